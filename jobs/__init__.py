@@ -1,0 +1,1 @@
+"""The MapReduce jobs, and the runner that drives them."""

@@ -1,0 +1,22 @@
+"""The errors and warnings that users see."""
+
+import importlib
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """A user's mistake. The message names the cause, the place and the remedy."""
+
+
+class PeakMeansWarning(UserWarning):
+    """The run finished, but with something the user should know about its result."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'{purpose} needs {module.partition(".")[0]}. In the peakmeans checkout, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,164 @@
+"""Turn texts into counts of terms. Saved models depend on every rule here."""
+
+import functools
+import itertools
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+import numpy as np
+import Stemmer
+from scipy import sparse
+
+from local_core.text.markup import strip_markup
+from local_core.text.scripts import HAN, mainland_forms, simplify, split_scripts
+from local_core.text.segmenters import load_segmenter
+
+_LONGEST_WORD = 40
+_WORD = re.compile(r"\b(?:[a-z]\+\+|[a-z]#|[^\W_]+n['’]t\b)|(?<=\w)['’](?:s|d|m|ll|re|ve)\b|[^\W_]+")
+_HAN_RUN = re.compile(f"([{HAN}]+)")
+_CLAUSE_END = re.compile(r"[^\w +#'’-]+")
+
+
+@dataclass(frozen=True)
+class TermSettings:
+    """All that decides which terms a text has."""
+
+    stop_words: tuple[str, ...]
+    dictionary: tuple[str, ...] = ()
+    segmenter: str = "rjieba"
+
+    @classmethod
+    def create(
+        cls, stop_words: Iterable[str] = (), dictionary: Iterable[str] = (), segmenter: str = "rjieba"
+    ) -> "TermSettings":
+        """Add the user's stop words to the built-in ones. Dictionary lines may be in jieba's format."""
+        import stopwordsiso
+
+        english = resources.files(__package__).joinpath("english_stop_words.txt").read_text("utf-8").split()
+        entries = {re.sub(rf"\s+\d+(\s+[a-z]+)?$|(?<=[{HAN}])\s+[a-z]+$", "", line.strip()) for line in dictionary}
+        words = {_spelling(entry) for entry in entries} - {""}
+        built_in = {*english, *stopwordsiso.stopwords("zh")} - words
+        return cls(tuple(sorted({*built_in, *map(_spelling, stop_words)})), tuple(sorted(words)), segmenter)
+
+
+@dataclass
+class WordCounts:
+    """The words of a batch of texts, stop words left out."""
+
+    counts: sparse.csr_array
+    """Texts by words."""
+    words: list[str]
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def _spelling(entry: str) -> str:
+    """A user's word as it would come out of a document."""
+    entry = _fold(entry.strip())
+    return "".join(split_scripts([run])[0][0].strip() or run for run in _HAN_RUN.split(entry))
+
+
+def _is_han(word: str) -> bool:
+    return _HAN_RUN.match(word) is not None
+
+
+def _count(rows: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
+    """One entry for each token, unsummed, and the distinct tokens. No Python code runs for a token."""
+    column_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    columns: list[int] = []
+    ends = [0]
+    for tokens in rows:
+        columns += map(column_of.__getitem__, tokens)
+        ends.append(len(columns))
+    entries = np.ones(len(columns), np.int32), np.fromiter(columns, np.int32, len(columns)), np.array(ends, np.int32)
+    return sparse.csr_array(entries, shape=(len(ends) - 1, len(column_of))), list(column_of)
+
+
+class Analyzer:
+    """Finds words, and the term that each word counts as."""
+
+    def __init__(self, settings: TermSettings) -> None:
+        self._settings = settings
+        self._stop_words = frozenset(settings.stop_words)
+        self._stemmer = Stemmer.Stemmer("english", 0)
+        # The segmenter sees only Han characters, so entries such as "A股" are picked out before it.
+        self._phrases = {entry for entry in settings.dictionary if not _HAN_RUN.fullmatch(entry)}
+        alternatives = "|".join(map(re.escape, sorted(self._phrases, key=lambda phrase: (-len(phrase), phrase))))
+        edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
+        self._phrase_pattern = re.compile(f"{edge}(?:{alternatives}){edge}")
+
+    @functools.cached_property
+    def _segment(self) -> Callable[[str], list[str]]:
+        words = [entry for entry in self._settings.dictionary if entry not in self._phrases]
+        return load_segmenter(self._settings.segmenter, words)
+
+    def count_words(self, texts: Sequence[str]) -> WordCounts:
+        """Count each text's words."""
+        by_chunk, chunks = _count(self._chunks([strip_markup(text) for text in texts]))
+        # The careful rules run once for each distinct chunk, not once for each token.
+        chunk_words, words = _count(map(self._words, chunks))
+        return WordCounts(by_chunk @ chunk_words, words)
+
+    def terms(self, words: list[str]) -> list[str]:
+        """The term of each word: an English stem or a Chinese word's mainland form."""
+        is_han = [word >= "\u2e80" and _is_han(word) for word in words]
+        han = iter(mainland_forms(list(itertools.compress(words, is_han))))
+        return [next(han) if flag else self._stemmer.stemWord(word) for word, flag in zip(words, is_han, strict=True)]
+
+    def word_sequences(self, texts: Sequence[str]) -> list[list[str]]:
+        """Each text's words in order, with an empty string for a stop word, a number or punctuation."""
+        runs = [
+            [run for clause in _CLAUSE_END.split(strip_markup(text)) for run in (*_HAN_RUN.split(clause), ".") if run]
+            for text in texts
+        ]
+        chunks = self._chunks([run for text in runs for run in text])
+        words = functools.cache(lambda chunk: self._words(chunk) or [""])
+        return [
+            [
+                word
+                for run, found in zip(text, chunks, strict=False)
+                for chunk in ([""] if run == "." else found)
+                if chunk != " "
+                for word in words(chunk)
+            ]
+            for text in runs
+        ]
+
+    def _chunks(self, texts: list[str]) -> Iterator[list[str]]:
+        """Cut each text roughly: into Chinese words, and elsewhere at spaces and plain punctuation."""
+        phrases: list[list[str]] = [[]] * len(texts)
+        if self._phrases:
+            texts = [_fold(simplify(text)) for text in texts]
+            phrases = [self._phrase_pattern.findall(text) for text in texts]
+            texts = [self._phrase_pattern.sub(" ", text) for text in texts]
+        for han, other, found in zip(*split_scripts(texts), phrases, strict=True):
+            chunks = self._segment(han) if han else []
+            chunks += other.split()
+            chunks += found
+            yield chunks
+
+    def _words(self, chunk: str) -> list[str]:
+        """The words in a chunk that can say something about a topic."""
+        if chunk in self._stop_words:
+            return []
+        if (chunk.isalpha() and (chunk.isascii() or _is_han(chunk))) or chunk in self._phrases:
+            return [chunk] if len(chunk) <= _LONGEST_WORD else []
+        return [
+            word
+            for word in _WORD.findall(_fold(chunk))
+            if word not in self._stop_words
+            and len(word) <= _LONGEST_WORD
+            and not (word.isnumeric() or "'" in word or "’" in word)
+        ]
+
+
+@functools.lru_cache(maxsize=4)
+def analyzer_for(settings: TermSettings) -> Analyzer:
+    """An analyzer that is built once in each process, since a segmenter is slow to load."""
+    return Analyzer(settings)

@@ -1,0 +1,47 @@
+"""What a fitted method is given for a block of documents, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass
+class Features:
+    """Rows as a method sees them. At least one of the two parts is present."""
+
+    counts: sparse.csr_array | None
+    """Documents by vocabulary terms: non-negative, with sorted indices."""
+    vectors: np.ndarray | None = None
+    """Documents by dimensions: embeddings, or the user's own numbers."""
+
+    def __len__(self) -> int:
+        return (self.vectors if self.counts is None else self.counts).shape[0]  # type: ignore[union-attr]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+        return Features(*(None if part is None else part[rows] for part in (self.counts, self.vectors)))
+
+
+@dataclass
+class Verdict:
+    """Where each document belongs. A row's values never depend on the other rows."""
+
+    labels: np.ndarray
+    """The primary cluster of each document."""
+    strengths: np.ndarray
+    """Documents by clusters, at most 1. The entry of the primary cluster is the document's score."""
+    members: np.ndarray
+    """Documents by clusters: true for the primary cluster and for each real second topic."""
+    unfamiliar: np.ndarray
+    """True for a document that fits no cluster."""
+
+
+class Classifier(Protocol):
+    """A frozen method: a dataclass of arrays and plain values, so that it can be saved and sent to workers."""
+
+    @property
+    def n_clusters(self) -> int: ...
+
+    def classify(self, features: Features) -> Verdict:
+        """Judge rows, none of which is empty."""

@@ -1,0 +1,93 @@
+"""Blocks of bytes in any supported encoding, as blocks and lines of UTF-8."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from local_core.errors import InputError
+from local_core.records import MAX_DOCUMENT_CHARACTERS, too_long, undecodable
+
+MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a character
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5", "cp1252"]
+# Ends where a character ends in all of them: at a multiple of four bytes, on a byte that never leads or trails.
+_WHOLE_CHARACTERS = re.compile(rb"(?s)(?:....)*...[\x00-\x2f]")
+
+
+def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+    """Recode a stream. UTF-8 passes through unchecked: whoever parses a line checks it, and knows its number."""
+    line = 1
+    if encoding is None:
+        # Plain ASCII reads the same in every candidate and says nothing about the rest.
+        for block in blocks:
+            if not block.isascii() or b"\0" in block:
+                break
+            line += block.count(b"\n")
+            yield block
+        else:
+            return
+        following = next(blocks, b"")
+        encoding = _detect(block + following[:4096], len(following) <= 4096, name)
+        blocks = chain([block, following], blocks)
+    try:
+        "".encode(encoding)
+    except LookupError as error:
+        raise InputError(f'"{encoding}" is not an encoding. Try utf-8, gbk, big5, utf-16 or cp1252.') from error
+    encoding = codecs.lookup(encoding).name
+    if not encoding.startswith("utf-8"):
+        blocks = _recoded(blocks, name, encoding, line)
+    yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    yield from blocks
+
+
+def _detect(sample: bytes, is_whole: bool, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    if not is_whole and (whole := _WHOLE_CHARACTERS.match(sample)):
+        sample = whole.group()
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise undecodable(name, "text in UTF-8, UTF-16, GBK, Big5 or Windows-1252")
+    return match.encoding
+
+
+def _recoded(blocks: Iterable[bytes], name: str, encoding: str, line: int) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        for block in blocks:
+            text = decoder.decode(block)
+            line += text.count("\n")
+            yield text.encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        raise undecodable(f"{name}, line {line}", encoding) from error
+
+
+def byte_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """Lines with their ends, which may be those of Unix, Windows or the old Mac."""
+    count = 0
+    unfinished: list[bytes] = []
+    for block in blocks:
+        unfinished.append(block)
+        if b"\n" in block or b"\r" in block:
+            joined = b"".join(unfinished)
+            # readlines is several times faster, but knows only \n.
+            lines = joined.splitlines(keepends=True) if b"\r" in joined else io.BytesIO(joined).readlines()
+            unfinished = [lines.pop()]
+            count += len(lines)
+            yield from lines
+        elif sum(map(len, unfinished)) > MAX_RECORD_BYTES:
+            raise too_long(f"{name}, line {count + 1}")
+    yield from b"".join(unfinished).splitlines(keepends=True)
+
+
+def text_lines(blocks: Iterable[bytes], name: str) -> Iterator[str]:
+    for number, line in enumerate(byte_lines(blocks, name), 1):
+        try:
+            yield line.decode().lstrip("\ufeff")
+        except UnicodeDecodeError as error:
+            raise undecodable(f"{name}, line {number}", "utf-8") from error

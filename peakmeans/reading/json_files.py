@@ -1,0 +1,92 @@
+"""JSON Lines, JSON arrays and indented JSON as numbered records."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from local_core.errors import InputError
+from local_core.records import (
+    JSON_DECODER,
+    Record,
+    as_record,
+    broken_json,
+    count_words,
+    parse_json_line,
+    too_long,
+    undecodable,
+    without_surrogates,
+)
+from peakmeans.reading.decoding import MAX_RECORD_BYTES, byte_lines
+from peakmeans.reading.sources import BLOCK_BYTES
+
+_ARRAY_OR_INDENTED = re.compile(rb"\s*(\[|\{\s*[\r\n])")
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+
+
+def json_records(start: bytes, blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
+    """Records numbered by line in JSON Lines, and otherwise by their place in the list."""
+    records = _value_records(blocks, name) if _ARRAY_OR_INDENTED.match(start) else _line_records(blocks, name)
+    head = list(islice(records, 2))
+    if len(head) == 1 and (items := _wrapped_list(head[0][1])):
+        return ((number, as_record(item, f"{name}, item {number}")) for number, item in enumerate(items, 1))
+    return chain(head, records)
+
+
+def _wrapped_list(record: Record) -> list[Any] | None:
+    """The documents of an answer such as {"count": 2, "data": [...]}."""
+    if any(isinstance(cell, str) and count_words(cell) >= 4 for cell in record.values()) and "text" in record:
+        return None
+    lists = [cell for cell in record.values() if isinstance(cell, list) and cell and isinstance(cell[0], dict | str)]
+    return max(lists, key=len, default=None)
+
+
+def _line_records(blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(byte_lines(blocks, name), 1):
+        if not line.isspace():
+            yield number, parse_json_line(line, f"{name}, line {number}")
+
+
+def _value_records(blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
+    for number, value in enumerate(_values(blocks, name), 1):
+        yield number, as_record(value, f"{name}, item {number}")
+
+
+def _values(blocks: Iterator[bytes], name: str) -> Iterator[Any]:
+    """The items of top-level arrays, and the values outside them, holding about one block at a time."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    text, at, line, in_array = "", 0, 1, False
+    while True:
+        # Reading as much again as the unfinished value keeps its repeated parsing linear in time.
+        block = b"".join(islice(filter(None, blocks), 1 + (len(text) - at) // BLOCK_BYTES))
+        line += text.count("\n", 0, at)
+        try:
+            text, at = text[at:] + decoder.decode(block, final=not block), 0
+        except UnicodeDecodeError as error:
+            line += text.count("\n", at) + error.object.count(b"\n", 0, error.start)
+            raise undecodable(f"{name}, line {line}", "utf-8") from error
+        while (at := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            if text[at] == ("]" if in_array else "["):
+                in_array, at = not in_array, at + 1
+                continue
+            try:
+                value, at = JSON_DECODER.raw_decode(text, at)
+                value = without_surrogates(value)
+            except (ValueError, RecursionError) as error:
+                place = line + text.count("\n", 0, getattr(error, "pos", at))
+                # Only an open string, or a fault in the last few characters, may be the end of the block.
+                is_cut = isinstance(error, json.JSONDecodeError) and (
+                    error.msg.startswith("Unterminated") or error.pos > len(text) - 16
+                )
+                if not (block and is_cut):
+                    raise broken_json(f"{name}, line {place}", error) from error
+                if len(text) - at > MAX_RECORD_BYTES:
+                    raise too_long(f"{name}, line {place}") from error
+                break
+            yield value
+        if not block:
+            break
+    if in_array:
+        raise InputError(f"{name} ends before its list is closed, so it is probably cut short. Export it again.")

@@ -1,0 +1,169 @@
+"""Records from all the inputs as documents, or as vectors."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from local_core.documents import Documents
+from local_core.errors import InputError
+from local_core.records import (
+    Layout,
+    Record,
+    as_typed,
+    cell_of,
+    choose_id_column,
+    choose_layout,
+    column_key,
+    column_names,
+    find_column,
+    require_column,
+)
+from peakmeans.reading.formats import read_records, read_whole
+from peakmeans.reading.sources import Announce, Source, find_sources
+from peakmeans.reading.streams import peek
+from peakmeans.reading.tables import as_number, is_number
+from peakmeans.reading_options import ReadOptions
+
+if TYPE_CHECKING:
+    import numpy as np
+
+BATCH_CHARACTERS = 1_500_000
+BATCH_DOCUMENTS = 4_000
+
+logger = logging.getLogger("peakmeans")
+
+
+def read_documents(inputs: Sequence[str], options: ReadOptions) -> Iterator[Documents]:
+    """Stream the documents of files, folders and standard input (`-`) in batches, in input order."""
+    batch, characters = Documents(), 0
+    for row, record, layout in _laid_out_records(inputs, options):
+        characters += _append(batch, row, record, layout, options)
+        if characters >= BATCH_CHARACTERS or len(batch.rows) >= BATCH_DOCUMENTS:
+            yield batch
+            batch, characters = Documents(), 0
+    if batch:
+        yield batch
+
+
+def read_vectors(inputs: Sequence[str], options: ReadOptions) -> "tuple[Documents, np.ndarray] | None":
+    """The rows of a table whose columns, apart from the id and the kept ones, are all numbers. None for text."""
+    columns = _number_columns(inputs, options)
+    if not columns:
+        return None
+    from array import array
+
+    import numpy as np
+
+    logger.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
+    documents, numbers = Documents(), array("d")
+    for row, record, layout in _laid_out_records(inputs, replace(options, skip_text=True)):
+        _append(documents, row, record, layout, options)
+        for column in columns:
+            value = cell_of(record, column)
+            if not is_number(value) or not math.isfinite(number := as_number(value)):
+                raise InputError(
+                    f'{row} has "{as_typed(value)[:40]}" in the column "{column}", where a number is needed. '
+                    "Fill it in or remove the row."
+                )
+            numbers.append(number)
+    return documents, np.array(numbers).reshape(len(documents), len(columns))
+
+
+def read_word_list(path: str) -> list[str]:
+    """The non-empty lines of a stop list or a dictionary."""
+    sources = find_sources([path], None, _keep_quiet)
+    if sources[0].folder is not None:
+        raise InputError(f"{path} is a folder. Name a text file with one word on each line.")
+    return [word for line in read_whole(sources[0], None).split("\n") if (word := line.strip())]
+
+
+def _keep_quiet(message: str) -> None:
+    """Stands in for the logger during a look ahead, so that nothing is announced twice."""
+
+
+def _records(source: Source, options: ReadOptions, announce: Announce) -> Iterator[tuple[str, Record]]:
+    """The file's records with their `row`."""
+    if source.is_document:
+        yield source.name, {"text": read_whole(source, options.encoding), "folder": source.folder}
+        return
+    for number, record in read_records(source, options, announce):
+        if source.folder:
+            record.setdefault("folder", source.folder)
+        yield f"{source.name}:{number}", record
+
+
+def _sampled(
+    source: Source, options: ReadOptions, announce: Announce
+) -> tuple[list[Record], Iterator[tuple[str, Record]]]:
+    head, records = peek(
+        _records(source, options, announce),
+        lambda item: sum(len(cell) for cell in item[1].values() if isinstance(cell, str)),
+    )
+    return [record for _, record in head], records
+
+
+def _laid_out_records(inputs: Sequence[str], options: ReadOptions) -> Iterator[tuple[str, Record, Layout]]:
+    chosen: tuple[str, ...] = ()
+    found = False
+    for source in find_sources(inputs, options.input_format, logger.info):
+        sample, records = _sampled(source, options, logger.info)
+        if not sample:
+            if source.folder is None:
+                raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
+            logger.info("%s: skipped, as it is empty", source.name)
+            continue
+        found = True
+        names = column_names(sample)
+        for column in options.keep_columns:
+            require_column(column, names, source.name)
+        if options.skip_text:
+            layout = Layout((), choose_id_column(names, source.name, options.id_column))
+        else:
+            # Files of one export share their text column, even where one alone would leave a doubt.
+            known = chosen if chosen and find_column(chosen[0], names) else ()
+            known = ("text",) if source.is_document else known
+            layout = choose_layout(sample, source.name, options.text_columns or known, options.id_column)
+            if not options.text_columns and not known and len(names) > 1:
+                chosen = layout.text_columns
+                logger.info('%s: the text is in the column "%s" (--text-column changes this)', source.name, chosen[0])
+        for row, record in records:
+            yield row, record, layout
+    if not found:
+        raise InputError(f"The files in {', '.join(map(str, inputs))} are all empty. Check the export.")
+
+
+def _append(documents: Documents, row: str, record: Record, layout: Layout, options: ReadOptions) -> int:
+    """Add one document, and return its length."""
+    document_id, text = layout.id_and_text(record, row)
+    documents.rows.append(row)
+    documents.ids.append(document_id)
+    documents.texts.append(text)
+    if options.keep_columns or options.keep_other_columns:
+        kept: dict[str, Any] = {column: cell_of(record, column) for column in options.keep_columns}
+        if options.keep_other_columns:
+            used = {column_key(name) for name in chain(layout.text_columns, kept, [layout.id_column or ""])}
+            kept.update((name, cell) for name, cell in record.items() if column_key(name) not in used)
+        documents.columns.append(kept)
+    return len(text)
+
+
+def _number_columns(inputs: Sequence[str], options: ReadOptions) -> list[str]:
+    """The columns of the vectors, judged by the start of the first file; none if it holds anything else."""
+    if options.text_columns:
+        return []
+    source = find_sources(inputs, options.input_format, _keep_quiet)[0]
+    sample, _ = _sampled(source, options, _keep_quiet)
+    names = column_names(sample)
+    if not names:
+        return []
+    others = {find_column(column, names) for column in options.keep_columns}
+    others |= {choose_id_column(names, source.name, options.id_column), "folder" if source.folder else None}
+    columns = [name for name in names if name not in others]
+    for column in columns:
+        values = [value for record in sample if as_typed(value := cell_of(record, column)).strip()]
+        if column_key(column) == "text" or not values or not all(map(is_number, values)):
+            return []
+    return columns

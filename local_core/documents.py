@@ -1,9 +1,13 @@
 """A batch of documents as read, before any mathematics."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from local_core.codec import portable
 
+
+@portable
 @dataclass
 class Documents:
     """Parallel lists with one entry for each document, in input order."""
@@ -18,3 +22,14 @@ class Documents:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def take(self, positions: Sequence[int]) -> "Documents":
+        return Documents(*([values[at] for at in positions] if values else [] for values in vars(self).values()))
+
+    @classmethod
+    def concatenate(cls, batches: Iterable["Documents"]) -> "Documents":
+        joined = cls()
+        for batch in batches:
+            for name, values in vars(batch).items():
+                getattr(joined, name).extend(values)
+        return joined

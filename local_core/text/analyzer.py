@@ -4,25 +4,26 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
 
-import numpy as np
 import Stemmer
-from scipy import sparse
 
+from local_core.codec import portable
+from local_core.text.counting import WordCounter, WordCounts
 from local_core.text.markup import strip_markup
-from local_core.text.scripts import HAN, mainland_forms, simplify, split_scripts
+from local_core.text.scripts import HAN, mainland_forms, split_scripts, traditional
 from local_core.text.segmenters import load_segmenter
 
 _LONGEST_WORD = 40
 _WORD = re.compile(r"\b(?:[a-z]\+\+|[a-z]#|[^\W_]+n['’]t\b)|(?<=\w)['’](?:s|d|m|ll|re|ve)\b|[^\W_]+")
 _HAN_RUN = re.compile(f"([{HAN}]+)")
-_CLAUSE_END = re.compile(r"[^\w +#'’-]+")
+_CLAUSE_END = re.compile(r"[^\w +#'’\u0300-\u036f-]+")
+_SCRIPT_OR_CLAUSE = re.compile(f"([{HAN}]+|{_CLAUSE_END.pattern})")
 
 
+@portable
 @dataclass(frozen=True)
 class TermSettings:
     """All that decides which terms a text has."""
@@ -45,39 +46,17 @@ class TermSettings:
         return cls(tuple(sorted({*built_in, *map(_spelling, stop_words)})), tuple(sorted(words)), segmenter)
 
 
-@dataclass
-class WordCounts:
-    """The words of a batch of texts, stop words left out."""
-
-    counts: sparse.csr_array
-    """Texts by words."""
-    words: list[str]
-
-
 def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
 
 
 def _spelling(entry: str) -> str:
     """A user's word as it would come out of a document."""
-    entry = _fold(entry.strip())
-    return "".join(split_scripts([run])[0][0].strip() or run for run in _HAN_RUN.split(entry))
+    return _HAN_RUN.sub(lambda run: split_scripts([run[0]])[0][0], _fold(entry.strip()))
 
 
 def _is_han(word: str) -> bool:
     return _HAN_RUN.match(word) is not None
-
-
-def _count(rows: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
-    """One entry for each token, unsummed, and the distinct tokens. No Python code runs for a token."""
-    column_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    columns: list[int] = []
-    ends = [0]
-    for tokens in rows:
-        columns += map(column_of.__getitem__, tokens)
-        ends.append(len(columns))
-    entries = np.ones(len(columns), np.int32), np.fromiter(columns, np.int32, len(columns)), np.array(ends, np.int32)
-    return sparse.csr_array(entries, shape=(len(ends) - 1, len(column_of))), list(column_of)
 
 
 class Analyzer:
@@ -86,12 +65,13 @@ class Analyzer:
     def __init__(self, settings: TermSettings) -> None:
         self._settings = settings
         self._stop_words = frozenset(settings.stop_words)
-        self._stemmer = Stemmer.Stemmer("english", 0)
+        self._counter = WordCounter(self._words, self.terms)
         # The segmenter sees only Han characters, so entries such as "A股" are picked out before it.
-        self._phrases = {entry for entry in settings.dictionary if not _HAN_RUN.fullmatch(entry)}
+        mixed = [entry for entry in settings.dictionary if not _HAN_RUN.fullmatch(entry)]
+        self._phrases = {form: entry for entry in mixed for form in (traditional(entry), entry)}
         alternatives = "|".join(map(re.escape, sorted(self._phrases, key=lambda phrase: (-len(phrase), phrase))))
         edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-        self._phrase_pattern = re.compile(f"{edge}(?:{alternatives}){edge}")
+        self._phrase_pattern = re.compile(f"{edge}({alternatives}){edge}")
 
     @functools.cached_property
     def _segment(self) -> Callable[[str], list[str]]:
@@ -100,23 +80,18 @@ class Analyzer:
 
     def count_words(self, texts: Sequence[str]) -> WordCounts:
         """Count each text's words."""
-        by_chunk, chunks = _count(self._chunks([strip_markup(text) for text in texts]))
-        # The careful rules run once for each distinct chunk, not once for each token.
-        chunk_words, words = _count(map(self._words, chunks))
-        return WordCounts(by_chunk @ chunk_words, words)
+        return self._counter.count(self._chunks([strip_markup(text) for text in texts]))
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each word: an English stem or a Chinese word's mainland form."""
         is_han = [word >= "\u2e80" and _is_han(word) for word in words]
         han = iter(mainland_forms(list(itertools.compress(words, is_han))))
-        return [next(han) if flag else self._stemmer.stemWord(word) for word, flag in zip(words, is_han, strict=True)]
+        stem = Stemmer.Stemmer("english", 0).stemWord
+        return [next(han) if flag else stem(word) for word, flag in zip(words, is_han, strict=True)]
 
     def word_sequences(self, texts: Sequence[str]) -> list[list[str]]:
         """Each text's words in order, with an empty string for a stop word, a number or punctuation."""
-        runs = [
-            [run for clause in _CLAUSE_END.split(strip_markup(text)) for run in (*_HAN_RUN.split(clause), ".") if run]
-            for text in texts
-        ]
+        runs = [list(self._runs(strip_markup(text))) for text in texts]
         chunks = self._chunks([run for text in runs for run in text])
         words = functools.cache(lambda chunk: self._words(chunk) or [""])
         return [
@@ -130,13 +105,21 @@ class Analyzer:
             for text in runs
         ]
 
+    def _runs(self, text: str) -> Iterator[str]:
+        """Pieces of one script each, whose chunks therefore keep their order. A full stop ends each clause."""
+        for index, piece in enumerate(self._phrase_pattern.split(_fold(text)) if self._phrases else [text]):
+            if index % 2:
+                yield piece
+            else:
+                for run in filter(None, _SCRIPT_OR_CLAUSE.split(piece)):
+                    yield "." if _CLAUSE_END.match(run) else run
+
     def _chunks(self, texts: list[str]) -> Iterator[list[str]]:
         """Cut each text roughly: into Chinese words, and elsewhere at spaces and plain punctuation."""
         phrases: list[list[str]] = [[]] * len(texts)
         if self._phrases:
-            texts = [_fold(simplify(text)) for text in texts]
-            phrases = [self._phrase_pattern.findall(text) for text in texts]
-            texts = [self._phrase_pattern.sub(" ", text) for text in texts]
+            pieces = [self._phrase_pattern.split(_fold(text)) for text in texts]
+            texts, phrases = [" ".join(piece[::2]) for piece in pieces], [piece[1::2] for piece in pieces]
         for han, other, found in zip(*split_scripts(texts), phrases, strict=True):
             chunks = self._segment(han) if han else []
             chunks += other.split()
@@ -147,7 +130,9 @@ class Analyzer:
         """The words in a chunk that can say something about a topic."""
         if chunk in self._stop_words:
             return []
-        if (chunk.isalpha() and (chunk.isascii() or _is_han(chunk))) or chunk in self._phrases:
+        if chunk in self._phrases:
+            return [self._phrases[chunk]]
+        if chunk.isalpha() and (chunk.isascii() or _is_han(chunk)):
             return [chunk] if len(chunk) <= _LONGEST_WORD else []
         return [
             word

@@ -49,19 +49,23 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
     return kinds, folded
 
 
-def simplify(text: str) -> str:
+def _simplify(text: str) -> str:
     """Simplified characters in place of Traditional ones."""
     return _converter("tw2s").convert(unicodedata.normalize("NFKC", text))
+
+
+def traditional(text: str) -> str:
+    return _converter("s2tw").convert(text)
 
 
 def mainland_forms(words: list[str]) -> list[str]:
     """One form for words that differ by region, such as 软体 and 软件. It is to Chinese what a stem is to English."""
     forms = list(words)
-    unsettled = list(range(len(words)))
+    unsettled = [index for index, word in enumerate(words) if len(word) > 1]
     # Replacements chain: Taiwan's word for "file" is the mainland's for "archive".
     for _ in range(3):
         if unsettled:
-            taiwanese = _converter("s2tw").convert("\n".join(forms[index] for index in unsettled))
+            taiwanese = traditional("\n".join(forms[index] for index in unsettled))
             converted = zip(unsettled, _converter("tw2sp").convert(taiwanese).split("\n"), strict=True)
             changed = {index: form for index, form in converted if form != forms[index]}
             for index, form in changed.items():
@@ -87,5 +91,5 @@ def split_scripts(texts: Sequence[str]) -> tuple[list[str], list[str]]:
     han = _decode(han_codes).split(_END)[:-1]
     # Conversion would damage some Simplified words (显著), so it is kept to the texts that need it.
     for index in np.unique(np.searchsorted(np.flatnonzero(is_end), np.flatnonzero(kinds == _CONVERTIBLE))):
-        han[index] = simplify(han[index])
+        han[index] = _simplify(han[index])
     return han, _decode(folded.take(codes[~(is_han & follows_han)])).split(_END)[:-1]

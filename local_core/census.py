@@ -1,0 +1,76 @@
+"""The first pass over the blocks: count documents and terms, and draw the sample."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.blocks import Block, Spellings
+from local_core.codec import portable
+from local_core.engine import Partial
+from local_core.hashing import hash_strings
+
+
+@portable
+@dataclass
+class TermFrequencies:
+    """How many documents hold each term."""
+
+    terms: np.ndarray
+    documents: np.ndarray
+
+
+@portable
+@dataclass
+class Census:
+    """The sample is the `sample_size` documents with the lowest keys, so it depends on content alone."""
+
+    sample_size: int | None
+    fold_duplicates: bool
+
+    def map(self, block: Block) -> Partial:
+        filled = block.keys != 0
+        counted = block.take(np.flatnonzero(filled & (block.copies == 0) if self.fold_duplicates else filled))
+        frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
+        return {
+            "totals": np.array([len(block), len(counted)]),
+            "frequencies": TermFrequencies(counted.terms, frequencies),
+            "spellings": block.spellings or [],
+            "sample": [replace(counted, documents=None)],
+        }
+
+    def merge(self, values: list[Any]) -> Any:
+        if isinstance(values[0], np.ndarray):
+            return sum(values)
+        if isinstance(values[0], TermFrequencies):
+            terms, _, documents = _total([part.terms for part in values], [part.documents for part in values])
+            return TermFrequencies(terms, documents)
+        pieces = [piece for value in values for piece in value]
+        if len(pieces) > 1 and isinstance(pieces[0], Spellings):
+            return [merge_spellings(pieces)]
+        # Trimming copies the sample, so it waits until there is enough to gain.
+        return self.trim(pieces, slack=1.25) if pieces and isinstance(pieces[0], Block) else pieces
+
+    def trim(self, pieces: list[Block], slack: float = 1) -> list[Block]:
+        """Keep the sample's rows, if the pieces hold more than `slack` times as many."""
+        ids = np.concatenate([piece.ids for piece in pieces])
+        if self.sample_size is None or len(ids) <= self.sample_size * slack:
+            return pieces
+        last = np.partition(ids, self.sample_size - 1)[self.sample_size - 1]
+        return [piece.take(rows) for piece in pieces if len(rows := np.flatnonzero(piece.ids <= last))]
+
+
+def merge_spellings(pieces: list[Spellings]) -> Spellings:
+    words = "\n".join(piece.words for piece in pieces).split("\n")
+    _, first, uses = _total([hash_strings(words)], [piece.uses for piece in pieces])
+    terms = np.concatenate([piece.terms for piece in pieces])[first]
+    return Spellings("\n".join(np.array(words, object)[first].tolist()), terms, uses)
+
+
+def _total(keys: list[np.ndarray], counts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys, one place where each stands, and the total count of each."""
+    joined = np.concatenate(keys)
+    order = np.argsort(joined)
+    joined = joined[order]
+    starts = np.flatnonzero(np.concatenate([[len(joined) > 0], joined[1:] != joined[:-1]]))
+    return joined[starts], order[starts], np.add.reduceat(np.concatenate(counts)[order], starts, dtype=np.int64)

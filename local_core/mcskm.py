@@ -1,0 +1,106 @@
+"""Multi-cluster spherical k-means (Tunali, Bilgin and Camurcu, 2016): a row also joins clusters nearly as close."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.codec import portable
+from local_core.engine import Engine, Partial, Sums
+from local_core.errors import PeakMeansWarning
+from local_core.hashing import scramble
+from local_core.peak_stages import unit_points
+from local_core.similarity import ONE, UnitRows, similarities
+from local_core.verdict import Features, Verdict
+from local_core.weights import sum_by_cluster, tf_idf, unit_rows
+
+_FUSED = 1 - 1e-9
+
+
+@portable
+@dataclass
+class SphericalCentres:
+    """Unit centres, and the rule that assigns rows to them."""
+
+    centres: np.ndarray
+    mac: int
+    """The most clusters that a row may join."""
+    srl: float
+    """How far below the best similarity, as a share of it, another may lie."""
+    idf: np.ndarray | None = None
+    """Weights for counts of terms; None if rows are taken as they are."""
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.centres)
+
+    def assign(self, rows: sparse.csr_array) -> Verdict:
+        values = similarities(rows, self.centres)
+        nearest = np.argsort(-values, axis=1, kind="stable")[:, : self.mac]
+        leading = np.take_along_axis(values, nearest, axis=1)
+        best = leading[:, :1]
+        joins = (best > 0) & (leading >= (1 - self.srl) * best - 1)
+        joins[:, 0] = True
+        members = np.zeros(values.shape, bool)
+        np.put_along_axis(members, nearest, joins, axis=1)
+        return Verdict(nearest[:, 0], values / ONE, members, unfamiliar=best[:, 0] <= 0)
+
+    def classify(self, features: Features) -> Verdict:
+        points = features.vectors if features.counts is None else features.counts
+        return self.assign(unit_points(points if self.idf is None else tf_idf(points, self.idf)))
+
+
+@portable
+@dataclass
+class Round(Sums):
+    """One assignment: each cluster's sum of members, its count of primary members, and a digest of who is where."""
+
+    rule: SphericalCentres
+
+    def map(self, block: UnitRows) -> Partial:
+        verdict = self.rule.assign(block.rows)
+        sums = sum_by_cluster(block.rows, verdict.members)
+        rows, clusters = np.nonzero(verdict.members)
+        return {
+            **{f"cluster {cluster}": sums[[cluster]] for cluster in np.unique(clusters)},
+            "sizes": np.bincount(verdict.labels, minlength=self.rule.n_clusters),
+            "digest": scramble(scramble(block.ids[rows]) + clusters.astype(np.uint64)).sum(keepdims=True),
+        }
+
+
+def run_mcskm(engine: Engine, rows: Any, rule: SphericalCentres, max_iter: int) -> tuple[SphericalCentres, int]:
+    """Iterate over a data set of `UnitRows` until no membership changes. Returns the rule and the passes made."""
+    rule = replace(rule, mac=min(rule.mac, rule.n_clusters))
+    digests: list[int] = []
+    for n_iter in range(1, max_iter + 1):
+        totals = engine.fold(f"round-{n_iter}", Round(rule), rows)
+        digest = int(totals["digest"][0])
+        if digest in digests[-1:]:
+            break
+        centres = _new_centres(rule.centres, totals)
+        if rule.mac > 1 and (digest in digests or _any_fused(centres)):
+            trouble = "Memberships went round in a cycle" if digest in digests else "Two centres fused"
+            warnings.warn(f"{trouble}, so each document now joins one cluster only.", PeakMeansWarning, stacklevel=2)
+            rule, digests = replace(rule, mac=1), []
+        else:
+            rule, digests = replace(rule, centres=centres), [*digests, digest]
+    else:
+        warnings.warn(f"Memberships were still changing after {max_iter} passes.", PeakMeansWarning, stacklevel=2)
+    if not totals["sizes"].all():
+        warnings.warn("A cluster is no document's first choice. Try a smaller k.", PeakMeansWarning, stacklevel=2)
+    return rule, n_iter
+
+
+def _new_centres(old: np.ndarray, totals: Partial) -> np.ndarray:
+    centres = old.copy()
+    for cluster in range(len(old)):
+        total = totals.get(f"cluster {cluster}")
+        if total is not None and total.count_nonzero():
+            centres[cluster] = unit_rows(total.toarray().astype(np.float64))
+    return centres
+
+
+def _any_fused(centres: np.ndarray) -> bool:
+    return bool((np.triu(sparse.csr_array(centres) @ centres.T, 1) >= _FUSED).any())

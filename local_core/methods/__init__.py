@@ -1,0 +1,1 @@
+"""The clustering methods, each with its parameters and its control loop."""

@@ -1,0 +1,53 @@
+"""The default method: fit on a sample, then refine over all documents."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from local_core import topics
+from local_core.blocks import Block
+from local_core.codec import portable
+from local_core.corpus import Corpus, Fit, Method
+from local_core.engine import Partial, Sums
+from local_core.vocabulary import TermLimits, Vocabulary
+
+GLOBAL_ROUNDS = 2
+
+
+@portable
+@dataclass
+class TopicRound(Sums):
+    """One round over the distinct documents."""
+
+    vocabulary: Vocabulary
+    model: topics.TopicModel
+
+    def map(self, block: Block) -> Partial:
+        usable, features = self.vocabulary.features(block)
+        is_first = block.copies[usable] == 0
+        return topics.tally(self.model, features[is_first]) if is_first.any() else {}
+
+
+@dataclass(repr=False, eq=False)
+class Default(Method):
+    name = "peakmeans"
+    term_limits = TermLimits(min_documents=topics.MIN_DF, max_terms=topics.MAX_TERMS)
+    chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = True
+
+    _: KW_ONLY
+    sample_size: int = 50_000
+
+    def validate(self) -> None:
+        super().validate()
+        self.require_count("sample_size", least=self.n_clusters or 1)
+
+    def sample_limit(self) -> int:
+        return self.sample_size
+
+    def fit_corpus(self, corpus: Corpus) -> Fit:
+        engine = corpus.engine
+        with engine.progress.stage("sample"):
+            found = topics.fit_sample(corpus.sample, self.n_clusters, engine.progress.report)
+        model, rounds = found.model, 0 if corpus.sample_is_complete else GLOBAL_ROUNDS
+        for number in range(1, rounds + 1):
+            totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
+            model = topics.update(model, totals, corpus.sample)
+        return Fit(model, found.n_iter + rounds, found.peaks, found.choice)

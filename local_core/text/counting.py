@@ -1,0 +1,82 @@
+"""Count tokens without running any Python code for each one."""
+
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from local_core.hashing import hash_strings
+
+_MOST_REMEMBERED = 400_000
+
+
+@dataclass
+class WordCounts:
+    """The words of a batch of texts, stop words left out."""
+
+    counts: sparse.csr_array
+    """Texts by words."""
+    words: list[str]
+    term_keys: np.ndarray
+    """The hash of each word's term."""
+
+
+class _Numbering:
+    """Gives each distinct string a column."""
+
+    def __init__(self) -> None:
+        self._column_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+
+    def tabulate(self, rows: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
+        """A matrix with one entry for each string, not yet summed, and the strings that are new."""
+        known, column_of = len(self._column_of), self._column_of.__getitem__
+        columns: list[int] = []
+        ends = [0]
+        for strings in rows:
+            columns += map(column_of, strings)
+            ends.append(len(columns))
+        indices = np.fromiter(columns, np.int32, len(columns))
+        entries = np.ones_like(indices), indices, np.array(ends, np.int32)
+        new = list(itertools.islice(self._column_of, known, None))
+        return sparse.csr_array(entries, shape=(len(ends) - 1, len(self._column_of))), new
+
+
+class WordCounter:
+    """Applies the slow rules once to each distinct chunk of text, and remembers the outcome for later batches."""
+
+    def __init__(self, words_of: Callable[[str], list[str]], terms_of: Callable[[list[str]], list[str]]) -> None:
+        self._words_of, self._terms_of = words_of, terms_of
+        self._lock = threading.Lock()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._chunk_numbers, self._word_numbers = _Numbering(), _Numbering()
+        self._chunk_words = sparse.csr_array((0, 0), dtype=np.int32)
+        self._words = np.empty(0, object)
+        self._term_keys = np.empty(0, np.uint64)
+
+    def count(self, texts: Iterable[list[str]]) -> WordCounts:
+        """Count the words of texts that are given as lists of chunks."""
+        with self._lock:
+            if self._chunk_words.shape[0] > _MOST_REMEMBERED:
+                self._forget()
+            try:
+                counts = self._count(texts)
+            except BaseException:
+                self._forget()  # An interrupt leaves the tables out of step.
+                raise
+            used = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]))
+            return WordCounts(counts[:, used], self._words[used].tolist(), self._term_keys[used])
+
+    def _count(self, texts: Iterable[list[str]]) -> sparse.csr_array:
+        by_chunk, new_chunks = self._chunk_numbers.tabulate(texts)
+        new_rows, new_words = self._word_numbers.tabulate(map(self._words_of, new_chunks))
+        self._chunk_words.resize((self._chunk_words.shape[0], new_rows.shape[1]))
+        self._chunk_words = sparse.vstack([self._chunk_words, new_rows], format="csr")
+        self._words = np.concatenate([self._words, np.array(new_words, object)])
+        self._term_keys = np.concatenate([self._term_keys, hash_strings(self._terms_of(new_words))])
+        return by_chunk @ self._chunk_words

@@ -1,0 +1,50 @@
+"""Term weights, unit rows, and the fixed-point numbers that make sums independent of their order."""
+
+import numpy as np
+from scipy import sparse
+
+FIXED_POINT = 2.0**35
+"""Sums of values up to 1 stay exact in 64 bits for 268 million rows."""
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The same entries with other values."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def row_sums(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Add one value for each entry along its row, from left to right."""
+    return with_values(matrix, values) @ np.ones(matrix.shape[1], values.dtype)
+
+
+def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
+    return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
+
+
+def unit_rows(matrix: sparse.csr_array | np.ndarray) -> sparse.csr_array | np.ndarray:
+    """Scale each row to length 1. A row of zeros stays as it is."""
+    is_dense = isinstance(matrix, np.ndarray)
+    lengths = np.sqrt(np.square(matrix).sum(axis=1) if is_dense else row_sums(matrix, np.square(matrix.data)))
+    lengths[lengths == 0] = 1
+    return matrix / lengths[:, None] if is_dense else scale_rows(matrix, 1 / lengths)
+
+
+def inverse_document_frequency(frequencies: np.ndarray, n_documents: int) -> np.ndarray:
+    return 1 + np.log((1 + n_documents) / (1 + frequencies))
+
+
+def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
+    """Unit rows of (1 + ln tf)·idf."""
+    weights = np.log(counts.data, dtype=np.float64)
+    weights += 1
+    weights *= idf.take(counts.indices)
+    return unit_rows(with_values(counts, weights))
+
+
+def to_fixed_point(values: np.ndarray) -> np.ndarray:
+    return np.rint(values * FIXED_POINT).astype(np.int64)
+
+
+def sum_by_cluster(rows: sparse.csr_array, members: np.ndarray) -> sparse.csr_array:
+    """Clusters by columns: the fixed-point sum of each cluster's rows, given a mask of rows by clusters."""
+    return sparse.csr_array(members.T, dtype=np.int64) @ with_values(rows, to_fixed_point(rows.data))

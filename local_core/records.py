@@ -191,8 +191,10 @@ def _prose_columns(records: Sequence[Record], names: Sequence[str]) -> list[str]
         return list(names)
     values = {name: [text for record in records if (text := as_text(cell_of(record, name))).strip()] for name in names}
     words = {name: sum(map(count_words, texts[:100])) / len(texts[:100]) for name, texts in values.items() if texts}
-    # Sentences if any column has them, or else phrases, or else single words.
-    tiers = ([name for name in words if words[name] >= least] for least in (4, 2, 0.5))
+    # Sentences if any column has them, or else phrases, or else single words. But an empty column may be where the
+    # text should have been, and then a column of people's names must not stand in for it.
+    has_empty = any(not texts and not name.isdigit() for name, texts in values.items())
+    tiers = ([name for name in words if words[name] >= least] for least in ((4,) if has_empty else (4, 2, 0.5)))
     prose = next(filter(None, tiers), [])
     named_text = find_column("text", names)
     if named_text and (named_text in prose or not prose or named_text not in words):

@@ -35,7 +35,7 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--id-column", metavar="C", help="the column with your own ids (default: one named id)")
     group.add_argument("--encoding", metavar="E", help="such as utf-8, gbk, big5 or cp1252 (default: detected)")
-    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first with a table)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the longest)")
     group.add_argument(
         "--header-row", type=int, metavar="N", help="the row that names the columns, or 0 for none (default: detected)"
     )

@@ -3,20 +3,24 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from local_core.errors import InputError
 from local_core.records import MAX_DOCUMENT_CHARACTERS, too_long, undecodable
+from peakmeans.reading.sources import Announce
 
 MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a character
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5", "cp1252"]
+# utf_16 and utf_32 are tried only after a byte-order mark. cp950 is Big5 as Windows writes it.
+ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "gb18030", "cp950", "cp1252")
 # Ends where a character ends in all of them: at a multiple of four bytes, on a byte that never leads or trails.
 _WHOLE_CHARACTERS = re.compile(rb"(?s)(?:....)*...[\x00-\x2f]")
 
 
-def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+def utf8_blocks(
+    blocks: Iterator[bytes], name: str, encoding: str | None, announce: Announce, candidates: Sequence[str] = ENCODINGS
+) -> Iterator[bytes]:
     """Recode a stream. UTF-8 passes through unchecked: whoever parses a line checks it, and knows its number."""
     line = 1
     if encoding is None:
@@ -29,7 +33,9 @@ def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str | None) -> Ite
         else:
             return
         following = next(blocks, b"")
-        encoding = _detect(block + following[:4096], len(following) <= 4096, name)
+        encoding = _detect(block + following[:4096], len(following) <= 4096, name, candidates)
+        if encoding != "utf_8":
+            announce(f"decoded as {encoding} (if that is wrong, use --encoding or save it as UTF-8)")
         blocks = chain([block, following], blocks)
     try:
         "".encode(encoding)
@@ -42,14 +48,25 @@ def utf8_blocks(blocks: Iterator[bytes], name: str, encoding: str | None) -> Ite
     yield from blocks
 
 
-def _detect(sample: bytes, is_whole: bool, name: str) -> str:
+def _detect(sample: bytes, is_whole: bool, name: str, candidates: Sequence[str]) -> str:
     from charset_normalizer import from_bytes
 
     if not is_whole and (whole := _WHOLE_CHARACTERS.match(sample)):
         sample = whole.group()
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # The default of five short chunks misses a little Chinese in much English, and its threshold refuses real articles.
+    match = from_bytes(
+        sample,
+        steps=1,
+        chunk_size=len(sample),
+        threshold=0.8,
+        cp_isolation=list(candidates),
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
-        raise undecodable(name, "text in UTF-8, UTF-16, GBK, Big5 or Windows-1252")
+        raise InputError(
+            f"{name} is damaged, or is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. Save it as UTF-8, "
+            "or name its encoding with --encoding, which also finds a damaged line."
+        )
     return match.encoding
 
 

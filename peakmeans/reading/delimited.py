@@ -4,36 +4,33 @@ import csv
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 
 from local_core.errors import InputError
 from local_core.records import MAX_DOCUMENT_CHARACTERS
 from peakmeans.reading.tables import Row
 
-DELIMITERS = ",\t;|"
+DELIMITERS = "\t;,|"  # a tie goes to the one that is rarer in sentences and numbers
 
 
 def choose_dialect(lines: Sequence[str], usual: str) -> tuple[str, str | None]:
     """The delimiter and escape character that give the most regular table; the usual ones if none gives a table."""
     escapes = [None, "\\"] if any('\\"' in line for line in lines) else [None]
-    dialects = [(delimiter, escape) for escape in escapes for delimiter in dict.fromkeys(usual + DELIMITERS)]
-    scores = {dialect: regularity(lines, *dialect) for dialect in dialects}
-    best = max(dialects, key=scores.__getitem__)
-    return best if scores[best] > 0.5 or best[0] == usual else (usual, None)
+    scores = {
+        (delimiter, escape): regularity(lines, delimiter, escape) for escape in escapes for delimiter in DELIMITERS
+    }
+    tables = [dialect for dialect, (_, share) in scores.items() if share > 0.5]
+    return max(tables, key=lambda dialect: scores[dialect][0], default=(usual, None))
 
 
-def regularity(lines: Sequence[str], delimiter: str, escape: str | None = None) -> float:
-    """The share of the lines that lie in rows of the commonest width, if that is more than one cell."""
-    rows: list[Row] = []
-    with suppress(InputError):  # the sample may end inside a cell
-        rows.extend(delimited_rows(iter(lines), "", delimiter, escape))
+def regularity(lines: Sequence[str], delimiter: str, escape: str | None) -> tuple[int, float]:
+    """How many lines lie in rows of the commonest width above one cell, and their share of the lines that parse."""
     widths: Counter[int] = Counter()
-    for _, cells in rows:
-        if cells:
-            widths[len(cells)] += 1 + sum(cell.count("\n") for cell in cells)
-    return max((count for width, count in widths.items() if width > 1), default=0) / max(
-        widths.total(), sum(1 for line in lines if line.strip()), 1
-    )
+    with suppress(InputError):  # the sample may end inside a cell, and a real fault is reported when it is read
+        for _, cells in delimited_rows(iter(lines), "", delimiter, escape):
+            if cells:
+                widths[len(cells)] += 1 + sum(cell.count("\n") for cell in cells)
+    regular = max((count for width, count in widths.items() if width > 1), default=0)
+    return regular, regular / max(widths.total(), 1)
 
 
 def delimited_rows(lines: Iterator[str], name: str, delimiter: str, escape: str | None) -> Iterator[Row]:
@@ -63,7 +60,7 @@ def delimited_rows(lines: Iterator[str], name: str, delimiter: str, escape: str 
         number += 1
         line_number += 1
         yield number, taken[0].rstrip("\r\n").split("\t")
-        put_back.extendleft(reversed(list(islice(taken, 1, None))))
+        put_back.extendleft(reversed(taken[1:]))
         taken.clear()
 
 

@@ -1,14 +1,15 @@
 """One file of any format as numbered records."""
 
 import io
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import BinaryIO
 
 from local_core.errors import InputError, import_extra
 from local_core.records import MAX_DOCUMENT_CHARACTERS, Record, as_record, count_words, too_long
-from peakmeans.reading.decoding import text_lines, utf8_blocks
+from peakmeans.reading.decoding import ENCODINGS, text_lines, utf8_blocks
 from peakmeans.reading.delimited import choose_dialect, delimited_rows, regularity
 from peakmeans.reading.json_files import json_records
 from peakmeans.reading.sources import Announce, Source, open_source, read_blocks
@@ -31,18 +32,20 @@ def read_records(source: Source, options: ReadOptions, announce: Announce) -> It
         if binary_format == "excel":
             from peakmeans.reading.workbooks import workbook_rows
 
-            yield from table_records(workbook_rows(file, name, options.sheet, announce), name, options, announce)
+            rows = workbook_rows(source, os.fstat(file.fileno()), options.sheet, announce)
+            yield from table_records(rows, name, options, announce)
         elif "parquet" in (binary_format, options.input_format or source.format_by_name):
             yield from _parquet_records(file, name)
         else:
-            blocks = utf8_blocks(read_blocks(file, name), name, options.encoding)
+            blocks = utf8_blocks(read_blocks(file, name), name, options.encoding, announce)
             yield from _text_records(blocks, source, options, announce)
 
 
-def read_whole(source: Source, encoding: str | None) -> str:
+def read_whole(source: Source, encoding: str | None, announce: Announce, candidates: Sequence[str] = ENCODINGS) -> str:
     with open_source(source) as file:
         lines, length = [], 0
-        for line in text_lines(utf8_blocks(read_blocks(file, source.name), source.name, encoding), source.name):
+        blocks = utf8_blocks(read_blocks(file, source.name), source.name, encoding, announce, candidates)
+        for line in text_lines(blocks, source.name):
             lines.append(line)
             length += len(line)
             if length > MAX_DOCUMENT_CHARACTERS:
@@ -57,7 +60,7 @@ def _text_records(
     blocks = chain([start], blocks)
     form = options.input_format or source.format_by_name
     if form in ("json", "jsonl") or (form is None and _JSON_START.match(start)):
-        return json_records(start, blocks, name)
+        return json_records(start, blocks, name, announce)
     head, lines = peek(text_lines(blocks, name), len, count=200)
     if form == "text" or (form is None and not _is_table(head, options)):
         rows = ((number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1))
@@ -71,7 +74,9 @@ def _is_table(lines: list[str], options: ReadOptions) -> bool:
     if options.header_row is not None or options.id_column or set(options.text_columns) - {"text"}:
         return True
     delimiter, escape = choose_dialect(lines, "\t")
-    if regularity([line.lstrip("\t") for line in lines] if delimiter == "\t" else lines, delimiter, escape) < 0.8:
+    # A tab that indents a paragraph separates no columns.
+    regular, share = regularity([line.lstrip("\t") for line in lines], delimiter, escape)
+    if regular < 2 or share < 0.8:
         return False
     first = lines[0].strip().split(delimiter)
     return delimiter == "\t" or (len(first) > 1 and all(count_words(cell) <= 2 for cell in first))

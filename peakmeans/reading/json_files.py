@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -20,27 +20,44 @@ from local_core.records import (
     without_surrogates,
 )
 from peakmeans.reading.decoding import MAX_RECORD_BYTES, byte_lines
-from peakmeans.reading.sources import BLOCK_BYTES
+from peakmeans.reading.sources import BLOCK_BYTES, Announce
 
-_ARRAY_OR_INDENTED = re.compile(rb"\s*(\[|\{\s*[\r\n])")
+_ARRAY_OR_INDENTED = re.compile(rb"\s*(\[|\{([^\r\n]*[\[{,])?[ \t]*[\r\n])")
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def json_records(start: bytes, blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
+def json_records(start: bytes, blocks: Iterator[bytes], name: str, announce: Announce) -> Iterator[tuple[int, Record]]:
     """Records numbered by line in JSON Lines, and otherwise by their place in the list."""
-    records = _value_records(blocks, name) if _ARRAY_OR_INDENTED.match(start) else _line_records(blocks, name)
+    records = (
+        _item_records(_values(blocks, name), name) if _ARRAY_OR_INDENTED.match(start) else _line_records(blocks, name)
+    )
     head = list(islice(records, 2))
-    if len(head) == 1 and (items := _wrapped_list(head[0][1])):
-        return ((number, as_record(item, f"{name}, item {number}")) for number, item in enumerate(items, 1))
+    if len(head) == 1 and (items := _table_by_columns(head[0][1]) or _wrapped_list(head[0][1], announce)):
+        return _item_records(items, name)
     return chain(head, records)
 
 
-def _wrapped_list(record: Record) -> list[Any] | None:
-    """The documents of an answer such as {"count": 2, "data": [...]}."""
-    if any(isinstance(cell, str) and count_words(cell) >= 4 for cell in record.values()) and "text" in record:
-        return None
-    lists = [cell for cell in record.values() if isinstance(cell, list) and cell and isinstance(cell[0], dict | str)]
-    return max(lists, key=len, default=None)
+def _table_by_columns(record: Record) -> list[Record]:
+    """The rows of {"text": {"0": ..., "1": ...}}, which is what pandas writes by default."""
+    rows: dict[str, Record] = {}
+    for name, cell in record.items():
+        column, _, index = name.rpartition(".")
+        if not (column and index.isdigit()):
+            return []
+        rows.setdefault(index, {})[column] = cell
+    return list(rows.values())
+
+
+def _wrapped_list(record: Record, announce: Announce) -> list[Any]:
+    """The documents of an answer such as {"count": 2, "data": [...]}; none if the record is itself a document."""
+    has_prose = any(isinstance(cell, str) and count_words(cell) >= 4 for cell in record.values())
+    kinds = dict if has_prose else (dict, str)
+    lists = [name for name, cell in record.items() if isinstance(cell, list) and cell and isinstance(cell[0], kinds)]
+    if not lists or "text" in record:
+        return []
+    longest = max(lists, key=lambda name: len(record[name]))
+    announce(f'the documents are the items of "{longest}"')
+    return record[longest]
 
 
 def _line_records(blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
@@ -49,8 +66,8 @@ def _line_records(blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Rec
             yield number, parse_json_line(line, f"{name}, line {number}")
 
 
-def _value_records(blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
-    for number, value in enumerate(_values(blocks, name), 1):
+def _item_records(items: Iterable[Any], name: str) -> Iterator[tuple[int, Record]]:
+    for number, value in enumerate(items, 1):
         yield number, as_record(value, f"{name}, item {number}")
 
 

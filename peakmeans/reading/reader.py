@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from local_core.errors import InputError
 from local_core.records import (
     Layout,
     Record,
+    as_text,
     as_typed,
     cell_of,
     choose_id_column,
@@ -21,10 +23,11 @@ from local_core.records import (
     find_column,
     require_column,
 )
+from peakmeans.reading.decoding import ENCODINGS
 from peakmeans.reading.formats import read_records, read_whole
 from peakmeans.reading.sources import Announce, Source, find_sources
 from peakmeans.reading.streams import peek
-from peakmeans.reading.tables import as_number, is_number
+from peakmeans.reading.tables import is_number
 from peakmeans.reading_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -63,7 +66,7 @@ def read_vectors(inputs: Sequence[str], options: ReadOptions) -> "tuple[Document
         _append(documents, row, record, layout, options)
         for column in columns:
             value = cell_of(record, column)
-            if not is_number(value) or not math.isfinite(number := as_number(value)):
+            if not is_number(value) or not math.isfinite(number := float(value)):
                 raise InputError(
                     f'{row} has "{as_typed(value)[:40]}" in the column "{column}", where a number is needed. '
                     "Fill it in or remove the row."
@@ -77,7 +80,17 @@ def read_word_list(path: str) -> list[str]:
     sources = find_sources([path], None, _keep_quiet)
     if sources[0].folder is not None:
         raise InputError(f"{path} is a folder. Name a text file with one word on each line.")
-    return [word for line in read_whole(sources[0], None).split("\n") if (word := line.strip())]
+    # A few words in GBK are easily taken for UTF-16 with no byte-order mark, which no editor writes.
+    candidates = [encoding for encoding in ENCODINGS if encoding != "utf_16_le"]
+    text = read_whole(sources[0], None, partial(_announce_once, set(), sources[0]), candidates)
+    return [word for line in text.split("\n") if (word := line.strip())]
+
+
+def _announce_once(said: set[str], source: Source, message: str) -> None:
+    """What holds for many files of a folder is said for the first of them."""
+    if source.folder is None or message not in said:
+        said.add(message)
+        logger.info("%s: %s", source.name, message)
 
 
 def _keep_quiet(message: str) -> None:
@@ -87,7 +100,7 @@ def _keep_quiet(message: str) -> None:
 def _records(source: Source, options: ReadOptions, announce: Announce) -> Iterator[tuple[str, Record]]:
     """The file's records with their `row`."""
     if source.is_document:
-        yield source.name, {"text": read_whole(source, options.encoding), "folder": source.folder}
+        yield source.name, {"text": read_whole(source, options.encoding, announce), "folder": source.folder}
         return
     for number, record in read_records(source, options, announce):
         if source.folder:
@@ -108,8 +121,10 @@ def _sampled(
 def _laid_out_records(inputs: Sequence[str], options: ReadOptions) -> Iterator[tuple[str, Record, Layout]]:
     chosen: tuple[str, ...] = ()
     found = False
+    said: set[str] = set()
     for source in find_sources(inputs, options.input_format, logger.info):
-        sample, records = _sampled(source, options, logger.info)
+        announce = partial(_announce_once, said, source)
+        sample, records = _sampled(source, options, announce)
         if not sample:
             if source.folder is None:
                 raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
@@ -128,7 +143,7 @@ def _laid_out_records(inputs: Sequence[str], options: ReadOptions) -> Iterator[t
             layout = choose_layout(sample, source.name, options.text_columns or known, options.id_column)
             if not options.text_columns and not known and len(names) > 1:
                 chosen = layout.text_columns
-                logger.info('%s: the text is in the column "%s" (--text-column changes this)', source.name, chosen[0])
+                announce(f'the text is in the column "{chosen[0]}" (--text-column changes this)')
         for row, record in records:
             yield row, record, layout
     if not found:
@@ -161,9 +176,14 @@ def _number_columns(inputs: Sequence[str], options: ReadOptions) -> list[str]:
         return []
     others = {find_column(column, names) for column in options.keep_columns}
     others |= {choose_id_column(names, source.name, options.id_column), "folder" if source.folder else None}
-    columns = [name for name in names if name not in others]
-    for column in columns:
-        values = [value for record in sample if as_typed(value := cell_of(record, column)).strip()]
-        if column_key(column) == "text" or not values or not all(map(is_number, values)):
+    columns = []
+    for name in names:
+        if name in others:
+            continue
+        values = [text for record in sample if (text := as_text(cell_of(record, name)).strip())]
+        if not values and name.isdigit():  # no name and no values, as after a trailing delimiter
+            continue
+        if column_key(name) == "text" or not values or not all(map(is_number, values)):
             return []
+        columns.append(name)
     return columns

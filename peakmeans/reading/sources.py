@@ -12,6 +12,7 @@ from typing import IO, BinaryIO
 from local_core.errors import InputError
 
 Announce = Callable[[str], None]
+"""Tells the user of a choice that was made for them."""
 
 BLOCK_BYTES = 1 << 18
 FREE_EXPANSION_BYTES = 64_000_000
@@ -24,7 +25,8 @@ _TABLE_SUFFIXES = {
     ".csv": "csv",
     ".parquet": "parquet",
 }
-_DOCUMENT_SUFFIXES = {"", ".txt", ".text", ".md", ".rst", ".html", ".htm"}
+_DOCUMENT_SUFFIXES = {".txt", ".text", ".md", ".rst", ".html", ".htm"}
+_NOTE_NAMES = {"readme", "license", "licence"}
 _SYSTEM_NAMES = (".", "~$", "__MACOSX", "_SUCCESS")
 _STANDARD_INPUT = Path("-")
 
@@ -96,18 +98,20 @@ def _suffix(path: Path) -> str:
 
 
 def _folder_sources(root: Path, name: str, input_format: str | None, announce: Announce) -> list[Source]:
-    """A folder holds either documents or tables. The commoner kind is read, and the rest are stray files."""
+    """Read the commonest of tables, text files and files with no ending. The rest are stray files."""
     with _os_errors(name):
         files = {path: printable(path.relative_to(root).as_posix()) for path in _walk(root, ())}
     tables = {path for path in files if _suffix(path) in _TABLE_SUFFIXES or path.name.startswith("part-0")}
-    documents = {path for path in files if _suffix(path) in _DOCUMENT_SUFFIXES} - tables
-    chosen = max(tables, documents, key=len)
+    others = {path for path in files if path not in tables and path.stem.lower() not in _NOTE_NAMES}
+    documents = {path for path in others if _suffix(path) in _DOCUMENT_SUFFIXES}
+    bare = {path for path in others if not _suffix(path)}
+    chosen = max(tables, documents, bare, key=len) or (others if input_format else set())
     if not chosen:
         raise InputError(f"The folder {name} has no text files or tables. Put .txt, .csv or .jsonl files in it.")
     if stray := [relative for path, relative in files.items() if path not in chosen]:
         more = f" and {len(stray) - 3:,} more" if len(stray) > 3 else ""
         announce(f"{name}: skipped {', '.join(stray[:3])}{more}")
-    is_document = chosen is documents and input_format is None
+    is_document = chosen is not tables and input_format is None
     return [
         Source(path, f"{name}:{relative}", relative.split("/")[0] if "/" in relative else "", is_document)
         for path, relative in files.items()
@@ -176,7 +180,7 @@ def read_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
     if not is_gzip:
         yield from iter(lambda: file.read(BLOCK_BYTES), b"")
         return
-    from isal import igzip, isal_zlib
+    from isal import igzip, igzip_lib
 
     expanded = 0
     try:
@@ -185,7 +189,7 @@ def read_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
                 expanded += len(block)
                 check_expansion(name, file.tell(), expanded)
                 yield block
-    except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:
+    except (EOFError, igzip.BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]
         raise InputError(
             f"{name} is a truncated or damaged gzip file: it breaks off after about {expanded:,} bytes of content. "
             "Copy or compress it again."

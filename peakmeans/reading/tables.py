@@ -15,7 +15,7 @@ from peakmeans.reading_options import ReadOptions
 Row = tuple[int, list[Any]]
 
 _MAX_TITLE_ROWS = 20
-_USUAL_NAMES = {"id", "text", "content", "body", "label", "编号", "序号", "文本", "内容", "正文"}
+_USUAL_NAMES = {"id", "text", "content", "body", "comment", "review", "message", "文本", "内容", "正文", "评论", "评价"}
 _DIGIT = re.compile(r"\d")
 
 
@@ -29,15 +29,15 @@ def table_records(
     start, header = _find_header(filled, name, options)
     if options.header_row is None:
         if filled[0][0] < start - bool(header):
-            announce(f"{name}: the table starts at row {start - bool(header)} (--header-row changes this)")
+            announce(f"the table starts at row {start - bool(header)} (--header-row changes this)")
         if not header:
-            announce(f"{name}: no header, so the columns are named 1, 2, ... (--header-row changes this)")
-    # Cells under no name are a column if most rows have them, and otherwise the sign of an unquoted delimiter.
-    body = [row for number, row in head if number >= start and row] or [header]
-    width = max(len(header), _commonest([len(row) for row in body]))
-    if delimiter and len(header) == 1:
-        width = 1
-    names = _column_names(header, max(width, *(len(row) for row in body)) if delimiter is None else width)
+            announce("no header, so the columns are named 1, 2, ... (--header-row changes this)")
+    widths = [len(row) for number, row in head if number >= start and row] or [0]
+    width = max(widths)
+    if delimiter:
+        # Cells under no name are a column if most rows have them, and otherwise the sign of an unquoted delimiter.
+        width = 1 if len(header) == 1 else _commonest(widths)
+    names = _column_names(header, max(width, len(header)))
     for number, cells in without_empty_rows((row for row in rows if row[0] >= start), keep_gaps=len(names) == 1):
         if len(cells) > len(names) and delimiter:
             if len(names) == 1:
@@ -47,7 +47,7 @@ def table_records(
                     f"{name}, row {number} has {len(cells)} cells, but the table has {len(names)} columns. "
                     f"Put quotes around cells that contain {delimiter!r}."
                 )
-        if cells != header:  # joined exports repeat it
+        if cells != header or len(names) == 1:  # joined exports repeat the header
             yield number, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
 
@@ -84,22 +84,27 @@ def _find_header(filled: Sequence[Row], name: str, options: ReadOptions) -> tupl
     top = filled[:_MAX_TITLE_ROWS]
     named = (*options.text_columns, *options.keep_columns, options.id_column or "")
     wanted = {column_key(column) for column in named if column and not column.isdigit()}
-    for number, cells in top:
-        if wanted.intersection(map(column_key, cells)):
-            return number + 1, cells
-    # Titles and notes above a table are narrower than it.
+    number, cells = max(top, key=lambda row: len(wanted.intersection(map(column_key, row[1]))))
+    if wanted.intersection(map(column_key, cells)):
+        return number + 1, cells
     width = _commonest([len(cells) for _, cells in filled])
     for index, (number, cells) in enumerate(top):
-        if _USUAL_NAMES.intersection(map(column_key, cells)):
+        below = [row for _, row in filled[index + 1 : index + 50]]
+        if _USUAL_NAMES.issuperset(map(column_key, cells)):
             return number + 1, cells
-        if len(cells) >= width:
-            is_header = _is_header(cells, [below for _, below in filled[index + 1 : index + 50]])
-            return (number + 1, cells) if is_header else (number, [])
+        # Titles and notes are narrower than the table, and a row of group headings has gaps that the header fills.
+        is_grouping = (
+            "" in cells[1:] and below and cells.count("") > below[0].count("") and _is_header(below[0], below[1:])
+        )
+        if len(cells) >= width and not is_grouping:
+            return (number + 1, cells) if _is_header(cells, below) else (number, [])
     return filled[0][0], []
 
 
 def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row differs in kind from the rows below it."""
+    if _USUAL_NAMES.intersection(map(column_key, cells)):
+        return True
     like_data = False
     for index, cell in enumerate(cells):
         column = [row[index] for row in below if index < len(row) and as_text(row[index])]
@@ -119,18 +124,16 @@ def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 def is_number(value: Any) -> bool:
     try:
-        as_number(value)
+        float(value)
     except (TypeError, ValueError, OverflowError):
         return False
     return True
 
 
-def as_number(value: Any) -> float:
-    return float(value)
-
-
 def _column_names(header: Sequence[str], width: int) -> list[str]:
     """Columns without a name take their number, and a repeated name gets its column's number added."""
+    if len(header) > 1 and not header[0] and "id" not in map(column_key, header):
+        header = ["id", *header[1:]]  # pandas and R leave the row names unnamed
     names: dict[str, str] = {}
     for number, cell in zip_longest(range(1, width + 1), header):
         name = cell or str(number)

@@ -19,6 +19,6 @@ ARG USER_ID=1000
 RUN useradd --no-log-init --non-unique --uid "$USER_ID" hadoop \
     && install --directory --owner hadoop /var/lib/cluster \
     && chmod -R a+rX /opt/cluster
-USER hadoop
+USER $USER_ID
 ENV JAVA_HOME=/opt/java CLUSTER_JARS=/opt/cluster/jars CLUSTER_DIR=/var/lib/cluster CLUSTER_WORKERS=2
 CMD ["bash", "/opt/cluster/docker/daemons.sh"]

@@ -33,6 +33,15 @@ LC_ALL=$LANG exec "$JAVA_HOME/bin/java" $CLUSTER_JAVA_FLAGS -Xmx1g -cp "$CLUSTER
 END
 chmod +x run-class
 
+# Hadoop 2.7 ends a task with "kill -SIGNAL -GROUP", which today's kill program misreads. The shell's own is right.
+mkdir -p shims
+cat >shims/kill <<'END'
+#!/usr/bin/env bash
+kill "$1" -- "${@:2}"
+END
+chmod +x shims/kill
+export PATH=$CLUSTER_DIR/shims:$PATH
+
 start() {
     ./run-class "org.apache.hadoop.$1" >"logs/${1##*.}.log" 2>&1 &
 }

@@ -42,24 +42,40 @@ END
 chmod +x shims/kill
 export PATH=$CLUSTER_DIR/shims:$PATH
 
-start() {
-    ./run-class "org.apache.hadoop.$1" >"logs/${1##*.}.log" 2>&1 &
+run() {
+    ./run-class "org.apache.hadoop.$1" "${@:2}"
+}
+
+serve() {
+    run "$1" >"logs/${1##*.}.log" 2>&1
+}
+
+wait_for_port() {
+    until (: <"/dev/tcp/localhost/$1") 2>/dev/null; do sleep 0.2; done
+}
+
+# Started sooner, the history server would sleep for ten seconds at a time.
+serve_history_once_hdfs_is_up() {
+    wait_for_port 9000
+    until run hdfs.tools.DFSAdmin -safemode get | grep OFF; do sleep 0.2; done
+    # Left to the history server, these folders would be closed to other users.
+    run fs.FsShell -mkdir -p /tmp/hadoop-yarn/staging/history
+    serve mapreduce.v2.hs.JobHistoryServer
 }
 
 report_ready() {
-    until ./run-class org.apache.hadoop.yarn.client.cli.NodeCLI -list | grep RUNNING; do sleep 0.5; done
-    until ./run-class org.apache.hadoop.hdfs.tools.DFSAdmin -safemode get | grep OFF; do sleep 0.5; done
-    until (: </dev/tcp/localhost/10020); do sleep 0.2; done # the history server
+    wait_for_port 10020 # the history server
+    until run yarn.client.cli.NodeCLI -list | grep RUNNING; do sleep 0.2; done
     touch ready
 }
 
 if [[ ! -f data/dfs/name/current/VERSION ]]; then
-    ./run-class org.apache.hadoop.hdfs.server.namenode.NameNode -format -force >logs/format.log 2>&1
+    run hdfs.server.namenode.NameNode -format -force >logs/format.log 2>&1
 fi
-start hdfs.server.namenode.NameNode
-start hdfs.server.datanode.DataNode
-start yarn.server.resourcemanager.ResourceManager
-start yarn.server.nodemanager.NodeManager
-start mapreduce.v2.hs.JobHistoryServer
-(report_ready >logs/ready.log 2>&1 &)
+serve hdfs.server.namenode.NameNode &
+serve hdfs.server.datanode.DataNode &
+serve yarn.server.resourcemanager.ResourceManager &
+serve yarn.server.nodemanager.NodeManager &
+serve_history_once_hdfs_is_up &
+(report_ready &) # detached, so that its end does not end the wait below
 wait -n

@@ -245,6 +245,12 @@ def test_archives_that_expand_too_far_are_refused(read, monkeypatch):
             read(name, content)
 
 
+def test_a_dense_archive_is_measured_before_it_is_parsed(read):
+    with pytest.raises(InputError, match="expands to more than the limit"):
+        read("a.jsonl.gz", gzip.compress(b"not JSON\n" * 500_000) * 20)
+    assert len(read("a.gz", gzip.compress((b"a" * 100_000 + b"\n") * 50))) == 50
+
+
 def test_an_endless_line_is_refused(read, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(InputError, match="line 2 is longer than the limit"):
@@ -268,3 +274,5 @@ def test_word_lists(tmp_path, encoding):
     path = tmp_path / "stop.txt"
     path.write_bytes("我们\r\n\r\n 但是 \r\n云计算 5 n\r\nnull".encode(encoding))
     assert read_word_list(str(path)) == ["我们", "但是", "云计算 5 n", "null"]
+    path.write_bytes("快递\n".encode(encoding))
+    assert read_word_list(str(path)) == ["快递"]

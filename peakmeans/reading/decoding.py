@@ -14,6 +14,8 @@ MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a 
 
 # utf_16 and utf_32 are tried only after a byte-order mark. cp950 is Big5 as Windows writes it.
 ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "gb18030", "cp950", "cp1252")
+# A list may have a word or two, which is too little to tell GBK from the other legacy encodings.
+WORD_LIST_ENCODINGS = ("utf_8", "utf_16", "gb18030")
 # Ends where a character ends in all of them: at a multiple of four bytes, on a byte that never leads or trails.
 _WHOLE_CHARACTERS = re.compile(rb"(?s)(?:....)*...[\x00-\x2f]")
 

@@ -23,7 +23,7 @@ from local_core.records import (
     find_column,
     require_column,
 )
-from peakmeans.reading.decoding import ENCODINGS
+from peakmeans.reading.decoding import WORD_LIST_ENCODINGS
 from peakmeans.reading.formats import read_records, read_whole
 from peakmeans.reading.sources import Announce, Source, find_sources
 from peakmeans.reading.streams import peek
@@ -80,9 +80,7 @@ def read_word_list(path: str) -> list[str]:
     sources = find_sources([path], None, _keep_quiet)
     if sources[0].folder is not None:
         raise InputError(f"{path} is a folder. Name a text file with one word on each line.")
-    # A few words in GBK are easily taken for UTF-16 with no byte-order mark, which no editor writes.
-    candidates = [encoding for encoding in ENCODINGS if encoding != "utf_16_le"]
-    text = read_whole(sources[0], None, partial(_announce_once, set(), sources[0]), candidates)
+    text = read_whole(sources[0], None, partial(_announce_once, set(), sources[0]), WORD_LIST_ENCODINGS)
     return [word for line in text.split("\n") if (word := line.strip())]
 
 

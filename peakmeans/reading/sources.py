@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO, BinaryIO
 
@@ -18,6 +19,7 @@ BLOCK_BYTES = 1 << 18
 FREE_EXPANSION_BYTES = 64_000_000
 MAX_EXPANSION_RATIO = 200
 
+_PROBE_BYTES = 4096
 _TABLE_SUFFIXES = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
@@ -180,20 +182,29 @@ def read_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
     if not is_gzip:
         yield from iter(lambda: file.read(BLOCK_BYTES), b"")
         return
-    from isal import igzip, igzip_lib
+    from isal import igzip_lib, isal_zlib
 
-    expanded = 0
     try:
-        with igzip.open(file) as unpacked:
-            while block := unpacked.read(BLOCK_BYTES):
-                expanded += len(block)
-                check_expansion(name, file.tell(), expanded)
-                yield block
-    except (EOFError, igzip.BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]
+        # Parsing up to the limit can take a minute, so a file that starts out too dense is first only measured.
+        if len(isal_zlib.decompressobj(31).decompress(file.read(_PROBE_BYTES))) > MAX_EXPANSION_RATIO * _PROBE_BYTES:
+            for _ in _unpacked(file, name):
+                pass
+        yield from _unpacked(file, name)
+    except (EOFError, BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]
         raise InputError(
-            f"{name} is a truncated or damaged gzip file: it breaks off after about {expanded:,} bytes of content. "
+            f"{name} is a truncated or damaged gzip file: it breaks off within its first {file.tell():,} bytes. "
             "Copy or compress it again."
         ) from error
+
+
+def _unpacked(file: BinaryIO, name: str) -> Iterator[bytes]:
+    from isal import igzip
+
+    file.seek(0)
+    with igzip.open(file) as unpacked:
+        while block := unpacked.read(BLOCK_BYTES):
+            check_expansion(name, file.tell(), unpacked.tell())
+            yield block
 
 
 def check_expansion(name: str, packed: int, expanded: int) -> None:

@@ -23,20 +23,22 @@ class TermFrequencies:
 @portable
 @dataclass
 class Census:
-    """The sample is the `sample_size` documents with the lowest keys, so it depends on content alone."""
+    """The sample is the `sample_size` distinct documents with the lowest keys, or else every document."""
 
     sample_size: int | None
     fold_duplicates: bool
 
     def map(self, block: Block) -> Partial:
         filled = block.keys != 0
-        counted = block.take(np.flatnonzero(filled & (block.copies == 0) if self.fold_duplicates else filled))
+        distinct = filled & (block.copies == 0)
+        bare = replace(block, documents=None, spellings=None)
+        counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
         frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
         return {
-            "totals": np.array([len(block), len(counted)]),
+            "totals": np.array([len(block), len(counted), distinct.sum()]),
             "frequencies": TermFrequencies(counted.terms, frequencies),
             "spellings": block.spellings or [],
-            "sample": [replace(counted, documents=None)],
+            "sample": [counted if self.fold_duplicates or self.sample_size is None else _rows_of(bare, distinct)],
         }
 
     def merge(self, values: list[Any]) -> Any:
@@ -58,6 +60,10 @@ class Census:
             return pieces
         last = np.partition(ids, self.sample_size - 1)[self.sample_size - 1]
         return [piece.take(rows) for piece in pieces if len(rows := np.flatnonzero(piece.ids <= last))]
+
+
+def _rows_of(block: Block, mask: np.ndarray) -> Block:
+    return block if mask.all() else block.take(np.flatnonzero(mask))
 
 
 def merge_spellings(pieces: list[Spellings]) -> Spellings:

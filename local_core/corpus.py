@@ -1,6 +1,6 @@
 """What a method is given to fit, and what it gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,6 +27,7 @@ class Corpus:
     data: Any
     vocabulary: Vocabulary
     n_documents: int
+    n_distinct: int
     sample: Features
     """Usable rows in the order of their content hashes."""
     sample_is_complete: bool
@@ -62,9 +63,16 @@ class Method:
     needs_word_order: ClassVar[bool] = False
     zero_is_a_point: ClassVar[bool] = False
     """A dense row of zeros is the origin, not an empty document."""
+    joins_vectors: ClassVar[bool] = False
+    labels_new_documents: ClassVar[bool] = True
     most_documents: ClassVar[int | None] = None
 
     n_clusters: int | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        """The method's own fields, without those that its estimator adds."""
+        method = next(cls for cls in type(self).__mro__ if "name" in vars(cls))
+        return {field.name: getattr(self, field.name) for field in fields(method)}
 
     def validate(self) -> None:
         """Refuse parameters that are out of range, before any work is done."""
@@ -81,12 +89,13 @@ class Method:
         value = getattr(self, parameter)
         self.require(parameter, isinstance(value, int | np.integer) and value >= least, f"an integer from {least} up")
 
-    def check_size(self, n_documents: int) -> None:
+    @classmethod
+    def check_size(cls, n_documents: int) -> None:
         """Called while the input is read, so that the refusal is quick."""
-        if self.most_documents is not None and n_documents > self.most_documents:
+        if cls.most_documents is not None and n_documents > cls.most_documents:
             raise InputError(
-                f"{self.name} takes time in the square of the input's size, and is limited to "
-                f"{self.most_documents:,} documents. Give it a sample, or use the default method."
+                f"{cls.name} takes time in the square of the input's size, and is limited to "
+                f"{cls.most_documents:,} documents. Give it a sample, or use the default method."
             )
 
     def sample_limit(self) -> int | None:
@@ -101,7 +110,8 @@ def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
     """Take the census, choose the vocabulary, and make sure that there is enough to cluster."""
     census = Census(method.sample_limit(), method.fits_duplicates_once)
     found = engine.fold("census", census, data)
-    n_documents, n_counted = map(int, found.get("totals", (0, 0)))
+    n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
+    method.check_size(n_documents)
     if not n_counted:
         raise InputError(
             f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "
@@ -115,12 +125,12 @@ def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
     for limits in [method.term_limits, relaxed] if are_terms and n_counted > _TINY_CORPUS else [relaxed]:
         vocabulary = Vocabulary.choose(found["frequencies"], spellings, n_counted, limits)
         sample, sequences = _ordered_sample(pieces, vocabulary)
-        n_distinct = _count_distinct(sample, method.n_clusters or 1)
-        if n_distinct >= (method.n_clusters or 1):
+        n_usable = _count_distinct(sample, method.n_clusters or 1)
+        if n_usable >= (method.n_clusters or 1):
             break
-    require_distinct(method.n_clusters or 1, n_distinct)
+    require_distinct(method.n_clusters or 1, n_usable)
     complete = sum(map(len, pieces)) == n_counted
-    return Corpus(engine, data, vocabulary, n_documents, sample, complete, sequences)
+    return Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, sequences)
 
 
 def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Features, list[str] | None]:

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A user's mistake. The message names the cause, the place and the remedy."""
 
 
+class JobError(RuntimeError):
+    """A MapReduce job failed. The message holds the task's own error, if one was found."""
+
+
 class PeakMeansWarning(UserWarning):
     """The run finished, but with something the user should know about its result."""
 

@@ -36,6 +36,21 @@ class Verdict:
     unfamiliar: np.ndarray
     """True for a document that fits no cluster."""
 
+    @property
+    def scores(self) -> np.ndarray:
+        return np.where(self.labels < 0, 0.0, self.strengths[np.arange(len(self.labels)), self.labels])
+
+    def other_clusters(self) -> list[list[int]]:
+        """Each document's clusters after its primary one, strongest first."""
+        others: list[list[int]] = [[] for _ in self.labels]
+        rows, clusters = np.nonzero(self.members & (self.labels >= 0)[:, None])
+        second = clusters != self.labels[rows]
+        rows, clusters = rows[second], clusters[second]
+        order = np.argsort(-self.strengths[rows, clusters], kind="stable")
+        for row, cluster in zip(rows[order].tolist(), clusters[order].tolist(), strict=True):
+            others[row].append(cluster)
+        return others
+
 
 class Classifier(Protocol):
     """A frozen method: a dataclass of arrays and plain values, so that it can be saved and sent to workers."""

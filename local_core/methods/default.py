@@ -30,7 +30,7 @@ class TopicRound(Sums):
 class Default(Method):
     name = "peakmeans"
     term_limits = TermLimits(min_documents=topics.MIN_DF, max_terms=topics.MAX_TERMS)
-    chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = True
+    chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = True
 
     _: KW_ONLY
     sample_size: int = 50_000

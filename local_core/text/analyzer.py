@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
+from typing import Any
 
 import Stemmer
 
@@ -37,13 +38,22 @@ class TermSettings:
         cls, stop_words: Iterable[str] = (), dictionary: Iterable[str] = (), segmenter: str = "rjieba"
     ) -> "TermSettings":
         """Add the user's stop words to the built-in ones. Dictionary lines may be in jieba's format."""
-        import stopwordsiso
-
-        english = resources.files(__package__).joinpath("english_stop_words.txt").read_text("utf-8").split()
         entries = {re.sub(rf"\s+\d+(\s+[a-z]+)?$|(?<=[{HAN}])\s+[a-z]+$", "", line.strip()) for line in dictionary}
         words = {_spelling(entry) for entry in entries} - {""}
-        built_in = {*english, *stopwordsiso.stopwords("zh")} - words
+        built_in = _built_in_stop_words() - words
         return cls(tuple(sorted({*built_in, *map(_spelling, stop_words)})), tuple(sorted(words)), segmenter)
+
+    def given(self) -> dict[str, Any]:
+        """The arguments of `create` that lead to these settings."""
+        return {**vars(self), "stop_words": tuple(sorted(set(self.stop_words) - _built_in_stop_words()))}
+
+
+def _built_in_stop_words() -> set[str]:
+    import stopwordsiso
+
+    # Its English list would remove topic words such as "computer" and "web".
+    english = resources.files(__package__).joinpath("english_stop_words.txt").read_text("utf-8").split()
+    return {*english, *stopwordsiso.stopwords("zh")}
 
 
 def _fold(text: str) -> str:

@@ -1,0 +1,5 @@
+import sys
+
+from peakmeans.cli import main
+
+sys.exit(main())

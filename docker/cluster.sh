@@ -135,7 +135,7 @@ up() {
     [[ $dir =~ ^[A-Za-z0-9_./+-]+$ ]] ||
         fail "Hadoop cannot run in '$dir'; set CLUSTER_DIR to a path of ASCII letters, digits and _./+-"
     # Start-up clears conf/ and logs/, so it must never run in a folder that holds something else.
-    [[ -f $dir/bin/hadoop && -f $dir/env || -z $(ls -A "$dir" 2>/dev/null) ]] ||
+    [[ $dir == "$checkout/.hadoop" || -f $dir/bin/hadoop && -f $dir/env || -z $(ls -A "$dir" 2>/dev/null) ]] ||
         fail "$dir holds other files; set CLUSTER_DIR to a new or empty folder"
     python=${CLUSTER_PYTHON:-python3}
     need "$python" "set CLUSTER_PYTHON to the Python that tasks should run"

@@ -55,6 +55,8 @@ class Method:
     name: ClassVar[str]
     term_limits: ClassVar[TermLimits] = TermLimits(min_documents=2, max_share=0.5)
     chooses_k: ClassVar[bool] = False
+    obeys_k: ClassVar[bool] = True
+    """False if the number of clusters is always the method's own choice."""
     runs_on_cluster: ClassVar[bool] = False
     """It reaches the documents only through the engine and a sample of bounded size."""
     fits_duplicates_once: ClassVar[bool] = False
@@ -80,6 +82,8 @@ class Method:
             raise InputError(f"{self.name} cannot choose the number of clusters. Give it with -k (n_clusters).")
         if self.n_clusters is not None:
             self.require_count("n_clusters")
+        if hasattr(self, "random_state"):
+            self.require_count("random_state", least=0)
 
     def require(self, parameter: str, holds: bool, expected: str) -> None:
         if not holds:
@@ -88,6 +92,11 @@ class Method:
     def require_count(self, parameter: str, least: int = 1) -> None:
         value = getattr(self, parameter)
         self.require(parameter, isinstance(value, int | np.integer) and value >= least, f"an integer from {least} up")
+
+    def require_counts_if_given(self, *parameters: str, least: int = 1) -> None:
+        for parameter in parameters:
+            if getattr(self, parameter) is not None:
+                self.require_count(parameter, least)
 
     @classmethod
     def check_size(cls, n_documents: int) -> None:

@@ -6,9 +6,38 @@ from local_core import __version__
 from local_core.errors import InputError, PeakMeansWarning
 
 if TYPE_CHECKING:
-    from peakmeans.estimators import DPMCSKM, PeakMeans
+    from peakmeans.estimators import (
+        CFSFDP,
+        DBSCAN,
+        DPCKNN,
+        DPMCSKM,
+        GWKNN,
+        LSADP,
+        MCSKM,
+        DPKMeans,
+        GKMeans,
+        KMeans,
+        PeakMeans,
+        SphericalKMeans,
+    )
 
-__all__ = ["DPMCSKM", "InputError", "PeakMeans", "PeakMeansWarning", "__version__"]
+__all__ = [
+    "CFSFDP",
+    "DBSCAN",
+    "DPCKNN",
+    "DPMCSKM",
+    "GWKNN",
+    "LSADP",
+    "MCSKM",
+    "DPKMeans",
+    "GKMeans",
+    "InputError",
+    "KMeans",
+    "PeakMeans",
+    "PeakMeansWarning",
+    "SphericalKMeans",
+    "__version__",
+]
 
 
 def __getattr__(name: str) -> Any:

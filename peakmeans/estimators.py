@@ -2,8 +2,15 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from local_core.methods.cfsfdp import Cfsfdp, DpcKnn
+from local_core.methods.dbscan import Dbscan
 from local_core.methods.default import Default
 from local_core.methods.dpmcskm import Dpmcskm
+from local_core.methods.gk_means import GkMeans
+from local_core.methods.gw_knn import GwKnn
+from local_core.methods.kmeans import DpkMeans, Kmeans
+from local_core.methods.lsa_dp import LsaDp
+from local_core.methods.spherical import Mcskm, Spherical
 from peakmeans.estimator_base import Clusterer
 
 
@@ -23,6 +30,56 @@ class PeakMeans(Clusterer, Default):
 @dataclass(repr=False, eq=False)
 class DPMCSKM(Clusterer, Dpmcskm):
     """Density peaks and multi-cluster spherical k-means, as published."""
+
+
+@dataclass(repr=False, eq=False)
+class MCSKM(Clusterer, Mcskm):
+    """Multi-cluster spherical k-means, the best of `n_init` random starts."""
+
+
+@dataclass(repr=False, eq=False)
+class SphericalKMeans(Clusterer, Spherical):
+    """k-means by cosine, the best of `n_init` random starts."""
+
+
+@dataclass(repr=False, eq=False)
+class KMeans(Clusterer, Kmeans):
+    """scikit-learn's k-means, the best of `n_init` random starts."""
+
+
+@dataclass(repr=False, eq=False)
+class DPKMeans(Clusterer, DpkMeans):
+    """k-means started from Euclidean density peaks."""
+
+
+@dataclass(repr=False, eq=False)
+class CFSFDP(Clusterer, Cfsfdp):
+    """Rodriguez and Laio's density peaks. It has no rule for new documents."""
+
+
+@dataclass(repr=False, eq=False)
+class DPCKNN(Clusterer, DpcKnn):
+    """Density peaks with a density from the nearest neighbours. It has no rule for new documents."""
+
+
+@dataclass(repr=False, eq=False)
+class DBSCAN(Clusterer, Dbscan):
+    """Connected dense regions, with -1 for noise. It has no rule for new documents."""
+
+
+@dataclass(repr=False, eq=False)
+class LSADP(Clusterer, LsaDp):
+    """Density peaks on shortest paths. It can choose `n_clusters`, and has no rule for new documents."""
+
+
+@dataclass(repr=False, eq=False)
+class GKMeans(Clusterer, GkMeans):
+    """Gaussian-kernel k-means on Word2Vec. Text needs the extra `word2vec`."""
+
+
+@dataclass(repr=False, eq=False)
+class GWKNN(Clusterer, GwKnn):
+    """Neighbours' votes, with splits and merges that adapt k. It has no rule for new documents."""
 
 
 ESTIMATORS: dict[str, type[Clusterer]] = {cls.name: cls for cls in Clusterer.__subclasses__()}

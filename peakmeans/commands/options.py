@@ -59,9 +59,9 @@ def _flag(parameter: str) -> str:
     return "--" + parameter.replace("_", "-")
 
 
-def add_method_arguments(parser: argparse.ArgumentParser) -> None:
+def add_method_arguments(parser: argparse.ArgumentParser, k_default: str = "chosen from the data") -> None:
     """Add -k, and an option for each field of each method."""
-    parser.add_argument("-k", type=int, metavar="N", help="the number of topics (default: chosen from the data)")
+    parser.add_argument("-k", type=int, metavar="N", help=f"the number of topics (default: {k_default})")
     group = parser.add_argument_group("parameters of the methods, with their defaults")
     kinds, defaults = {}, defaultdict[str, list[str]](list)
     for method in METHODS.values():

@@ -53,6 +53,8 @@ class OutputFolder:
             ours = {Path(name).name for name in record["files"]} if record["program"] == "peakmeans" else set()
         except (OSError, ValueError, LookupError, TypeError):
             ours = set()
+        if ours - {RUN_FILE} and ours.isdisjoint(self._names[1:]):
+            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another -o.")
         for name in self._names:
             if (self.path / name).resolve() in self._inputs:
                 raise InputError(f"{self.path / name} is an input, and would be overwritten. Choose another -o.")

@@ -1,10 +1,10 @@
-"""The default method: density peaks start a mixture of topics, which is then refined on the terms."""
+"""The default method: density peaks start a mixture of topics, which is then refined on terms and vectors."""
 
-from local_core.topics.fit import SampleFit, TopicChoice, fit_sample
+from local_core.topics.choice import TopicChoice
+from local_core.topics.fit import SampleFit, fit_sample
 from local_core.topics.merging import merge_order
 from local_core.topics.model import TopicModel
 from local_core.topics.rounds import tally, update
-from local_core.topics.starts import DecisionGraph
 
 MAX_TERMS = 20_000
 """The vocabulary keeps this many of the commonest terms."""
@@ -14,7 +14,6 @@ MIN_DF = 2
 __all__ = [
     "MAX_TERMS",
     "MIN_DF",
-    "DecisionGraph",
     "SampleFit",
     "TopicChoice",
     "TopicModel",

@@ -6,85 +6,68 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from local_core.errors import InputError
-from local_core.topics.merging import cut_tree, merge_order
-from local_core.topics.model import TopicModel, directions, term_shares
-from local_core.topics.rounds import fill_empty, indicator
-from local_core.topics.starts import DecisionGraph, coordinates, peak_start
+from local_core.peaks import DecisionGraph, require_distinct
+from local_core.topics.choice import SURVEY_DIMENSIONS, TopicChoice, choose_k
+from local_core.topics.freezing import build_model, freeze, log_odds_of
+from local_core.topics.mixture import Documents, Mixture, softmax
+from local_core.topics.model import TopicModel
+from local_core.topics.search import SEARCH_SWEEPS, merit, search, side_by_side
+from local_core.topics.starts import coordinates
 from local_core.verdict import Features
 
-
-@dataclass
-class TopicChoice:
-    """How the number of topics was chosen."""
-
-    ks: list[int]
-    """The numbers that were tried, ascending."""
-    scores: list[float]
-    """The merit of each; higher is better."""
-    runners_up: list[int]
-    """The next best numbers, best first."""
-    clarity: float
-    """From 0 (a tie with the first runner-up) to 1."""
-    has_topics: bool
+_SEARCH_ENTRIES = 1_000_000
+"""The search reads only about this many entries of the counts."""
+_ROWS_PER_TOPIC = 100
+_FINALISTS = 2
+_FINAL_SWEEPS = 4
 
 
 @dataclass
 class SampleFit:
     model: TopicModel
     peaks: DecisionGraph
+    """Of the start that won. Entry i belongs to row i of the sample, of which only the first take part."""
     choice: TopicChoice | None
+    """None if the number of topics was given."""
     n_iter: int
+    """The sweeps that the winning topics went through."""
 
 
-def _model(features: Features, labels: np.ndarray, k: int) -> TopicModel:
-    members = indicator(labels, k)
-    return TopicModel(
-        None if features.counts is None else (members @ term_shares(features.counts)).toarray(),
-        None if features.vectors is None else directions(members @ directions(features.vectors)),
-        np.log((members.sum(axis=1) + 1) / (len(labels) + k)),
-        0.5 * len(labels) / k,
-        -0.1,
-    )
+def _search_rows(features: Features, k: int) -> int:
+    """Rows come in hash order, so the first ones are a fair draw."""
+    n = len(features)
+    affordable = n if features.counts is None else int(np.searchsorted(features.counts.indptr, _SEARCH_ENTRIES))
+    wanted = max(affordable, _ROWS_PER_TOPIC * k, 2000)
+    return wanted if wanted < 0.8 * n else n
 
 
-def _refine(features: Features, labels: np.ndarray, k: int) -> tuple[float, np.ndarray]:
-    """Move each fifth of the rows in turn to the topics of the other rows."""
-    fits = np.zeros(len(labels))
-    for step in range(15 if len(labels) >= 20 * k else 0):
-        held = np.arange(len(labels)) % 5 == step % 5
-        model = _model(features[~held], labels[~held], k)
-        evidence = model.evidence(features[held])
-        labels[held], fits[held] = (30 * evidence + model.bias).argmax(axis=1), evidence.max(axis=1)
-    return float(fits.mean()), labels
-
-
-def _search(features: Features, points: np.ndarray, k: int) -> tuple[float, np.ndarray, DecisionGraph]:
-    found = []
-    for factor in (1, 2):
-        labels, graph = peak_start(
-            points[:, : None if features.counts is None else factor * k], min(factor * k, len(points))
-        )
-        mass = _model(features, labels, len(graph.chosen)).term_mass
-        if factor == 1 or mass is not None:
-            labels = labels if mass is None else cut_tree(merge_order(mass), k)[labels]
-            found.append((*_refine(features, labels, k), graph))
-    return max(found, key=lambda candidate: candidate[0])
+def _finish(sample: Documents, searched: Documents, mixture: Mixture) -> Mixture:
+    memberships = mixture.memberships
+    if searched is not sample:
+        model = build_model(searched, mixture.sums, mixture.shares, len(memberships))
+        memberships = softmax(log_odds_of(model, sample).astype(np.float32))
+    return sample.refine(memberships, _FINAL_SWEEPS)
 
 
 def fit_sample(features: Features, n_clusters: int | None, progress: Callable[[str], None]) -> SampleFit:
     """Fit distinct, non-empty rows in content-hash order. Without `n_clusters`, choose it."""
-    n = len(features)
-    if n_clusters is not None and not 1 <= n_clusters <= n:
-        raise InputError(f"Cannot make {n_clusters} clusters of {n} distinct documents. Ask for 1 to {n}.")
-    ks = [n_clusters] if n_clusters else [k for k in (2, 3, 4, 6, 9, 14, 20) if k <= n // 3] or [1]
+    k, choice = n_clusters or 1, None
+    require_distinct(k, len(features))
     with threadpool_limits(1):
         progress("Finding density peaks")
-        points = features.vectors if features.counts is None else coordinates(features.counts, min(2 * ks[-1], 200))
-        found = [_search(features, np.asarray(points), k) for k in ks]
-    scores = [score / float(np.log(max(k, 2))) for k, (score, _, _) in zip(ks, found, strict=True)]
-    best, *others = np.argsort(-np.array(scores), kind="stable")
-    _, labels, graph = found[best]
-    clarity = float(np.clip(1 - scores[others[0]] / (scores[best] + 1e-9), 0, 1)) if others else 1.0
-    choice = None if n_clusters else TopicChoice(ks, scores, [ks[i] for i in others[:3]], clarity, ks[best] > 1)
-    return SampleFit(fill_empty(_model(features, labels, ks[best]), features), graph, choice, 3)
+        sample, rows = Documents(features, k), _search_rows(features, k)
+        searched = sample if rows == len(features) else Documents(features[:rows], k)
+        points = coordinates(searched, min(3 * k, 200) if n_clusters else SURVEY_DIMENSIONS)
+        if n_clusters is None:
+            progress("Choosing the number of topics")
+            k, choice = choose_k(searched, points)
+            if 2 * k > SURVEY_DIMENSIONS:
+                points = coordinates(searched, min(3 * k, 200))
+        progress(f"Searching for {k} topics")
+        finalists = search(searched, points, k)[:_FINALISTS]
+        progress("Refining the topics")
+        finished = side_by_side(lambda found: _finish(sample, searched, found.mixture), finalists)
+        best = int(np.argmax([merit(sample, mixture) for mixture in finished]))
+        return SampleFit(
+            freeze(sample, finished[best], k), finalists[best].peaks, choice, SEARCH_SWEEPS + _FINAL_SWEEPS
+        )

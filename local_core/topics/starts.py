@@ -1,53 +1,75 @@
-"""Where the search starts: density peaks among the documents' spectral coordinates."""
-
-from dataclasses import dataclass
+"""Where the search starts: density peaks among the documents' leading coordinates."""
 
 import numpy as np
 from scipy import sparse
 
-from local_core.topics.model import directions, term_shares
-from local_core.topics.rounds import indicator
+from local_core.peaks import DecisionGraph, choose_peaks, rank_by_density
+from local_core.topics.mixture import Documents
+from local_core.weights import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
+
+_POWER_STEPS = 3
+_PEAK_ROWS = 1000
+_MEANS_ROWS = 6000
+_MEANS_PASSES = 6
+_BLOCK = 250
 
 
-@dataclass
-class DecisionGraph:
-    """The density peaks of one start. Entry i belongs to row i of the sample, of which only the first take part."""
-
-    density: np.ndarray
-    separation: np.ndarray
-    zeta: np.ndarray
-    chosen: np.ndarray
+def _singular_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The right singular vectors and singular values of a tall matrix, greatest first, without the null ones."""
+    squares, axes = np.linalg.eigh((matrix.T @ matrix).astype(np.float64))
+    kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0))[::-1]
+    return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
 
 
-def coordinates(counts: sparse.csr_array, dimensions: int) -> np.ndarray:
-    """The leading singular vectors of the degree-scaled TF-IDF matrix, without the first."""
-    n, m = counts.shape
-    weights = term_shares(counts) * (1 + np.log((1 + n) / (1 + np.bincount(counts.indices, minlength=m))))
-    weights = weights / np.sqrt(weights.power(2).sum(axis=1) + 1e-30)[:, None]
-    rows, columns = weights.sum(axis=1), weights.sum(axis=0)
-    weights = weights / np.sqrt(rows + 0.1 * rows.mean())[:, None] / np.sqrt(columns + columns.mean())
-    weights = weights.tocsr().astype(np.float32)
-    basis = np.random.default_rng(0).standard_normal((n, min(dimensions + 10, n, m)), np.float32)
-    for _ in range(4):
-        basis = np.linalg.qr(weights @ (weights.T @ basis))[0]
-    _, values, rotation = np.linalg.svd(weights.T @ basis, full_matrices=False)
-    return (basis @ rotation.T * values)[:, int(n > 20 and m > 20) : dimensions + 1]
+def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
+    """A randomised SVD of the TF-IDF rows, scaled down by their row and column sums so that hubs do not dominate."""
+    n, m = shares.shape
+    idf = inverse_document_frequency(np.bincount(shares.indices, minlength=m), n).astype(np.float32)
+    weights: sparse.csr_array = unit_rows(with_values(shares, np.sqrt(shares.data) * idf.take(shares.indices)))
+    rows, columns = row_sums(weights, weights.data), weights.T @ np.ones(n, np.float32)
+    factors = (rows + 0.1 * rows.mean() + 1e-30) ** -0.5
+    weights = scale_rows(weights, factors)
+    weights.data *= ((columns + columns.mean() + 1e-30) ** -0.5).take(weights.indices)
+    basis = np.random.default_rng(0).standard_normal((n, dimensions + 8), np.float32)
+    for _ in range(_POWER_STEPS):
+        basis = weights @ (weights.T @ basis)
+        axes, values = _singular_axes(basis)
+        basis = basis @ (axes / values)
+    loadings = weights.T @ basis
+    points = weights @ (loadings @ _singular_axes(loadings)[0])
+    # All documents lean the same way, each as far as it is typical. Only the rest tells topics apart.
+    typical = unit_rows((rows * factors)[None])
+    return points - typical.T * (typical @ points)
 
 
-def peak_start(points: np.ndarray, k: int) -> tuple[np.ndarray, DecisionGraph]:
-    """Labels from spherical k-means, started at k density peaks."""
-    points = directions(points)
-    few = points[: max(1500, k)]
-    similarity = few @ few.T
-    cutoff = np.quantile(similarity[:200], 1 - min(0.06, 0.4 / k))
-    density = np.maximum(similarity - cutoff, 0).sum(axis=1)
-    rank = np.argsort(np.argsort(-density, kind="stable"))
-    separation = 1 - np.where(rank < rank[:, None], similarity, -1).max(axis=1)
-    zeta = (density - density.min()) * separation
-    chosen = np.lexsort((rank, -zeta))[:k]
-    centres = few[chosen]
-    for _ in range(10):
-        labels = (points @ centres.T).argmax(axis=1)
-        labels[chosen] = np.arange(k)
-        centres = directions(indicator(labels, k) @ points)
-    return labels, DecisionGraph(density, separation, zeta, chosen)
+def coordinates(documents: Documents, dimensions: int) -> list[np.ndarray]:
+    """For each view, the documents' coordinates, the most telling first."""
+    found = [] if documents.vectors is None else [documents.vectors.points]
+    if documents.terms is not None:
+        found.append(_spectral_coordinates(documents.terms.rows, dimensions))
+    return found
+
+
+def _density_peaks(points: np.ndarray, k: int) -> DecisionGraph:
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
+    cutoff = np.quantile(points[:100] @ points.T, 1 - min(0.06, 0.4 / k))
+    density = np.concatenate([np.maximum(points[rows] @ points.T - cutoff, 0).sum(axis=1) for rows in blocks])
+    ranks = rank_by_density(density)
+    nearest = [np.where(ranks < ranks[rows, None], points[rows] @ points.T, -1).max(axis=1) for rows in blocks]
+    separation = 1 - np.concatenate(nearest).astype(np.float64)
+    separation[ranks == 0] = 1 - (points @ points[ranks.argmin()]).min()
+    return choose_peaks(density.astype(np.float64), separation.round(6).clip(min=0), ranks, k)
+
+
+def peak_start(views: list[np.ndarray], dimensions: int, k: int) -> tuple[np.ndarray, DecisionGraph]:
+    """Labels from spherical k-means, started at up to k density peaks."""
+    points = unit_rows(np.hstack([unit_rows(view[:, : dimensions + 1]) for view in views]))
+    graph = _density_peaks(points[: max(_PEAK_ROWS, 8 * k)], k)
+    centres, some = points[graph.chosen], points[: max(_MEANS_ROWS, 20 * k)]
+    for _ in range(_MEANS_PASSES):
+        labels = (some @ centres.T).argmax(axis=1)
+        members = sparse.csc_array(
+            (np.ones(len(some), np.float32), labels, np.arange(len(some) + 1)), (len(centres), len(some))
+        )
+        centres = unit_rows(members @ some + 1e-6 * centres)
+    return (points @ centres.T).argmax(axis=1), graph

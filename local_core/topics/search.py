@@ -1,0 +1,72 @@
+"""Find k topics: make too many from density peaks, join them in several ways, and keep the best."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from local_core.peaks import DecisionGraph
+from local_core.topics.merging import cut_tree, likeness_order
+from local_core.topics.mixture import Documents, Mixture, one_hot
+from local_core.topics.starts import peak_start
+
+_STARTS = ((2, 3), (1, 2), (3, 3), (2, 2))
+"""The dimensions and the number of fine topics of each start, as multiples of k."""
+_EVENNESS = (0, 0.1, 0.3)
+_FINE_SWEEPS = 3
+_COARSE_SWEEPS = 3
+SEARCH_SWEEPS = _FINE_SWEEPS + _COARSE_SWEEPS
+_ENTROPY_POWER = 0.65
+"""Below 1, splitting a large topic can pay; above 0, it must add information in proportion."""
+_BALANCE_BONUS = 0.04
+"""Topics of nearly equal size win against others that are this much better."""
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def side_by_side(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """Map in threads. Items share nothing that changes, so the number of threads cannot alter a result."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        return list(pool.map(function, items))
+
+
+@dataclass
+class Candidate:
+    merit: float
+    mixture: Mixture
+    peaks: DecisionGraph
+
+
+def merit(documents: Documents, mixture: Mixture, groups: np.ndarray | None = None) -> float:
+    """The information that the topics, or these groups of them, give for the entropy that they cost."""
+    shares = mixture.shares if groups is None else np.bincount(groups, mixture.shares)
+    entropy = max(-shares @ np.log(shares), 1e-9)
+    bonus = _BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
+    return float(np.log(documents.information(mixture.shares, mixture.sums, groups) / entropy**_ENTROPY_POWER) + bonus)
+
+
+def fine_topics(
+    documents: Documents, points: list[np.ndarray], dimensions: int, count: int
+) -> tuple[Mixture, DecisionGraph]:
+    """Up to `count` topics, from density peaks."""
+    labels, peaks = peak_start(points, dimensions, count)
+    return documents.refine(one_hot(labels, len(peaks.chosen)), _FINE_SWEEPS, emphasise=False), peaks
+
+
+def search(documents: Documents, points: list[np.ndarray], k: int) -> list[Candidate]:
+    """A candidate of up to k topics from each start, best first."""
+
+    def attempt(start: tuple[float, float]) -> Candidate:
+        count = min(round(start[1] * k), max(300, k * 3 // 2), max(k, len(documents.features) // 3))
+        fine, peaks = fine_topics(documents, points, round(start[0] * k), count)
+        likeness = documents.likeness(fine)
+        cuts = np.unique([cut_tree(likeness_order(likeness, fine.shares, power), k) for power in _EVENNESS], axis=0)
+        groups = max(cuts, key=lambda cut: merit(documents, fine, cut))
+        mixture = documents.refine(fine.memberships @ one_hot(groups, groups.max() + 1), _COARSE_SWEEPS)
+        return Candidate(merit(documents, mixture), mixture, peaks)
+
+    return sorted(side_by_side(attempt, _STARTS if k > 1 else [(1, 1)]), key=lambda found: -found.merit)

@@ -9,7 +9,7 @@ from local_core.methods.density import PeakTree, nearest_denser, nearest_others
 from local_core.methods.pairs import Pairs
 from local_core.peaks import rank_by_density
 
-SHORTEST_EDGE = 1e-12
+_SHORTEST_EDGE = 1e-12
 """An edge of length 0 would be no edge, and equal points must stay linked."""
 _LARGEST_EXPONENT = 50
 _POINTS_PER_LANDMARK = 40
@@ -23,7 +23,7 @@ class Paths:
         self._pairs = pairs
         edges = _neighbour_edges(pairs, min(n_neighbours, len(pairs) - 1)), _spanning_tree(pairs)
         starts, ends, lengths = map(np.concatenate, zip(*edges, strict=True))
-        stretched = np.expm1(np.minimum(alpha * lengths / pairs.median(), _LARGEST_EXPONENT)).clip(min=SHORTEST_EDGE)
+        stretched = np.expm1(np.minimum(alpha * lengths / pairs.median(), _LARGEST_EXPONENT)).clip(min=_SHORTEST_EDGE)
         _, once = np.unique(starts * len(pairs) + ends, return_index=True)
         ends_of_edges = starts[once].astype(np.int32), ends[once].astype(np.int32)
         graph = sparse.csr_array((stretched[once], ends_of_edges), shape=(len(pairs),) * 2)
@@ -54,7 +54,7 @@ class Paths:
             "separation", radii, lambda sources, table: nearest_denser(table[:, order], ranks[sources])
         )
         separation[order[0]] = self.starting_at(order[0]).max()
-        separation[separation < SHORTEST_EDGE * len(ranks)] = 0  # Only copies are this close.
+        separation[separation < _SHORTEST_EDGE * len(ranks)] = 0  # Only copies are this close.
         return PeakTree(log_density, ranks, order[nearest], separation)
 
     def _search(

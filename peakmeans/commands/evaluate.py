@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from local_core.documents import Documents
 from local_core.errors import InputError
 from local_core.records import as_typed
+from peakmeans.commands.hdfs_rows import rows_on_hdfs
 from peakmeans.commands.labels import add_label_argument, label_read_options, labels_of, report_unscored, require_labels
 from peakmeans.output.tables import FORMATS, as_spreadsheet_text
 from peakmeans.output.text_table import MEASURE_TITLES, text_table
@@ -41,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
     assigned = _read_assignments(args.assignments)
     options = dataclasses.replace(label_read_options(args), skip_text=True)
     documents = Documents.concatenate(read_documents(args.inputs, options))
+    renamed = rows_on_hdfs(assigned, args.inputs, options.input_format)
+    documents.rows = [renamed.get(row, row) for row in documents.rows]
     labels = labels_of(documents)
     require_labels(labels, options)
     truth, clusters, unscored = _join(documents, labels, assigned)

@@ -1,0 +1,1 @@
+"""Replay the four papers' experiments, and measure the comparison methods."""

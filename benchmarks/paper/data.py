@@ -1,0 +1,102 @@
+"""Labelled samples, prepared once for any number of methods."""
+
+import csv
+import functools
+import gzip
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from local_core.blocks import Block
+from local_core.corpus import Corpus, Method, gather_corpus
+from local_core.documents import Documents
+from local_core.machine import BlockStore, Machine
+from local_core.methods.embedding import Projection
+from local_core.model import InputForm
+from local_core.text.analyzer import TermSettings
+from peakmeans.comparison import Standing, run_method, stand_in
+from peakmeans.intake import Intake, matrix_form
+
+SHAPES = ("aggregation", "compound", "flame", "jain", "pathbased", "r15", "spiral")
+
+Record = dict[str, str]
+
+
+@functools.lru_cache(maxsize=1)
+def read_corpus(folder: Path, name: str) -> list[Record]:
+    with gzip.open(folder / f"{name}.jsonl.gz") as file:
+        return list(map(orjson.loads, file))
+
+
+def draw(records: Sequence[Record], size: int, seed: int) -> list[Record]:
+    return [records[at] for at in np.random.default_rng(seed).choice(len(records), size, replace=False)]
+
+
+def draw_balanced(records: Sequence[Record], per_class: int, seed: int, classes: Iterable[str] = ()) -> list[Record]:
+    labels = classes or sorted({record["label"] for record in records})
+    groups = ([record for record in records if record["label"] == label] for label in labels)
+    return [record for group in groups for record in draw(group, per_class, seed)]
+
+
+@dataclass
+class Sample:
+    data: BlockStore
+    truth: list[str]
+
+    @classmethod
+    def of_texts(cls, records: Sequence[Record], word_order: bool = False) -> "Sample":
+        intake = Intake(Machine(1), stand_in(word_order), InputForm(TermSettings.create()), previews=False)
+        blanks = [""] * len(records)
+        blocks = intake.from_text([Documents(blanks, blanks, [record["text"] for record in records])])
+        return cls(intake.store(blocks), [record["label"] for record in records])
+
+    @classmethod
+    def of_points(cls, points: np.ndarray, truth: Iterable[str]) -> "Sample":
+        intake = Intake(Machine(1), stand_in(False, with_origin=True), matrix_form(points))
+        return cls(intake.store(intake.from_matrix(points)), list(truth))
+
+    @classmethod
+    def of_shape(cls, folder: Path, name: str) -> "Sample":
+        with (folder / "shapes" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        return cls.of_points(np.array([[row["x"], row["y"]] for row in rows], float), (row["label"] for row in rows))
+
+    @property
+    def k(self) -> int:
+        return len(set(self.truth))
+
+    def run(self, method: Method, n_seeds: int = 1) -> Standing:
+        return Standing(method.name, run_method(Machine(1), self.data, method, self.truth, n_seeds))
+
+    def best_of(self, methods: Iterable[Method]) -> Standing:
+        """The setting with the best ARI: a choice made by the true labels."""
+        return max(map(self.run, methods), key=lambda standing: standing.mean("ari"))
+
+    def corpus(self, method: Method) -> tuple[Corpus, np.ndarray]:
+        """What the method would be given to fit, and the class of each of those rows."""
+        corpus = gather_corpus(Machine(1), self.data, method)
+
+        def usable(block: Block) -> np.ndarray:
+            return np.isin(np.arange(len(block)), corpus.vocabulary.features(block)[0])
+
+        ids, kept = (np.concatenate(list(map(part, self.data))) for part in (lambda block: block.ids, usable))
+        return corpus, np.array(self.truth)[kept][np.argsort(ids[kept], kind="stable")]
+
+    def in_lsa(self, dims: int) -> "Sample":
+        """The usable documents as unit LSA rows, so that many settings can share one decomposition."""
+        corpus, truth = self.corpus(Method())
+        return Sample.of_points(Projection.fit(corpus, dims).points(corpus.sample), truth)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    def line(cells: Sequence[object]) -> str:
+        return "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |"
+
+    print(title, "", line(header), "|" + "---|" * len(header), *map(line, rows), "", sep="\n", flush=True)
+
+
+def mean_of(standings: Iterable[Standing], measure: str) -> float:
+    return float(np.mean([standing.mean(measure) for standing in standings]))

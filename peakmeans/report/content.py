@@ -54,6 +54,7 @@ def report_content(outcome: Outcome, parameters: dict[str, Any]) -> dict[str, An
         "isNumeric": form.terms is None,
         "hasText": has_text,
         "hasMap": has_map,
+        "isSample": shown.n_in_topics < int(profiles.distinct.sum()),
         "previewLength": PREVIEW_LENGTH,
         "counts": {
             "documents": outcome.n_documents,
@@ -71,4 +72,5 @@ def report_content(outcome: Outcome, parameters: dict[str, Any]) -> dict[str, An
 
 
 def _settings(parameters: dict[str, Any]) -> list[str]:
-    return [f"{name} = {shareable_path(str(value))}" for name, value in parameters.items() if value is not None]
+    given = {name: value for name, value in parameters.items() if value is not None and name != "n_clusters"}
+    return [f"{name} = {shareable_path(str(value))}" for name, value in given.items()]

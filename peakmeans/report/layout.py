@@ -33,7 +33,7 @@ def nearest_other(closeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def lay_out(profiles: Profiles, showcase: Showcase, closeness: np.ndarray, rivals: np.ndarray) -> Layout:
     """Points of the plane are complex numbers here."""
-    shares = profiles.sizes / max(profiles.sizes.sum(), 1) + 0.1 / max(len(profiles.sizes), 1)
+    shares = profiles.sizes / max(profiles.sizes.sum(), 1) + 0.1 / len(profiles.sizes)
     radii = np.sqrt(shares / shares.sum())
     directions = unit_rows(profiles.sums.astype(np.float64))
     places = np.zeros(len(showcase.labels), complex)

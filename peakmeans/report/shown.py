@@ -26,6 +26,7 @@ class Shown:
     typical: list[list[int]]
     """For each topic, positions in `records`."""
     doubtful: list[list[int]]
+    n_in_topics: int
 
 
 def shareable_path(path: str) -> str:
@@ -58,7 +59,8 @@ def show_documents(profiles: Profiles, showcase: Showcase, rivals: np.ndarray, p
     def located(groups: list[np.ndarray]) -> list[list[int]]:
         return [[positions[at] for at in group.tolist() if at in positions] for group in groups]
 
-    return Shown([records[at] for at in positions], located(typical), located(doubtful))
+    n_in_topics = int(np.count_nonzero(showcase.labels[kept] >= 0))
+    return Shown([records[at] for at in positions], located(typical), located(doubtful), n_in_topics)
 
 
 def _records(showcase: Showcase, rivals: np.ndarray, places: np.ndarray) -> list[list[Any]]:

@@ -3,11 +3,11 @@
 const documents = report.documents.map(([row, id, text, topic, score, rival, x, y]) => (
   { row, id, text, topic, score, rival, x, y }
 ));
-const isSample = documents.length < report.counts.distinct;
+const { isSample } = report;
 
-const foldedCharacters = new Map(Object.entries(report.simplified));
+const foldedCharacters = new Map([["-", " "], ...Object.entries(report.simplified)]);
 
-// Case, width and Traditional forms are ignored. The length is kept, so that a match's place holds in the original.
+// Case, width, hyphens and Traditional forms are ignored. The length is kept, so a match's place holds in the original.
 function folded(text) {
   return text.replace(/[^a-z0-9 ]/gu, (character) => {
     if (!foldedCharacters.has(character)) foldedCharacters.set(character, character.normalize("NFKC").toLowerCase());

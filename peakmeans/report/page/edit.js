@@ -99,10 +99,6 @@ function showPathFields() {
 }
 
 function showEdits() {
-  if (!topics.length) {
-    byId("edit").replaceChildren(html("h2", {}, "Edit the topics"), html("p", {}, "There are no topics to edit."));
-    return;
-  }
   showPathFields();
   for (const select of document.querySelectorAll("#edit select")) select.append(...[...topics.keys()].map(topicOption));
   for (const card of document.querySelectorAll(".edits .card")) card.append(commandBox());

@@ -1,6 +1,6 @@
 // Why there are this many topics, and where they started.
 
-const PLOT = { height: 250, left: 52, right: 14, top: 22, bottom: 42 };
+const PLOT = { height: 250, left: 52, right: 14, top: 30, bottom: 42 };
 
 function linearAxis(title, values, isWhole = false) {
   const [low, high] = [least(values), greatest(values)];
@@ -56,7 +56,7 @@ function verdictOnK() {
   if (report.givenK) return "The number of topics was given with -k. Without -k, the default method weighs it for you.";
   if (!choice) return `The number of topics follows from the settings of ${report.method}.`;
   if (!choice.hasTopics) return "These documents show no distinct topics. Give -k to divide them anyway.";
-  const verdict = `${counted(topics.length, "topic")} came out best of ${counted(choice.ks.length, "number")} tried.`;
+  const verdict = `Of ${counted(choice.ks.length, "number")} of topics tried, ${topics.length} came out best.`;
   if (!choice.runnersUp.length) return verdict;
   return (
     `${verdict} The choice has a clarity of ${choice.clarity.toFixed(2)}, from 0 for a tie to 1. ` +
@@ -102,7 +102,7 @@ function choicePlot({ ks, scores }) {
 
 function showEvidence() {
   byId("k-verdict").textContent = verdictOnK();
-  const plots = report.peaks?.total > 1 ? peakPlots(report.peaks) : {};
+  const plots = report.peaks?.chosen > 1 ? peakPlots(report.peaks) : {};
   if (report.choice?.ks.length > 1) plots.choice = choicePlot(report.choice);
   // All must be in the grid before any is measured.
   for (const id of Object.keys(plots)) byId(id).hidden = false;

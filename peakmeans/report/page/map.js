@@ -2,6 +2,8 @@
 
 const mapped = documents.filter((item) => item.topic >= 0);
 const REACH = 14;
+const SMALLEST_NAMED = 40;
+const FEWEST_NAMES = 20;
 let emphasised = [];
 let redrawMap = () => {};
 
@@ -24,19 +26,27 @@ function mapFrame(width) {
   return { height, scale, place };
 }
 
-// Larger and opened topics are named first; a name that would cover another is left out.
+// Opened and larger topics are named first, each by the longest label that fits and covers no other.
 function mapLabels(width, { scale, place }) {
   const taken = [];
+  const isFree = ({ x, y, half }) =>
+    taken.every((box) => Math.abs(box.y - y) > 20 || Math.abs(box.x - x) > box.half + half + 4);
   return [...new Set([...emphasised, ...topics.keys()])].map((topic) => {
-    const [x, y] = place(...topics[topic].island);
-    const room = Math.max(2.3 * scale * topics[topic].island[2], 110);
-    const titles = [2, 1].map((words) => `${topic} ${topicTitle(topic, words)}`);
-    const text = shortened(titles.find((title) => textWidth(title) < room) ?? titles[1], room);
-    const half = 0.52 * textWidth(text) + 4;
-    const middle = Math.min(Math.max(x, half), width - half);
-    if (taken.some((box) => Math.abs(box.y - y) < 24 && Math.abs(box.middle - middle) < box.half + half + 6)) return null;
-    taken.push({ middle, y, half });
-    return svg("text", { class: isFaded(topic) ? "place faded" : "place", x: middle, y: y + 4 }, text);
+    const [middle, y] = place(...topics[topic].island);
+    const diameter = 2 * scale * topics[topic].island[2];
+    if (diameter < SMALLEST_NAMED && taken.length >= FEWEST_NAMES) return null;
+    const room = Math.max(1.15 * diameter, 96);
+    const [long, short] = [2, 1].map((words) => `${topic} ${topicTitle(topic, words)}`);
+    const texts = [textWidth(long) < room ? long : shortened(short, room), String(topic)];
+    const label = texts
+      .map((text) => {
+        const half = 0.52 * textWidth(text) + 2;
+        return { text, half, y, x: Math.min(Math.max(middle, half), width - half) };
+      })
+      .find(isFree);
+    if (!label) return null;
+    taken.push(label);
+    return svg("text", { class: isFaded(topic) ? "place faded" : "place", x: label.x, y: y + 4 }, label.text);
   });
 }
 
@@ -78,12 +88,11 @@ function drawMap(width) {
 }
 
 function showMap() {
-  if (!report.hasMap || !mapped.length) {
+  if (!report.hasMap) {
     byId("map-card").hidden = true;
-    byId("map-hint").textContent = mapped.length
-      ? "There is no map: the report keeps only the direction of each row, not its values. " +
-        "With so few columns, plot them yourself, coloured by the cluster in the assignments."
-      : "There is no map, since no document has a topic.";
+    byId("map-hint").textContent =
+      "There is no map: the report keeps only the direction of each row, not its values. " +
+      "With so few columns, plot them yourself, coloured by the cluster in the assignments.";
     return;
   }
   const legend =

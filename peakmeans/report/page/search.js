@@ -6,8 +6,8 @@ const MOST_TOPIC_CHIPS = 12;
 let resultLimit = FIRST_RESULTS;
 
 function queryTerms() {
-  const pieces = folded(byId("query").value).matchAll(/["“]([^"“”]+)["”]?|[^\s"“”]+/g);
-  return [...pieces].map(([word, phrase]) => phrase ?? word);
+  const pieces = byId("query").value.matchAll(/["“]([^"“”]+)["”]?|[^\s"“”]+/g);
+  return [...pieces].map(([word, phrase]) => folded(phrase ?? word));
 }
 
 const holdsAll = (text, terms) => terms.every((term) => text.includes(term));

@@ -81,6 +81,7 @@ function showTopics() {
   const largest = greatest([unassigned, ...topics.map(({ size }) => size)]);
   const rows = topics.map(({ size }, topic) => topicRow(topic, size, largest));
   byId("topic-list").append(...rows, ...(unassigned ? [topicRow(-1, unassigned, largest)] : []));
+  if (topics.length === 1) rows[0].open = true;
   if (topics.length <= 2 * FIRST_TOPICS) return;
   for (const row of rows.slice(FIRST_TOPICS)) row.hidden = true;
   byId("all-topics").hidden = false;

@@ -1,7 +1,7 @@
 """The block: some documents as term counts or vectors. Every pass over the data works on one block at a time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,9 @@ from local_core.hashing import hash_rows, scramble
 from local_core.text.analyzer import TermSettings, analyzer_for
 
 PREVIEW_LENGTH = 160
+_ENTRIES_PER_BLOCK = 500_000
+_ENTRIES_PER_ROW = 100
+"""What a row costs beside its terms."""
 
 
 @portable
@@ -86,11 +89,31 @@ def concatenate_blocks(blocks: Sequence[Block]) -> Block:
         np.concatenate([block.copies for block in blocks]),
         terms,
         sparse.vstack([select_columns(block.counts, block.terms, terms) for block in blocks], format="csr"),
-        None if first.vectors is None else np.concatenate([block.vectors for block in blocks]),  # type: ignore[arg-type]
+        None if first.vectors is None else np.concatenate([block.vectors for block in blocks]),
         None if first.documents is None else Documents.concatenate(b.documents for b in blocks if b.documents),
         [spellings for block in blocks for spellings in block.spellings or []],
         None if first.sequences is None else [words for block in blocks for words in block.sequences or []],
     )
+
+
+def split_by_key(block: Block, n_buckets: int) -> Iterator[tuple[int, Block]]:
+    """Deal the rows into buckets, such that duplicates share one. The spellings go with one of the pieces."""
+    buckets = block.keys % np.uint64(n_buckets)
+    for bucket in np.unique(buckets).tolist():
+        piece = block if n_buckets == 1 else block.take(np.flatnonzero(buckets == bucket))
+        yield bucket, replace(piece, spellings=block.spellings if bucket == buckets[0] else None)
+
+
+def rebatch(pieces: Iterable[Block]) -> Iterator[Block]:
+    """Join small blocks."""
+    waiting: list[Block] = []
+    for piece in pieces:
+        waiting.append(piece)
+        if sum(len(block) * _ENTRIES_PER_ROW + block.counts.nnz for block in waiting) >= _ENTRIES_PER_BLOCK:
+            yield concatenate_blocks(waiting)
+            waiting = []
+    if waiting:
+        yield concatenate_blocks(waiting)
 
 
 class CopyCounter:

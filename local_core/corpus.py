@@ -91,7 +91,9 @@ class Method:
 
     def require_count(self, parameter: str, least: int = 1) -> None:
         value = getattr(self, parameter)
-        self.require(parameter, isinstance(value, int | np.integer) and value >= least, f"an integer from {least} up")
+        self.require(
+            parameter, isinstance(value, int | np.integer) and int(value) >= least, f"an integer from {least} up"
+        )
 
     def require_counts_if_given(self, *parameters: str, least: int = 1) -> None:
         for parameter in parameters:

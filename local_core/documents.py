@@ -7,6 +7,11 @@ from typing import Any
 from local_core.codec import portable
 
 
+def is_full(n_documents: int, n_characters: int) -> bool:
+    """Whether a batch is large enough for array work to pay, yet small enough to keep memory low."""
+    return n_characters >= 1_500_000 or n_documents >= 4_000
+
+
 @portable
 @dataclass
 class Documents:

@@ -66,7 +66,7 @@ class Round(Sums):
         return {
             **{f"cluster {cluster}": sums[[cluster]] for cluster in np.unique(clusters)},
             "sizes": np.bincount(verdict.labels, minlength=self.rule.n_clusters),
-            "digest": scramble(scramble(block.ids[rows]) + clusters.astype(np.uint64)).sum(keepdims=True),
+            "digest": scramble(scramble(block.ids[rows]) + (clusters + 1).astype(np.uint64)).sum(keepdims=True),
         }
 
 

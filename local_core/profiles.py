@@ -43,7 +43,7 @@ def cohesion(profiles: Profiles) -> np.ndarray:
 
 def closeness_to_centres(profiles: Profiles, showcase: Showcase) -> np.ndarray:
     """Shown documents by clusters: the cosine with each centre."""
-    return showcase.points @ unit_rows(profiles.sums.astype(np.float64)).T.toarray()
+    return showcase.points @ unit_rows(profiles.sums.toarray()).T
 
 
 def typical_documents(profiles: Profiles, showcase: Showcase, count: int) -> list[np.ndarray]:

@@ -28,7 +28,11 @@ def result_rows(model: Model, block: Block) -> list[ResultRow]:
         names = [*model.names, ""]
         for row in rows:
             row["topic"] = names[row["cluster"]]
-    for row, kept in zip(rows, documents.columns, strict=False):
+    return add_kept_columns(rows, documents.columns)
+
+
+def add_kept_columns(rows: list[ResultRow], columns: list[dict[str, Any]]) -> list[ResultRow]:
+    for row, kept in zip(rows, columns, strict=False):
         for name, value in kept.items():
             # A user's column may be called "score" too.
             row[f"input_{name}" if name.casefold() in (*RESULT_COLUMNS, "topic") else name] = value

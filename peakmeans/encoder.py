@@ -74,7 +74,7 @@ class Encoder:
             return found[: len(members)].float().numpy()
 
         threads = torch.get_num_threads()
-        vector_of = {}
+        vector_of: dict[str, np.ndarray] = {}
         for (members, _, _), vectors in zip(batches, parallel_map(encode, batches, usable_cores()), strict=True):
             vector_of.update(zip((distinct[member] for member in members), vectors, strict=True))
         torch.set_num_threads(threads)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from local_core import editing, profiles
 from local_core.blocks import Block
 from local_core.corpus import Method
-from local_core.documents import Documents
+from local_core.documents import Documents, is_full
 from local_core.errors import InputError
 from local_core.machine import BlockStore, Machine
 from local_core.model import InputForm, Model
@@ -25,7 +25,6 @@ from local_core.verdict import Verdict
 from peakmeans.encoder import encoder_reference
 from peakmeans.intake import Intake, checked_matrix, matrix_form
 from peakmeans.model_file import load_model, save_model
-from peakmeans.reading.reader import BATCH_CHARACTERS, BATCH_DOCUMENTS
 
 
 @dataclass(repr=False, eq=False)
@@ -77,8 +76,8 @@ class Clusterer(ClusterMixin, BaseEstimator, Method):
 
         model = load_model(path)
         estimator = ESTIMATORS[model.method]().set_params(**model.parameters, outliers=model.outliers)
-        if model.form.terms is not None:
-            estimator.set_params(**model.form.terms.given())
+        if (terms := model.form.terms) is not None:
+            estimator.set_params(stop_words=terms.stop_words, dictionary=terms.dictionary, segmenter=terms.segmenter)
         if model.form.encoder is not None:
             estimator.set_params(encoder=model.form.encoder)
         return estimator._adopt(model)
@@ -135,7 +134,7 @@ class Clusterer(ClusterMixin, BaseEstimator, Method):
             self.labels_ = np.append(model.edits[-1].numbers, -1)[self.labels_]  # type: ignore[union-attr]
         # These would need the documents again; `assign` gives them.
         for stale in ("scores_", "also_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         return self._adopt(model)
 
 
@@ -179,7 +178,7 @@ def _batches(texts: list[str]) -> Iterator[Documents]:
     start = characters = 0
     for end, text in enumerate(texts, 1):
         characters += len(text)
-        if characters >= BATCH_CHARACTERS or end - start >= BATCH_DOCUMENTS or end == len(texts):
+        if is_full(end - start, characters) or end == len(texts):
             yield Documents([""] * (end - start), [""] * (end - start), texts[start:end])
             start, characters = end, 0
 

@@ -39,7 +39,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         raise InputError(f"There is no model at {path}. Name the model.npz that `peakmeans cluster` wrote.")
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:  # type: ignore[union-attr]
+            assert archive.zip is not None
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
                 raise InputError(f"{path} expands beyond {MAX_MODEL_BYTES // 2**30} GB, the limit for a model.")
             description = orjson.loads(archive["description"].tobytes())
             if description["format"] == _FORMAT and description["version"] > FORMAT_VERSION:

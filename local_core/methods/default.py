@@ -11,6 +11,8 @@ from local_core.vocabulary import TermLimits, Vocabulary
 
 GLOBAL_ROUNDS = 2
 
+portable(topics.TopicModel)
+
 
 @portable
 @dataclass

@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
-from typing import Any
 
 import Stemmer
 
@@ -29,7 +28,10 @@ _SCRIPT_OR_CLAUSE = re.compile(f"([{HAN}]+|{_CLAUSE_END.pattern})")
 class TermSettings:
     """All that decides which terms a text has."""
 
-    stop_words: tuple[str, ...]
+    function_words: tuple[str, ...]
+    """The built-in stop list. It goes by spelling: by stem, "will" would take "willing" with it."""
+    stop_words: tuple[str, ...] = ()
+    """The user's stop list. It goes by term, so "ticket" stops "tickets" too."""
     dictionary: tuple[str, ...] = ()
     segmenter: str = "rjieba"
 
@@ -41,11 +43,9 @@ class TermSettings:
         entries = {re.sub(rf"\s+\d+(\s+[a-z]+)?$|(?<=[{HAN}])\s+[a-z]+$", "", line.strip()) for line in dictionary}
         words = {_spelling(entry) for entry in entries} - {""}
         built_in = _built_in_stop_words() - words
-        return cls(tuple(sorted({*built_in, *map(_spelling, stop_words)})), tuple(sorted(words)), segmenter)
-
-    def given(self) -> dict[str, Any]:
-        """The arguments of `create` that lead to these settings."""
-        return {**vars(self), "stop_words": tuple(sorted(set(self.stop_words) - _built_in_stop_words()))}
+        return cls(
+            tuple(sorted(built_in)), tuple(sorted({*map(_spelling, stop_words)})), tuple(sorted(words)), segmenter
+        )
 
 
 def _built_in_stop_words() -> set[str]:
@@ -74,7 +74,8 @@ class Analyzer:
 
     def __init__(self, settings: TermSettings) -> None:
         self._settings = settings
-        self._stop_words = frozenset(settings.stop_words)
+        self._stop_words = frozenset(settings.function_words)
+        self._stopped_terms = frozenset(self.terms(list(settings.stop_words)))
         self._counter = WordCounter(self._words, self.terms)
         # The segmenter sees only Han characters, so entries such as "A股" are picked out before it.
         mixed = [entry for entry in settings.dictionary if not _HAN_RUN.fullmatch(entry)]
@@ -138,6 +139,12 @@ class Analyzer:
 
     def _words(self, chunk: str) -> list[str]:
         """The words in a chunk that can say something about a topic."""
+        words = self._content_words(chunk)
+        if not self._stopped_terms:
+            return words
+        return [word for word, term in zip(words, self.terms(words), strict=True) if term not in self._stopped_terms]
+
+    def _content_words(self, chunk: str) -> list[str]:
         if chunk in self._stop_words:
             return []
         if chunk in self._phrases:

@@ -1,12 +1,18 @@
 """`peakmeans cluster`."""
 
 import argparse
+from typing import Any
 
+from local_core.blocks import TextToBlock
+from local_core.corpus import Method
+from local_core.errors import InputError
 from local_core.machine import Machine
 from local_core.methods.registry import METHODS
+from local_core.model import InputForm
 from local_core.pipeline import fit_model
+from local_core.progress import log
 from local_core.results import result_rows
-from peakmeans.commands import options
+from peakmeans.commands import options, runners
 from peakmeans.commands.sources import Inputs
 from peakmeans.encoder import encoder_reference
 from peakmeans.intake import Intake
@@ -28,16 +34,57 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_row_arguments(parser)
     options.add_term_arguments(parser)
     options.add_method_arguments(parser)
+    group = runners.add_runner_arguments(parser)
+    group.add_argument("--assignments", metavar="URI", help="where on HDFS to leave them (default: under --hdfs-dir)")
 
 
 def run(args: argparse.Namespace) -> None:
     [method] = options.chosen_methods(args, [args.method])
-    parameters = {"inputs": args.inputs, "method": method.name, **method.parameters()}
+    parameters = {"inputs": args.inputs, "method": method.name, **method.parameters(), "runner": args.runner}
+    if "://" in args.output:
+        raise InputError("-o is a local folder, for the model and the report. Name a place on HDFS with --assignments.")
+    if runners.uses_jobs(args):
+        _run_jobs(args, method, parameters)
+        return
+    if args.assignments:
+        raise InputError("--assignments names a place on HDFS, so it needs --runner hadoop.")
     folder = RunFolder(args.output, args.inputs, args.format or "csv", args.keep_columns)
-    inputs, machine = Inputs(args.inputs, options.row_read_options(args), args.vectors), Machine()
+    inputs, machine = Inputs(args.inputs, options.row_read_options(args), args.vectors), Machine(args.workers)
     form = inputs.form(options.term_settings(args), encoder_reference(args.encoder))
     intake = Intake(machine, type(method), form, previews=not args.no_text)
     data = intake.store(inputs.blocks(intake))
     outcome = fit_model(machine, data, method, form, args.outliers)
     rows = (row for block in data for row in result_rows(outcome.model, block))
     folder.write(outcome, rows, parameters, machine.progress)
+
+
+def _run_jobs(args: argparse.Namespace, method: Method, parameters: dict[str, Any]) -> None:
+    from jobs.inputs import for_terms_job
+    from jobs.text_input import ReadText
+
+    if not method.runs_on_cluster:
+        raise InputError(f"{method.name} runs on one machine only. Leave out --runner, or use peakmeans or dpmcskm.")
+    if args.encoder or args.vectors:
+        raise InputError("--encoder and --vectors work on one machine only. Leave out --runner.")
+    stay_on_hdfs = bool(args.assignments) or any("://" in path for path in args.inputs)
+    folder = RunFolder(args.output, args.inputs, None if stay_on_hdfs else args.format or "csv", args.keep_columns)
+    terms = options.term_settings(args)
+    with runners.job_run(args) as engine:
+        source = runners.job_input(engine, args.inputs, options.row_read_options(args))
+        default_place = f"{engine.hdfs_home}/assignments-{engine.workspace.token}"
+        remote = runners.hdfs_output(args, engine, args.assignments or default_place) if stay_on_hdfs else None
+        if args.dry_run:
+            runners.print_script(args, engine, method.name, for_terms_job(source.planned(), source.splits))
+            return
+        reading = ReadText(TextToBlock(terms, previews=not args.no_text), source.line_format)
+        data = engine.transform("terms", reading, for_terms_job(source.prepare(), source.splits))
+        outcome = fit_model(engine, data, method, InputForm(terms), args.outliers)
+        labelled = engine.transform("labels", outcome.model, data)
+        if args.step:
+            return
+        parameters |= {"jobs": engine.n_jobs, "skipped_records": engine.n_skipped}
+        if remote:
+            remote.adopt(labelled)
+            parameters["assignments"] = remote.path
+            log.info("The assignments are in %s", remote.path)
+        folder.write(outcome, () if remote else source.rows(labelled), parameters, engine.progress)

@@ -14,8 +14,6 @@ from peakmeans.output.tables import FORMATS
 from peakmeans.reading import ReadOptions, read_word_list
 from peakmeans.reading_options import add_read_arguments, read_options
 
-RUNNERS = ("single", "inline", "local", "hadoop", "spark")
-
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
     parser.add_argument(
@@ -70,7 +68,7 @@ def add_method_arguments(parser: argparse.ArgumentParser, k_default: str = "chos
             defaults[field.name].append(f"{method.name}: {'automatic' if field.default is None else field.default}")
     for name, kind in kinds.items():
         how = {"action": "store_const", "const": True} if kind is bool else {"type": kind, "metavar": "X"}
-        group.add_argument(_flag(name), help="; ".join(defaults[name]), **how)  # type: ignore[arg-type]
+        group.add_argument(_flag(name), help="; ".join(defaults[name]), **how)
 
 
 def chosen_methods(args: argparse.Namespace, names: Iterable[str]) -> list[Method]:

@@ -4,9 +4,12 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from local_core.errors import InputError
 from local_core.machine import Machine
+from local_core.model import InputForm, Model
+from local_core.progress import log
 from local_core.results import result_rows
-from peakmeans.commands import options
+from peakmeans.commands import options, runners
 from peakmeans.commands.sources import Inputs
 from peakmeans.intake import Intake
 from peakmeans.model_file import load_model
@@ -18,12 +21,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="its ending chooses the format")
     options.add_input_arguments(parser)
     options.add_row_arguments(parser)
+    runners.add_runner_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     model = load_model(args.model)
     model = replace(model, outliers=model.outliers or args.outliers)
-    output = AssignmentsFile(Path(args.output), args.format, args.inputs, args.keep_columns)
-    intake = Intake.for_model(Machine(), model, previews=not args.no_text)
+    intake = Intake.for_model(Machine(args.workers), model, previews=not args.no_text)
+    if runners.uses_jobs(args):
+        _run_job(args, model, intake)
+        return
+    output = _local_output(args)
     blocks = Inputs(args.inputs, options.row_read_options(args), args.vectors).blocks(intake)
     output.write(row for block in intake.counted(blocks) for row in result_rows(model, block))
+
+
+def _local_output(args: argparse.Namespace) -> AssignmentsFile:
+    return AssignmentsFile(Path(args.output), args.format, args.inputs, args.keep_columns)
+
+
+def _run_job(args: argparse.Namespace, model: Model, intake: Intake) -> None:
+    from jobs.hdfs_output import HdfsOutput
+    from jobs.text_input import Predict
+
+    if model.form != InputForm(model.form.terms) or args.vectors:
+        raise InputError("Runners take text alone, and this model needs vectors. Leave out --runner.")
+    with runners.job_run(args) as engine:
+        output = runners.hdfs_output(args, engine, args.output) if "://" in args.output else _local_output(args)
+        source = runners.job_input(engine, args.inputs, options.row_read_options(args))
+        if args.dry_run:
+            runners.print_script(args, engine, "predict", source.planned())
+            return
+        labelled = engine.transform(
+            "predict", Predict(intake.text_to_block, source.line_format, model), source.prepare()
+        )
+        if args.step:
+            return
+        if isinstance(output, HdfsOutput):
+            output.adopt(labelled)
+            log.info("The assignments are in %s", output.path)
+        else:
+            output.write(source.rows(labelled))

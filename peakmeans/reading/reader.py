@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from local_core.documents import Documents
+from local_core.documents import Documents, is_full
 from local_core.errors import InputError
 from local_core.records import (
     Layout,
@@ -33,9 +33,6 @@ from peakmeans.reading_options import ReadOptions
 if TYPE_CHECKING:
     import numpy as np
 
-BATCH_CHARACTERS = 1_500_000
-BATCH_DOCUMENTS = 4_000
-
 logger = logging.getLogger("peakmeans")
 
 
@@ -44,7 +41,7 @@ def read_documents(inputs: Sequence[str], options: ReadOptions) -> Iterator[Docu
     batch, characters = Documents(), 0
     for row, record, layout in _laid_out_records(inputs, options):
         characters += _append(batch, row, record, layout, options)
-        if characters >= BATCH_CHARACTERS or len(batch.rows) >= BATCH_DOCUMENTS:
+        if is_full(len(batch.rows), characters):
             yield batch
             batch, characters = Documents(), 0
     if batch:

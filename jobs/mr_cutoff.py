@@ -1,0 +1,15 @@
+"""Job 2: the similarity cutoff. It runs twice, for the high bits and for the low ones, and is exact.
+
+map, combine, reduce  unit rows against --reference → "histogram" of similarities, and the number of "rows"
+"""
+
+from jobs.base import FoldJob
+from local_core.peak_stages import Cutoff
+
+
+class MRCutoff(FoldJob):
+    STAGES = (Cutoff,)
+
+
+if __name__ == "__main__":
+    MRCutoff.run()

@@ -1,0 +1,20 @@
+"""Job 3: each row's density.
+
+map  unit rows against --reference → (first id, (ids, densities))
+"""
+
+from mrjob.step import MRStep
+
+from jobs.base import FoldJob
+from local_core.peak_stages import Density
+
+
+class MRDensity(FoldJob):
+    STAGES = (Density,)
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(**self.mapping())]
+
+
+if __name__ == "__main__":
+    MRDensity.run()

@@ -1,0 +1,31 @@
+"""The assignments of the documents that were fitted.
+
+map  blocks → one line of JSON for each document
+"""
+
+from collections.abc import Iterator
+
+import orjson
+from mrjob.protocol import BytesValueProtocol
+
+import local_core.mcskm  # noqa: F401  (the stage file may hold its centres)
+from jobs.base import StageJob
+from local_core.blocks import Block
+from local_core.model import Model
+from local_core.results import result_rows
+
+
+def result_lines(model: Model, block: Block) -> Iterator[tuple[str, bytes]]:
+    return (("", orjson.dumps(row)) for row in result_rows(model, block))
+
+
+class MRLabel(StageJob):
+    STAGES = (Model,)
+    OUTPUT_PROTOCOL = BytesValueProtocol
+
+    def mapper(self, _: str, block: Block) -> Iterator[tuple[str, bytes]]:
+        return result_lines(self.stage, block)
+
+
+if __name__ == "__main__":
+    MRLabel.run()

@@ -1,0 +1,20 @@
+"""Job 1: term counts to unit TF-IDF vectors.
+
+map  blocks → (first id, unit rows)
+"""
+
+from jobs.base import Pairs, StageJob
+from local_core.blocks import Block
+from local_core.peak_stages import Normalise
+
+
+class MRNormalise(StageJob):
+    STAGES = (Normalise,)
+
+    def mapper(self, _: str, block: Block) -> Pairs:
+        for rows in self.stage.blocks(block):
+            yield str(rows.ids[0]), rows
+
+
+if __name__ == "__main__":
+    MRNormalise.run()

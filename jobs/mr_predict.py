@@ -1,0 +1,28 @@
+"""The assignments of new documents, straight from their text.
+
+map  lines → one line of JSON for each document
+"""
+
+from mrjob.protocol import BytesValueProtocol
+from mrjob.step import MRStep
+
+import local_core.methods.registry  # noqa: F401  (the stage file may hold any method's classifier)
+from jobs.base import Pairs
+from jobs.mr_label import result_lines
+from jobs.text_input import Predict, TextJob
+from local_core.blocks import Block
+
+
+class MRPredict(TextJob):
+    STAGES = (Predict,)
+    OUTPUT_PROTOCOL = BytesValueProtocol
+
+    def steps(self) -> list[MRStep]:
+        return [self.reading_step()]
+
+    def handle(self, block: Block) -> Pairs:
+        return result_lines(self.stage.model, block)
+
+
+if __name__ == "__main__":
+    MRPredict.run()

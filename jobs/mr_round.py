@@ -1,0 +1,16 @@
+"""Job 5: one round of assignment, for MCSKM or for the default method.
+
+map, combine, reduce  rows → each cluster's sums in fixed point; for MCSKM also "sizes" and a "digest" of memberships
+"""
+
+from jobs.base import FoldJob
+from local_core.mcskm import Round
+from local_core.methods.default import TopicRound
+
+
+class MRRound(FoldJob):
+    STAGES = (Round, TopicRound)
+
+
+if __name__ == "__main__":
+    MRRound.run()

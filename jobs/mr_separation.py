@@ -1,0 +1,21 @@
+"""Job 4: separation, ζ and the k peaks. It runs twice, because ζ needs the bounds of all separations.
+
+with --reference:  map                   unit rows → (first id, (ids, separations))
+without it:        map, combine, reduce  unit rows → "peaks", the k best rows by ζ
+"""
+
+from mrjob.step import MRStep
+
+from jobs.base import FoldJob
+from local_core.peak_stages import BestPeaks, Separation
+
+
+class MRSeparation(FoldJob):
+    STAGES = (Separation, BestPeaks)
+
+    def steps(self) -> list[MRStep]:
+        return super().steps() if self.options.reference is None else [MRStep(**self.mapping())]
+
+
+if __name__ == "__main__":
+    MRSeparation.run()

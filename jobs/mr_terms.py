@@ -1,0 +1,36 @@
+"""The vocabulary stage, first half: raw text to blocks of term counts, with duplicates numbered.
+
+map     lines → (bucket, the block's rows whose content hash falls in that bucket)
+reduce  a bucket's rows → (bucket, block); duplicates meet here, since they share a bucket
+"""
+
+from collections.abc import Iterable
+
+from mrjob.step import MRStep
+
+from jobs.base import Pairs
+from jobs.text_input import ReadText, TextJob
+from local_core.blocks import Block, CopyCounter, rebatch, split_by_key
+
+
+class MRTerms(TextJob):
+    STAGES = (ReadText,)
+
+    def configure_args(self) -> None:
+        super().configure_args()
+        self.add_passthru_arg("--buckets", type=int, default=1, help="at least the number of reducers")
+
+    def steps(self) -> list[MRStep]:
+        return [self.reading_step(reducer=self.number_copies)]
+
+    def handle(self, block: Block) -> Pairs:
+        for bucket, rows in split_by_key(block, self.options.buckets):
+            yield str(bucket), rows
+
+    def number_copies(self, bucket: str, pieces: Iterable[Block]) -> Pairs:
+        for block in map(CopyCounter().number, rebatch(pieces)):
+            yield bucket, block
+
+
+if __name__ == "__main__":
+    MRTerms.run()

@@ -1,0 +1,21 @@
+"""The vocabulary stage, second half: count terms and draw the sample.
+
+map, reduce  blocks → "totals", "frequencies" of terms, their "spellings", and pieces of the "sample"
+"""
+
+from typing import Any
+
+from jobs.base import FoldJob, Pairs
+from local_core.census import Census
+
+
+class MRVocabulary(FoldJob):
+    STAGES = (Census,)
+    COMBINES = False
+
+    def records(self, key: str, value: Any) -> Pairs:
+        return super().records(key, self.stage.trim(value) if key == "sample" else value)
+
+
+if __name__ == "__main__":
+    MRVocabulary.run()

@@ -1,0 +1,169 @@
+"""The MapReduce engine: it runs each stage of a method as a job, and never runs a finished stage again."""
+
+import getpass
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from jobs.base import StageJob, read_records
+from jobs.launcher import Launcher, Submission
+from jobs.mr_cutoff import MRCutoff
+from jobs.mr_density import MRDensity
+from jobs.mr_label import MRLabel
+from jobs.mr_normalise import MRNormalise
+from jobs.mr_predict import MRPredict
+from jobs.mr_round import MRRound
+from jobs.mr_separation import MRSeparation
+from jobs.mr_summary import MRSummary
+from jobs.mr_terms import MRTerms
+from jobs.mr_vocabulary import MRVocabulary
+from jobs.stores import SUCCESS, HdfsStore, LocalStore
+from jobs.workspace import Workspace, fingerprint
+from local_core.codec import to_line
+from local_core.engine import Accumulator, Partial, Stage
+from local_core.errors import InputError
+from local_core.progress import Progress, log
+
+_JOBS = (MRTerms, MRVocabulary, MRNormalise, MRCutoff, MRDensity, MRSeparation, MRRound, MRSummary, MRLabel, MRPredict)
+_JOB_OF_STAGE: dict[type, type[StageJob]] = {stage: job for job in _JOBS for stage in job.STAGES}
+
+
+@dataclass(frozen=True)
+class RunnerOptions:
+    runner: str
+    workers: int | None = None
+    splits: int | None = None
+    libraries: str | None = None
+    work_dir: str | None = None
+    hdfs_dir: str | None = None
+    mrjob_arguments: Sequence[str] = ()
+    by_hand: bool = False
+    """Prepare the next job and stop, for the user to submit it."""
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """Files that jobs read, and a fingerprint of all that went into them."""
+
+    paths: Sequence[str]
+    fingerprint: str
+    arguments: Sequence[str] = ()
+    jobconf: dict[str, str] = field(default_factory=dict)
+    """With `arguments`: what the job that reads it needs."""
+
+
+class StageReady(Exception):
+    """The files of the job that this names are prepared, and the user is to submit it."""
+
+
+class JobEngine:
+    def __init__(self, options: RunnerOptions, workspace: Workspace, progress: Progress) -> None:
+        self.options, self.workspace, self.progress = options, workspace, progress
+        self.n_jobs = self.n_skipped = 0
+        self.hdfs_home = (options.hdfs_dir or f"hdfs:///user/{getpass.getuser()}/peakmeans").rstrip("/")
+        self.hdfs_home = self.hdfs_home if "://" in self.hdfs_home else f"hdfs:///{self.hdfs_home.lstrip('/')}"
+        self.on_hadoop = options.runner == "hadoop"
+        self.root = f"{self.hdfs_home}/work-{workspace.token}" if self.on_hadoop else str(workspace.path)
+        self.launcher = Launcher(
+            options.runner,
+            options.mrjob_arguments,
+            options.workers,
+            scratch=workspace.path / "scratch",
+            code=f"{self.root}/code.zip",
+            libraries=options.libraries,
+            remote_scratch=f"{self.root}/scratch",
+        )
+        self._local_libraries = (
+            Path(options.libraries) if options.libraries and "://" not in options.libraries else None
+        )
+        if self._local_libraries:
+            if not self._local_libraries.is_file():
+                raise InputError(f"There is no {options.libraries}. Make it with `peakmeans pack -o FILE`.")
+            self.launcher.libraries = f"{self.root}/libraries{''.join(self._local_libraries.suffixes[-2:])}"
+        self.store = HdfsStore(self.launcher.hadoop) if self.on_hadoop else LocalStore()
+        self._setting = ""
+
+    def ship(self) -> str:
+        """Put our code and the libraries where workers find them. Returns their fingerprint."""
+        if not self._setting:
+            code, stamp = self.workspace.pack_code()
+            packed = self._local_libraries and self._local_libraries.stat()
+            libraries = f"{packed.st_size} {packed.st_mtime_ns}" if packed else str(self.options.libraries)
+            versions = (metadata.version(name) for name in ("numpy", "scipy", "rjieba", "PyStemmer", "OpenCC"))
+            self._setting = fingerprint(self.root, stamp, libraries, *versions)
+            if isinstance(self.store, HdfsStore) and not self.is_uploaded("code", self._setting, self.launcher.code):
+                self.store.make_private_folder(self.root)
+                self.store.put([code], self.launcher.code)
+                if self._local_libraries:
+                    self.store.put([self._local_libraries], str(self.launcher.libraries))
+                self.workspace.note("code", self._setting)
+        return self._setting
+
+    def is_uploaded(self, name: str, stamp: str, path: str) -> bool:
+        if self.workspace.recall(name, stamp) is not None and self.store.exists(path):
+            return True
+        self.workspace.note(name, "")  # An upload that is cut short must not pass for the earlier one.
+        return False
+
+    def submission(self, name: str, stage_type: type, data: DataSet, reference: DataSet | None = None) -> Submission:
+        stage_file, output = str(self.workspace.path / f"{name}.json"), f"{self.root}/{name}"
+        shared = reference and reference.paths[0]
+        return Submission(
+            _JOB_OF_STAGE[stage_type], stage_file, data.paths, output, shared, data.arguments, data.jobconf
+        )
+
+    def transform(self, name: str, stage: Any, data: DataSet, reference: DataSet | None = None) -> DataSet:
+        """Run the job of `stage`, unless it has finished with the same code, input and side data."""
+        side_data = to_line(stage)
+        stamp = fingerprint(self.ship(), data.fingerprint, side_data)
+        note = self.workspace.recall(name, stamp)
+        if note and (note.get("fetched") or self.store.exists(f"{note['output']}/{SUCCESS}")):
+            if not self.options.by_hand:
+                log.info("%s: finished in an earlier run", name)
+        else:
+            submission = self.submission(name, type(stage), data, reference)
+            Path(submission.stage_file).write_bytes(side_data)
+            note = self._submit(name, stamp, submission)
+        self.n_skipped += note.get("skipped", 0)
+        return DataSet([note["output"]], stamp)
+
+    def _submit(self, name: str, stamp: str, submission: Submission) -> dict[str, Any]:
+        if self.options.by_hand:
+            self.store.remove(submission.output)
+            self.workspace.note(name, stamp, output=submission.output)
+            raise StageReady(name)
+        # A killed runner's job may still be writing, so each attempt gets a folder of its own.
+        submission = replace(submission, output=f"{submission.output}.{secrets.token_hex(4)}")
+        self.workspace.note(name, stamp, output=submission.output)
+        self.n_jobs += 1
+        log.info("%s: running as job %d", name, self.n_jobs)
+        with self.progress.stage(name):
+            note = {"output": submission.output, "skipped": self.launcher.run(name, submission)}
+        self.workspace.note(name, stamp, **note)
+        return note
+
+    def fold(self, name: str, stage: Stage, data: DataSet, reference: DataSet | None = None) -> Partial:
+        output = self.transform(name, stage, data, reference)
+        with self.progress.stage("fetch"):
+            return Accumulator(stage).add(read_records(self._result_lines(name, output))).result()
+
+    def _result_lines(self, name: str, output: DataSet) -> Iterator[bytes]:
+        if not self.on_hadoop:
+            yield from self.store.lines(output.paths[0])
+            return
+        # Every step replays the finished stages, and a call to Hadoop takes a second.
+        copy, note = self.workspace.path / f"{name}.result", self.workspace.recall(name, output.fingerprint) or {}
+        if not note.get("fetched"):
+            with copy.open("wb") as file:
+                file.writelines(self.store.lines(output.paths[0]))
+            self.workspace.note(name, output.fingerprint, output=output.paths[0], fetched=True)
+        with copy.open("rb", buffering=2**20) as file:
+            yield from file
+
+    def clean_up(self) -> None:
+        if self.on_hadoop:
+            self.store.remove(self.root)
+        self.workspace.remove()

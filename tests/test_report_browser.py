@@ -211,7 +211,7 @@ def test_the_evidence_for_a_chosen_k(visit, tmp_path):
 
 def test_many_topics_in_a_sample(visit, tmp_path):
     source = write_numbers(tmp_path / "in.csv", 7000, 6)
-    page = visit(cluster(tmp_path / "out", source, "-k", 150, "--method", "spherical"))
+    page = visit(cluster(tmp_path / "out", source, "-k", 150, "--method", "spherical", "--n-init", 1, "--max-iter", 3))
     assert "show a sample of" in page.inner_text("header")
     assert page.locator("details:visible").count() == 15
     page.click("#all-topics")

@@ -105,7 +105,7 @@ class _Usage:
 
         found: list[Phrase] = []
         for pair in sorted(self.pairs, key=lambda pair: (-merit(pair), pair))[: 2 * PHRASES]:
-            if not any(pair in itertools.pairwise(phrase) for phrase in found):
+            if not any(pair in set(itertools.pairwise(phrase)) for phrase in found):
                 found.append(self._completed(pair))
         return found
 

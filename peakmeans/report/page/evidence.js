@@ -56,11 +56,11 @@ function verdictOnK() {
   if (report.givenK) return "The number of topics was given with -k. Without -k, the default method weighs it for you.";
   if (!choice) return `The number of topics follows from the settings of ${report.method}.`;
   if (!choice.hasTopics) return "These documents show no distinct topics. Give -k to divide them anyway.";
-  const verdict = `Of ${counted(choice.ks.length, "number")} of topics tried, ${topics.length} came out best.`;
+  const verdict = `Of the ${counted(choice.ks.length, "number")} of topics tried, ${topics.length} was chosen.`;
   if (!choice.runnersUp.length) return verdict;
   return (
-    `${verdict} The choice has a clarity of ${choice.clarity.toFixed(2)}, from 0 for a tie to 1. ` +
-    `Runners-up, to try with -k: ${choice.runnersUp.join(", ")}.`
+    `${verdict} The choice has a clarity of ${choice.clarity.toFixed(2)}, on a scale from 0 (a quite different number ` +
+    `does as well) to 1. Runners-up, to try with -k: ${choice.runnersUp.join(", ")}.`
   );
 }
 

@@ -36,7 +36,7 @@ function mapLabels(width, { scale, place }) {
     const diameter = 2 * scale * topics[topic].island[2];
     if (diameter < SMALLEST_NAMED && taken.length >= FEWEST_NAMES) return null;
     const room = Math.max(1.15 * diameter, 96);
-    const [long, short] = [2, 1].map((words) => `${topic} ${topicTitle(topic, words)}`);
+    const [long, short] = [2, 1].map((words) => `${topic}: ${topicTitle(topic, words)}`);
     const texts = [textWidth(long) < room ? long : shortened(short, room), String(topic)];
     const label = texts
       .map((text) => {

@@ -22,7 +22,7 @@ function leafOrder() {
 
 function drawTree(width) {
   const nJoined = topics.length - Number(byId("cut").value);
-  const names = topics.map((_, topic) => shortened(`${topic}  ${topicTitle(topic)}`, Math.min(0.5 * width, 300)));
+  const names = topics.map((_, topic) => shortened(`${topic}: ${topicTitle(topic)}`, Math.min(0.5 * width, 300)));
   const start = greatest(names.map(textWidth)) + 20;
   const xs = lossShares().map((share) => start + 10 + share * (width - start - 40));
   const height = LEAF_HEIGHT * topics.length;

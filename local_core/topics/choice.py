@@ -1,4 +1,4 @@
-"""Choose the number of topics: where further ones start to add little information."""
+"""Choose the number of topics: the knee of the curve of information against ln k."""
 
 from dataclasses import dataclass
 
@@ -6,20 +6,23 @@ import numpy as np
 from scipy import sparse
 
 from local_core.topics.merging import cut_tree, likeness_order
-from local_core.topics.mixture import Documents
+from local_core.topics.mixture import Documents, Mixture, one_hot
 from local_core.topics.search import fine_topics, side_by_side
 from local_core.topics.starts import coordinates
 from local_core.verdict import Features
 
-_SCALES = ((6, 12), (20, 40), (60, 150))
-"""The dimensions and the number of fine topics of each survey."""
-_WIDEST = (200, 600)
-"""One more survey, for when information is still growing at the end of the others."""
-_CHORD = 1.05
-_TOLERANCE = 0.01
-"""Scores within about this share of the greatest information count as equal."""
+SURVEY_DIMENSIONS = 60
+_NARROW, _MIDDLE, _WIDE, _WIDEST = (6, 12), (20, 40), (SURVEY_DIMENSIONS, 150), (200, 600)
+"""The dimensions and the number of fine topics of each survey. The widest is made only if the knee lies beyond."""
+_GRID = np.unique([*range(2, 13), *np.geomspace(12.5, 400, 31).round()]).astype(int).tolist()
+_CHORD = 1.06
+"""The curve is measured from its chord, made this much steeper."""
+_TOPIC_COST = 0.5
+"""Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
+_SHORTLIST = 6
+_TIE = 0.003
+_CLEAR_LEAD = 0.05
 _ABOVE_CHANCE = 1.2
-_GRID = np.unique([*range(2, 13), *np.geomspace(12.5, 400, 31).round()]).astype(int)
 
 
 @dataclass
@@ -33,23 +36,32 @@ class TopicChoice:
     runners_up: list[int]
     """The next best numbers, best first."""
     clarity: float
-    """From 0, when a number half as large again or a third smaller does as well, to 1."""
+    """From 0, when a number that differs by a factor of 1.5 or more does as well, to 1."""
     has_topics: bool
 
 
-def _survey(documents: Documents, points: list[np.ndarray], scale: tuple[int, int]) -> dict[int, float]:
-    """The information at several cuts through trees of fine topics."""
+@dataclass
+class _Cut:
+    """Fine topics in k groups."""
+
+    information: float
+    fine: Mixture
+    groups: np.ndarray
+
+
+def _survey(documents: Documents, points: list[np.ndarray], scale: tuple[int, int]) -> list[tuple[int, _Cut]]:
+    """Cuts through two trees of fine topics."""
     n = len(documents.features)
-    count = min(scale[1], max(n // 3, min(n // 2, 6)))
+    count = min(scale[1], max(n // 3, min(n // 2, 6), 1))
     fine, _ = fine_topics(documents, points, min(scale[0], count), count)
     likeness, count = documents.likeness(fine), len(fine.shares)
     trees = [likeness_order(likeness, fine.shares, evenness) for evenness in (0.1, 0.3)]
-    ks = [k for k in _GRID.tolist() if count / 12 <= k <= 0.75 * count]
-    return {k: max(documents.information(fine.shares, fine.sums, cut_tree(tree, k)) for tree in trees) for k in ks}
+    cuts = [(k, cut_tree(tree, k)) for k in _GRID if count / 12 <= k <= max(0.75 * count, 2) for tree in trees]
+    return [(k, _Cut(documents.information(fine.shares, fine.sums, groups), fine, groups)) for k, groups in cuts]
 
 
-def _shuffled(documents: Documents) -> Features:
-    """Documents like these but for the topics: terms dealt out at random, and vectors from one bell curve."""
+def _without_topics(documents: Documents) -> Documents:
+    """Documents like these, but with their terms dealt out at random and their vectors from one bell curve."""
     random, counts, vectors = np.random.default_rng(0), documents.features.counts, None
     if counts is not None:
         order = random.permutation(counts.nnz)
@@ -57,45 +69,55 @@ def _shuffled(documents: Documents) -> Features:
         counts.sum_duplicates()
     if (view := documents.vectors) is not None:
         vectors = view.centre + (random.standard_normal(view.points.shape) * np.sqrt(view.variances)) @ view.axes.T
-    return Features(counts, vectors)
+    return Documents(Features(counts, vectors), 1)
 
 
-def _best_of(surveys: list[dict[int, float]]) -> tuple[np.ndarray, np.ndarray]:
-    ks = sorted({k for survey in surveys for k in survey})
-    return np.array(ks), np.array([max(survey.get(k, 0) for survey in surveys) for k in ks])
+def _mean_rate(survey: list[tuple[int, _Cut]]) -> float:
+    return sum(cut.information / np.log(k) for k, cut in survey) / max(len(survey), 1)
+
+
+def _curve(found: list[tuple[int, _Cut]]) -> tuple[np.ndarray, list[_Cut], np.ndarray]:
+    """Each k, its best cut, and that cut's information for each nat of ln k."""
+    best = dict(sorted(found, key=lambda pair: (pair[0], pair[1].information)))
+    return np.array(list(best)), list(best.values()), np.array([cut.information / np.log(k) for k, cut in best.items()])
+
+
+def _scores(documents: Documents, ks: np.ndarray, cuts: list[_Cut], rates: np.ndarray) -> np.ndarray:
+    """The height of the curve above its chord, as a share of the greatest information."""
+
+    def refined(cut: _Cut) -> float:
+        mixture = documents.refine(cut.fine.memberships @ one_hot(cut.groups, cut.groups.max() + 1), sweeps=2)
+        return documents.information(mixture.shares, mixture.sums)
+
+    information = rates * np.log(ks)
+    chord = min(_CHORD * rates[-1], 0.97 * rates.max()) * np.log(ks)
+    chord += _TOPIC_COST * information.max() * ks / len(documents.features)
+    shortlist = np.argsort(chord - information, kind="stable")[:_SHORTLIST]
+    information[shortlist] = np.maximum(information[shortlist], side_by_side(refined, [cuts[i] for i in shortlist]))
+    return (information - chord) / information.max()
 
 
 def choose_k(documents: Documents, points: list[np.ndarray]) -> tuple[int, TopicChoice]:
-    """`points` are the documents' coordinates in `SURVEY_DIMENSIONS` dimensions."""
-    n = len(documents.features)
+    """The number of topics, 1 if there are none. `points` are the coordinates in `SURVEY_DIMENSIONS` dimensions."""
 
-    def survey(scale: tuple[int, int] | None) -> dict[int, float]:
+    def survey(scale: tuple[int, int] | None) -> list[tuple[int, _Cut]]:
         if scale is not None:
             return _survey(documents, points, scale)
-        by_chance = Documents(_shuffled(documents), 1)
-        return _survey(by_chance, coordinates(by_chance, _SCALES[0][0]), _SCALES[0])
+        shuffled = _without_topics(documents)
+        return _survey(shuffled, coordinates(shuffled, _NARROW[0]), _NARROW)
 
-    if n < 6:
-        return 1, TopicChoice([1], [0.0], [], 0.0, has_topics=False)
-    *surveys, chance = side_by_side(survey, [*_SCALES[::-1], None])
-    ks, information = _best_of(surveys)
-    if not len(ks):
-        return 1, TopicChoice([1], [0.0], [], 0.0, has_topics=False)
-    has_topics = sum(surveys[-1].values()) > _ABOVE_CHANCE * sum(chance.values()) + 0.005 * len(chance)
-    rates = information / np.log(ks)
-    if has_topics and rates[-1] > 0.95 * rates.max() and n > 3 * _SCALES[-1][1]:
-        ks, information = _best_of([*surveys, _survey(documents, coordinates(documents, _WIDEST[0]), _WIDEST)])
-        rates = information / np.log(ks)
-    scores = (information - min(_CHORD * rates[-1], 0.97 * rates.max()) * np.log(ks)) / information.max()
+    wide, by_chance, middle, narrow = side_by_side(survey, [_WIDE, None, _MIDDLE, _NARROW])
+    has_topics = _mean_rate(narrow) > _ABOVE_CHANCE * _mean_rate(by_chance) + 0.005
+    found = narrow + middle + wide
+    ks, cuts, rates = _curve(found)
+    if has_topics and rates[-1] > 0.95 * rates.max() and len(documents.features) > 3 * _WIDE[1]:
+        ks, cuts, rates = _curve(found + _survey(documents, coordinates(documents, _WIDEST[0]), _WIDEST))
+    scores = _scores(documents, ks, cuts, rates)
     # The top of the curve is flat and noisy, so take the middle of it.
-    weights = np.exp((scores - scores.max()) / _TOLERANCE)
-    near_top = np.flatnonzero(scores >= scores.max() - _TOLERANCE)
-    best = near_top[np.abs(np.log(ks[near_top]) - np.average(np.log(ks), weights=weights)).argmin()]
-    rivals = scores[np.abs(np.log(ks / ks[best])) >= np.log(1.5) - 1e-9]
-    clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / (5 * _TOLERANCE), 0, 1))
+    top = np.flatnonzero(scores >= scores.max() - _TIE)
+    best = top[(len(top) - 1) // 2]
+    rivals = scores[(ks >= 1.5 * ks[best]) | (1.5 * ks <= ks[best])]
+    clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / _CLEAR_LEAD, 0, 1)) if has_topics else 0.0
     k = int(ks[best]) if has_topics else 1
     runners_up = [other for other in ks[np.argsort(-scores, kind="stable")].tolist() if other != k][:3]
-    return k, TopicChoice(ks.tolist(), scores.tolist(), runners_up, clarity * has_topics, has_topics)
-
-
-SURVEY_DIMENSIONS = _SCALES[-1][0]
+    return k, TopicChoice(ks.tolist(), scores.tolist(), runners_up, clarity, has_topics)

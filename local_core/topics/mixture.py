@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
-from local_core.hashing import hash_rows, scramble
 from local_core.topics.terms import TermView
-from local_core.topics.vectors import VectorView, directions
+from local_core.topics.vectors import VectorView
 from local_core.verdict import Features
 
-_FOLDS = 8
+_FOLDS = 12
 
 
 def size_shares(sizes: np.ndarray) -> np.ndarray:
@@ -51,10 +49,14 @@ class Documents:
         self.features = features
         n = len(features)
         # A small topic must not fall into one fold, where its documents could not see each other.
-        count = min(max(_FOLDS, 100 * k // n), 4 * _FOLDS, n)
+        count = min(max(_FOLDS, 100 * k // n), 3 * _FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
         self.terms = None if features.counts is None else TermView(features.counts, self.folds)
-        self.vectors = None if features.vectors is None else VectorView(features.vectors, self.folds)
+        self.vectors = (
+            None if features.vectors is None else VectorView(features.vectors, self.folds, is_alone=self.terms is None)
+        )
+        self.rows = None if self.terms is None else self.terms.rows, features.vectors
+        """As a model takes them."""
         self.views = [view for view in (self.terms, self.vectors) if view is not None]
 
     def refine(self, memberships: np.ndarray, sweeps: int, emphasise: bool = True) -> Mixture:
@@ -87,11 +89,3 @@ class Documents:
             shares, sums = shares @ join, [part @ join for part in sums]
         gains = [view.information(part, shares) for view, part in zip(self.views, sums, strict=True)]
         return float(np.exp(np.log(np.maximum(gains, 1e-9)).mean()))
-
-    def signatures(self) -> np.ndarray:
-        """A hash for each row, equal for rows that no model can tell apart."""
-        parts = [] if self.terms is None else [self.terms.rows]
-        if self.features.vectors is not None:
-            parts.append(sparse.csr_array(directions(self.features.vectors).round(5)))
-        rows = sparse.hstack(parts, format="csr")
-        return hash_rows(rows, scramble(np.arange(rows.shape[1], dtype=np.uint64)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from local_core.hashing import hash_rows, scramble
 from local_core.topics.mixture import softmax
 from local_core.topics.terms import SHARPNESS, term_shares
 from local_core.topics.vectors import directions
@@ -17,6 +18,13 @@ _CONFIDENCE = 1.45
 _SECOND_SHARE = 0.3
 _SECOND_GAIN = 0.06
 """A second topic is real if giving it that share of the document gains this many nats for each term."""
+
+
+def signatures(shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:
+    """A hash of each row as a model sees it."""
+    parts = [shares, None if vectors is None else sparse.csr_array(directions(vectors))]
+    rows = sparse.hstack([part for part in parts if part is not None], format="csr")
+    return hash_rows(rows, scramble(np.arange(rows.shape[1], dtype=np.uint64)))
 
 
 @dataclass
@@ -32,6 +40,8 @@ class TopicModel:
     """A weight for each term."""
     vector_weights: np.ndarray | None = None
     """Dimensions by topics."""
+    pinned: np.ndarray | None = None
+    """Only if a topic would be empty: for each topic, the signature of one document that always goes to it."""
     usual_spread: float = 1.0
     """The standard deviation of a typical document's log odds."""
     least_fit: float | None = None
@@ -51,7 +61,11 @@ class TopicModel:
         parts = [] if shares is None else [shares @ self._term_weights]
         if vectors is not None:
             parts.append(sparse.csr_array(directions(vectors)) @ self.vector_weights)
-        return sum(parts, self.bias)
+        log_odds = sum(parts, self.bias)
+        if self.pinned is not None:
+            rows, topics = np.nonzero(signatures(shares, vectors)[:, None] == self.pinned)
+            log_odds[rows, topics] = log_odds[rows].max(axis=1) + 1e-6
+        return log_odds
 
     def fit_of(self, log_odds: np.ndarray) -> np.ndarray:
         """How much likelier each document is under its best topic than in the corpus at large, as a logarithm."""

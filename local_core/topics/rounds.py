@@ -3,7 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from local_core.topics.freezing import build_model, calibrate, empty_topics, log_odds_of
+from local_core.topics.freezing import build_model, log_odds_of, settle
 from local_core.topics.mixture import Documents, size_shares
 from local_core.topics.model import TopicModel
 from local_core.topics.terms import term_shares
@@ -27,7 +27,7 @@ def tally(model: TopicModel, features: Features) -> dict[str, np.ndarray]:
 
 
 def update(model: TopicModel, totals: dict[str, np.ndarray], sample: Features) -> TopicModel:
-    """The model of the merged tallies. If it would leave a topic empty on the sample, the previous model stays."""
+    """The model of the merged tallies. No topic is empty on the sample."""
     sizes = totals["sizes"]
     with threadpool_limits(1):
         documents = Documents(sample, model.n_clusters)
@@ -35,6 +35,5 @@ def update(model: TopicModel, totals: dict[str, np.ndarray], sample: Features) -
         if (view := documents.vectors) is not None:
             sums.append(view.axes.T @ (totals["vectors"].T / FIXED_POINT - np.outer(view.centre, sizes)))
         sums = [np.ascontiguousarray(part, np.float32) for part in sums]
-        updated = build_model(documents, sums, size_shares(sizes), float(sizes.sum()))
-    log_odds = log_odds_of(updated, documents)
-    return model if len(empty_topics(log_odds)) else calibrate(updated, log_odds)
+        updated = build_model(documents, sums, size_shares(sizes), int(sizes.sum()))
+    return settle(updated, documents, log_odds_of(updated, documents), log_odds_of(model, documents).argmax(axis=1))

@@ -13,15 +13,16 @@ from local_core.topics.merging import cut_tree, likeness_order
 from local_core.topics.mixture import Documents, Mixture, one_hot
 from local_core.topics.starts import peak_start
 
-_STARTS = ((2, 3), (1, 2), (3, 3), (2, 2))
+_STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
 """The dimensions and the number of fine topics of each start, as multiples of k."""
-_EVENNESS = (0, 0.1, 0.3)
+_EVENNESS = (0, 0.1, 0.3, 0.6)
+_MOVES = 8
 _FINE_SWEEPS = 3
 _COARSE_SWEEPS = 3
 SEARCH_SWEEPS = _FINE_SWEEPS + _COARSE_SWEEPS
-_ENTROPY_POWER = 0.65
+_ENTROPY_POWER = 0.72
 """Below 1, splitting a large topic can pay; above 0, it must add information in proportion."""
-_BALANCE_BONUS = 0.04
+_BALANCE_BONUS = 0.05
 """Topics of nearly equal size win against others that are this much better."""
 
 _Item = TypeVar("_Item")
@@ -57,6 +58,27 @@ def fine_topics(
     return documents.refine(one_hot(labels, len(peaks.chosen)), _FINE_SWEEPS, emphasise=False), peaks
 
 
+def _regroup(documents: Documents, fine: Mixture, likeness: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Undo poor joins: try moving the fine topics that are nearly as close to another group as to their own."""
+    join = one_hot(groups, groups.max() + 1)
+    products = likeness @ join
+    squares, own = (products * join).sum(axis=0), likeness.diagonal()[:, None]
+    # A topic is compared with its own group without itself.
+    lengths = np.sqrt(np.maximum(own * (squares + join * (own - 2 * products)), 1e-30))
+    correlations = (products - join * own) / lengths
+    targets = np.where(join > 0, -np.inf, correlations).argmax(axis=1)
+    topics = np.arange(len(groups))
+    doubts = np.where(
+        join.sum(axis=0)[groups] > 1, correlations[topics, targets] - correlations[topics, groups], -np.inf
+    )
+    best = merit(documents, fine, groups)
+    for topic in np.argsort(-doubts, kind="stable")[:_MOVES]:
+        moved = np.where(topics == topic, targets[topic], groups)
+        if groups[topic] in moved and (value := merit(documents, fine, moved)) > best:
+            groups, best = moved, value
+    return groups
+
+
 def search(documents: Documents, points: list[np.ndarray], k: int) -> list[Candidate]:
     """A candidate of up to k topics from each start, best first."""
 
@@ -66,6 +88,7 @@ def search(documents: Documents, points: list[np.ndarray], k: int) -> list[Candi
         likeness = documents.likeness(fine)
         cuts = np.unique([cut_tree(likeness_order(likeness, fine.shares, power), k) for power in _EVENNESS], axis=0)
         groups = max(cuts, key=lambda cut: merit(documents, fine, cut))
+        groups = _regroup(documents, fine, likeness, groups)
         mixture = documents.refine(fine.memberships @ one_hot(groups, groups.max() + 1), _COARSE_SWEEPS)
         return Candidate(merit(documents, mixture), mixture, peaks)
 

@@ -4,21 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from local_core.peaks import DecisionGraph, choose_peaks, rank_by_density
+from local_core.topics.axes import leading_axes
 from local_core.topics.mixture import Documents
 from local_core.weights import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
 
-_POWER_STEPS = 3
 _PEAK_ROWS = 1000
 _MEANS_ROWS = 6000
 _MEANS_PASSES = 6
 _BLOCK = 250
-
-
-def _singular_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The right singular vectors and singular values of a tall matrix, greatest first, without the null ones."""
-    squares, axes = np.linalg.eigh((matrix.T @ matrix).astype(np.float64))
-    kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0))[::-1]
-    return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
 
 
 def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
@@ -30,13 +23,7 @@ def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarr
     factors = (rows + 0.1 * rows.mean() + 1e-30) ** -0.5
     weights = scale_rows(weights, factors)
     weights.data *= ((columns + columns.mean() + 1e-30) ** -0.5).take(weights.indices)
-    basis = np.random.default_rng(0).standard_normal((n, dimensions + 8), np.float32)
-    for _ in range(_POWER_STEPS):
-        basis = weights @ (weights.T @ basis)
-        axes, values = _singular_axes(basis)
-        basis = basis @ (axes / values)
-    loadings = weights.T @ basis
-    points = weights @ (loadings @ _singular_axes(loadings)[0])
+    points = weights @ leading_axes(weights, dimensions)
     # All documents lean the same way, each as far as it is typical. Only the rest tells topics apart.
     typical = unit_rows((rows * factors)[None])
     return points - typical.T * (typical @ points)

@@ -49,11 +49,9 @@ class StageJob(MRJob):
         self.add_passthru_arg("--reference", help="the folder of rows to compare with, as the tasks see it")
 
     def _runner_class(self) -> type:
-        if self.options.runner != "hadoop":
-            return super()._runner_class()
-        from jobs.hadoop_runner import HadoopRunner
+        from jobs.mended_runners import runner_class  # Tasks never need it.
 
-        return HadoopRunner
+        return runner_class(self.options.runner or "inline") or super()._runner_class()
 
     @functools.cached_property
     def stage(self) -> Any:

@@ -34,11 +34,6 @@ _BYTES_PER_SPLIT = 256 * 2**20
 _NOT_LINES = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|zip)(\.gz)?$", re.IGNORECASE)
 
 
-def for_terms_job(data: DataSet, splits: int) -> DataSet:
-    jobconf = {**data.jobconf, "mapreduce.job.reduces": str(splits)}
-    return replace(data, arguments=["--buckets", str(splits)], jobconf=jobconf)
-
-
 @dataclass
 class LocalInput:
     """Documents that the runner reads itself, in any format. Their rows come back in input order."""

@@ -20,6 +20,8 @@ from jobs.stores import SUCCESS
 from jobs.text_input import COUNTER_GROUP, SKIPPED
 from local_core.errors import InputError, JobError, import_extra
 
+_TRACEBACK = "Traceback (most recent call last)"
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -46,8 +48,10 @@ class Launcher:
     libraries: str | None = None
     remote_scratch: str | None = None
 
-    @functools.cached_property
-    def _probe(self) -> Any:
+    def __post_init__(self) -> None:
+        self._probe = self._idle_runner()
+
+    def _idle_runner(self) -> Any:
         """A runner that never runs: it tells what mrjob.conf and the user's arguments come to."""
         if self.runner == "spark" and not os.environ.get("SPARK_HOME"):
             import_extra("pyspark", "spark", "--runner spark")
@@ -158,7 +162,7 @@ class Launcher:
 
 def _failure_message(name: str, details: str) -> str:
     # The task's Python error, if there is one, says more than the Java trace in front of it.
-    details = details[max(details.find("Traceback (most recent call last)"), 0) :]
+    details = details[max(details.find(_TRACEBACK), 0) :]
     advice = "Run the same command again to continue from this job."
     if "No module named" in details:
         advice = "The workers lack a library. Run `peakmeans pack -o libraries.tar` and add --libraries libraries.tar."
@@ -167,14 +171,15 @@ def _failure_message(name: str, details: str) -> str:
 
 @contextmanager
 def _mrjob_errors() -> Iterator[list[str]]:
-    """Collect what mrjob logs as an error: that is where it puts a failed task's traceback."""
+    """Keep mrjob quiet, and collect its errors: a failed task's traceback is among them."""
     errors: list[str] = []
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            errors.append(record.getMessage())
+            if record.levelno >= logging.ERROR or _TRACEBACK in record.getMessage():
+                errors.append(record.getMessage())
 
-    logger, handler = logging.getLogger("mrjob"), Collector(logging.ERROR)
+    logger, handler = logging.getLogger("mrjob"), Collector(logging.WARNING)
     logger.addHandler(handler)
     try:
         yield errors

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jobs.base import part_lines
-from jobs.hadoop_runner import in_utf8
+from jobs.mended_runners import in_utf8
 from local_core.errors import InputError, JobError
 
 SUCCESS = "_SUCCESS"

@@ -9,6 +9,7 @@ from local_core.blocks import Block, Spellings
 from local_core.codec import portable
 from local_core.engine import Partial
 from local_core.hashing import hash_strings
+from local_core.sparse_sums import total_by_key
 
 
 @portable
@@ -45,7 +46,7 @@ class Census:
         if isinstance(values[0], np.ndarray):
             return sum(values)
         if isinstance(values[0], TermFrequencies):
-            terms, _, documents = _total([part.terms for part in values], [part.documents for part in values])
+            terms, _, documents = total_by_key([part.terms for part in values], [part.documents for part in values])
             return TermFrequencies(terms, documents)
         pieces = [piece for value in values for piece in value]
         if len(pieces) > 1 and isinstance(pieces[0], Spellings):
@@ -68,15 +69,6 @@ def _rows_of(block: Block, mask: np.ndarray) -> Block:
 
 def merge_spellings(pieces: list[Spellings]) -> Spellings:
     words = "\n".join(piece.words for piece in pieces).split("\n")
-    _, first, uses = _total([hash_strings(words)], [piece.uses for piece in pieces])
+    _, first, uses = total_by_key([hash_strings(words)], [piece.uses for piece in pieces])
     terms = np.concatenate([piece.terms for piece in pieces])[first]
     return Spellings("\n".join(np.array(words, object)[first].tolist()), terms, uses)
-
-
-def _total(keys: list[np.ndarray], counts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct keys, one place where each stands, and the total count of each."""
-    joined = np.concatenate(keys)
-    order = np.argsort(joined)
-    joined = joined[order]
-    starts = np.flatnonzero(np.concatenate([[len(joined) > 0], joined[1:] != joined[:-1]]))
-    return joined[starts], order[starts], np.add.reduceat(np.concatenate(counts)[order], starts, dtype=np.int64)

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from local_core.codec import portable
-from local_core.engine import Engine, Partial, Sums
+from local_core.engine import Engine, Partial
 from local_core.errors import PeakMeansWarning
 from local_core.hashing import scramble
 from local_core.peak_stages import unit_points
 from local_core.similarity import ONE, UnitRows, similarities
+from local_core.sparse_sums import ClusterSums, as_matrices, by_cluster
 from local_core.verdict import Features, Verdict
 from local_core.weights import sum_by_cluster, tf_idf, unit_rows
 
@@ -54,17 +55,16 @@ class SphericalCentres:
 
 @portable
 @dataclass
-class Round(Sums):
+class Round(ClusterSums):
     """One assignment: each cluster's sum of members, its count of primary members, and a digest of who is where."""
 
     rule: SphericalCentres
 
     def map(self, block: UnitRows) -> Partial:
         verdict = self.rule.assign(block.rows)
-        sums = sum_by_cluster(block.rows, verdict.members)
         rows, clusters = np.nonzero(verdict.members)
         return {
-            **{f"cluster {cluster}": sums[[cluster]] for cluster in np.unique(clusters)},
+            **by_cluster("sums", sum_by_cluster(block.rows, verdict.members)),
             "sizes": np.bincount(verdict.labels, minlength=self.rule.n_clusters),
             "digest": scramble(scramble(block.ids[rows]) + (clusters + 1).astype(np.uint64)).sum(keepdims=True),
         }
@@ -75,11 +75,12 @@ def run_mcskm(engine: Engine, rows: Any, rule: SphericalCentres, max_iter: int) 
     rule = replace(rule, mac=min(rule.mac, rule.n_clusters))
     digests: list[int] = []
     for n_iter in range(1, max_iter + 1):
-        totals = engine.fold(f"round-{n_iter}", Round(rule), rows)
+        totals = as_matrices(engine.fold(f"round-{n_iter}", Round(rule), rows), rule.n_clusters)
         digest = int(totals["digest"][0])
         if digest in digests[-1:]:
             break
-        centres = _new_centres(rule.centres, totals)
+        # A cluster without members, or whose members cancel out, keeps its centre.
+        centres = np.where(totals["sums"].any(axis=1)[:, None], unit_rows(totals["sums"].astype(float)), rule.centres)
         if rule.mac > 1 and (digest in digests or _any_fused(centres)):
             trouble = "Memberships went round in a cycle" if digest in digests else "Two centres fused"
             warnings.warn(f"{trouble}, so each document now joins one cluster only.", PeakMeansWarning, stacklevel=2)
@@ -91,15 +92,6 @@ def run_mcskm(engine: Engine, rows: Any, rule: SphericalCentres, max_iter: int) 
     if not totals["sizes"].all():
         warnings.warn("A cluster is no document's first choice. Try a smaller k.", PeakMeansWarning, stacklevel=2)
     return rule, n_iter
-
-
-def _new_centres(old: np.ndarray, totals: Partial) -> np.ndarray:
-    centres = old.copy()
-    for cluster in range(len(old)):
-        total = totals.get(f"cluster {cluster}")
-        if total is not None and total.count_nonzero():
-            centres[cluster] = unit_rows(total.toarray().astype(np.float64))
-    return centres
 
 
 def _any_fused(centres: np.ndarray) -> bool:

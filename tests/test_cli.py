@@ -28,7 +28,7 @@ def source(tmp_path):
     [
         (None, [], "bad.jsonl"),
         ("", [], "is empty"),
-        ('{"text": "tea"}\n{"text": \n{"text": "jam"}\n', [], "bad.jsonl:2"),
+        ('{"text": "tea"}\n{"text": \n{"text": "jam"}\n', [], "bad.jsonl, line 2"),
         ('{"text": "tea"}\n', ["--text-column", "body"], 'no column "body"'),
         ('{"text": "the of"}\n{"text": "!!!"}\n', [], "usable word"),
         ('{"text": "tea"}\n{"text": "Tea!"}\n{"text": "jam"}\n', ["-k", "3"], "only 2 distinct"),
@@ -123,7 +123,7 @@ def rows_of(path):
         return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     if path.suffix == ".parquet":
         return pyarrow.parquet.read_table(path).to_pylist()
-    header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    header, *rows = CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 

@@ -10,6 +10,7 @@ from local_core.mcskm import Round, SphericalCentres, run_mcskm
 from local_core.peak_stages import Cutoff, bin_of_rank, find_peaks, unit_points
 from local_core.peaks import cutoff_rank
 from local_core.similarity import UnitRows
+from local_core.sparse_sums import as_matrices
 from local_core.weights import FIXED_POINT, inverse_document_frequency, tf_idf
 from peakmeans import DPMCSKM
 from tests import reference
@@ -48,9 +49,9 @@ def test_worked_example_histograms():
 
 def test_worked_example_rounds():
     start = SphericalCentres(unit_points(EXAMPLE[[1, 4]]).toarray(), mac=2, srl=0.1)
-    first_split = Round(start).map(blocks(EXAMPLE, 2)[0])
-    assert first_split["cluster 0"].toarray()[0] / FIXED_POINT == pytest.approx([3.449655, 1.604138], abs=1e-6)
-    assert first_split["cluster 1"].toarray()[0] / FIXED_POINT == pytest.approx([0.689655, 0.724138], abs=1e-6)
+    first_split = as_matrices(Round(start).map(blocks(EXAMPLE, 2)[0]), 2)["sums"]
+    assert first_split[0] / FIXED_POINT == pytest.approx([3.449655, 1.604138], abs=1e-6)
+    assert first_split[1] / FIXED_POINT == pytest.approx([0.689655, 0.724138], abs=1e-6)
     rule, n_iter = run_mcskm(Machine(), blocks(EXAMPLE, 2), start, 100)
     verdict = rule.assign(unit_points(EXAMPLE))
     assert (n_iter, verdict.labels.tolist()) == (2, [0, 0, 0, 0, 1, 1, 1])

@@ -75,7 +75,8 @@ def simulate(monkeypatch, n_splits, n_combines):
 @pytest.mark.parametrize("method", METHODS)
 def test_any_splits_and_combiner_passes(tmp_path, source, monkeypatch, method, n_splits, n_combines):
     fits, real = [], pipeline.fit_model
-    monkeypatch.setattr("peakmeans.commands.cluster.fit_model", lambda *given: fits.append(real(*given)) or fits[-1])
+    for module in ("peakmeans.commands.cluster", "jobs.fitting"):
+        monkeypatch.setattr(f"{module}.fit_model", lambda *given: fits.append(real(*given)) or fits[-1])
     expected = results(cluster(source, tmp_path / "single", *METHODS[method]))
     simulate(monkeypatch, n_splits, n_combines)
     assert (

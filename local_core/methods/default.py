@@ -2,11 +2,14 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from scipy import sparse
+
 from local_core import topics
 from local_core.blocks import Block
 from local_core.codec import portable
 from local_core.corpus import Corpus, Fit, Method
-from local_core.engine import Partial, Sums
+from local_core.engine import Partial
+from local_core.sparse_sums import ClusterSums, as_matrices, by_cluster
 from local_core.vocabulary import TermLimits, Vocabulary
 
 GLOBAL_ROUNDS = 2
@@ -16,7 +19,7 @@ portable(topics.TopicModel)
 
 @portable
 @dataclass
-class TopicRound(Sums):
+class TopicRound(ClusterSums):
     """One round over the distinct documents."""
 
     vocabulary: Vocabulary
@@ -25,7 +28,12 @@ class TopicRound(Sums):
     def map(self, block: Block) -> Partial:
         usable, features = self.vocabulary.features(block)
         is_first = block.copies[usable] == 0
-        return topics.tally(self.model, features[is_first]) if is_first.any() else {}
+        if not is_first.any():
+            return {}
+        partial: Partial = {}
+        for name, sums in topics.tally(self.model, features if is_first.all() else features[is_first]).items():
+            partial |= by_cluster(name, sparse.csr_array(sums)) if sums.ndim == 2 else {name: sums}
+        return partial
 
 
 @dataclass(repr=False, eq=False)
@@ -51,5 +59,5 @@ class Default(Method):
         model, rounds = found.model, 0 if corpus.sample_is_complete else GLOBAL_ROUNDS
         for number in range(1, rounds + 1):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
-            model = topics.update(model, totals, corpus.sample)
+            model = topics.update(model, as_matrices(totals, model.n_clusters), corpus.sample)
         return Fit(model, found.n_iter + rounds, found.peaks, found.choice)

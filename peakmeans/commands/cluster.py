@@ -8,7 +8,6 @@ from local_core.corpus import Method
 from local_core.errors import InputError
 from local_core.machine import Machine
 from local_core.methods.registry import METHODS
-from local_core.model import InputForm
 from local_core.pipeline import fit_model
 from local_core.progress import log
 from local_core.results import result_rows
@@ -59,11 +58,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_jobs(args: argparse.Namespace, method: Method, parameters: dict[str, Any]) -> None:
-    from jobs.inputs import for_terms_job
-    from jobs.text_input import ReadText
+    from jobs.fitting import fit_and_label, for_terms_job, require_cluster_method
 
-    if not method.runs_on_cluster:
-        raise InputError(f"{method.name} runs on one machine only. Leave out --runner, or use peakmeans or dpmcskm.")
+    require_cluster_method(method)
     if args.encoder or args.vectors:
         raise InputError("--encoder and --vectors work on one machine only. Leave out --runner.")
     stay_on_hdfs = bool(args.assignments) or any("://" in path for path in args.inputs)
@@ -76,10 +73,7 @@ def _run_jobs(args: argparse.Namespace, method: Method, parameters: dict[str, An
         if args.dry_run:
             runners.print_script(args, engine, method.name, for_terms_job(source.planned(), source.splits))
             return
-        reading = ReadText(TextToBlock(terms, previews=not args.no_text), source.line_format)
-        data = engine.transform("terms", reading, for_terms_job(source.prepare(), source.splits))
-        outcome = fit_model(engine, data, method, InputForm(terms), args.outliers)
-        labelled = engine.transform("labels", outcome.model, data)
+        outcome, labelled = fit_and_label(source, TextToBlock(terms, previews=not args.no_text), method, args.outliers)
         if args.step:
             return
         parameters |= {"jobs": engine.n_jobs, "skipped_records": engine.n_skipped}

@@ -34,9 +34,7 @@ def add_cluster_arguments(parser: argparse.ArgumentParser, default: str) -> argp
 def add_runner_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = add_cluster_arguments(parser, "single")
     group.add_argument("--workers", type=positive, metavar="N", help="the most tasks or processes at once")
-    group.add_argument(
-        "--splits", type=positive, metavar="N", help="the least number of parts that the data is cut into"
-    )
+    group.add_argument("--splits", type=positive, metavar="N", help="the number of parts that the data is cut into")
     group.add_argument("--dry-run", action="store_true", help="print the run as a shell script, job by job")
     group.add_argument("--step", action="store_true", help="prepare the next job and print its name, or `done`")
     return group

@@ -1,0 +1,99 @@
+"""python -m benchmarks.peers PEER CORPUS.jsonl[.gz] K LABELS.csv
+
+Whole pipelines that a user might assemble instead, from raw text to a file of labels. Each imports only its own needs.
+"""
+
+import gzip
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+_HAN = re.compile("[\u4e00-\u9fff]")
+
+
+def _texts(path: str) -> list[str]:
+    with (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
+        return [json.loads(line)["text"] for line in file]
+
+
+def _is_chinese(texts: list[str]) -> bool:
+    return sum(bool(_HAN.search(text)) for text in texts[:100]) > 50
+
+
+def _tokeniser(cut: Callable[[str], Iterable[str]]) -> Callable[[str], list[str]]:
+    import stopwordsiso
+
+    stop_words = frozenset(stopwordsiso.stopwords("zh"))
+    return lambda text: [word for word in cut(text) if len(word) > 1 and word not in stop_words]
+
+
+def sib(path: str, k: int) -> Iterable[int]:
+    """The expert's choice: rjieba, CountVectorizer, and sIB with 10 starts on all cores."""
+    import rjieba
+    from sib import SIB
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    texts = _texts(path)
+    terms = {"analyzer": _tokeniser(rjieba.cut)} if _is_chinese(texts) else {"stop_words": "english"}
+    counts = CountVectorizer(min_df=2, max_features=10_000, **terms).fit_transform(texts)
+    return SIB(n_clusters=k, n_init=10, n_jobs=-1, random_state=0).fit(counts).labels_
+
+
+def kmeans(path: str, k: int) -> Iterable[int]:
+    """The usual choice: jieba, TfidfVectorizer and KMeans with 10 starts."""
+    import jieba
+    from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts = _texts(path)
+    terms = {"analyzer": _tokeniser(jieba.cut)} if _is_chinese(texts) else {"stop_words": "english"}
+    rows = TfidfVectorizer(min_df=2, max_features=10_000, sublinear_tf=True, **terms).fit_transform(texts)
+    return KMeans(k, n_init=10, random_state=0).fit(rows).labels_
+
+
+def spark(path: str, k: int) -> Iterable[int]:
+    """Spark MLlib in local mode: rjieba in a UDF, cached; CountVectorizer, IDF and cosine KMeans. Chinese only."""
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    from pyspark.ml.clustering import KMeans
+    from pyspark.ml.feature import IDF, CountVectorizer
+    from pyspark.sql import SparkSession, functions
+
+    builder = SparkSession.builder.master("local[*]").config("spark.driver.memory", "12g")
+    session = builder.config("spark.ui.enabled", "false").config("spark.driver.host", "127.0.0.1").getOrCreate()
+
+    def cut(text: str) -> list[str]:
+        import rjieba
+
+        return rjieba.cut(text)
+
+    tokenise = _tokeniser(cut)
+    # One string for each document crosses into Java, and is cached, much faster than an array of them.
+    joined = functions.udf(lambda text: "\t".join(tokenise(text)))
+    words = session.read.schema("text string").json(path).select(joined("text").alias("words")).cache()
+    words = words.select(functions.split("words", "\t").alias("words"))
+    counter = CountVectorizer(inputCol="words", outputCol="counts", vocabSize=10_000, minDF=2).fit(words)
+    counts = counter.transform(words).select("counts").cache()
+    rows = IDF(inputCol="counts", outputCol="features").fit(counts).transform(counts)
+    # The cosine is undefined for an empty row, and MLlib refuses it.
+    size = functions.expr("size(terms.values)")
+    rows = rows.withColumn("terms", functions.unwrap_udt("features")).withColumn("filled", size > 0)
+    model = KMeans(k=k, distanceMeasure="cosine", seed=0).fit(rows.where("filled").select("features"))
+    label = functions.when(functions.col("filled"), functions.col("prediction")).otherwise(-1)
+    return [row[0] for row in model.transform(rows).select(label).collect()]
+
+
+def floor(path: str, _: int) -> Iterable[int]:
+    """No clustering: read, and segment on one core."""
+    import rjieba
+
+    with (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
+        return [len(rjieba.cut(json.loads(line)["text"])) for line in file]
+
+
+if __name__ == "__main__":
+    name, corpus, n_clusters, output = sys.argv[1:]
+    labels = {"sib": sib, "kmeans": kmeans, "spark": spark, "floor": floor}[name](corpus, int(n_clusters))
+    Path(output).write_text("cluster\n" + "".join(f"{label}\n" for label in labels), "utf-8")

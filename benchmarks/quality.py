@@ -1,0 +1,88 @@
+"""python -m benchmarks.quality CORPUS_FOLDER [--encoders]
+
+ARI on every labelled corpus (*.jsonl.gz, with `label` and `text`), beside the peers on the same terms.
+With --encoders: the short corpora, with sentence embeddings.
+"""
+
+import argparse
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
+
+from benchmarks.paper.data import print_table, read_corpus
+from local_core.blocks import TextToBlock
+from local_core.documents import Documents
+from local_core.text.analyzer import TermSettings
+from peakmeans import PeakMeans, PeakMeansWarning
+from peakmeans.encoder import Encoder
+
+_PEER_TERMS = 10_000
+_SHORT = 300
+_ENCODERS = {
+    False: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    True: "sentence-transformers/all-MiniLM-L6-v2",
+}
+
+
+def peer_counts(texts: list[str]) -> sparse.csr_matrix:
+    """Our own terms, cut to the number that suits the peers."""
+    counts = TextToBlock(TermSettings.create())(Documents([""] * len(texts), [""] * len(texts), texts)).counts
+    held_by = np.bincount(counts.indices)
+    commonest = np.argsort(-held_by, kind="stable")[:_PEER_TERMS]
+    return sparse.csr_matrix(counts[:, np.sort(commonest[held_by[commonest] > 1])])
+
+
+def with_peers(texts: list[str], truth: list[str]) -> list[object]:
+    from sib import SIB
+
+    k, counts = len(set(truth)), peer_counts(texts)
+    lsa = normalize(
+        TruncatedSVD(100, random_state=0).fit_transform(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    )
+    peers = KMeans(k, n_init=10, random_state=0).fit(lsa), SIB(k, n_init=10, n_jobs=-1, random_state=0).fit(counts)
+    start = time.perf_counter()
+    given = PeakMeans(k).fit(texts)
+    middle = time.perf_counter()
+    chosen = PeakMeans().fit(texts)
+    slowdown = (time.perf_counter() - middle) / (middle - start)
+    scores = [adjusted_rand_score(truth, model.labels_) for model in (*peers, given, chosen)]
+    return [*scores, k, chosen.n_clusters_, slowdown]
+
+
+def with_encoder(texts: list[str], truth: list[str]) -> list[object]:
+    k, is_english = len(set(truth)), sum(map(str.isascii, texts)) > len(texts) / 2
+    vectors = Encoder(_ENCODERS[is_english])(texts)
+    peer = KMeans(k, n_init=10, random_state=0).fit(normalize(vectors))
+    models = peer, PeakMeans(k).fit(texts), PeakMeans(k).fit(texts, vectors=vectors)
+    return [adjusted_rand_score(truth, model.labels_) for model in models]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--encoders", action="store_true")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore", PeakMeansWarning)
+    rows = []
+    for path in sorted(args.folder.glob("*.jsonl.gz")):
+        name = path.name.removesuffix(".jsonl.gz")
+        texts, truth = ([record[key] for record in read_corpus(args.folder, name)] for key in ("text", "label"))
+        if not args.encoders or np.mean(list(map(len, texts))) < _SHORT:
+            rows.append([name, *(with_encoder if args.encoders else with_peers)(texts, truth)])
+    columns = list(zip(*rows, strict=True))[1:]
+    rows.append(["mean", *(float(np.mean(column)) if isinstance(column[0], float) else "" for column in columns)])
+    header = ["LSA k-means", "sIB", "peakmeans", "without -k", "true k", "chosen k", "time without / with -k"]
+    header = ["k-means on embeddings", "peakmeans", "peakmeans with embeddings"] if args.encoders else header
+    print_table("ARI", ["corpus", *header], rows)
+
+
+if __name__ == "__main__":
+    main()

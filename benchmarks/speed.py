@@ -1,0 +1,166 @@
+"""python -m benchmarks.speed CORPUS_FOLDER [PART]...
+
+Whole commands beside a peer that has just run on the same file. The parts, all but the last two by default:
+start, corpora, interfaces, sizes, largest, spark (needs the extra `spark`) and hadoop (needs a cluster).
+"""
+
+import argparse
+import csv
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import orjson
+import psutil
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.measure import Cost, measure, resident_megabytes
+from benchmarks.paper.data import read_corpus
+from benchmarks.synthetic import write_synthetic
+from peakmeans.output.tables import FORMATS, write_table
+
+PEAKMEANS = Path(sys.executable).with_name("peakmeans")
+_ESTIMATOR = (
+    "import gzip, json, sys; from peakmeans import PeakMeans;"
+    "PeakMeans(6).fit(json.loads(line)['text'] for line in gzip.open(sys.argv[1]))"
+)
+
+
+class Bench:
+    def __init__(self, folder: Path, scratch: Path) -> None:
+        self.folder, self.scratch, self.out = folder, scratch, scratch / "out"
+        self.news = folder / "thucnews6.jsonl.gz"
+
+    def row(self, what: str, cost: Cost, peer: Cost | None = None, ari: str = "") -> Cost:
+        ratio = f"{peer.seconds / cost.seconds:.1f}x" if peer else ""
+        print(f"| {what} | {cost.seconds:.2f} | {cost.megabytes:,.0f} | {ratio} | {ari} |", flush=True)
+        return cost
+
+    def ari(self, source: Path, labels: Path) -> str:
+        """Only for real corpora."""
+        if source.parent != self.folder:
+            return ""
+        truth = [record["label"] for record in read_corpus(self.folder, source.name.removesuffix(".jsonl.gz"))]
+        with labels.open(encoding="utf-8-sig", newline="") as file:
+            return f"{adjusted_rand_score(truth, [row['cluster'] for row in csv.DictReader(file)]):.3f}"
+
+    def peer(self, name: str, what: str, source: Path, k: int) -> Cost:
+        labels = self.scratch / "peer.csv"
+        cost = measure(sys.executable, "-m", "benchmarks.peers", name, source, k, labels)
+        return self.row(f"*{what}*", cost, ari="" if name == "floor" else self.ari(source, labels))
+
+    def cluster(self, what: str, source: Path, arguments: str, peer: Cost | None = None) -> Cost:
+        cost = measure(PEAKMEANS, "cluster", source, "-o", self.out, *shlex.split(arguments))
+        return self.row(what, cost, peer, self.ari(source, self.out / "assignments.csv"))
+
+    def synthetic(self, name: str, size: int) -> Path:
+        path = self.scratch / f"{name}-{size}.jsonl"
+        return path if path.exists() else write_synthetic(self.folder / f"{name}.jsonl.gz", size, path)
+
+    def start(self) -> None:
+        def best(*command: object) -> Cost:
+            return min((measure(*command) for _ in range(3)), key=lambda cost: cost.seconds)
+
+        peer = self.row("*import sklearn.cluster*", best(sys.executable, "-c", "import sklearn.cluster"))
+        self.row("--help", best(PEAKMEANS, "--help"), peer)
+        for name, arguments in (("thucnews6", ["-k", 6]), ("thucnews6", []), ("20newsgroups", ["-k", 6])):
+            cost = best(PEAKMEANS, "cluster", self.synthetic(name, 100), "-o", self.out, *arguments)
+            self.row(f"100 synthetic {name}, {'-k 6' if arguments else 'without -k'}", cost, peer)
+
+    def corpora(self) -> None:
+        for source in sorted(set(self.folder.glob("*.jsonl.gz")) - {self.news}):
+            records = read_corpus(self.folder, name := source.name.removesuffix(".jsonl.gz"))
+            if len(records) >= 10_000:
+                k = len({record["label"] for record in records})
+                self.cluster(f"{name}, -k {k}", source, f"-k {k}", self.peer("sib", f"{name}, sIB", source, k))
+
+    def interfaces(self) -> None:
+        floor = self.peer("floor", "thucnews6, reading and segmenting on one core", self.news, 6)
+        self.peer("kmeans", "thucnews6, jieba and k-means", self.news, 6)
+        peer = self.peer("sib", "thucnews6, sIB", self.news, 6)
+        self.cluster("thucnews6, -k 6", self.news, "-k 6", peer)
+        seconds = json.loads((self.out / "run.json").read_bytes())["seconds"]
+        print(f"| of which the report | {seconds['report']:.2f} | | | |")
+        cost = measure(PEAKMEANS, "predict", self.out, self.news, "-o", self.scratch / "new.csv")
+        self.row("predict (against reading and segmenting)", cost, floor, self.ari(self.news, self.scratch / "new.csv"))
+        self.row("the estimator", measure(sys.executable, "-c", _ESTIMATOR, self.news), peer)
+        self.cluster("without -k", self.news, "", peer)
+        for arguments in ("--runner inline", "--runner local", "--method dpmcskm"):
+            self.cluster(arguments, self.news, f"-k 6 {arguments}", peer)
+        for table_format in sorted(set(FORMATS) - {"jsonl"}):
+            source, records = self.scratch / f"news.{table_format}", read_corpus(self.folder, "thucnews6")
+            write_table(source, table_format, ({**record, "text": record["text"][:32_000]} for record in records))
+            self.cluster(f"from {table_format}", source, "-k 6", peer)
+
+    def sizes(self) -> None:
+        source = self.synthetic("stackoverflow", 24_000)
+        peer = self.peer("sib", "24,000 synthetic stackoverflow, k = 150, sIB", source, 150)
+        self.cluster("24,000 synthetic stackoverflow, -k 150", source, "-k 150", peer)
+        self.cluster("thucnews6, -k 150", self.news, "-k 150")
+        for name in ("thucnews_titles", "agnews"):
+            source = self.synthetic(name, 240_000)
+            peer = self.peer("sib", f"240,000 synthetic {name}, sIB", source, 6)
+            self.cluster(f"240,000 synthetic {name}, -k 6", source, "-k 6", peer)
+
+    def largest(self) -> None:
+        for size in (24_000, 240_000, 740_000):
+            self.cluster(f"{size:,} synthetic thucnews6, -k 6", source := self.synthetic("thucnews6", size), "-k 6")
+            if size < 740_000:
+                self.row(
+                    "predict on them", measure(PEAKMEANS, "predict", self.out, source, "-o", self.scratch / "new.csv")
+                )
+
+    def spark(self) -> None:
+        peer = self.peer("spark", "thucnews6, Spark MLlib", self.news, 6)
+        self.cluster("thucnews6, --runner spark", self.news, "-k 6 --runner spark", peer)
+        source = self.synthetic("thucnews6", 240_000)
+        peer = self.peer("spark", "240,000 synthetic thucnews6, Spark MLlib", source, 6)
+        self.cluster("240,000 synthetic thucnews6, --runner local", source, "-k 6 --runner local", peer)
+
+    def hadoop(self) -> None:
+        """From HDFS to HDFS. Memory is that of the largest task, so the cluster must be on this machine."""
+        remote, news = f"hdfs:///tmp/{self.scratch.name}", self.scratch / "news.jsonl"
+        news.write_bytes(b"\n".join(map(orjson.dumps, read_corpus(self.folder, "thucnews6"))))
+        large, libraries = self.synthetic("thucnews6", 240_000), self.scratch / "libraries.tar"
+        measure(PEAKMEANS, "pack", "-o", libraries)
+        subprocess.run(["hadoop", "fs", "-mkdir", "-p", remote], check=True)
+        try:
+            subprocess.run(["hadoop", "fs", "-put", news, large, libraries, remote], check=True)
+            for what, source, method in (
+                ("thucnews6", news, "peakmeans"),
+                ("240,000 synthetic thucnews6", large, "peakmeans"),
+                ("thucnews6", news, "dpmcskm"),
+            ):
+                arguments = f"{remote}/{source.name} -k 6 --method {method} --runner hadoop --hdfs-dir {remote}".split()
+                arguments += ["--libraries", f"{remote}/libraries.tar", "-o", str(self.out)]
+                cost = measure(PEAKMEANS, "cluster", *arguments, memory=_largest_task)
+                n_jobs = json.loads((self.out / "run.json").read_bytes())["parameters"]["jobs"]
+                self.row(f"{what} on Hadoop, {method}, {n_jobs} jobs", cost)
+        finally:
+            subprocess.run(["hadoop", "fs", "-rm", "-r", "-skipTrash", remote], check=True)
+
+
+def _largest_task(_: psutil.Process) -> float:
+    """A task is a Java process and the Python that it feeds."""
+    javas = (process for process in psutil.process_iter(["name"]) if process.info["name"] == "java")
+    tasks = [process for process in javas if "org.apache.hadoop.mapred.YarnChild" in process.cmdline()]
+    return max((resident_megabytes([task, *task.children()]) for task in tasks), default=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", default=["start", "corpora", "interfaces", "sizes", "largest"])
+    args = parser.parse_args()
+    print("| run (peers in italics) | seconds | peak MB | speed against the peer | ARI |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.folder, Path(scratch))
+        for part in args.parts:
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

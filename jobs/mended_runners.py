@@ -1,0 +1,65 @@
+"""mrjob's runners, with their faults mended."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from mrjob.hadoop import HadoopJobRunner
+from mrjob.inline import InlineMRJobRunner
+from mrjob.local import LocalMRJobRunner
+
+
+class _OneTaskForEachFile:
+    """mrjob would copy the input into twice as many splits as there are cores, and start a Python for each."""
+
+    def _split_mapper_input(self: Any, input_paths: Iterable[str], step_num: int) -> list[dict[str, Any]]:
+        paths = sorted(path for path in map(Path, input_paths) if path.name[0] not in "._" and path.stat().st_size)
+        for number, path in enumerate(paths):
+            link = Path(self._task_input_path("mapper", step_num, number))
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(path.absolute())
+        return [{"file": str(path), "start": 0, "length": path.stat().st_size} for path in paths]
+
+    def _num_reducers(self: Any, step_num: int) -> float:
+        # mrjob doubles this number too. Hadoop's default is one reducer.
+        return int(self._jobconf_for_step(step_num).get("mapreduce.job.reduces", 0)) or 0.5
+
+
+class InlineRunner(_OneTaskForEachFile, InlineMRJobRunner):
+    pass
+
+
+class LocalRunner(_OneTaskForEachFile, LocalMRJobRunner):
+    pass
+
+
+class HadoopRunner(HadoopJobRunner):
+    def _interpret_task_logs(
+        self, log_interpretation: Any, step_type: str, error_attempt_ids: Any = (), partial: bool = True
+    ) -> None:
+        # mrjob matches attempts to their logs only for a user named "hadoop", and so misses the traceback.
+        super()._interpret_task_logs(log_interpretation, step_type, (), partial)
+
+    def _env_for_step(self, step_num: int) -> dict[str, str]:
+        return in_utf8(super()._env_for_step(step_num))
+
+
+def runner_class(alias: str) -> type | None:
+    if alias != "spark":
+        return {"inline": InlineRunner, "local": LocalRunner, "hadoop": HadoopRunner}.get(alias)
+    # This one is slow to import.
+    from mrjob.spark.runner import SparkMRJobRunner
+
+    class SparkRunner(SparkMRJobRunner):
+        def _run(self) -> None:
+            # In local mode nothing else creates the folder that the counters are written to.
+            self.fs.mkdir(self._spark_tmp_dir)
+            super()._run()
+
+    return SparkRunner
+
+
+def in_utf8(environment: Any = os.environ) -> dict[str, str]:
+    """Java reads its arguments in the locale's encoding, and would turn a Chinese path into question marks."""
+    return {**environment, "LC_ALL": "C.UTF-8"}

@@ -1,0 +1,62 @@
+"""Speed-up and efficiency from the times of runs with different numbers of workers."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import nnls
+
+_TOTAL = "total"
+
+
+def speedup_rows(
+    n_documents: int, seconds: Mapping[int, Mapping[str, float]], counts: Sequence[int]
+) -> list[dict[str, Any]]:
+    """`seconds` holds each stage's time by number of workers. The other `counts` are modelled by Amdahl's law."""
+    times = {stage: {workers: run[stage] for workers, run in seconds.items()} for stage in seconds[1]}
+    times[_TOTAL] = {workers: sum(run.values()) for workers, run in seconds.items()}
+    rows = []
+    for stage, measured in times.items():
+        (serial, parallel), _ = nnls(np.array([[1, 1 / workers] for workers in measured]), list(measured.values()))
+        for workers in counts:
+            time = measured.get(workers, float(serial + parallel / workers))
+            rows.append(
+                {
+                    "stage": stage,
+                    "documents": n_documents,
+                    "workers": workers,
+                    "seconds": round(time, 2),
+                    "speedup": round(measured[1] / time, 2),
+                    "efficiency": round(measured[1] / time / workers, 2),
+                    "source": "measured" if workers in measured else "model",
+                }
+            )
+    return rows
+
+
+def plot_speedup(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    """The whole run at each size, and each stage at the largest."""
+    from matplotlib.figure import Figure
+
+    largest, counts = max(row["documents"] for row in rows), sorted({row["workers"] for row in rows})
+    groups: dict[str, dict[str, list[Mapping[str, Any]]]] = {}
+    for row in rows:
+        if row["stage"] == _TOTAL:
+            groups.setdefault("whole run", {}).setdefault(f"{row['documents']:,} documents", []).append(row)
+        elif row["documents"] == largest:
+            groups.setdefault(f"each stage, {largest:,} documents", {}).setdefault(row["stage"], []).append(row)
+    figure = Figure(figsize=(11, 8), layout="constrained")
+    for panels, (title, lines) in zip(figure.subplots(2, 2), sorted(groups.items(), reverse=True), strict=True):
+        for panel, measure, ideal in zip(panels, ("speedup", "efficiency"), (counts, [1] * len(counts)), strict=True):
+            panel.plot(counts, ideal, color="lightgray", label="ideal")
+            for number, (name, points) in enumerate(lines.items()):
+                style = {"color": f"C{number % 10}", "marker": "os"[number // 10 % 2]}
+                panel.plot(counts, [point[measure] for point in points], linestyle=":", fillstyle="none", **style)
+                real = [point for point in points if point["source"] == "measured"]
+                panel.plot(counts[: len(real)], [point[measure] for point in real], label=name, **style)
+            panel.set(title=f"{measure.replace('speedup', 'speed-up')}: {title}", xlabel="workers", xticks=counts)
+            panel.set_ylim(bottom=0)
+        panels[1].legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
+    figure.supxlabel("Filled points are measured. Hollow points are a model (Amdahl's law).", fontsize="small")
+    figure.savefig(path, dpi=120)

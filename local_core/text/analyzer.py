@@ -14,7 +14,7 @@ from local_core.codec import portable
 from local_core.text.counting import WordCounter, WordCounts
 from local_core.text.markup import strip_markup
 from local_core.text.scripts import HAN, mainland_forms, split_scripts, traditional
-from local_core.text.segmenters import load_segmenter
+from local_core.text.segmenters import count_segments, load_segmenter
 
 _LONGEST_WORD = 40
 _WORD = re.compile(r"\b(?:[a-z]\+\+|[a-z]#|[^\W_]+n['’]t\b)|(?<=\w)['’](?:s|d|m|ll|re|ve)\b|[^\W_]+")
@@ -66,7 +66,7 @@ def _spelling(entry: str) -> str:
 
 
 def _is_han(word: str) -> bool:
-    return _HAN_RUN.match(word) is not None
+    return "\u3400" <= word < "\ua000"
 
 
 class Analyzer:
@@ -91,11 +91,12 @@ class Analyzer:
 
     def count_words(self, texts: Sequence[str]) -> WordCounts:
         """Count each text's words."""
-        return self._counter.count(self._chunks([strip_markup(text) for text in texts]))
+        han, others = self._split([strip_markup(text) for text in texts])
+        return self._counter.count(others, *count_segments(han, self._cut))
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each word: an English stem or a Chinese word's mainland form."""
-        is_han = [word >= "\u2e80" and _is_han(word) for word in words]
+        is_han = list(map(_is_han, words))
         han = iter(mainland_forms(list(itertools.compress(words, is_han))))
         stem = Stemmer.Stemmer("english", 0).stemWord
         return [next(han) if flag else stem(word) for word, flag in zip(words, is_han, strict=True)]
@@ -103,7 +104,8 @@ class Analyzer:
     def word_sequences(self, texts: Sequence[str]) -> list[list[str]]:
         """Each text's words in order, with an empty string for a stop word, a number or punctuation."""
         runs = [list(self._runs(strip_markup(text))) for text in texts]
-        chunks = self._chunks([run for text in runs for run in text])
+        han, others = self._split([run for text in runs for run in text])
+        chunks = map(list.__add__, map(self._cut, han), others)
         words = functools.cache(lambda chunk: self._words(chunk) or [""])
         return [
             [
@@ -125,17 +127,17 @@ class Analyzer:
                 for run in filter(None, _SCRIPT_OR_CLAUSE.split(piece)):
                     yield "." if _CLAUSE_END.match(run) else run
 
-    def _chunks(self, texts: list[str]) -> Iterator[list[str]]:
-        """Cut each text roughly: into Chinese words, and elsewhere at spaces and plain punctuation."""
+    def _split(self, texts: list[str]) -> tuple[list[str], Iterator[list[str]]]:
+        """Each text's Han characters, and the rest cut roughly into chunks at spaces and plain punctuation."""
         phrases: list[list[str]] = [[]] * len(texts)
         if self._phrases:
             pieces = [self._phrase_pattern.split(_fold(text)) for text in texts]
             texts, phrases = [" ".join(piece[::2]) for piece in pieces], [piece[1::2] for piece in pieces]
-        for han, other, found in zip(*split_scripts(texts), phrases, strict=True):
-            chunks = self._segment(han) if han else []
-            chunks += other.split()
-            chunks += found
-            yield chunks
+        han, others = split_scripts(texts)
+        return han, (other.split() + found for other, found in zip(others, phrases, strict=True))
+
+    def _cut(self, han: str) -> list[str]:
+        return self._segment(han) if han else []
 
     def _words(self, chunk: str) -> list[str]:
         """The words in a chunk that can say something about a topic."""

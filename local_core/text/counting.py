@@ -41,7 +41,7 @@ class _Numbering:
             ends.append(len(columns))
         indices = np.fromiter(columns, np.int32, len(columns))
         entries = np.ones_like(indices), indices, np.array(ends, np.int32)
-        new = list(itertools.islice(self._column_of, known, None))
+        new = list(itertools.islice(reversed(self._column_of), len(self._column_of) - known))[::-1]
         return sparse.csr_array(entries, shape=(len(ends) - 1, len(self._column_of))), new
 
 
@@ -59,24 +59,25 @@ class WordCounter:
         self._words = np.empty(0, object)
         self._term_keys = np.empty(0, np.uint64)
 
-    def count(self, texts: Iterable[list[str]]) -> WordCounts:
-        """Count the words of texts that are given as lists of chunks."""
+    def count(self, texts: Iterable[list[str]], more: sparse.csr_array, more_chunks: list[str]) -> WordCounts:
+        """Count the words of texts that are given as lists of chunks, and as counts of `more_chunks`."""
         with self._lock:
             if self._chunk_words.shape[0] > _MOST_REMEMBERED:
                 self._forget()
             try:
-                counts = self._count(texts)
+                counts = self._count(texts, more, more_chunks)
             except BaseException:
                 self._forget()  # An interrupt leaves the tables out of step.
                 raise
             used = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]))
             return WordCounts(counts[:, used], self._words[used].tolist(), self._term_keys[used])
 
-    def _count(self, texts: Iterable[list[str]]) -> sparse.csr_array:
-        by_chunk, new_chunks = self._chunk_numbers.tabulate(texts)
+    def _count(self, texts: Iterable[list[str]], more: sparse.csr_array, more_chunks: list[str]) -> sparse.csr_array:
+        table, new_chunks = self._chunk_numbers.tabulate(itertools.chain(texts, [more_chunks]))
         new_rows, new_words = self._word_numbers.tabulate(map(self._words_of, new_chunks))
         self._chunk_words.resize((self._chunk_words.shape[0], new_rows.shape[1]))
         self._chunk_words = sparse.vstack([self._chunk_words, new_rows], format="csr")
         self._words = np.concatenate([self._words, np.array(new_words, object)])
         self._term_keys = np.concatenate([self._term_keys, hash_strings(self._terms_of(new_words))])
-        return by_chunk @ self._chunk_words
+        counts = (table @ self._chunk_words)[:-1]
+        return counts + more @ self._chunk_words[table.indices[table.indptr[-2] :]] if more_chunks else counts

@@ -1,6 +1,7 @@
 """Separate Han characters from other scripts, and give Traditional and Simplified Chinese one form."""
 
 import functools
+import re
 import string
 import unicodedata
 from collections.abc import Sequence
@@ -11,12 +12,14 @@ import opencc
 # Radicals and compatibility ideographs come from PDF files, where they stand in for ordinary characters.
 _STAND_INS = ((0x2E80, 0x2FDF), (0xF900, 0xFAFF))
 _IDEOGRAPHS = ((0x3400, 0x4DBF), (0x4E00, 0x9FFF))
-_HAN_RANGES = (*_STAND_INS, *_IDEOGRAPHS, (0x20000, 0x323AF))
+# The rare ideographs beyond 16 bits are in no segmenter's dictionary, and are read like letters.
+_HAN_RANGES = (*_STAND_INS, *_IDEOGRAPHS)
 HAN = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN_RANGES)
 """The inside of a regular expression's character class."""
 
 _OTHER, _SIMPLIFIED, _CONVERTIBLE = 0, 1, 2
 _END = "\0"
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 _SEPARATORS = "".join(set(string.punctuation) - set("+#'")) + "，。、；：？！（）《》“”【】"
 _BLANK_SEPARATORS = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS))
 
@@ -34,15 +37,26 @@ def _decode(codes: np.ndarray) -> str:
     return codes.tobytes().decode("utf-32-le")
 
 
+def _ideographs() -> np.ndarray:
+    return np.concatenate([np.arange(first, last + 1, dtype="<u4") for first, last in _IDEOGRAPHS])
+
+
+@functools.cache
+def _character_table(configuration: str) -> np.ndarray:
+    """What each code point becomes when it stands alone."""
+    table, ideographs = np.arange(0x110000, dtype="<u4"), _ideographs()
+    table[ideographs] = _encode(_converter(configuration).convert(" ".join(_decode(ideographs))))[::2]
+    return table
+
+
 @functools.cache
 def _tables() -> tuple[np.ndarray, np.ndarray]:
     """For each code point: its kind, and what it becomes in the text that is not Han."""
     kinds = np.zeros(0x110000, dtype=np.uint8)
     for first, last in _HAN_RANGES:
         kinds[first : last + 1] = _CONVERTIBLE
-    ideographs = np.concatenate([np.arange(first, last + 1, dtype="<u4") for first, last in _IDEOGRAPHS])
-    simplified = _encode(_converter("t2s").convert(" ".join(_decode(ideographs))))[::2]
-    kinds[ideographs[simplified == ideographs]] = _SIMPLIFIED
+    ideographs = _ideographs()
+    kinds[ideographs[_character_table("t2s")[ideographs] == ideographs]] = _SIMPLIFIED
     folded = np.arange(0x110000, dtype="<u4")
     folded[kinds != _OTHER] = folded[_encode(_SEPARATORS)] = ord(" ")
     folded[_encode(string.ascii_uppercase)] = _encode(string.ascii_lowercase)
@@ -51,27 +65,25 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
 
 def _simplify(text: str) -> str:
     """Simplified characters in place of Traditional ones."""
-    return _converter("tw2s").convert(unicodedata.normalize("NFKC", text))
+    return _BEYOND_16_BITS.sub(" ", _converter("tw2s").convert(unicodedata.normalize("NFKC", text)))
 
 
 def traditional(text: str) -> str:
-    return _converter("s2tw").convert(text)
+    """Character by character, which is several times faster than by phrases."""
+    return _decode(_character_table("s2tw").take(_encode(text)))
 
 
 def mainland_forms(words: list[str]) -> list[str]:
     """One form for words that differ by region, such as 软体 and 软件. It is to Chinese what a stem is to English."""
-    forms = list(words)
-    unsettled = [index for index, word in enumerate(words) if len(word) > 1]
+    forms = np.array(words, object)
+    unsettled = np.arange(len(words))
     # Replacements chain: Taiwan's word for "file" is the mainland's for "archive".
     for _ in range(3):
-        if unsettled:
-            taiwanese = traditional("\n".join(forms[index] for index in unsettled))
-            converted = zip(unsettled, _converter("tw2sp").convert(taiwanese).split("\n"), strict=True)
-            changed = {index: form for index, form in converted if form != forms[index]}
-            for index, form in changed.items():
-                forms[index] = form
-            unsettled = list(changed)
-    return forms
+        if len(unsettled):
+            converted = _converter("tw2sp").convert(traditional("\n".join(forms[unsettled].tolist()))).split("\n")
+            earlier, forms[unsettled] = forms[unsettled], converted
+            unsettled = unsettled[forms[unsettled] != earlier]
+    return forms.tolist()
 
 
 def split_scripts(texts: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -28,6 +28,7 @@ def _on_terms(sample: Sample) -> dict[str, Standing]:
         "mcskm --n-init 1": sample.run(Mcskm(k, n_init=1), _RUNS),
         "dpk-means": sample.run(DpkMeans(k)),
         "dpmcskm": sample.run(Dpmcskm(k)),
+        "gk-means": sample.run(GkMeans(k)),
     }
 
 
@@ -47,7 +48,8 @@ def _on_points(sample: Sample) -> dict[str, Standing]:
 
 
 def _on_text(sample: Sample) -> dict[str, Standing]:
-    return _on_terms(sample) | _on_points(sample.in_lsa(LSA_DIMS)) | {"gk-means": sample.run(GkMeans(sample.k))}
+    # dpc-knn has another default for text than for points.
+    return _on_terms(sample) | _on_points(sample.in_lsa(LSA_DIMS)) | {"dpc-knn": sample.run(DpcKnn(sample.k))}
 
 
 def measure(folder: Path, per_class: dict[str, int] = PER_CLASS) -> None:

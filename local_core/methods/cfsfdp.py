@@ -48,14 +48,16 @@ class DpcKnn(EuclideanMethod):
     sweeps = 1.5
 
     _: KW_ONLY
-    p: float = 0.01
+    p: float | None = None
 
     def validate(self) -> None:
         super().validate()
-        self.require("p", 0 < self.p < 1, "between 0 and 1")
+        self.require("p", self.p is None or 0 < self.p < 1, "between 0 and 1")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
-        count = min(density.share_of(self.p, len(cloud.pairs)), len(cloud.pairs) - 1)
+        # Among few neighbours, a handful of near-copies would pass for the peak of a topic.
+        share = self.p or (0.01 if cloud.sample.counts is None else 0.05)
+        count = min(density.share_of(share, len(cloud.pairs)), len(cloud.pairs) - 1)
         sums = cloud.pairs.to_all("density", lambda _, table: np.square(density.nearest_others(table, count)).sum(1))
         tree = PeakTree.grow(cloud.pairs, -sums / max(count, 1))
         return replace(cloud.by_peaks(tree, tree.best_centres(self.n_clusters or 1)), details={"neighbours": count})

@@ -140,7 +140,7 @@ class GwKnn(EuclideanMethod):
     _: KW_ONLY
     k0: int | None = None
     min_size: int | None = None
-    lam: float = 2.0
+    lam: float = 1.9
     max_iter: int = 10
     random_state: int = 0
 

@@ -81,7 +81,7 @@ class Kmeans(_LloydMethod):
 class DpkMeans(_LloydMethod):
     name = "dpk-means"
     most_documents = 50_000
-    sweeps = 2.5
+    sweeps = 2
 
     _: KW_ONLY
     p: float = 0.06

@@ -37,7 +37,8 @@ def script(engine: JobEngine, plan: str, source: DataSet, command: Sequence[str]
         "#!/bin/sh",
         "set -e",
         "while true; do",
-        f"  stage=$({shlex.join([*command, '--step'])})",
+        f"  next=$({shlex.join([*command, '--step'])})",
+        "  stage=${next%% *}",
         "  case $stage in",
     ]
     for pattern, stage, reads in JOBS[plan]:

@@ -87,10 +87,12 @@ def test_the_default_method_survives_a_killed_task_and_a_killed_runner(tmp_path,
 
 
 @pytest.mark.filterwarnings("ignore::local_core.errors.PeakMeansWarning")
-def test_dpmcskm_equals_one_machine(tmp_path, libraries):
+def test_dpmcskm_by_the_dry_run_script_equals_one_machine(tmp_path, libraries):
     source = write_jsonl(tmp_path / "新闻, a b.jsonl", TEXTS)
     settings = ["-k", "4", "--method", "dpmcskm", "--max-iter", "2"]
-    folders = cluster(source, tmp_path / "out", *settings, *libraries), cluster(source, tmp_path / "single", *settings)
+    command = [*PEAKMEANS, "cluster", source, "-o", tmp_path / "out", *settings, *libraries, "--dry-run"]
+    subprocess.run(["sh", "-c", subprocess.run(command, capture_output=True, check=True).stdout], check=True)
+    folders = tmp_path / "out", cluster(source, tmp_path / "single", *settings)
     assert results(folders[0]) == results(folders[1])
     assert len({json.loads((folder / "run.json").read_bytes())["fit"]["cutoff"] for folder in folders}) == 1
 
@@ -102,7 +104,7 @@ def test_the_documented_hand_submission(tmp_path, hdfs_folder, libraries):  # no
     put(source.read_bytes(), f"{hdfs_folder}/in.jsonl")
     places = {"INPUT": f"{hdfs_folder}/in.jsonl", "ASSIGNMENTS": f"{hdfs_folder}/labels", "LIBRARIES": libraries[-1]}
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env={**os.environ, **places}, check=True)
-    assert "hadoop-streaming.jar" in (tmp_path / "submit.sh").read_text("utf-8")
+    assert json.loads((tmp_path / "topics/run.json").read_bytes())["parameters"]["jobs"] == 0
     by_id = {row["id"]: row["cluster"] for row in remote_rows(places["ASSIGNMENTS"])}
     assert [by_id[f"d\t{at}\n"] for at in range(1000)] == labels_in(cluster(source, tmp_path / "single", "-k", "6"))
 

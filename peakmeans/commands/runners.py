@@ -36,7 +36,9 @@ def add_runner_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     group.add_argument("--workers", type=positive, metavar="N", help="the most tasks or processes at once")
     group.add_argument("--splits", type=positive, metavar="N", help="the number of parts that the data is cut into")
     group.add_argument("--dry-run", action="store_true", help="print the run as a shell script, job by job")
-    group.add_argument("--step", action="store_true", help="prepare the next job and print its name, or `done`")
+    group.add_argument(
+        "--step", action="store_true", help="prepare the next job; print its name and folders, or `done`"
+    )
     return group
 
 
@@ -102,7 +104,7 @@ def job_run(args: argparse.Namespace) -> Iterator["JobEngine"]:
         try:
             yield engine
         except StageReady as ready:
-            print(ready)
+            print(ready, workspace.path, engine.root)
             return
         except InputError:
             if not workspace.has_stages():

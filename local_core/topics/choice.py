@@ -7,12 +7,12 @@ from scipy import sparse
 
 from local_core.topics.merging import cut_tree, likeness_order
 from local_core.topics.mixture import Documents, Mixture, one_hot
-from local_core.topics.search import fine_topics, side_by_side
+from local_core.topics.search import MOST_DIMENSIONS, fine_topics, side_by_side
 from local_core.topics.starts import coordinates
 from local_core.verdict import Features
 
 SURVEY_DIMENSIONS = 60
-_NARROW, _MIDDLE, _WIDE, _WIDEST = (6, 12), (20, 40), (SURVEY_DIMENSIONS, 150), (200, 600)
+_NARROW, _MIDDLE, _WIDE, _WIDEST = (6, 12), (20, 40), (SURVEY_DIMENSIONS, 150), (MOST_DIMENSIONS, 600)
 """The dimensions and the number of fine topics of each survey. The widest is made only if the knee lies beyond."""
 _GRID = np.unique([*range(2, 13), *np.geomspace(12.5, 400, 31).round()]).astype(int).tolist()
 _CHORD = 1.06

@@ -11,7 +11,7 @@ from local_core.topics.choice import SURVEY_DIMENSIONS, TopicChoice, choose_k
 from local_core.topics.freezing import build_model, freeze, log_odds_of
 from local_core.topics.mixture import Documents, Mixture, softmax
 from local_core.topics.model import TopicModel
-from local_core.topics.search import SEARCH_SWEEPS, merit, search, side_by_side
+from local_core.topics.search import MOST_DIMENSIONS, SEARCH_SWEEPS, merit, search, side_by_side
 from local_core.topics.starts import coordinates
 from local_core.verdict import Features
 
@@ -57,12 +57,12 @@ def fit_sample(features: Features, n_clusters: int | None, progress: Callable[[s
         progress("Finding density peaks")
         sample, rows = Documents(features, k), _search_rows(features, k)
         searched = sample if rows == len(features) else Documents(features[:rows], k)
-        points = coordinates(searched, min(3 * k, 200) if n_clusters else SURVEY_DIMENSIONS)
+        points = coordinates(searched, min(3 * k, MOST_DIMENSIONS) if n_clusters else SURVEY_DIMENSIONS)
         if n_clusters is None:
             progress("Choosing the number of topics")
             k, choice = choose_k(searched, points)
             if 2 * k > SURVEY_DIMENSIONS:
-                points = coordinates(searched, min(3 * k, 200))
+                points = coordinates(searched, min(3 * k, MOST_DIMENSIONS))
         progress(f"Searching for {k} topics")
         finalists = search(searched, points, k)[:_FINALISTS]
         progress("Refining the topics")

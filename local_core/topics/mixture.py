@@ -11,6 +11,8 @@ from local_core.topics.vectors import VectorView
 from local_core.verdict import Features
 
 _FOLDS = 12
+_VIEW_WEIGHTS = (5, 1)
+"""Terms judge a partition better than the vectors beside them."""
 
 
 def size_shares(sizes: np.ndarray) -> np.ndarray:
@@ -83,9 +85,9 @@ class Documents:
         return np.sum([table.astype(np.float64) / (table.trace() + 1e-30) for table in tables], axis=0)
 
     def information(self, shares: np.ndarray, sums: list[np.ndarray], groups: np.ndarray | None = None) -> float:
-        """What the topics, or these groups of them, say about the documents: the geometric mean over the views."""
+        """What the topics, or these groups of them, say about the documents: a geometric mean over the views."""
         if groups is not None:
             join = one_hot(groups, groups.max() + 1)
             shares, sums = shares @ join, [part @ join for part in sums]
         gains = [view.information(part, shares) for view, part in zip(self.views, sums, strict=True)]
-        return float(np.exp(np.log(np.maximum(gains, 1e-9)).mean()))
+        return float(np.exp(np.average(np.log(np.maximum(gains, 1e-9)), weights=_VIEW_WEIGHTS[: len(gains)])))

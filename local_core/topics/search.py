@@ -10,11 +10,14 @@ import numpy as np
 
 from local_core.peaks import DecisionGraph
 from local_core.topics.merging import cut_tree, likeness_order
-from local_core.topics.mixture import Documents, Mixture, one_hot
+from local_core.topics.mixture import Documents, Mixture, one_hot, size_shares
 from local_core.topics.starts import peak_start
 
 _STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
 """The dimensions and the number of fine topics of each start, as multiples of k."""
+MOST_DIMENSIONS = 200
+_WORK = 200_000_000
+"""The starts, times k, times the entries of the counts, stay under this."""
 _EVENNESS = (0, 0.1, 0.3, 0.6)
 _MOVES = 8
 _FINE_SWEEPS = 3
@@ -47,6 +50,8 @@ def merit(documents: Documents, mixture: Mixture, groups: np.ndarray | None = No
     shares = mixture.shares if groups is None else np.bincount(groups, mixture.shares)
     entropy = max(-shares @ np.log(shares), 1e-9)
     bonus = _BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
+    # A user who asks for many topics does not want a few large ones and crumbs, so the reward for those is halved.
+    entropy = max(entropy, (entropy + np.log(len(shares) / 2)) / 2)
     return float(np.log(documents.information(mixture.shares, mixture.sums, groups) / entropy**_ENTROPY_POWER) + bonus)
 
 
@@ -79,17 +84,35 @@ def _regroup(documents: Documents, fine: Mixture, likeness: np.ndarray, groups: 
     return groups
 
 
+def _starts(documents: Documents, k: int) -> list[tuple[int, int]]:
+    """The dimensions and the number of fine topics of each start. Large problems get fewer."""
+    most = min(max(300, k * 3 // 2), max(k, len(documents.features) // 3)) if k > 1 else 1
+    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in _STARTS)
+    entries = len(documents.features) if documents.terms is None else documents.terms.rows.nnz
+    return list(distinct)[: max(2, _WORK // (entries * k + 1)) if k > 1 else 1]
+
+
+def _without_dead(fine: Mixture, k: int) -> Mixture:
+    """Drop fine topics that have lost nearly all their documents, as long as k are left."""
+    alive = np.count_nonzero(fine.shares >= min(0.05 / k, 10 / len(fine.memberships)))
+    kept = np.sort(np.argsort(-fine.shares, kind="stable")[: max(alive, k)])
+    return Mixture(
+        fine.memberships[:, kept],
+        size_shares(fine.memberships.sum(axis=0)[kept]),
+        [sums[:, kept] for sums in fine.sums],
+    )
+
+
 def search(documents: Documents, points: list[np.ndarray], k: int) -> list[Candidate]:
     """A candidate of up to k topics from each start, best first."""
 
-    def attempt(start: tuple[float, float]) -> Candidate:
-        count = min(round(start[1] * k), max(300, k * 3 // 2), max(k, len(documents.features) // 3))
-        fine, peaks = fine_topics(documents, points, round(start[0] * k), count)
+    def attempt(start: tuple[int, int]) -> Candidate:
+        fine, peaks = fine_topics(documents, points, *start)
+        fine = _without_dead(fine, k)
         likeness = documents.likeness(fine)
         cuts = np.unique([cut_tree(likeness_order(likeness, fine.shares, power), k) for power in _EVENNESS], axis=0)
-        groups = max(cuts, key=lambda cut: merit(documents, fine, cut))
-        groups = _regroup(documents, fine, likeness, groups)
+        groups = _regroup(documents, fine, likeness, max(cuts, key=lambda cut: merit(documents, fine, cut)))
         mixture = documents.refine(fine.memberships @ one_hot(groups, groups.max() + 1), _COARSE_SWEEPS)
         return Candidate(merit(documents, mixture), mixture, peaks)
 
-    return sorted(side_by_side(attempt, _STARTS if k > 1 else [(1, 1)]), key=lambda found: -found.merit)
+    return sorted(side_by_side(attempt, _starts(documents, k)), key=lambda found: -found.merit)

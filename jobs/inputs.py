@@ -74,7 +74,7 @@ class LocalInput:
                 pickle.dump((batch.rows, batch.columns), order)
                 self._n_batches += 1
                 for first, file in enumerate(files[: len(batch)]):
-                    share = Documents(*(values[first :: len(files)] for values in (batch.rows, batch.ids, batch.texts)))
+                    share = replace(batch, columns=[]).take(range(first, len(batch), len(files)))
                     line = RecordProtocol().write("documents", share)
                     digest.update(line)
                     file.writelines([line, b"\n"])

@@ -110,7 +110,7 @@ class JobEngine:
 
     def submission(self, name: str, stage_type: type, data: DataSet, reference: DataSet | None = None) -> Submission:
         stage_file, output = str(self.workspace.path / f"{name}.json"), f"{self.root}/{name}"
-        shared = reference and reference.paths[0]
+        shared = reference.paths[0] if reference else None
         return Submission(
             _JOB_OF_STAGE[stage_type], stage_file, data.paths, output, shared, data.arguments, data.jobconf
         )

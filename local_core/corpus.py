@@ -102,7 +102,7 @@ class Method:
 
     @classmethod
     def check_size(cls, n_documents: int) -> None:
-        """Called while the input is read, so that the refusal is quick."""
+        """Called while one machine reads the input, so that the refusal is quick."""
         if cls.most_documents is not None and n_documents > cls.most_documents:
             raise InputError(
                 f"{cls.name} takes time in the square of the input's size, and is limited to "
@@ -122,7 +122,6 @@ def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
     census = Census(method.sample_limit(), method.fits_duplicates_once)
     found = engine.fold("census", census, data)
     n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
-    method.check_size(n_documents)
     if not n_counted:
         raise InputError(
             f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "

@@ -55,8 +55,9 @@ class Machine:
         with self.progress.stage(name):
             for done, partial in enumerate(parallel_map(lambda block: stage.map(block, *extra), data, self.workers), 1):
                 totals.add(partial.items())
-                left = (time.monotonic() - start) * (len(data) / done - 1)
-                self.progress.report(f"{name}: {done / len(data):.0%} done, about {left:.0f} s to go")
+                spent = time.monotonic() - start
+                outlook = f"{done / len(data):.0%} done, about {spent * (len(data) / done - 1):.0f} s to go"
+                self.progress.report(f"{name}: {outlook if spent > 1 else 'running'}")
             return totals.result()
 
     def transform(self, name: str, stage: Transform, data: Any) -> BlockStore:

@@ -17,6 +17,11 @@ from peakmeans.encoder import encoder_reference
 from peakmeans.intake import Intake
 from peakmeans.output.run_folder import RunFolder
 
+_RECORDED = (
+    *("text_column", "id_column", "encoding", "sheet", "header_row", "input_format"),
+    *("stop_words", "dictionary", "segmenter", "encoder", "vectors", "outliers", "no_text", "runner"),
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder for the results")
@@ -39,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     [method] = options.chosen_methods(args, [args.method])
-    parameters = {"inputs": args.inputs, "method": method.name, **method.parameters(), "runner": args.runner}
+    parameters = {"inputs": args.inputs, "method": method.name, **method.parameters(), **_given(args)}
     if "://" in args.output:
         raise InputError("-o is a local folder, for the model and the report. Name a place on HDFS with --assignments.")
     if runners.uses_jobs(args):
@@ -55,6 +60,11 @@ def run(args: argparse.Namespace) -> None:
     outcome = fit_model(machine, data, method, form, args.outliers)
     rows = (row for block in data for row in result_rows(outcome.model, block))
     folder.write(outcome, rows, parameters, machine.progress)
+
+
+def _given(args: argparse.Namespace) -> dict[str, Any]:
+    """The other options that shaped the result. Those for Hadoop are left out, since they may hold secrets."""
+    return {name: getattr(args, name) for name in _RECORDED if getattr(args, name) is not None}
 
 
 def _run_jobs(args: argparse.Namespace, method: Method, parameters: dict[str, Any]) -> None:

@@ -19,6 +19,8 @@ class AssignmentsFile:
         self._path, self._ragged = path, ragged
         self._format = table_format or (ending if ending in FORMATS else "csv")
         require_writer(self._format)
+        if str(path) == "-":
+            raise InputError("-o needs the name of a file, such as new.csv. It does not write to standard output.")
         if path.is_dir():
             raise InputError(f"{path} is a folder, but -o needs the name of a file, such as {path / 'new.csv'}.")
         if path.resolve() in {Path(name).resolve() for name in inputs}:

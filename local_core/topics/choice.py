@@ -20,9 +20,11 @@ _CHORD = 1.06
 _TOPIC_COST = 0.5
 """Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
 _SHORTLIST = 6
+"""This many of the best cuts are refined and scored again."""
 _TIE = 0.003
 _CLEAR_LEAD = 0.05
-_ABOVE_CHANCE = 1.2
+_ABOVE_CHANCE = 1.15
+"""There are topics if they give this many times the information that they give in shuffled documents."""
 
 
 @dataclass
@@ -72,8 +74,8 @@ def _without_topics(documents: Documents) -> Documents:
     return Documents(Features(counts, vectors), 1)
 
 
-def _mean_rate(survey: list[tuple[int, _Cut]]) -> float:
-    return sum(cut.information / np.log(k) for k, cut in survey) / max(len(survey), 1)
+def _best_rate(survey: list[tuple[int, _Cut]]) -> float:
+    return float(max(cut.information / np.log(k) for k, cut in survey))
 
 
 def _curve(found: list[tuple[int, _Cut]]) -> tuple[np.ndarray, list[_Cut], np.ndarray]:
@@ -107,7 +109,7 @@ def choose_k(documents: Documents, points: list[np.ndarray]) -> tuple[int, Topic
         return _survey(shuffled, coordinates(shuffled, _NARROW[0]), _NARROW)
 
     wide, by_chance, middle, narrow = side_by_side(survey, [_WIDE, None, _MIDDLE, _NARROW])
-    has_topics = _mean_rate(narrow) > _ABOVE_CHANCE * _mean_rate(by_chance) + 0.005
+    has_topics = _best_rate(narrow) > _ABOVE_CHANCE * _best_rate(by_chance) + 0.005
     found = narrow + middle + wide
     ks, cuts, rates = _curve(found)
     if has_topics and rates[-1] > 0.95 * rates.max() and len(documents.features) > 3 * _WIDE[1]:

@@ -63,7 +63,7 @@ def fit_sample(features: Features, n_clusters: int | None, progress: Callable[[s
             k, choice = choose_k(searched, points)
             if 2 * k > SURVEY_DIMENSIONS:
                 points = coordinates(searched, min(3 * k, MOST_DIMENSIONS))
-        progress(f"Searching for {k} topics")
+        progress("Searching for topics")
         finalists = search(searched, points, k)[:_FINALISTS]
         progress("Refining the topics")
         finished = side_by_side(lambda found: _finish(sample, searched, found.mixture), finalists)

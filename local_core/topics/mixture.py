@@ -61,14 +61,14 @@ class Documents:
         """As a model takes them."""
         self.views = [view for view in (self.terms, self.vectors) if view is not None]
 
-    def refine(self, memberships: np.ndarray, sweeps: int, emphasise: bool = True) -> Mixture:
+    def refine(self, memberships: np.ndarray, sweeps: int) -> Mixture:
         """In each sweep, take out each fold in turn and share its documents among the topics of the rest."""
         parts = [memberships[rows] for rows in self.folds]
         sizes = np.array([np.ones(len(part), np.float32) @ part for part in parts])
         trackers = [view.tracker(parts) for view in self.views]
         for _ in range(sweeps if len(memberships) >= 2 * memberships.shape[1] > 2 else 0):
             for tracker in trackers:
-                tracker.reweigh(size_shares(sizes.sum(axis=0)), emphasise)
+                tracker.reweigh(size_shares(sizes.sum(axis=0)))
             for index in range(len(parts)):
                 sizes[index] = 0
                 shares = size_shares(sizes.sum(axis=0))

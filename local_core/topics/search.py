@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from local_core.peaks import DecisionGraph
 from local_core.topics.merging import cut_tree, likeness_order
-from local_core.topics.mixture import Documents, Mixture, one_hot, size_shares
+from local_core.topics.mixture import Documents, Mixture, one_hot
 from local_core.topics.starts import peak_start
 
 _STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
@@ -19,6 +20,7 @@ MOST_DIMENSIONS = 200
 _WORK = 200_000_000
 """The starts, times k, times the entries of the counts, stay under this."""
 _EVENNESS = (0, 0.1, 0.3, 0.6)
+"""Each gives one tree of the fine topics: 0 suits a few huge topics beside tiny ones, and 0.6 equal sizes."""
 _MOVES = 8
 _FINE_SWEEPS = 3
 _COARSE_SWEEPS = 3
@@ -34,7 +36,9 @@ _Result = TypeVar("_Result")
 
 def side_by_side(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
     """Map in threads. Items share nothing that changes, so the number of threads cannot alter a result."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    # Some BLAS builds keep a limit for each thread. The caller's own limit restores the shared one of the others.
+    libraries = ThreadpoolController()
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4), initializer=lambda: libraries.limit(limits=1)) as pool:
         return list(pool.map(function, items))
 
 
@@ -60,7 +64,7 @@ def fine_topics(
 ) -> tuple[Mixture, DecisionGraph]:
     """Up to `count` topics, from density peaks."""
     labels, peaks = peak_start(points, dimensions, count)
-    return documents.refine(one_hot(labels, len(peaks.chosen)), _FINE_SWEEPS, emphasise=False), peaks
+    return documents.refine(one_hot(labels, len(peaks.chosen)), _FINE_SWEEPS), peaks
 
 
 def _regroup(documents: Documents, fine: Mixture, likeness: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -96,11 +100,7 @@ def _without_dead(fine: Mixture, k: int) -> Mixture:
     """Drop fine topics that have lost nearly all their documents, as long as k are left."""
     alive = np.count_nonzero(fine.shares >= min(0.05 / k, 10 / len(fine.memberships)))
     kept = np.sort(np.argsort(-fine.shares, kind="stable")[: max(alive, k)])
-    return Mixture(
-        fine.memberships[:, kept],
-        size_shares(fine.memberships.sum(axis=0)[kept]),
-        [sums[:, kept] for sums in fine.sums],
-    )
+    return Mixture(fine.memberships[:, kept], fine.shares[kept], [sums[:, kept] for sums in fine.sums])
 
 
 def search(documents: Documents, points: list[np.ndarray], k: int) -> list[Candidate]:

@@ -107,14 +107,12 @@ class TermTracker:
     def __init__(self, view: TermView, memberships: list[np.ndarray]) -> None:
         self._view = view
         self._parts = [fold.columns @ part for fold, part in zip(view.folds, memberships, strict=True)]
-        self._weights: np.ndarray | None = None
         self.sums = np.zeros((len(view.totals), memberships[0].shape[1]), np.float32)
         for fold, part in zip(view.folds, self._parts, strict=True):
             self.sums[fold.terms] += part
 
-    def reweigh(self, shares: np.ndarray, emphasise: bool) -> None:
-        if emphasise:
-            self._weights = emphasis(self.sums, self._view.totals, shares, self._view.occurrence)
+    def reweigh(self, shares: np.ndarray) -> None:
+        self._weights = SHARPNESS * emphasis(self.sums, self._view.totals, shares, self._view.occurrence)
 
     def take_out(self, index: int, shares: np.ndarray) -> np.ndarray:
         """The log odds of a fold's documents under topics made of all other folds."""
@@ -122,9 +120,8 @@ class TermTracker:
         others = self._parts[index]
         np.maximum(np.subtract(self.sums.take(fold.terms, axis=0), others, out=others), 0, out=others)
         table = log_lift(others, fold.other_totals, shares, self._view.occurrence)
-        if self._weights is not None:
-            table *= self._weights.take(fold.terms)[:, None]
-        return SHARPNESS * (fold.rows @ table)
+        table *= self._weights.take(fold.terms)[:, None]
+        return fold.rows @ table
 
     def put_back(self, index: int, memberships: np.ndarray) -> None:
         fold = self._view.folds[index]

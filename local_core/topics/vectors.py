@@ -70,7 +70,7 @@ class VectorTracker:
         self._parts = [fold.T @ part for fold, part in zip(view.folds, memberships, strict=True)]
         self.sums = np.sum(self._parts, axis=0)
 
-    def reweigh(self, shares: np.ndarray, emphasise: bool) -> None:
+    def reweigh(self, shares: np.ndarray) -> None:
         self._metric = self._view.metric(self.sums / (shares * len(self._view.points)), shares)
 
     def take_out(self, index: int, shares: np.ndarray) -> np.ndarray:

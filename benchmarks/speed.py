@@ -6,6 +6,7 @@ start, corpora, interfaces, sizes, largest, spark (needs the extra `spark`) and 
 
 import argparse
 import csv
+import gzip
 import json
 import shlex
 import subprocess
@@ -13,7 +14,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import orjson
 import psutil
 from sklearn.metrics import adjusted_rand_score
 
@@ -41,9 +41,10 @@ class Bench:
 
     def ari(self, source: Path, labels: Path) -> str:
         """Only for real corpora."""
-        if source.parent != self.folder:
+        name = source.name.partition(".")[0]
+        if not (self.folder / f"{name}.jsonl.gz").exists():
             return ""
-        truth = [record["label"] for record in read_corpus(self.folder, source.name.removesuffix(".jsonl.gz"))]
+        truth = [record["label"] for record in read_corpus(self.folder, name)]
         with labels.open(encoding="utf-8-sig", newline="") as file:
             return f"{adjusted_rand_score(truth, [row['cluster'] for row in csv.DictReader(file)]):.3f}"
 
@@ -59,6 +60,12 @@ class Bench:
     def synthetic(self, name: str, size: int) -> Path:
         path = self.scratch / f"{name}-{size}.jsonl"
         return path if path.exists() else write_synthetic(self.folder / f"{name}.jsonl.gz", size, path)
+
+    def plain_news(self) -> Path:
+        """Hadoop and Spark cannot split a gzip file."""
+        path = self.scratch / "thucnews6.jsonl"
+        path.write_bytes(gzip.decompress(self.news.read_bytes()))
+        return path
 
     def start(self) -> None:
         def best(*command: object) -> Cost:
@@ -91,7 +98,7 @@ class Bench:
         for arguments in ("--runner inline", "--runner local", "--method dpmcskm"):
             self.cluster(arguments, self.news, f"-k 6 {arguments}", peer)
         for table_format in sorted(set(FORMATS) - {"jsonl"}):
-            source, records = self.scratch / f"news.{table_format}", read_corpus(self.folder, "thucnews6")
+            source, records = self.scratch / f"thucnews6.{table_format}", read_corpus(self.folder, "thucnews6")
             write_table(source, table_format, ({**record, "text": record["text"][:32_000]} for record in records))
             self.cluster(f"from {table_format}", source, "-k 6", peer)
 
@@ -114,7 +121,7 @@ class Bench:
                 )
 
     def spark(self) -> None:
-        peer = self.peer("spark", "thucnews6, Spark MLlib", self.news, 6)
+        peer = self.peer("spark", "thucnews6, Spark MLlib", self.plain_news(), 6)
         self.cluster("thucnews6, --runner spark", self.news, "-k 6 --runner spark", peer)
         source = self.synthetic("thucnews6", 240_000)
         peer = self.peer("spark", "240,000 synthetic thucnews6, Spark MLlib", source, 6)
@@ -122,8 +129,7 @@ class Bench:
 
     def hadoop(self) -> None:
         """From HDFS to HDFS. Memory is that of the largest task, so the cluster must be on this machine."""
-        remote, news = f"hdfs:///tmp/{self.scratch.name}", self.scratch / "news.jsonl"
-        news.write_bytes(b"\n".join(map(orjson.dumps, read_corpus(self.folder, "thucnews6"))))
+        remote, news = f"hdfs:///tmp/{self.scratch.name}", self.plain_news()
         large, libraries = self.synthetic("thucnews6", 240_000), self.scratch / "libraries.tar"
         measure(PEAKMEANS, "pack", "-o", libraries)
         subprocess.run(["hadoop", "fs", "-mkdir", "-p", remote], check=True)

@@ -10,6 +10,7 @@ from mrjob.step import MRStep
 
 from local_core.codec import from_line, to_line
 from local_core.engine import Accumulator
+from local_core.parallel import tune_process
 
 Pairs = Iterator[tuple[str, Any]]
 
@@ -47,6 +48,10 @@ class StageJob(MRJob):
         super().configure_args()
         self.add_file_arg("--stage", required=True, help="the file that `peakmeans cluster --step` wrote")
         self.add_passthru_arg("--reference", help="the folder of rows to compare with, as the tasks see it")
+
+    def execute(self) -> None:
+        tune_process()
+        super().execute()
 
     def _runner_class(self) -> type:
         from jobs.mended_runners import runner_class  # Tasks never need it.

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from local_core.codec import portable
 from local_core.documents import Documents
-from local_core.hashing import hash_rows, scramble
+from local_core.hashing import hash_matrices, hash_rows
 from local_core.text.analyzer import TermSettings, analyzer_for
 
 PREVIEW_LENGTH = 160
@@ -71,11 +71,17 @@ class Block:
         )
 
 
+def find_terms(terms: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each term's place `among` ascending ones, and whether it is there."""
+    places = np.searchsorted(among, terms)
+    found = places < len(among)
+    found[found] = among[places[found]] == terms[found]
+    return places, found
+
+
 def select_columns(counts: sparse.csr_array, terms: np.ndarray, wanted: np.ndarray) -> sparse.csr_array:
     """Give `counts` the columns `wanted` in place of `terms`. Both ascend, so rows stay sorted."""
-    places = np.searchsorted(wanted, terms)
-    found = places < len(wanted)
-    found[found] = wanted[places[found]] == terms[found]
+    places, found = find_terms(terms, wanted)
     kept = counts if found.all() else counts[:, np.flatnonzero(found)]
     columns = places[found].astype(np.int32).take(kept.indices)
     return sparse.csr_array((kept.data, columns, kept.indptr), shape=(counts.shape[0], len(wanted)))
@@ -152,7 +158,9 @@ class TextToBlock:
         block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
         block.documents = replace(documents, texts=previews)
         if self.spellings and found.words:
-            block.spellings = [Spellings("\n".join(found.words), found.term_keys, found.counts.sum(axis=0))]
+            order = np.argsort(columns)  # Sorted terms are much quicker to look up.
+            words = "\n".join(np.array(found.words, object)[order].tolist())
+            block.spellings = [Spellings(words, found.term_keys[order], found.counts.sum(axis=0)[order])]
         if self.sequences:
             block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
         return block
@@ -165,13 +173,12 @@ def _preview(text: str) -> str:
 def matrix_block(matrix: sparse.csr_array | np.ndarray, zero_is_a_point: bool = False) -> Block:
     """A block of a user's numbers: a sparse matrix in canonical form, or dense vectors."""
     n_rows, n_columns = matrix.shape
-    terms, entries = np.arange(n_columns, dtype=np.uint64), sparse.csr_array(matrix)
-    keys, copies = hash_rows(entries, scramble(terms + np.uint64(1))), np.zeros(n_rows, np.int64)
+    terms, keys, copies = np.arange(n_columns, dtype=np.uint64), hash_matrices(matrix), np.zeros(n_rows, np.int64)
     if isinstance(matrix, np.ndarray):
         return Block(keys + np.uint64(zero_is_a_point), copies, terms[:0], sparse.csr_array((n_rows, 0)), matrix)
-    return Block(keys, copies, terms, entries)
+    return Block(keys, copies, terms, matrix)
 
 
 def with_vectors(block: Block, vectors: np.ndarray) -> Block:
     """Join each document's terms with its embedding."""
-    return replace(block, keys=block.keys + matrix_block(vectors).keys, vectors=vectors)
+    return replace(block, keys=block.keys + hash_matrices(vectors), vectors=vectors)

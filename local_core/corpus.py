@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from local_core.blocks import Block
-from local_core.census import Census, merge_spellings
+from local_core.census import Census
 from local_core.engine import Engine
 from local_core.errors import InputError
-from local_core.hashing import hash_rows, scramble
+from local_core.hashing import hash_matrices
 from local_core.peaks import DecisionGraph, require_distinct
 from local_core.verdict import Classifier, Features
 from local_core.vocabulary import TermLimits, Vocabulary
@@ -128,7 +128,7 @@ def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
             "numbers and punctuation. Check the text column."
         )
     pieces = census.trim(found["sample"])
-    spellings = merge_spellings(found["spellings"]) if found.get("spellings") else None
+    spellings = found.get("spellings") or None
     are_terms = spellings is not None or method.needs_counts
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
     # The limits give way if they leave too few distinct rows.
@@ -164,9 +164,7 @@ def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Featur
 
 def row_keys(features: Features) -> np.ndarray:
     """A hash of each row as a method sees it."""
-    parts = [sparse.csr_array(part) for part in (features.counts, features.vectors) if part is not None]
-    joined = sparse.hstack(parts, format="csr")
-    return hash_rows(joined, scramble(np.arange(1, joined.shape[1] + 1, dtype=np.uint64)))
+    return hash_matrices(features.counts, features.vectors)
 
 
 def _count_distinct(sample: Features, enough: int) -> int:

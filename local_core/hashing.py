@@ -26,3 +26,9 @@ def hash_rows(matrix: sparse.csr_array, column_keys: np.ndarray) -> np.ndarray:
     pairs = scramble(column_keys.take(matrix.indices) + matrix.data.astype(np.float64).view(np.uint64))
     running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(pairs)])
     return np.diff(running[matrix.indptr])
+
+
+def hash_matrices(*parts: sparse.csr_array | np.ndarray | None) -> np.ndarray:
+    """A hash of each row of some matrices that stand side by side."""
+    joined = sparse.hstack([sparse.csr_array(part) for part in parts if part is not None], format="csr")
+    return hash_rows(joined, scramble(np.arange(1, joined.shape[1] + 1, dtype=np.uint64)))

@@ -13,8 +13,6 @@ from local_core.topics import TopicModel
 from local_core.verdict import Classifier, Verdict
 from local_core.vocabulary import Vocabulary
 
-portable(TopicModel)
-
 
 @portable
 @dataclass(frozen=True)

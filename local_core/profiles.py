@@ -22,8 +22,8 @@ def keywords(model: Model, count: int = KEYWORDS) -> list[list[str]]:
     if not words:
         return [[] for _ in profiles.sizes]
     totals, n_documents = profiles.sums.sum(axis=0, dtype=np.float64), profiles.distinct.sum()
-    # Single characters and parts of words help to cluster, but make poor names.
-    appeal = np.array([0 if word[0] == "·" else 0.5 if len(word) == 1 else 1 for word in words])
+    # Single characters help to cluster, but make poor names.
+    appeal = np.array([0.5 if len(word) == 1 else 1 for word in words])
     found = []
     for cluster, size in enumerate(profiles.distinct):
         entries = slice(*profiles.sums.indptr[cluster : cluster + 2])

@@ -1,10 +1,14 @@
 """The rows that users get back, the same from one machine and from a mapper."""
 
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from local_core.blocks import Block
 from local_core.documents import Documents
 from local_core.model import Model
+from local_core.parallel import parallel_map
 
 ResultRow = dict[str, Any]
 
@@ -29,6 +33,11 @@ def result_rows(model: Model, block: Block) -> list[ResultRow]:
         for row in rows:
             row["topic"] = names[row["cluster"]]
     return add_kept_columns(rows, documents.columns)
+
+
+def all_result_rows(model: Model, blocks: Iterable[Block]) -> Iterator[ResultRow]:
+    """In order. A second thread judges the next block while the caller writes this one."""
+    return itertools.chain.from_iterable(parallel_map(functools.partial(result_rows, model), blocks, 2))
 
 
 def add_kept_columns(rows: list[ResultRow], columns: list[dict[str, Any]]) -> list[ResultRow]:

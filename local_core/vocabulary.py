@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.blocks import Block, Spellings, select_columns
-from local_core.census import TermFrequencies
+from local_core.census import TermFrequencies, merge_spellings
 from local_core.codec import portable
 from local_core.verdict import Features
 from local_core.weights import inverse_document_frequency, tf_idf
@@ -32,7 +32,7 @@ class Vocabulary:
 
     @classmethod
     def choose(
-        cls, frequencies: TermFrequencies, spellings: Spellings | None, n_documents: int, limits: TermLimits
+        cls, frequencies: TermFrequencies, spellings: list[Spellings] | None, n_documents: int, limits: TermLimits
     ) -> "Vocabulary":
         held_by = frequencies.documents
         kept = np.flatnonzero((held_by >= limits.min_documents) & (held_by <= limits.max_share * n_documents))
@@ -56,8 +56,10 @@ class Vocabulary:
         return features.counts if self.words is None else tf_idf(features.counts, self.idf)
 
 
-def _commonest_words(spellings: Spellings, terms: np.ndarray) -> list[str]:
-    candidates = np.flatnonzero(np.isin(spellings.terms, terms))
-    words = np.array(spellings.words.split("\n"), object)[candidates]
-    order = np.lexsort((words.astype(str), -spellings.uses[candidates], spellings.terms[candidates]))
-    return words[order[np.searchsorted(spellings.terms[candidates][order], terms)]].tolist()
+def _commonest_words(pieces: list[Spellings], terms: np.ndarray) -> list[str]:
+    spellings = merge_spellings(pieces, terms)
+    if not len(terms):
+        return []
+    words = np.array(spellings.words.split("\n"))
+    order = np.lexsort((words, -spellings.uses, spellings.terms))
+    return words[order[np.searchsorted(spellings.terms[order], terms)]].tolist()

@@ -47,6 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     args = _parser(arguments[0] if arguments else None).parse_args(arguments)
     args.arguments = arguments
+    from local_core.parallel import tune_process
+
+    tune_process()
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

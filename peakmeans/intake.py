@@ -96,8 +96,15 @@ class Intake:
 
             encode = Encoder(self.form.encoder)
             return (with_vectors(self.text_to_block(batch), encode(batch.texts)) for batch in batches)
-        blocks = parallel_map(self.text_to_block, batches, self.machine.workers, processes=True)
+        blocks = parallel_map(self.text_to_block, self._warmed_up(batches), self.machine.workers, processes=True)
         return blocks if vectors is None else _beside(blocks, vectors)
+
+    def _warmed_up(self, batches: Iterable[Documents]) -> Iterator[Documents]:
+        """Load the segmenter here, if the text needs it, so that forked workers and the report share one copy."""
+        for number, batch in enumerate(batches):
+            if number == 0:
+                self.text_to_block(batch.take(range(min(len(batch), 5))))
+            yield batch
 
     def from_matrix(self, matrix: Matrix, documents: Documents | None = None) -> Iterator[Block]:
         require_form(self.form, matrix_form(matrix))

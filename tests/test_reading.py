@@ -89,6 +89,13 @@ def test_a_little_chinese_in_much_english(read):
     assert [row[2] for row in read("a.txt", "\n".join(texts).encode("gbk"))] == texts
 
 
+@pytest.mark.parametrize("odd", ["€20", "£5", "½", "😀", "onlyïk", "settinÿûg", "\x80\x08"])
+@pytest.mark.parametrize("length", [0, 1, 3000])
+def test_valid_utf8_is_never_taken_for_another_encoding(read, odd, length):
+    texts = [A] * length + [f"It was {odd} then"]
+    assert [row[2] for row in read("a.txt", "\n".join(texts).encode())] == texts
+
+
 def test_a_named_encoding_wins(read):
     assert read("a.txt", "привет".encode("koi8-r"), encoding="koi8-r") == [("a.txt:1", "", "привет")]
 

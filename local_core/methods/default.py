@@ -14,8 +14,6 @@ from local_core.vocabulary import TermLimits, Vocabulary
 
 GLOBAL_ROUNDS = 2
 
-portable(topics.TopicModel)
-
 
 @portable
 @dataclass

@@ -10,7 +10,7 @@ from local_core.machine import Machine
 from local_core.methods.registry import METHODS
 from local_core.pipeline import fit_model
 from local_core.progress import log
-from local_core.results import result_rows
+from local_core.results import all_result_rows
 from peakmeans.commands import options, runners
 from peakmeans.commands.sources import Inputs
 from peakmeans.encoder import encoder_reference
@@ -58,8 +58,7 @@ def run(args: argparse.Namespace) -> None:
     intake = Intake(machine, type(method), form, previews=not args.no_text)
     data = intake.store(inputs.blocks(intake))
     outcome = fit_model(machine, data, method, form, args.outliers)
-    rows = (row for block in data for row in result_rows(outcome.model, block))
-    folder.write(outcome, rows, parameters, machine.progress)
+    folder.write(outcome, all_result_rows(outcome.model, data), parameters, machine.progress)
 
 
 def _given(args: argparse.Namespace) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from local_core.errors import InputError
 from local_core.machine import Machine
 from local_core.model import Model
 from local_core.pipeline import describe, split_cluster
-from local_core.results import result_rows
+from local_core.results import all_result_rows
 from peakmeans.commands import options
 from peakmeans.commands.sources import Inputs
 from peakmeans.intake import Intake
@@ -83,6 +83,5 @@ def _write_folder(args: argparse.Namespace, model: Model) -> None:
     if args.split is not None:
         model = split_cluster(machine, data, model, args.split, args.into)
     outcome = describe(machine, data, model)
-    rows = (row for block in data for row in result_rows(outcome.model, block))
     parameters = {"inputs": args.inputs, "method": model.method, **model.parameters, "edited_from": args.model}
-    folder.write(outcome, rows, parameters, machine.progress)
+    folder.write(outcome, all_result_rows(outcome.model, data), parameters, machine.progress)

@@ -8,7 +8,7 @@ from local_core.errors import InputError
 from local_core.machine import Machine
 from local_core.model import InputForm, Model
 from local_core.progress import log
-from local_core.results import result_rows
+from local_core.results import all_result_rows
 from peakmeans.commands import options, runners
 from peakmeans.commands.sources import Inputs
 from peakmeans.intake import Intake
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
         return
     output = _local_output(args)
     blocks = Inputs(args.inputs, options.row_read_options(args), args.vectors).blocks(intake)
-    output.write(row for block in intake.counted(blocks) for row in result_rows(model, block))
+    output.write(all_result_rows(model, intake.counted(blocks)))
 
 
 def _local_output(args: argparse.Namespace) -> AssignmentsFile:

@@ -19,7 +19,7 @@ Row = dict[str, Any]
 FORMATS = ("csv", "jsonl", "parquet", "xlsx")
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-\d+(\.\d+)?\Z)[=+@＝＋＠－-]")
-_ROWS_PER_GROUP = 20_000
+_ROWS_PER_GROUP = 4_000
 _ROUNDED = ("score", "cohesion")
 
 
@@ -83,15 +83,22 @@ def _write_csv(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
         file.write("\ufeff")
         writer = csv.writer(file)
         writer.writerow(map(as_spreadsheet_text, columns))
-        writer.writerows([_csv_cell(name, row.get(name)) for name in columns] for row in rows)
+        for group in _groups(rows):
+            writer.writerows(zip(*(_csv_column(name, group) for name in columns), strict=True))
 
 
-def _csv_cell(name: str, cell: Any) -> Any:
-    if type(cell) is str:
-        return as_spreadsheet_text(cell)
-    if isinstance(cell, int):
-        return cell
-    return f"{cell:.4f}" if name in _ROUNDED else as_spreadsheet_text(_as_text(cell))
+def _csv_column(name: str, rows: list[Row]) -> list[Any]:
+    cells = [row.get(name) for row in rows]
+    if name in _ROUNDED and set(map(type, cells)) == {float}:
+        return [f"{cell:.4f}" for cell in cells]
+    if set(map(type, cells)) <= {int, bool}:
+        return cells
+    return [as_spreadsheet_text(cell if type(cell) is str else _as_text(cell)) if cell != [] else "" for cell in cells]
+
+
+def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    stream = iter(rows)
+    return iter(lambda: list(itertools.islice(stream, _ROWS_PER_GROUP)), [])
 
 
 def _write_parquet(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
@@ -100,9 +107,8 @@ def _write_parquet(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
 
     # A user's column may hold numbers in one row and words in the next, so it is written as text.
     types = {"cluster": pa.int64(), "score": pa.float64(), "also": pa.list_(pa.int64()), "unfamiliar": pa.bool_()}
-    stream = iter(rows)
     with pq.ParquetWriter(path, pa.schema([(name, types.get(name, pa.string())) for name in columns])) as writer:
-        while group := list(itertools.islice(stream, _ROWS_PER_GROUP)):
+        for group in _groups(rows):
             cells = {name: [row.get(name) for row in group] for name in columns}
             for name in cells.keys() - types:
                 cells[name] = [None if cell is None else _as_text(cell) for cell in cells[name]]

@@ -56,14 +56,16 @@ def _detect(sample: bytes, is_whole: bool, name: str, candidates: Sequence[str])
     if not is_whole and (whole := _WHOLE_CHARACTERS.match(sample)):
         sample = whole.group()
     # The default of five short chunks misses a little Chinese in much English, and its threshold refuses real articles.
-    match = from_bytes(
+    matches = from_bytes(
         sample,
         steps=1,
         chunk_size=len(sample),
         threshold=0.8,
         cp_isolation=list(candidates),
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Other encodings next to never form valid UTF-8, whereas the ranking can be swayed by one odd character.
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None:
         raise InputError(
             f"{name} is damaged, or is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. Save it as UTF-8, "

@@ -3,8 +3,6 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INPUT ?= examples/sample.csv
 OUT ?= out
-# The bundled sample is too small for its number of topics to be clear.
-K ?= $(if $(filter examples/sample.csv,$(INPUT)),6)
 CLUSTER_DIR ?= .hadoop
 export CLUSTER_DIR
 export PATH := $(abspath $(BIN)):$(PATH)

@@ -132,7 +132,8 @@ def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
     are_terms = spellings is not None or method.needs_counts
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
     # The limits give way if they leave too few distinct rows.
-    for limits in [method.term_limits, relaxed] if are_terms and n_counted > _TINY_CORPUS else [relaxed]:
+    can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
+    for limits in [method.term_limits, relaxed] if can_spare_terms else [relaxed]:
         vocabulary = Vocabulary.choose(found["frequencies"], spellings, n_counted, limits)
         sample, sequences = _ordered_sample(pieces, vocabulary)
         n_usable = _count_distinct(sample, method.n_clusters or 1)

@@ -15,6 +15,7 @@ from local_core.machine import BlockStore, Machine
 from local_core.methods.registry import METHODS
 from local_core.model import InputForm, Model
 from local_core.parallel import parallel_map
+from local_core.text.analyzer import analyzer_for
 
 _ROWS_PER_BLOCK = 4096
 
@@ -103,7 +104,7 @@ class Intake:
         """Load the segmenter here, if the text needs it, so that forked workers and the report share one copy."""
         for number, batch in enumerate(batches):
             if number == 0:
-                self.text_to_block(batch.take(range(min(len(batch), 5))))
+                analyzer_for(self.text_to_block.settings).count_words([text[:100] for text in batch.texts[:20]])
             yield batch
 
     def from_matrix(self, matrix: Matrix, documents: Documents | None = None) -> Iterator[Block]:

@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import pyarrow.parquet
 import pytest
-from python_calamine import CalamineWorkbook
+from python_calamine import load_workbook
 from sklearn.metrics import adjusted_rand_score
 
 from tests.helpers import PEAKMEANS, ROOT, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
@@ -123,7 +123,7 @@ def rows_of(path):
         return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     if path.suffix == ".parquet":
         return pyarrow.parquet.read_table(path).to_pylist()
-    header, *rows = CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    header, *rows = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 

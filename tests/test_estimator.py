@@ -44,6 +44,13 @@ def test_dense_vectors():
     assert model.predict(vectors[::-1]).tolist() == model.labels_[::-1].tolist()
 
 
+@pytest.mark.parametrize("n_documents", [24, 100])
+def test_few_vectors_of_many_dimensions_do_not_collapse_into_one_cluster(n_documents):
+    rng, truth = np.random.default_rng(0), np.arange(n_documents) % 3
+    vectors = rng.normal(0, 0.4, (3, 384))[truth] + rng.normal(0, 1, (n_documents, 384))
+    assert adjusted_rand_score(truth, PeakMeans(3).fit(vectors).labels_) > 0.85
+
+
 @pytest.mark.parametrize("container", [tuple, iter, np.array, lambda texts: np.array(texts, object)])
 def test_texts_in_any_container(saved, container):
     model = PeakMeans.load(saved)
@@ -157,7 +164,8 @@ def test_released_models_still_open_and_agree(name):
     """Never remake these files: they stand for the models that users have saved."""
     expected = orjson.loads((ROOT / "tests/models/expected.json").read_bytes())[name]
     model = PeakMeans.load(ROOT / "tests/models" / name)
-    found = model.assign(expected["texts"])
-    assert (found["cluster"].tolist(), found["also"]) == (expected["cluster"], expected["also"])
-    assert found["score"] == pytest.approx(expected["score"], abs=1e-5)
     assert (model.names_, model.keywords_) == (expected["names"], expected["keywords"])
+    if model.labels_new_documents:
+        found = model.assign(expected["X"], expected.get("vectors"))
+        assert (found["cluster"].tolist(), found["also"]) == (expected["cluster"], expected["also"])
+        assert found["score"] == pytest.approx(expected["score"], abs=1e-5)

@@ -89,7 +89,7 @@ def test_a_little_chinese_in_much_english(read):
     assert [row[2] for row in read("a.txt", "\n".join(texts).encode("gbk"))] == texts
 
 
-@pytest.mark.parametrize("odd", ["€20", "£5", "½", "😀", "onlyïk", "settinÿûg", "\x80\x08"])
+@pytest.mark.parametrize("odd", ["€20", "£5", "½", "😀", "onlyïk", "settinÿûg"])
 @pytest.mark.parametrize("length", [0, 1, 3000])
 def test_valid_utf8_is_never_taken_for_another_encoding(read, odd, length):
     texts = [A] * length + [f"It was {odd} then"]

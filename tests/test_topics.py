@@ -93,7 +93,7 @@ def test_the_number_of_cores_changes_no_bit(monkeypatch, k):
     features = Features(counts, blobs(labels, noise=3))
     strengths = []
     for cores in (1, 4):
-        monkeypatch.setattr(search.os, "cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr(search, "usable_cores", lambda cores=cores: cores)
         strengths.append(fitted(features, k).model.classify(features).strengths)
     assert np.array_equal(*strengths)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.hashing import hash_rows, scramble
+from local_core.codec import portable
+from local_core.hashing import hash_matrices
 from local_core.topics.mixture import softmax
 from local_core.topics.terms import SHARPNESS, term_shares
 from local_core.topics.vectors import directions
@@ -22,11 +23,10 @@ _SECOND_GAIN = 0.06
 
 def signatures(shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:
     """A hash of each row as a model sees it."""
-    parts = [shares, None if vectors is None else sparse.csr_array(directions(vectors))]
-    rows = sparse.hstack([part for part in parts if part is not None], format="csr")
-    return hash_rows(rows, scramble(np.arange(rows.shape[1], dtype=np.uint64)))
+    return hash_matrices(shares, None if vectors is None else directions(vectors))
 
 
+@portable
 @dataclass
 class TopicModel:
     """Linear log odds for each topic. The fields of a part that the documents lack are None."""

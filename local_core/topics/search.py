@@ -1,6 +1,5 @@
 """Find k topics: make too many from density peaks, join them in several ways, and keep the best."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from local_core.parallel import usable_cores
 from local_core.peaks import DecisionGraph
 from local_core.topics.merging import cut_tree, likeness_order
 from local_core.topics.mixture import Documents, Mixture, one_hot
@@ -38,7 +38,7 @@ def side_by_side(function: Callable[[_Item], _Result], items: Iterable[_Item]) -
     """Map in threads. Items share nothing that changes, so the number of threads cannot alter a result."""
     # Some BLAS builds keep a limit for each thread. The caller's own limit restores the shared one of the others.
     libraries = ThreadpoolController()
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4), initializer=lambda: libraries.limit(limits=1)) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), 4), initializer=lambda: libraries.limit(limits=1)) as pool:
         return list(pool.map(function, items))
 
 

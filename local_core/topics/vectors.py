@@ -45,9 +45,12 @@ class VectorView:
         """The inverse of the scatter within topics, drawn towards a sphere, times the sharpness."""
         values, axes = np.linalg.eigh(np.diag(self.variances) - (means * shares).astype(np.float64) @ means.T)
         values = np.maximum(values, 0)
-        # With few documents for the dimensions, the scatter's shape is mostly chance.
-        ridge = (_RIDGE + 10 * len(values) / len(self.points)) * values.mean() + 1e-4 * self.variances.sum() + 1e-12
-        return ((axes * (self._sharpness / (values + ridge))) @ axes.T).astype(np.float32)
+        # With few documents for the dimensions, the scatter's shape is mostly chance. They also span few of the
+        # dimensions, whereas a document that is left out scatters in all of them.
+        trust = 1 / (1 + 10 * len(values) / len(self.points) / (1 + _RIDGE))
+        sphere = values.sum() / max(len(values), min(len(self.centre), _AXES))
+        scatter = trust * values + (1 - trust + _RIDGE) * sphere + 1e-4 * self.variances.sum() + 1e-12
+        return ((axes * (self._sharpness / scatter)) @ axes.T).astype(np.float32)
 
     def likeness(self, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Topics by topics: the inner products of their sums."""

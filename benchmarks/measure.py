@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import psutil
 
-_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.2
 
 
 @dataclass

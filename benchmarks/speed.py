@@ -1,7 +1,7 @@
 """python -m benchmarks.speed CORPUS_FOLDER [PART]...
 
 Whole commands beside a peer that has just run on the same file. The parts, all but the last two by default:
-start, corpora, interfaces, sizes, largest, spark (needs the extra `spark`) and hadoop (needs a cluster).
+start, corpora, interfaces, sizes, methods, largest, spark (needs the extra `spark`) and hadoop (needs a cluster).
 """
 
 import argparse
@@ -20,6 +20,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.measure import Cost, measure, resident_megabytes
 from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import write_synthetic
+from local_core.methods.registry import METHODS
 from peakmeans.output.tables import FORMATS, write_table
 
 PEAKMEANS = Path(sys.executable).with_name("peakmeans")
@@ -95,7 +96,7 @@ class Bench:
         self.row("predict (against reading and segmenting)", cost, floor, self.ari(self.news, self.scratch / "new.csv"))
         self.row("the estimator", measure(sys.executable, "-c", _ESTIMATOR, self.news), peer)
         self.cluster("without -k", self.news, "", peer)
-        for arguments in ("--runner inline", "--runner local", "--method dpmcskm"):
+        for arguments in ("--runner inline", "--runner local"):
             self.cluster(arguments, self.news, f"-k 6 {arguments}", peer)
         for table_format in sorted(set(FORMATS) - {"jsonl"}):
             source, records = self.scratch / f"thucnews6.{table_format}", read_corpus(self.folder, "thucnews6")
@@ -111,6 +112,13 @@ class Bench:
             source = self.synthetic(name, 240_000)
             peer = self.peer("sib", f"240,000 synthetic {name}, sIB", source, 6)
             self.cluster(f"240,000 synthetic {name}, -k 6", source, "-k 6", peer)
+
+    def methods(self) -> None:
+        peer = self.peer("sib", "thucnews6, sIB", self.news, 6)
+        for name, method in METHODS.items():
+            arguments = f"--method {name}" + " -k 6" * method.obeys_k
+            self.cluster(f"100 synthetic thucnews6, {name}", self.synthetic("thucnews6", 100), arguments)
+            self.cluster(f"thucnews6, {name}", self.news, arguments, peer)
 
     def largest(self) -> None:
         for size in (24_000, 240_000, 740_000):
@@ -159,7 +167,7 @@ def _largest_task(_: psutil.Process) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["start", "corpora", "interfaces", "sizes", "largest"])
+    parser.add_argument("parts", nargs="*", default=["start", "corpora", "interfaces", "sizes", "methods", "largest"])
     args = parser.parse_args()
     print("| run (peers in italics) | seconds | peak MB | speed against the peer | ARI |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:

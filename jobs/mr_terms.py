@@ -5,12 +5,15 @@ reduce  a bucket's rows → (bucket, block); duplicates meet here, since they sh
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 from mrjob.step import MRStep
 
 from jobs.base import Pairs
 from jobs.text_input import ReadText, TextJob
 from local_core.blocks import Block, CopyCounter, rebatch, split_by_key
+from local_core.spellings import Spellings, merge_if_many, merge_spellings
 
 
 class MRTerms(TextJob):
@@ -23,9 +26,22 @@ class MRTerms(TextJob):
     def steps(self) -> list[MRStep]:
         return [self.reading_step(reducer=self.number_copies)]
 
+    def start(self) -> None:
+        super().start()
+        self._spellings: list[Spellings] = []
+
     def handle(self, block: Block) -> Pairs:
+        self._spellings = merge_if_many(self._spellings + (block.spellings or []))
+        self._last = block
         for bucket, rows in split_by_key(block, self.options.buckets):
             yield str(bucket), rows
+
+    def finish(self) -> Pairs:
+        """The task's spellings go out once, in a block without rows: every later job would have to read repeats."""
+        yield from super().finish()
+        if self._spellings:
+            carrier = replace(self._last.take(np.arange(0)), spellings=[merge_spellings(self._spellings)])
+            yield str(int(self._last.keys[0]) % self.options.buckets), carrier
 
     def number_copies(self, bucket: str, pieces: Iterable[Block]) -> Pairs:
         for block in map(CopyCounter().number, rebatch(pieces)):

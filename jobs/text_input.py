@@ -43,7 +43,7 @@ class TextJob(StageJob):
         raise NotImplementedError
 
     def reading_step(self, **reducing: Any) -> MRStep:
-        return MRStep(mapper_init=self.start, mapper=self.read, mapper_final=self.flush, **reducing)
+        return MRStep(mapper_init=self.start, mapper=self.read, mapper_final=self.finish, **reducing)
 
     def start(self) -> None:
         self._batch = LineBatch()
@@ -58,6 +58,9 @@ class TextJob(StageJob):
             raise ValueError("A line has no byte offset. Submit this job with -D stream.map.input.ignoreKey=false.")
         if is_full(len(self._batch.documents), self._batch.characters):
             yield from self.flush()
+
+    def finish(self) -> Pairs:
+        return self.flush()
 
     def flush(self) -> Iterator[tuple[str, Any]]:
         batch, self._batch = self._batch, LineBatch()

@@ -2,12 +2,14 @@
 
 import getpass
 import json
+import marshal
 import os
 import re
 import shutil
 import socket
 import tempfile
 import zipfile
+from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +18,9 @@ from xxhash import xxh3_128
 import jobs
 import local_core
 from local_core.errors import InputError
+
+_UNCHECKED = (1).to_bytes(4, "little")
+"""The flags of a bytecode file that is used without a look at its source."""
 
 
 def fingerprint(*parts: bytes | str) -> str:
@@ -83,4 +88,7 @@ class Workspace:
         with zipfile.ZipFile(self.path / "code.draft", "w") as archive:
             for name, source in sources.items():
                 archive.writestr(name, source)
+                # Python cannot cache bytecode in a zip file, and passes over any of another version.
+                code = marshal.dumps(compile(source, name, "exec"))
+                archive.writestr(f"{name}c", MAGIC_NUMBER + _UNCHECKED + source_hash(source) + code)
         return (self.path / "code.draft").replace(self.path / "code.zip"), fingerprint(*sources.values())

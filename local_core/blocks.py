@@ -9,24 +9,15 @@ from scipy import sparse
 
 from local_core.codec import portable
 from local_core.documents import Documents
-from local_core.hashing import hash_matrices, hash_rows
+from local_core.hashing import find_keys, hash_matrices, hash_rows
+from local_core.spellings import Spellings
 from local_core.text.analyzer import TermSettings, analyzer_for
+from local_core.weights import without_empty_columns
 
 PREVIEW_LENGTH = 160
 _ENTRIES_PER_BLOCK = 500_000
 _ENTRIES_PER_ROW = 100
 """What a row costs beside its terms."""
-
-
-@portable
-@dataclass
-class Spellings:
-    """The words behind some terms, so that keywords can be shown as people wrote them."""
-
-    words: str
-    """One word on each line: a single string travels much faster than a list."""
-    terms: np.ndarray
-    uses: np.ndarray
 
 
 @portable
@@ -58,30 +49,21 @@ class Block:
 
     def take(self, rows: np.ndarray) -> "Block":
         """Some of the rows, without unused columns and without the spellings."""
-        counts = self.counts[rows]
-        used = np.flatnonzero(np.bincount(counts.indices, minlength=len(self.terms)))
+        counts, used = without_empty_columns(self.counts[rows])
         return Block(
             self.keys[rows],
             self.copies[rows],
             self.terms[used],
-            select_columns(counts, self.terms, self.terms[used]),
+            counts,
             None if self.vectors is None else self.vectors[rows],
             None if self.documents is None else self.documents.take(rows.tolist()),
             sequences=None if self.sequences is None else [self.sequences[row] for row in rows],
         )
 
 
-def find_terms(terms: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each term's place `among` ascending ones, and whether it is there."""
-    places = np.searchsorted(among, terms)
-    found = places < len(among)
-    found[found] = among[places[found]] == terms[found]
-    return places, found
-
-
 def select_columns(counts: sparse.csr_array, terms: np.ndarray, wanted: np.ndarray) -> sparse.csr_array:
     """Give `counts` the columns `wanted` in place of `terms`. Both ascend, so rows stay sorted."""
-    places, found = find_terms(terms, wanted)
+    places, found = find_keys(terms, wanted)
     kept = counts if found.all() else counts[:, np.flatnonzero(found)]
     columns = places[found].astype(np.int32).take(kept.indices)
     return sparse.csr_array((kept.data, columns, kept.indptr), shape=(counts.shape[0], len(wanted)))
@@ -103,11 +85,10 @@ def concatenate_blocks(blocks: Sequence[Block]) -> Block:
 
 
 def split_by_key(block: Block, n_buckets: int) -> Iterator[tuple[int, Block]]:
-    """Deal the rows into buckets, such that duplicates share one. The spellings go with one of the pieces."""
+    """Deal the rows into buckets, such that duplicates share one."""
     buckets = block.keys % np.uint64(n_buckets)
     for bucket in np.unique(buckets).tolist():
-        piece = block if n_buckets == 1 else block.take(np.flatnonzero(buckets == bucket))
-        yield bucket, replace(piece, spellings=block.spellings if bucket == buckets[0] else None)
+        yield bucket, block.take(np.flatnonzero(buckets == bucket))
 
 
 def rebatch(pieces: Iterable[Block]) -> Iterator[Block]:
@@ -158,9 +139,7 @@ class TextToBlock:
         block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
         block.documents = replace(documents, texts=previews)
         if self.spellings and found.words:
-            order = np.argsort(columns)  # Sorted terms are much quicker to look up.
-            words = "\n".join(np.array(found.words, object)[order].tolist())
-            block.spellings = [Spellings(words, found.term_keys[order], found.counts.sum(axis=0)[order])]
+            block.spellings = [Spellings.of(found)]
         if self.sequences:
             block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
         return block

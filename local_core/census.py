@@ -1,18 +1,15 @@
 """The first pass over the blocks: count documents and terms, and draw the sample."""
 
-import itertools
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from local_core.blocks import Block, Spellings, find_terms
+from local_core.blocks import Block
 from local_core.codec import portable
 from local_core.engine import Partial
-from local_core.hashing import hash_strings
 from local_core.sparse_sums import total_by_key
-
-_WORDS_LEFT_UNMERGED = 1_000_000
+from local_core.spellings import Spellings, merge_if_many
 
 
 @portable
@@ -53,9 +50,7 @@ class Census:
             return TermFrequencies(terms, documents)
         pieces = [piece for value in values for piece in value]
         if pieces and isinstance(pieces[0], Spellings):
-            # Handling words is slow and only the vocabulary's matter in the end, so this waits until they are many.
-            sizes = [len(piece.terms) for piece in pieces]
-            return [merge_spellings(pieces)] if sum(sizes) > max(_WORDS_LEFT_UNMERGED, 2 * max(sizes)) else pieces
+            return merge_if_many(pieces)
         # Trimming copies the sample, so it waits until there is enough to gain.
         return self.trim(pieces, slack=1.25) if pieces else pieces
 
@@ -70,16 +65,3 @@ class Census:
 
 def _rows_of(block: Block, mask: np.ndarray) -> Block:
     return block if mask.all() else block.take(np.flatnonzero(mask))
-
-
-def merge_spellings(pieces: list[Spellings], wanted: np.ndarray | None = None) -> Spellings:
-    """Add up the uses of each word, or only of the words of the `wanted` terms, which ascend."""
-    words: list[str] = []
-    terms, uses = [], []
-    for piece in pieces:
-        kept = np.ones(len(piece.terms), bool) if wanted is None else find_terms(piece.terms, wanted)[1]
-        words += itertools.compress(piece.words.split("\n"), kept.tolist())
-        terms.append(piece.terms[kept])
-        uses.append(piece.uses[kept])
-    _, first, totals = total_by_key([hash_strings(words)], uses)
-    return Spellings("\n".join([words[at] for at in first.tolist()]), np.concatenate(terms)[first], totals)

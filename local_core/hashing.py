@@ -32,3 +32,11 @@ def hash_matrices(*parts: sparse.csr_array | np.ndarray | None) -> np.ndarray:
     """A hash of each row of some matrices that stand side by side."""
     joined = sparse.hstack([sparse.csr_array(part) for part in parts if part is not None], format="csr")
     return hash_rows(joined, scramble(np.arange(1, joined.shape[1] + 1, dtype=np.uint64)))
+
+
+def find_keys(keys: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's place `among` ascending ones, and whether it is there."""
+    places = np.searchsorted(among, keys)
+    found = places < len(among)
+    found[found] = among[places[found]] == keys[found]
+    return places, found

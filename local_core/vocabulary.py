@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.blocks import Block, Spellings, select_columns
-from local_core.census import TermFrequencies, merge_spellings
+from local_core.blocks import Block, select_columns
+from local_core.census import TermFrequencies
 from local_core.codec import portable
+from local_core.spellings import Spellings, commonest_words
 from local_core.verdict import Features
 from local_core.weights import inverse_document_frequency, tf_idf
 
@@ -38,7 +39,7 @@ class Vocabulary:
         kept = np.flatnonzero((held_by >= limits.min_documents) & (held_by <= limits.max_share * n_documents))
         kept = np.sort(kept[np.argsort(-held_by[kept], kind="stable")[: limits.max_terms]])
         terms = frequencies.terms[kept]
-        words = None if spellings is None else _commonest_words(spellings, terms)
+        words = None if spellings is None else commonest_words(spellings, terms)
         return cls(terms, inverse_document_frequency(held_by[kept], n_documents), words)
 
     def features(self, block: Block) -> tuple[np.ndarray, Features]:
@@ -54,12 +55,3 @@ class Vocabulary:
         if features.counts is None:
             return features.vectors
         return features.counts if self.words is None else tf_idf(features.counts, self.idf)
-
-
-def _commonest_words(pieces: list[Spellings], terms: np.ndarray) -> list[str]:
-    spellings = merge_spellings(pieces, terms)
-    if not len(terms):
-        return []
-    words = np.array(spellings.words.split("\n"))
-    order = np.lexsort((words, -spellings.uses, spellings.terms))
-    return words[order[np.searchsorted(spellings.terms[order], terms)]].tolist()

@@ -12,6 +12,16 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def without_empty_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+    """The columns that have an entry, and their numbers."""
+    is_used = np.zeros(matrix.shape[1], bool)
+    is_used[matrix.indices] = True
+    used, places = np.flatnonzero(is_used), np.cumsum(is_used, dtype=matrix.indices.dtype) - 1
+    return sparse.csr_array(
+        (matrix.data, places.take(matrix.indices), matrix.indptr), (matrix.shape[0], len(used))
+    ), used
+
+
 def row_sums(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     """Add one value for each entry along its row, from left to right."""
     return with_values(matrix, values) @ np.ones(matrix.shape[1], values.dtype)

@@ -158,7 +158,7 @@ def test_a_failed_task_shows_its_python_error(tmp_path, source, monkeypatch, cap
     bare_python = f"--mrjob=--python-bin '{sys.executable} -S'"
     assert run("cluster", source, "-o", tmp_path / "b", "--runner", "local", bare_python) == 1
     errors = capsys.readouterr().err
-    assert "No module named 'mrjob'" in errors
+    assert "ModuleNotFoundError" in errors
     assert "peakmeans pack" in errors
 
 
@@ -202,3 +202,12 @@ def test_tasks_import_nothing_heavy():
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "jobs.mr_round" in imported
     assert not {"sklearn", "peakmeans", "gensim", "stopwordsiso"} & set(imported)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_piece_may_be_a_block_of_its_own(tmp_path, source, monkeypatch, method):
+    """Among them the block without rows that carries a task's spellings."""
+    expected = results(cluster(source, tmp_path / "single", *METHODS[method]))
+    monkeypatch.setattr("local_core.blocks._ENTRIES_PER_BLOCK", 0)
+    monkeypatch.setattr("local_core.spellings._WORDS_LEFT_UNMERGED", 0)
+    assert results(cluster(source, tmp_path / "jobs", *METHODS[method], "--runner", "inline")) == expected

@@ -12,7 +12,8 @@ from local_core.engine import Partial
 from local_core.sparse_sums import ClusterSums, as_matrices, by_cluster
 from local_core.vocabulary import TermLimits, Vocabulary
 
-GLOBAL_ROUNDS = 2
+_LARGE_SAMPLE = 20_000
+"""One round over all documents is enough after this many. A smaller sample gains from a second."""
 
 
 @portable
@@ -54,7 +55,8 @@ class Default(Method):
         engine = corpus.engine
         with engine.progress.stage("sample"):
             found = topics.fit_sample(corpus.sample, self.n_clusters, engine.progress.report)
-        model, rounds = found.model, 0 if corpus.sample_is_complete else GLOBAL_ROUNDS
+        model = found.model
+        rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= _LARGE_SAMPLE else 2
         for number in range(1, rounds + 1):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
             model = topics.update(model, as_matrices(totals, model.n_clusters), corpus.sample)

@@ -62,7 +62,7 @@ def _fold(text: str) -> str:
 
 def _spelling(entry: str) -> str:
     """A user's word as it would come out of a document."""
-    return _HAN_RUN.sub(lambda run: split_scripts([run[0]])[0][0], _fold(entry.strip()))
+    return _HAN_RUN.sub(lambda run: split_scripts([run[0]])[0][0], _fold(" ".join(entry.split())))
 
 
 def _is_han(word: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.hashing import hash_strings
+from local_core.weights import without_empty_columns
 
 _MOST_REMEMBERED = 400_000
 
@@ -21,6 +22,7 @@ class WordCounts:
     counts: sparse.csr_array
     """Texts by words."""
     words: list[str]
+    word_keys: np.ndarray
     term_keys: np.ndarray
     """The hash of each word's term."""
 
@@ -57,7 +59,7 @@ class WordCounter:
         self._chunk_numbers, self._word_numbers = _Numbering(), _Numbering()
         self._chunk_words = sparse.csr_array((0, 0), dtype=np.int32)
         self._words = np.empty(0, object)
-        self._term_keys = np.empty(0, np.uint64)
+        self._keys = np.empty((2, 0), np.uint64)
 
     def count(self, texts: Iterable[list[str]], more: sparse.csr_array, more_chunks: list[str]) -> WordCounts:
         """Count the words of texts that are given as lists of chunks, and as counts of `more_chunks`."""
@@ -69,8 +71,8 @@ class WordCounter:
             except BaseException:
                 self._forget()  # An interrupt leaves the tables out of step.
                 raise
-            used = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]))
-            return WordCounts(counts[:, used], self._words[used].tolist(), self._term_keys[used])
+            counts, used = without_empty_columns(counts)
+            return WordCounts(counts, self._words[used].tolist(), *self._keys[:, used])
 
     def _count(self, texts: Iterable[list[str]], more: sparse.csr_array, more_chunks: list[str]) -> sparse.csr_array:
         table, new_chunks = self._chunk_numbers.tabulate(itertools.chain(texts, [more_chunks]))
@@ -78,6 +80,6 @@ class WordCounter:
         self._chunk_words.resize((self._chunk_words.shape[0], new_rows.shape[1]))
         self._chunk_words = sparse.vstack([self._chunk_words, new_rows], format="csr")
         self._words = np.concatenate([self._words, np.array(new_words, object)])
-        self._term_keys = np.concatenate([self._term_keys, hash_strings(self._terms_of(new_words))])
+        self._keys = np.hstack([self._keys, [hash_strings(new_words), hash_strings(self._terms_of(new_words))]])
         counts = (table @ self._chunk_words)[:-1]
         return counts + more @ self._chunk_words[table.indices[table.indptr[-2] :]] if more_chunks else counts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.weights import row_sums, with_values
+from local_core.weights import row_sums, with_values, without_empty_columns
 
 SHARPNESS = 20.0
 """Turns a document's mean log lift into log odds while fitting."""
@@ -70,11 +70,7 @@ class TermView:
 
     def _fold(self, rows: sparse.csr_array) -> _Fold:
         totals = rows.T @ np.ones(rows.shape[0], np.float32)
-        is_held = np.zeros(len(totals), bool)
-        is_held[rows.indices] = True
-        terms = np.flatnonzero(is_held)
-        places = np.cumsum(is_held, dtype=rows.indices.dtype) - 1
-        rows = sparse.csr_array((rows.data, places.take(rows.indices), rows.indptr), (rows.shape[0], len(terms)))
+        rows, terms = without_empty_columns(rows)
         return _Fold(terms, rows, rows.T, np.maximum(self.totals - totals, 0)[terms])
 
     def tracker(self, memberships: list[np.ndarray]) -> "TermTracker":

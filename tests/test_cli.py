@@ -49,6 +49,7 @@ def test_a_mistake_gets_one_message_and_loses_nothing(tmp_path, source, capsys, 
     output, errors = capsys.readouterr()
     assert (output, len(errors.splitlines())) == ("", 1)
     assert message in errors
+    assert bool(arguments) or "bad.jsonl" in errors
     assert results(tmp_path / "out") == before
 
 
@@ -156,6 +157,16 @@ def test_no_text_keeps_documents_out_of_every_output(tmp_path):
         {path.name for path in folder.iterdir() if b"the of and" in path.read_bytes()} for folder in (shown, hidden)
     ]
     assert holding == [{"assignments.csv", "clusters.csv", "report.html"}, set()]
+
+
+def test_a_class_column_is_not_a_dimension(tmp_path, capsys):
+    points = [(0, 0, 900), (1, 0, 0), (0, 1, 900), (9, 9, 0), (9, 8, 900), (8, 9, 0)]
+    (tmp_path / "in.csv").write_text("x,y,Label\n" + "".join(f"{x},{y},{label}\n" for x, y, label in points))
+    labels = labels_in(cluster(tmp_path / "in.csv", tmp_path / "out", "-k", "2", "--method", "kmeans"))
+    assert labels == [labels[0]] * 3 + [1 - labels[0]] * 3
+    assert "direction" not in capsys.readouterr().err
+    cluster(tmp_path / "in.csv", tmp_path / "out", "-k", "2")
+    assert "uses only each row's direction" in capsys.readouterr().err
 
 
 def test_the_users_vectors_join_the_terms(tmp_path, capsys):

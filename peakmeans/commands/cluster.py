@@ -57,7 +57,14 @@ def run(args: argparse.Namespace) -> None:
     form = inputs.form(options.term_settings(args), encoder_reference(args.encoder))
     intake = Intake(machine, type(method), form, previews=not args.no_text)
     data = intake.store(inputs.blocks(intake))
-    outcome = fit_model(machine, data, method, form, args.outliers)
+    if form.terms is None and (form.dimensions or 0) <= 3 and not method.zero_is_a_point:
+        log.warning(
+            "warning: %s uses only each row's direction. For points in space, try --method cfsfdp.", method.name
+        )
+    try:
+        outcome = fit_model(machine, data, method, form, args.outliers)
+    except InputError as error:
+        raise InputError(f"{', '.join(args.inputs)}: {error}") from error
     folder.write(outcome, all_result_rows(outcome.model, data), parameters, machine.progress)
 
 

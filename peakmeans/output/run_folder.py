@@ -74,6 +74,6 @@ def _announce(outcome: Outcome) -> None:
             ", ".join(map(str, choice.runners_up)),
         )
     if outcome.n_without_terms:
-        log.info("Documents that are empty or share no word with others (cluster -1): %d.", outcome.n_without_terms)
+        log.info("Documents that are empty or have only very rare words (cluster -1): %d.", outcome.n_without_terms)
     if outcome.n_unassigned > outcome.n_without_terms:
         log.info("Documents set aside as outliers (cluster -1): %d.", outcome.n_unassigned - outcome.n_without_terms)

@@ -33,6 +33,9 @@ from peakmeans.reading_options import ReadOptions
 if TYPE_CHECKING:
     import numpy as np
 
+_CLASS_COLUMNS = ("label", "class", "target")
+"""As a dimension, such a column would give the answer away."""
+
 logger = logging.getLogger("peakmeans")
 
 
@@ -173,7 +176,7 @@ def _number_columns(inputs: Sequence[str], options: ReadOptions) -> list[str]:
     others |= {choose_id_column(names, source.name, options.id_column), "folder" if source.folder else None}
     columns = []
     for name in names:
-        if name in others:
+        if name in others or column_key(name) in _CLASS_COLUMNS:
             continue
         values = [text for record in sample if (text := as_text(cell_of(record, name)).strip())]
         if not values and name.isdigit():  # no name and no values, as after a trailing delimiter

@@ -176,7 +176,7 @@ def _number_columns(inputs: Sequence[str], options: ReadOptions) -> list[str]:
     others |= {choose_id_column(names, source.name, options.id_column), "folder" if source.folder else None}
     columns = []
     for name in names:
-        if name in others or column_key(name) in _CLASS_COLUMNS:
+        if name in others:
             continue
         values = [text for record in sample if (text := as_text(cell_of(record, name)).strip())]
         if not values and name.isdigit():  # no name and no values, as after a trailing delimiter
@@ -184,4 +184,4 @@ def _number_columns(inputs: Sequence[str], options: ReadOptions) -> list[str]:
         if column_key(name) == "text" or not values or not all(map(is_number, values)):
             return []
         columns.append(name)
-    return columns
+    return [name for name in columns if column_key(name) not in _CLASS_COLUMNS]

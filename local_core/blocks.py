@@ -77,7 +77,7 @@ def concatenate_blocks(blocks: Sequence[Block]) -> Block:
         np.concatenate([block.copies for block in blocks]),
         terms,
         sparse.vstack([select_columns(block.counts, block.terms, terms) for block in blocks], format="csr"),
-        None if first.vectors is None else np.concatenate([block.vectors for block in blocks]),
+        None if first.vectors is None else np.concatenate([b.vectors for b in blocks if b.vectors is not None]),
         None if first.documents is None else Documents.concatenate(b.documents for b in blocks if b.documents),
         [spellings for block in blocks for spellings in block.spellings or []],
         None if first.sequences is None else [words for block in blocks for words in block.sequences or []],

@@ -33,10 +33,13 @@ def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_arra
 
 def unit_rows(matrix: sparse.csr_array | np.ndarray) -> sparse.csr_array | np.ndarray:
     """Scale each row to length 1. A row of zeros stays as it is."""
-    is_dense = isinstance(matrix, np.ndarray)
-    lengths = np.sqrt(np.square(matrix).sum(axis=1) if is_dense else row_sums(matrix, np.square(matrix.data)))
-    lengths[lengths == 0] = 1
-    return matrix / lengths[:, None] if is_dense else scale_rows(matrix, 1 / lengths)
+    if isinstance(matrix, np.ndarray):
+        return matrix / _lengths(np.square(matrix).sum(axis=1))[:, None]
+    return scale_rows(matrix, 1 / _lengths(row_sums(matrix, np.square(matrix.data))))
+
+
+def _lengths(squares: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.where(squares == 0, 1, squares))
 
 
 def inverse_document_frequency(frequencies: np.ndarray, n_documents: int) -> np.ndarray:

@@ -102,7 +102,7 @@ class Reorganiser:
 
     def _split(self, labels: np.ndarray) -> np.ndarray:
         sizes, distances = np.bincount(labels), self.spreads(labels)
-        for cluster in np.argsort(-np.bincount(labels, distances) / sizes, kind="stable"):
+        for cluster in np.argsort(-np.bincount(labels, distances) / sizes, kind="stable").tolist():
             rows, members = np.flatnonzero(labels == cluster), self._members(labels, cluster)
             if len(rows) < 2 * self.min_size or not np.ptp(members, axis=0).any():
                 continue

@@ -18,11 +18,11 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from benchmarks.paper.data import print_table, read_corpus
-from local_core.blocks import TextToBlock
-from local_core.documents import Documents
+from local_core.data.blocks import TextToBlock
+from local_core.data.documents import Documents
 from local_core.text.analyzer import TermSettings
 from peakmeans import PeakMeans, PeakMeansWarning
-from peakmeans.encoder import Encoder
+from peakmeans.io.encoder import Encoder
 
 _PEER_TERMS = 10_000
 _SHORT = 300

@@ -21,7 +21,7 @@ from benchmarks.measure import Cost, measure, resident_megabytes
 from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import write_synthetic
 from local_core.methods.registry import METHODS
-from peakmeans.output.tables import FORMATS, write_table
+from peakmeans.io.output.tables import FORMATS, write_table
 
 PEAKMEANS = Path(sys.executable).with_name("peakmeans")
 _ESTIMATOR = (

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from jobs.inputs import HdfsInput, LocalInput
+from jobs.driver.inputs import HdfsInput, LocalInput
 from jobs.runner import DataSet
-from jobs.text_input import ReadText
-from local_core.blocks import TextToBlock
-from local_core.corpus import Method
+from jobs.task.text_input import ReadText
+from local_core.data.blocks import TextToBlock
 from local_core.errors import InputError
-from local_core.model import InputForm
+from local_core.methods.base import Method
+from local_core.model.model import InputForm
 from local_core.pipeline import Outcome, fit_model
 
 

@@ -3,8 +3,8 @@
 map, combine, reduce  unit rows against --reference → "histogram" of similarities, and the number of "rows"
 """
 
-from jobs.base import FoldJob
-from local_core.peak_stages import Cutoff
+from jobs.task.base import FoldJob
+from local_core.methods.dpmcskm.peak_stages import Cutoff
 
 
 class MRCutoff(FoldJob):

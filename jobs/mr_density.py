@@ -5,8 +5,8 @@ map  unit rows against --reference → (first id, (ids, densities))
 
 from mrjob.step import MRStep
 
-from jobs.base import FoldJob
-from local_core.peak_stages import Density
+from jobs.task.base import FoldJob
+from local_core.methods.dpmcskm.peak_stages import Density
 
 
 class MRDensity(FoldJob):

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 import orjson
 from mrjob.protocol import BytesValueProtocol
 
-import local_core.mcskm  # noqa: F401  (the stage file may hold its centres)
-from jobs.base import StageJob
-from local_core.blocks import Block
-from local_core.model import Model
-from local_core.results import result_rows
+from jobs.task.base import StageJob
+from local_core.data.blocks import Block
+from local_core.model.labelling import result_rows
+from local_core.model.model import Model
 
 
 def result_lines(model: Model, block: Block) -> Iterator[tuple[str, bytes]]:

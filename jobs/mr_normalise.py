@@ -3,9 +3,9 @@
 map  blocks → (first id, unit rows)
 """
 
-from jobs.base import Pairs, StageJob
-from local_core.blocks import Block
-from local_core.peak_stages import Normalise
+from jobs.task.base import Pairs, StageJob
+from local_core.data.blocks import Block
+from local_core.methods.dpmcskm.peak_stages import Normalise
 
 
 class MRNormalise(StageJob):

@@ -6,11 +6,10 @@ map  lines → one line of JSON for each document
 from mrjob.protocol import BytesValueProtocol
 from mrjob.step import MRStep
 
-import local_core.methods.registry  # noqa: F401  (the stage file may hold any method's classifier)
-from jobs.base import Pairs
 from jobs.mr_label import result_lines
-from jobs.text_input import Predict, TextJob
-from local_core.blocks import Block
+from jobs.task.base import Pairs
+from jobs.task.text_input import Predict, TextJob
+from local_core.data.blocks import Block
 
 
 class MRPredict(TextJob):

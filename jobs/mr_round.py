@@ -3,9 +3,9 @@
 map, combine, reduce  rows → each cluster's sums in fixed point; for MCSKM also "sizes" and a "digest" of memberships
 """
 
-from jobs.base import FoldJob
-from local_core.mcskm import Round
-from local_core.methods.default import TopicRound
+from jobs.task.base import FoldJob
+from local_core.methods.default.method import TopicRound
+from local_core.methods.dpmcskm.mcskm import Round
 
 
 class MRRound(FoldJob):

@@ -6,8 +6,8 @@ without it:        map, combine, reduce  unit rows → "peaks", the k best rows 
 
 from mrjob.step import MRStep
 
-from jobs.base import FoldJob
-from local_core.peak_stages import BestPeaks, Separation
+from jobs.task.base import FoldJob
+from local_core.methods.dpmcskm.peak_stages import BestPeaks, Separation
 
 
 class MRSeparation(FoldJob):

@@ -3,9 +3,8 @@
 map, reduce  blocks → the clusters' "sizes" and "sums", and a "showcase" of documents
 """
 
-import local_core.mcskm  # noqa: F401  (the stage file may hold its centres)
-from jobs.base import FoldJob
-from local_core.summary import Summarise
+from jobs.task.base import FoldJob
+from local_core.model.summary import Summarise
 
 
 class MRSummary(FoldJob):

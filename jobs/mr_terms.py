@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 from mrjob.step import MRStep
 
-from jobs.base import Pairs
-from jobs.text_input import ReadText, TextJob
-from local_core.blocks import Block, CopyCounter, rebatch, split_by_key
-from local_core.spellings import Spellings, merge_if_many, merge_spellings
+from jobs.task.base import Pairs
+from jobs.task.text_input import ReadText, TextJob
+from local_core.data.blocks import Block, CopyCounter, rebatch, split_by_key
+from local_core.text.spellings import Spellings, merge_if_many, merge_spellings
 
 
 class MRTerms(TextJob):

@@ -5,8 +5,8 @@ map, reduce  blocks → "totals", "frequencies" of terms, their "spellings", and
 
 from typing import Any
 
-from jobs.base import FoldJob, Pairs
-from local_core.census import Census
+from jobs.task.base import FoldJob, Pairs
+from local_core.data.census import Census
 
 
 class MRVocabulary(FoldJob):

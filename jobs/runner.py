@@ -8,8 +8,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from jobs.base import StageJob, read_records
-from jobs.launcher import Launcher, Submission
+from jobs.driver.launcher import Launcher, Submission
+from jobs.driver.stores import SUCCESS, HdfsStore, LocalStore
+from jobs.driver.workspace import Workspace, fingerprint
 from jobs.mr_cutoff import MRCutoff
 from jobs.mr_density import MRDensity
 from jobs.mr_label import MRLabel
@@ -20,12 +21,11 @@ from jobs.mr_separation import MRSeparation
 from jobs.mr_summary import MRSummary
 from jobs.mr_terms import MRTerms
 from jobs.mr_vocabulary import MRVocabulary
-from jobs.stores import SUCCESS, HdfsStore, LocalStore
-from jobs.workspace import Workspace, fingerprint
-from local_core.codec import to_line
-from local_core.engine import Accumulator, Partial, Stage
+from jobs.task.base import StageJob, read_records
+from jobs.task.codec import to_line
+from local_core.engine.progress import Progress, log
+from local_core.engine.stage import Accumulator, Partial, Stage
 from local_core.errors import InputError
-from local_core.progress import Progress, log
 
 _JOBS = (MRTerms, MRVocabulary, MRNormalise, MRCutoff, MRDensity, MRSeparation, MRRound, MRSummary, MRLabel, MRPredict)
 _JOB_OF_STAGE: dict[type, type[StageJob]] = {stage: job for job in _JOBS for stage in job.STAGES}

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from local_core.blocks import Block
-from local_core.corpus import Fit, Method, gather_corpus
-from local_core.editing import graft, regroup, require_clusters
-from local_core.engine import Engine, Partial, Sums
+from local_core.arrays.sums import FIXED_POINT
+from local_core.data.blocks import Block
+from local_core.engine.stage import Engine, Partial, Sums
 from local_core.errors import InputError, PeakMeansWarning
-from local_core.methods.default import Default
-from local_core.model import InputForm, Model, Profiles
-from local_core.summary import Showcase, Summarise
-from local_core.weights import FIXED_POINT
+from local_core.methods.base import Fit, Method
+from local_core.methods.corpus import gather_corpus
+from local_core.methods.default.method import Default
+from local_core.model.editing import graft, regroup, require_clusters
+from local_core.model.model import InputForm, Model, Profiles
+from local_core.model.summary import Showcase, Summarise
 
 
 @dataclass

@@ -11,20 +11,21 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from local_core import editing, profiles
-from local_core.blocks import Block
-from local_core.corpus import Method
-from local_core.documents import Documents, is_full
+from jobs.task.records import MAX_DOCUMENT_CHARACTERS, as_text, too_long
+from local_core.data.blocks import Block
+from local_core.data.documents import Documents, is_full
+from local_core.engine.machine import BlockStore, Machine
 from local_core.errors import InputError
-from local_core.machine import BlockStore, Machine
-from local_core.model import InputForm, Model
+from local_core.methods.base import Method
+from local_core.model import editing
+from local_core.model import keywords as profiles
+from local_core.model.model import InputForm, Model
+from local_core.model.verdict import Verdict
 from local_core.pipeline import describe, fit_model, split_cluster
-from local_core.records import MAX_DOCUMENT_CHARACTERS, as_text, too_long
 from local_core.text.analyzer import TermSettings
-from local_core.verdict import Verdict
-from peakmeans.encoder import encoder_reference
 from peakmeans.intake import Intake, checked_matrix, matrix_form
-from peakmeans.model_file import load_model, save_model
+from peakmeans.io.encoder import encoder_reference
+from peakmeans.io.model_file import load_model, save_model
 
 
 @dataclass(repr=False, eq=False)

@@ -2,15 +2,15 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from local_core.methods.cfsfdp import Cfsfdp, DpcKnn
-from local_core.methods.dbscan import Dbscan
-from local_core.methods.default import Default
-from local_core.methods.dpmcskm import Dpmcskm
-from local_core.methods.gk_means import GkMeans
-from local_core.methods.gw_knn import GwKnn
-from local_core.methods.kmeans import DpkMeans, Kmeans
-from local_core.methods.lsa_dp import LsaDp
-from local_core.methods.spherical import Mcskm, Spherical
+from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
+from local_core.methods.baselines.dbscan import Dbscan
+from local_core.methods.baselines.gk_means import GkMeans
+from local_core.methods.baselines.gw_knn import GwKnn
+from local_core.methods.baselines.kmeans import DpkMeans, Kmeans
+from local_core.methods.baselines.lsa_dp import LsaDp
+from local_core.methods.baselines.spherical import Mcskm, Spherical
+from local_core.methods.default.method import Default
+from local_core.methods.dpmcskm.method import Dpmcskm
 from peakmeans.estimator_base import Clusterer
 
 

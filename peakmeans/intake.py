@@ -7,14 +7,14 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from local_core.blocks import Block, CopyCounter, TextToBlock, matrix_block, with_vectors
-from local_core.corpus import Method
-from local_core.documents import Documents
+from local_core.data.blocks import Block, CopyCounter, TextToBlock, matrix_block, with_vectors
+from local_core.data.documents import Documents
+from local_core.engine.machine import BlockStore, Machine
+from local_core.engine.parallel import parallel_map
 from local_core.errors import InputError
-from local_core.machine import BlockStore, Machine
+from local_core.methods.base import Method
 from local_core.methods.registry import METHODS
-from local_core.model import InputForm, Model
-from local_core.parallel import parallel_map
+from local_core.model.model import InputForm, Model
 from local_core.text.analyzer import analyzer_for
 
 _ROWS_PER_BLOCK = 4096
@@ -93,7 +93,7 @@ class Intake:
         if vectors is not None and self.form.encoder:
             raise InputError("Give either an encoder or your own vectors, not both.")
         if self.form.encoder:
-            from peakmeans.encoder import Encoder
+            from peakmeans.io.encoder import Encoder
 
             encode = Encoder(self.form.encoder)
             return (with_vectors(self.text_to_block(batch), encode(batch.texts)) for batch in batches)

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.paper import dpmcskm, gk_means, gw_knn, lsa_dp
 from benchmarks.paper.data import SHAPES, Sample, draw_balanced, read_corpus
-from local_core.corpus import Method
-from local_core.methods.lsa_dp import outstanding_peaks
+from local_core.methods.base import Method
+from local_core.methods.baselines.lsa_dp import outstanding_peaks
 
 LINE = np.array([0.0, 1, 2, 4, 10, 11, 13])[:, None]
 

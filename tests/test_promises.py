@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from local_core import machine, topics
+from local_core.engine import machine
+from local_core.methods.default import method as topics
 from peakmeans import DPMCSKM, PeakMeans, estimator_base
-from peakmeans.output import run_folder
+from peakmeans.io.output import run_folder
 from tests.helpers import PEAKMEANS, awkward_corpus, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
 
 TEXTS = awkward_corpus(600)
@@ -121,7 +122,7 @@ def test_a_killed_run_loses_nothing(tmp_path):
     folder = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "out", "-k", "4")
     before = results(folder)
     script = (
-        "import os, sys; from peakmeans import cli; from peakmeans.output import run_folder;"
+        "import os, sys; from peakmeans import cli; from peakmeans.io.output import run_folder;"
         "run_folder.write_report = lambda *_: os.kill(os.getpid(), 9); cli.main(sys.argv[1:])"
     )
     killed = subprocess.run([PEAKMEANS[0], "-c", script, "cluster", tmp_path / "in.jsonl", "-k", "2", "-o", folder])

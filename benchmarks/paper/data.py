@@ -10,14 +10,15 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from local_core.blocks import Block
-from local_core.corpus import Corpus, Method, gather_corpus
-from local_core.documents import Documents
-from local_core.machine import BlockStore, Machine
-from local_core.methods.embedding import Projection
-from local_core.model import InputForm
+from local_core.data.blocks import Block
+from local_core.data.documents import Documents
+from local_core.engine.machine import BlockStore, Machine
+from local_core.methods.base import Corpus, Method
+from local_core.methods.baselines.embedding import Projection
+from local_core.methods.corpus import gather_corpus
+from local_core.model.model import InputForm
 from local_core.text.analyzer import TermSettings
-from peakmeans.comparison import Standing, run_method, stand_in
+from peakmeans.evaluation.comparison import Standing, run_method, stand_in
 from peakmeans.intake import Intake, matrix_form
 
 SHAPES = ("aggregation", "compound", "flame", "jain", "pathbased", "r15", "spiral")

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchmarks.paper.data import Sample, draw_balanced, mean_of, print_table, read_corpus
-from local_core.methods.dpmcskm import Dpmcskm
-from local_core.methods.kmeans import DpkMeans, Kmeans
-from local_core.methods.spherical import Mcskm
+from local_core.methods.baselines.kmeans import DpkMeans, Kmeans
+from local_core.methods.baselines.spherical import Mcskm
+from local_core.methods.dpmcskm.method import Dpmcskm
 
 PER_CLASS = {"D1": 200, "D2": 500, "D3": 800, "D4": 1000}
 RANDOM_RUNS = 20

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.paper.data import Record, Sample, draw, draw_balanced, print_table, read_corpus
-from local_core.methods.classifiers import squared_distances
-from local_core.methods.embedding import KeywordSum
-from local_core.methods.euclidean import random_starts
-from local_core.methods.gk_means import GkMeans, KernelMeans, KernelRun
-from local_core.methods.kmeans import best_kmeans
-from local_core.methods.pairs import Pairs
-from local_core.metrics import evaluate
-from local_core.weights import unit_rows
+from local_core.arrays.rows import unit_rows
+from local_core.methods.baselines.classifiers import squared_distances
+from local_core.methods.baselines.embedding import KeywordSum
+from local_core.methods.baselines.euclidean import random_starts
+from local_core.methods.baselines.gk_means import GkMeans, KernelMeans, KernelRun
+from local_core.methods.baselines.kmeans import best_kmeans
+from local_core.methods.baselines.pairs import Pairs
+from peakmeans.evaluation.metrics import evaluate
 
 SIZES = (300, 700, 1000)
 # Finance, cars and sports, with travel and health standing in for weather and food.

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.paper.data import Sample, draw, print_table, read_corpus
-from local_core.methods.euclidean import random_starts
-from local_core.methods.gw_knn import GwKnn, gaussian_weights, winners
-from local_core.methods.kmeans import best_kmeans
-from local_core.methods.pairs import Pairs, Points
-from local_core.metrics import evaluate
+from local_core.methods.baselines.euclidean import random_starts
+from local_core.methods.baselines.gw_knn import GwKnn, gaussian_weights, winners
+from local_core.methods.baselines.kmeans import best_kmeans
+from local_core.methods.baselines.pairs import Pairs, Points
+from peakmeans.evaluation.metrics import evaluate
 
 SIZES = (500, 1000)
 _SAMPLES = 3

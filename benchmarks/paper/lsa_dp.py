@@ -9,17 +9,17 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from benchmarks.paper.data import SHAPES, Sample, draw_balanced, mean_of, print_table, read_corpus
-from local_core.corpus import Fit
-from local_core.methods.cfsfdp import Cfsfdp, DpcKnn
-from local_core.methods.dbscan import Dbscan
-from local_core.methods.density import PeakTree, nearest_denser
-from local_core.methods.embedding import lsa_basis
-from local_core.methods.euclidean import LSA_DIMS, Cloud, EuclideanMethod
-from local_core.methods.kmeans import Kmeans
-from local_core.methods.lsa_dp import LsaDp, outstanding_peaks
-from local_core.methods.pairs import Pairs
-from local_core.peaks import rank_by_density
-from peakmeans.comparison import Standing
+from local_core.methods.base import Fit
+from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
+from local_core.methods.baselines.dbscan import Dbscan
+from local_core.methods.baselines.density import PeakTree, nearest_denser
+from local_core.methods.baselines.embedding import lsa_basis
+from local_core.methods.baselines.euclidean import LSA_DIMS, Cloud, EuclideanMethod
+from local_core.methods.baselines.kmeans import Kmeans
+from local_core.methods.baselines.lsa_dp import LsaDp, outstanding_peaks
+from local_core.methods.baselines.pairs import Pairs
+from local_core.methods.peaks import rank_by_density
+from peakmeans.evaluation.comparison import Standing
 
 _ALPHAS = (0.5, 1.0, 2.0, 2.9)
 _SAMPLES, _CLASSES, _PER_CLASS = 3, 5, 150

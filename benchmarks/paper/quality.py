@@ -4,16 +4,16 @@ from pathlib import Path
 
 from benchmarks.paper.data import SHAPES, Sample, draw_balanced, mean_of, print_table, read_corpus
 from benchmarks.paper.lsa_dp import dbscan_settings
-from local_core.methods.cfsfdp import Cfsfdp, DpcKnn
-from local_core.methods.dbscan import Dbscan
-from local_core.methods.dpmcskm import Dpmcskm
-from local_core.methods.euclidean import LSA_DIMS
-from local_core.methods.gk_means import GkMeans
-from local_core.methods.gw_knn import GwKnn
-from local_core.methods.kmeans import DpkMeans, Kmeans
-from local_core.methods.lsa_dp import LsaDp
-from local_core.methods.spherical import Mcskm, Spherical
-from peakmeans.comparison import Standing
+from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
+from local_core.methods.baselines.dbscan import Dbscan
+from local_core.methods.baselines.euclidean import LSA_DIMS
+from local_core.methods.baselines.gk_means import GkMeans
+from local_core.methods.baselines.gw_knn import GwKnn
+from local_core.methods.baselines.kmeans import DpkMeans, Kmeans
+from local_core.methods.baselines.lsa_dp import LsaDp
+from local_core.methods.baselines.spherical import Mcskm, Spherical
+from local_core.methods.dpmcskm.method import Dpmcskm
+from peakmeans.evaluation.comparison import Standing
 
 PER_CLASS = {"thucnews6": 200, "bbc": 200, "sogou": 120, "agnews": 300}
 _SAMPLES, _RUNS = 5, 20

@@ -10,7 +10,6 @@ from importlib import resources
 
 import Stemmer
 
-from local_core.codec import portable
 from local_core.text.counting import WordCounter, WordCounts
 from local_core.text.markup import strip_markup
 from local_core.text.scripts import HAN, mainland_forms, split_scripts, traditional
@@ -23,7 +22,6 @@ _CLAUSE_END = re.compile(r"[^\w +#'’\u0300-\u036f-]+")
 _SCRIPT_OR_CLAUSE = re.compile(f"([{HAN}]+|{_CLAUSE_END.pattern})")
 
 
-@portable
 @dataclass(frozen=True)
 class TermSettings:
     """All that decides which terms a text has."""

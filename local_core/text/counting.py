@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.hashing import hash_strings
-from local_core.weights import without_empty_columns
+from local_core.arrays.hashing import hash_strings
+from local_core.arrays.rows import without_empty_columns
 
 _MOST_REMEMBERED = 400_000
 

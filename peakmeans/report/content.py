@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 import local_core
-from local_core.blocks import PREVIEW_LENGTH
+from local_core.data.blocks import PREVIEW_LENGTH
 from local_core.methods.registry import METHODS
+from local_core.model.keywords import closeness_to_centres, cohesion, keywords, profiles_of, topic_tree
 from local_core.pipeline import Outcome
-from local_core.profiles import closeness_to_centres, cohesion, keywords, profiles_of, topic_tree
 from local_core.text.analyzer import analyzer_for
 from peakmeans.report.evidence import choice_evidence, peak_evidence, rounded
 from peakmeans.report.layout import lay_out, nearest_other

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from local_core.peaks import DecisionGraph
-from local_core.topics import TopicChoice
+from local_core.methods.default.choice import TopicChoice
+from local_core.methods.peaks import DecisionGraph
 
 _BEST_POINTS = 500
 _OTHER_POINTS = 2500

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from local_core.model import Profiles
-from local_core.summary import Showcase
-from local_core.weights import unit_rows
+from local_core.arrays.rows import unit_rows
+from local_core.model.model import Profiles
+from local_core.model.summary import Showcase
 
 _SHORE = 1.22
 """The room that an island takes, in units of its radius."""
@@ -18,7 +18,7 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @dataclass
-class Layout:
+class TopicMap:
     islands: np.ndarray
     """For each topic: x, y and radius."""
     documents: np.ndarray
@@ -31,7 +31,7 @@ def nearest_other(closeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.column_stack([np.zeros(len(labels)), others]).argmax(axis=1) - 1
 
 
-def lay_out(profiles: Profiles, showcase: Showcase, closeness: np.ndarray, rivals: np.ndarray) -> Layout:
+def lay_out(profiles: Profiles, showcase: Showcase, closeness: np.ndarray, rivals: np.ndarray) -> TopicMap:
     """Points of the plane are complex numbers here."""
     shares = profiles.sizes / max(profiles.sizes.sum(), 1) + 0.1 / len(profiles.sizes)
     radii = np.sqrt(shares / shares.sum())
@@ -47,7 +47,7 @@ def lay_out(profiles: Profiles, showcase: Showcase, closeness: np.ndarray, rival
             pull = np.where(rivals[rows] < 0, 0, 0.7 * np.clip(2.5 * rivalry - 1.5, 0, 1))
             facing = np.exp(1j * np.angle(centres[rivals[rows]] - centre))
             places[rows] = centre + radius * ((1 - pull) * offsets + pull * facing)
-    return Layout(np.column_stack([centres.real, centres.imag, radii]), np.column_stack([places.real, places.imag]))
+    return TopicMap(np.column_stack([centres.real, centres.imag, radii]), np.column_stack([places.real, places.imag]))
 
 
 def _sunflower(n_points: int) -> np.ndarray:

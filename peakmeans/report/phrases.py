@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from local_core.blocks import PREVIEW_LENGTH
+from local_core.data.blocks import PREVIEW_LENGTH
 from local_core.text.analyzer import Analyzer
 from local_core.text.scripts import HAN
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from local_core.model import Profiles
-from local_core.profiles import typical_documents
-from local_core.summary import Showcase
+from local_core.model.keywords import typical_documents
+from local_core.model.model import Profiles
+from local_core.model.summary import Showcase
 from local_core.text.scripts import split_scripts
 from peakmeans.report.page import embedded_json
 

@@ -1,0 +1,108 @@
+"""What all jobs share: the form of a record, the stage file, and folding a stage over blocks."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from mrjob.job import MRJob
+from mrjob.step import MRStep
+
+from jobs.task.codec import from_line, to_line
+from local_core.engine.parallel import tune_process
+from local_core.engine.stage import Accumulator
+
+Pairs = Iterator[tuple[str, Any]]
+
+_BLOCKS_PER_FLUSH = 128
+
+
+class RecordProtocol:
+    """A plain key, a tab, and a value as JSON with arrays in base64."""
+
+    def read(self, line: bytes) -> tuple[str, Any]:
+        key, _, value = line.partition(b"\t")
+        return key.decode(), from_line(value)
+
+    def write(self, key: str, value: Any) -> bytes:
+        return b"%s\t%s" % (key.encode(), to_line(value))
+
+
+def read_records(lines: Iterable[bytes]) -> Pairs:
+    return map(RecordProtocol().read, lines)
+
+
+def part_lines(folder: Path) -> Iterator[bytes]:
+    for part in sorted(folder.glob("part-*")):
+        with part.open("rb", buffering=2**20) as file:
+            yield from file
+
+
+class StageJob(MRJob):
+    """A job whose side data, and the block function that uses it, come in one stage file."""
+
+    INPUT_PROTOCOL = INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+    STAGES: ClassVar[tuple[type, ...]]
+
+    def configure_args(self) -> None:
+        super().configure_args()
+        self.add_file_arg("--stage", required=True, help="the file that `peakmeans cluster --step` wrote")
+        self.add_passthru_arg("--reference", help="the folder of rows to compare with, as the tasks see it")
+
+    def execute(self) -> None:
+        tune_process()
+        super().execute()
+
+    def _runner_class(self) -> type:
+        from jobs.driver.mended_runners import runner_class
+
+        return runner_class(self.options.runner or "inline") or super()._runner_class()
+
+    @functools.cached_property
+    def stage(self) -> Any:
+        stage = from_line(Path(self.options.stage).read_bytes())
+        if not isinstance(stage, self.STAGES):
+            raise ValueError(f"{self.options.stage} is for {type(stage).__name__}, not for {type(self).__name__}.")
+        return stage
+
+
+class FoldJob(StageJob):
+    """Maps each block to partial results, and merges those with equal keys."""
+
+    COMBINES: ClassVar[bool] = True
+
+    def steps(self) -> list[MRStep]:
+        return [MRStep(**self.mapping(), combiner=self.merge if self.COMBINES else None, reducer=self.merge)]
+
+    def mapping(self) -> dict[str, Any]:
+        return {"mapper_init": self.start, "mapper": self.map_block, "mapper_final": self.flush}
+
+    def start(self) -> None:
+        self._totals, self._n_blocks = Accumulator(self.stage), 0
+
+    def map_block(self, _: str, block: Any) -> Pairs:
+        reference = () if self.options.reference is None else (self._reference_blocks(),)
+        self._totals.add(self.stage.map(block, *reference).items())
+        self._n_blocks += 1
+        if self._n_blocks == _BLOCKS_PER_FLUSH:
+            yield from self.flush()
+
+    def flush(self) -> Pairs:
+        for key, value in self._totals.result().items():
+            yield from self.records(key, value)
+        self.start()
+
+    def merge(self, key: str, values: Iterable[Any]) -> Pairs:
+        yield from self.records(key, Accumulator(self.stage).add((key, value) for value in values).result()[key])
+
+    def records(self, key: str, value: Any) -> Pairs:
+        """A list goes out piece by piece, since Hadoop holds a whole line in memory."""
+        for piece in ([item] for item in value) if isinstance(value, list) else [value]:
+            yield key, piece
+
+    def _reference_blocks(self) -> Iterator[Any]:
+        """Stream them from disk, so that they need not fit in memory."""
+        for number, (_, block) in enumerate(read_records(part_lines(Path(self.options.reference)))):
+            if number % 16 == 15:
+                self.set_status("comparing")  # Hadoop ends a task that is silent for ten minutes.
+            yield block

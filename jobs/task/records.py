@@ -1,0 +1,133 @@
+"""From one record to an id and a text, in the same way in a mapper and in the readers of local files."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from local_core.errors import InputError
+
+Record = dict[str, Any]
+
+MAX_DOCUMENT_CHARACTERS = 20_000_000
+
+JSON_DECODER = json.JSONDecoder(strict=False)
+"""Takes what orjson does not: NaN, lone surrogates, raw tabs in strings and integers beyond 64 bits."""
+
+# How pandas, R, databases and Excel write a missing value.
+_MISSING = frozenset({"nan", "null", "none", "na", "n/a", "<na>", "\\n", "#n/a", "#value!", "#ref!", "#name?"})
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def parse_json_line(line: bytes | str, place: str) -> Record:
+    """The record on one line of JSON Lines in UTF-8. `place` names the line in an error."""
+    try:
+        value = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        pass
+    else:
+        record = as_record(value, place)
+        if not any(type(cell) is float and abs(cell) >= 2**63 for cell in record.values()):
+            return record
+    try:
+        text = line if isinstance(line, str) else line.decode()
+        # Joining files leaves byte-order marks at the start of lines.
+        return as_record(without_surrogates(JSON_DECODER.decode(text.lstrip("\ufeff"))), place)
+    except UnicodeDecodeError as error:
+        raise undecodable(place, "utf-8") from error
+    except (ValueError, RecursionError) as error:
+        raise broken_json(place, error) from error
+
+
+def broken_json(place: str, error: Exception) -> InputError:
+    cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "too deep or too long a value"
+    return InputError(f"{place} is not valid JSON ({cause}). Repair or remove it.")
+
+
+def undecodable(place: str, encoding: str) -> InputError:
+    return InputError(
+        f"{place} is not valid {encoding}. Name the file's encoding with --encoding, or save it as UTF-8."
+    )
+
+
+def too_long(place: str) -> InputError:
+    return InputError(
+        f"{place} is longer than the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for one document. "
+        "Split it or remove it."
+    )
+
+
+def without_surrogates(value: Any) -> Any:
+    """Replace the halves of emoji that a cut leaves in JSON strings, since they cannot be written as UTF-8."""
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {without_surrogates(name): without_surrogates(cell) for name, cell in value.items()}
+    return [without_surrogates(item) for item in value] if isinstance(value, list) else value
+
+
+def as_record(value: Any, place: str) -> Record:
+    """A JSON value as a flat record: nested fields are named `outer.inner`, and a bare string is `text`."""
+    if value is None or isinstance(value, str):
+        return {"text": value}
+    if not isinstance(value, dict):
+        raise InputError(f'{place} is neither an object nor a string. Write each document as {{"text": "..."}}.')
+    if dict not in map(type, value.values()):
+        return value
+    record: Record = {}
+    for name, cell in value.items():
+        if isinstance(cell, dict):
+            record.update((f"{name}.{inner}", item) for inner, item in as_record(cell, place).items())
+        else:
+            record[name] = cell
+    return record
+
+
+def as_typed(value: Any) -> str:
+    """A cell as its author saw it: 12 and not 12.0, and nothing for null or NaN."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list):
+        return "\n".join(map(as_typed, value))
+    if isinstance(value, dict):
+        return as_typed(list(value.values()))
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def as_text(value: Any) -> str:
+    """A cell as a document, which is empty if the cell only says that the value is missing."""
+    text = as_typed(value)
+    return "" if len(text) < 12 and text.strip().lower() in _MISSING else text
+
+
+def column_key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def cell_of(record: Record, column: str) -> Any:
+    """The record's value for a column, however the record spells its name; None if it has none."""
+    if column in record:
+        return record[column]
+    key = column_key(column)
+    return next((value for name, value in record.items() if column_key(name) == key), None)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Which columns hold the text and the id."""
+
+    text_columns: tuple[str, ...]
+    id_column: str | None = None
+
+    def id_and_text(self, record: Record, place: str) -> tuple[str, str]:
+        parts = [as_text(cell_of(record, column)) for column in self.text_columns]
+        text = "\n".join(filter(None, parts))
+        if len(text) > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(place)
+        return "" if self.id_column is None else as_typed(cell_of(record, self.id_column)), text

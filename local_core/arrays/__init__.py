@@ -1,0 +1,1 @@
+"""Small tools for numpy and scipy arrays. Nothing here knows of documents."""

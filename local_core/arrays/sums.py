@@ -1,0 +1,27 @@
+"""Integer sums, which give the same bits in any order."""
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.rows import with_values
+
+FIXED_POINT = 2.0**35
+"""Sums of values up to 1 stay exact in 64 bits for 268 million rows."""
+
+
+def to_fixed_point(values: np.ndarray) -> np.ndarray:
+    return np.rint(values * FIXED_POINT).astype(np.int64)
+
+
+def sum_by_cluster(rows: sparse.csr_array, members: np.ndarray) -> sparse.csr_array:
+    """Clusters by columns: the fixed-point sum of each cluster's rows, given a mask of rows by clusters."""
+    return sparse.csr_array(members.T, dtype=np.int64) @ with_values(rows, to_fixed_point(rows.data))
+
+
+def total_by_key(keys: list[np.ndarray], counts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys, one place where each stands, and the total count of each."""
+    joined = np.concatenate(keys)
+    order = np.argsort(joined)
+    joined = joined[order]
+    starts = np.flatnonzero(np.concatenate([[len(joined) > 0], joined[1:] != joined[:-1]]))
+    return joined[starts], order[starts], np.add.reduceat(np.concatenate(counts)[order], starts, dtype=np.int64)

@@ -1,0 +1,160 @@
+"""The block: some documents as term counts or vectors. Every pass over the data works on one block at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.hashing import find_keys, hash_matrices, hash_rows
+from local_core.arrays.rows import without_empty_columns
+from local_core.data.documents import Documents
+from local_core.text.analyzer import TermSettings, analyzer_for
+from local_core.text.spellings import Spellings
+
+PREVIEW_LENGTH = 160
+_ENTRIES_PER_BLOCK = 500_000
+_ENTRIES_PER_ROW = 100
+"""What a row costs beside its terms."""
+
+
+@dataclass
+class Block:
+    """Documents that carry their own columns, so that no vocabulary is needed to make them."""
+
+    keys: np.ndarray
+    """A hash of each document's content; 0 if it has none. Duplicates have equal keys."""
+    copies: np.ndarray
+    """0 for the first document with a key, 1 for the next, and so on."""
+    terms: np.ndarray
+    """The key of each column, ascending. For a user's matrix it is the column's number."""
+    counts: sparse.csr_array
+    vectors: np.ndarray | None = None
+    documents: Documents | None = None
+    """Where the rows came from, with previews in place of the texts."""
+    spellings: list[Spellings] | None = None
+    sequences: list[str] | None = None
+    """Each document's words in order, between tabs, for the methods that need their order."""
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """A unique number for each row. Sorting by it gives an order that depends on content alone."""
+        return self.keys + self.copies.astype(np.uint64)
+
+    def take(self, rows: np.ndarray) -> "Block":
+        """Some of the rows, without unused columns and without the spellings."""
+        counts, used = without_empty_columns(self.counts[rows])
+        return Block(
+            self.keys[rows],
+            self.copies[rows],
+            self.terms[used],
+            counts,
+            None if self.vectors is None else self.vectors[rows],
+            None if self.documents is None else self.documents.take(rows.tolist()),
+            sequences=None if self.sequences is None else [self.sequences[row] for row in rows],
+        )
+
+
+def select_columns(counts: sparse.csr_array, terms: np.ndarray, wanted: np.ndarray) -> sparse.csr_array:
+    """Give `counts` the columns `wanted` in place of `terms`. Both ascend, so rows stay sorted."""
+    places, found = find_keys(terms, wanted)
+    kept = counts if found.all() else counts[:, np.flatnonzero(found)]
+    columns = places[found].astype(np.int32).take(kept.indices)
+    return sparse.csr_array((kept.data, columns, kept.indptr), shape=(counts.shape[0], len(wanted)))
+
+
+def concatenate_blocks(blocks: Sequence[Block]) -> Block:
+    first = blocks[0]
+    terms = np.unique(np.concatenate([block.terms for block in blocks]))
+    return Block(
+        np.concatenate([block.keys for block in blocks]),
+        np.concatenate([block.copies for block in blocks]),
+        terms,
+        sparse.vstack([select_columns(block.counts, block.terms, terms) for block in blocks], format="csr"),
+        None if first.vectors is None else np.concatenate([b.vectors for b in blocks if b.vectors is not None]),
+        None if first.documents is None else Documents.concatenate(b.documents for b in blocks if b.documents),
+        [spellings for block in blocks for spellings in block.spellings or []],
+        None if first.sequences is None else [words for block in blocks for words in block.sequences or []],
+    )
+
+
+def split_by_key(block: Block, n_buckets: int) -> Iterator[tuple[int, Block]]:
+    """Deal the rows into buckets, such that duplicates share one."""
+    buckets = block.keys % np.uint64(n_buckets)
+    for bucket in np.unique(buckets).tolist():
+        yield bucket, block.take(np.flatnonzero(buckets == bucket))
+
+
+def rebatch(pieces: Iterable[Block]) -> Iterator[Block]:
+    """Join small blocks."""
+    waiting: list[Block] = []
+    for piece in pieces:
+        waiting.append(piece)
+        if sum(len(block) * _ENTRIES_PER_ROW + block.counts.nnz for block in waiting) >= _ENTRIES_PER_BLOCK:
+            yield concatenate_blocks(waiting)
+            waiting = []
+    if waiting:
+        yield concatenate_blocks(waiting)
+
+
+class CopyCounter:
+    """Numbers the copies of each document across a stream of blocks."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[int] = Counter()
+
+    def number(self, block: Block) -> Block:
+        copies = np.empty(len(block), np.int64)
+        for row, key in enumerate(block.keys.tolist()):
+            copies[row] = earlier = self._seen.get(key, 0)
+            self._seen[key] = earlier + 1
+        return replace(block, copies=copies)
+
+
+@dataclass(frozen=True)
+class TextToBlock:
+    """Turns raw documents into a block."""
+
+    settings: TermSettings
+    previews: bool = True
+    spellings: bool = True
+    sequences: bool = False
+
+    def __call__(self, documents: Documents) -> Block:
+        analyzer = analyzer_for(self.settings)
+        found = analyzer.count_words(documents.texts)
+        terms, columns = np.unique(found.term_keys, return_inverse=True)
+        entries = found.counts.data, columns.astype(np.int32).take(found.counts.indices), found.counts.indptr
+        # Transposing twice sorts the rows in linear time.
+        counts = sparse.csr_array(entries, shape=(len(documents), len(terms))).tocsc().tocsr()
+        counts.sum_duplicates()
+        previews = [_preview(text) if self.previews else "" for text in documents.texts]
+        block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
+        block.documents = replace(documents, texts=previews)
+        if self.spellings and found.words:
+            block.spellings = [Spellings.of(found)]
+        if self.sequences:
+            block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
+        return block
+
+
+def _preview(text: str) -> str:
+    return " ".join(text.lstrip()[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
+
+
+def matrix_block(matrix: sparse.csr_array | np.ndarray, zero_is_a_point: bool = False) -> Block:
+    """A block of a user's numbers: a sparse matrix in canonical form, or dense vectors."""
+    n_rows, n_columns = matrix.shape
+    terms, keys, copies = np.arange(n_columns, dtype=np.uint64), hash_matrices(matrix), np.zeros(n_rows, np.int64)
+    if isinstance(matrix, np.ndarray):
+        return Block(keys + np.uint64(zero_is_a_point), copies, terms[:0], sparse.csr_array((n_rows, 0)), matrix)
+    return Block(keys, copies, terms, matrix)
+
+
+def with_vectors(block: Block, vectors: np.ndarray) -> Block:
+    """Join each document's terms with its embedding."""
+    return replace(block, keys=block.keys + hash_matrices(vectors), vectors=vectors)

@@ -1,0 +1,64 @@
+"""The first pass over the blocks: count documents and terms, and draw the sample."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays.sums import total_by_key
+from local_core.data.blocks import Block
+from local_core.engine.stage import Partial
+from local_core.text.spellings import Spellings, merge_if_many
+
+
+@dataclass
+class TermFrequencies:
+    """How many documents hold each term."""
+
+    terms: np.ndarray
+    documents: np.ndarray
+
+
+@dataclass
+class Census:
+    """The sample is the `sample_size` distinct documents with the lowest keys, or else every document."""
+
+    sample_size: int | None
+    fold_duplicates: bool
+
+    def map(self, block: Block) -> Partial:
+        filled = block.keys != 0
+        distinct = filled & (block.copies == 0)
+        bare = replace(block, documents=None, spellings=None)
+        counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
+        frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
+        return {
+            "totals": np.array([len(block), len(counted), distinct.sum()]),
+            "frequencies": TermFrequencies(counted.terms, frequencies),
+            "spellings": block.spellings or [],
+            "sample": [counted if self.fold_duplicates or self.sample_size is None else _rows_of(bare, distinct)],
+        }
+
+    def merge(self, values: list[Any]) -> Any:
+        if isinstance(values[0], np.ndarray):
+            return sum(values)
+        if isinstance(values[0], TermFrequencies):
+            terms, _, documents = total_by_key([part.terms for part in values], [part.documents for part in values])
+            return TermFrequencies(terms, documents)
+        pieces = [piece for value in values for piece in value]
+        if pieces and isinstance(pieces[0], Spellings):
+            return merge_if_many(pieces)
+        # Trimming copies the sample, so it waits until there is enough to gain.
+        return self.trim(pieces, slack=1.25) if pieces else pieces
+
+    def trim(self, pieces: list[Block], slack: float = 1) -> list[Block]:
+        """Keep the sample's rows, if the pieces hold more than `slack` times as many."""
+        ids = np.concatenate([piece.ids for piece in pieces])
+        if self.sample_size is None or len(ids) <= self.sample_size * slack:
+            return pieces
+        last = np.partition(ids, self.sample_size - 1)[self.sample_size - 1]
+        return [piece.take(rows) for piece in pieces if len(rows := np.flatnonzero(piece.ids <= last))]
+
+
+def _rows_of(block: Block, mask: np.ndarray) -> Block:
+    return block if mask.all() else block.take(np.flatnonzero(mask))

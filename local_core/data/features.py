@@ -1,0 +1,29 @@
+"""Documents as a method sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.hashing import hash_matrices
+
+
+@dataclass
+class Features:
+    """Rows as a method sees them. At least one of the two parts is present."""
+
+    counts: sparse.csr_array | None
+    """Documents by vocabulary terms: non-negative, with sorted indices."""
+    vectors: np.ndarray | None = None
+    """Documents by dimensions: embeddings, or the user's own numbers."""
+
+    def __len__(self) -> int:
+        return (self.vectors if self.counts is None else self.counts).shape[0]  # type: ignore[union-attr]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+        return Features(*(None if part is None else part[rows] for part in (self.counts, self.vectors)))
+
+
+def row_keys(features: Features) -> np.ndarray:
+    """A hash of each row as a method sees it."""
+    return hash_matrices(features.counts, features.vectors)

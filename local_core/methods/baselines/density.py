@@ -1,0 +1,155 @@
+"""Density peaks on Euclidean distances (Rodriguez and Laio, 2014): cutoff, density, separation and labels."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from local_core.methods.baselines.pairs import Pairs
+from local_core.methods.peaks import (
+    DecisionGraph,
+    best_peaks,
+    bin_of_rank,
+    cutoff_rank,
+    rank_by_density,
+    require_distinct,
+)
+
+_DIGIT_BITS = 16
+_MOST_SORTED = 2**20
+_UNDERFLOW = 700
+
+
+def share_of(share: float, count: int) -> int:
+    """Rounded up in decimal arithmetic, in which 0.07 of 100 is 7."""
+    return math.ceil(Fraction(str(share)) * count)
+
+
+def cutoff_distance(pairs: Pairs, share: float) -> float:
+    """The distance that a share of all pairs fall short of; the least positive one if that is 0."""
+    if len(pairs) < 2:
+        return 1.0
+    cutoff = _ranked_distance(pairs, cutoff_rank(share, len(pairs)))
+    if cutoff == 0:
+        cutoff = min(pairs.to_earlier("cutoff", lambda _, table: table.min(where=table > 0, initial=np.inf)))
+    return float(cutoff) if cutoff < np.inf else 1.0
+
+
+def _ranked_distance(pairs: Pairs, rank: int) -> float:
+    """Distances sort as their bit patterns do, so histograms fix the leading bits until few candidates are left."""
+    prefix, open_bits, n_candidates = 0, 64, len(pairs) ** 2
+
+    def candidates(_: slice, table: np.ndarray) -> np.ndarray:
+        bits = table.ravel("K").view(np.int64)
+        return bits if open_bits == 64 else bits[(bits >= prefix) & (bits < prefix + (1 << open_bits))]
+
+    def count_digits(rows: slice, table: np.ndarray) -> np.ndarray:
+        digits = candidates(rows, table) >> (open_bits - _DIGIT_BITS)
+        digits &= 2**_DIGIT_BITS - 1
+        return np.bincount(digits, minlength=2**_DIGIT_BITS)
+
+    while n_candidates > _MOST_SORTED and open_bits:
+        histogram = sum(pairs.to_earlier("cutoff", count_digits), np.zeros(2**_DIGIT_BITS, np.int64))
+        from_top, rank = bin_of_rank(histogram[::-1], rank)
+        digit, open_bits = len(histogram) - 1 - from_top, open_bits - _DIGIT_BITS
+        prefix, n_candidates = prefix + (digit << open_bits), histogram[digit]
+    if open_bits:
+        prefix = np.partition(np.concatenate(list(pairs.to_earlier("cutoff", candidates))), rank - 1)[rank - 1]
+    return float(np.int64(prefix).view(np.float64))
+
+
+def kernel_density(pairs: Pairs, cutoff: float, gaussian: bool) -> np.ndarray:
+    """The number of other points within the cutoff, or their sum of Gaussian weights."""
+
+    def sums(rows: slice, table: np.ndarray) -> tuple[slice, np.ndarray, np.ndarray]:
+        if gaussian:
+            np.minimum(table, cutoff * math.sqrt(_UNDERFLOW), out=table)  # exp is slow where it underflows.
+            table /= cutoff
+            table *= table
+            np.exp(np.negative(table, out=table), out=table)
+        else:
+            table = table < cutoff
+        return rows, table.sum(axis=1), table.sum(axis=0)
+
+    density = np.zeros(len(pairs))
+    for rows, own, theirs in pairs.to_earlier("density", sums):
+        density[rows] += own
+        density[: rows.stop] += theirs
+    return density
+
+
+def nearest_others(table: np.ndarray, count: int) -> np.ndarray:
+    """The `count` least distances in each row, ascending, without the point's own 0. Reorders `table`."""
+    table.partition(count, axis=1)
+    return np.sort(table[:, : count + 1], axis=1)[:, 1:]
+
+
+def nearest_denser(table: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rank of each row's nearest denser point, and the distance to it. Columns are in rank order."""
+    doubtful = table[:, ranks.min() :]
+    doubtful[np.arange(ranks.min(), table.shape[1]) >= ranks[:, None]] = np.inf
+    nearest = table.argmin(axis=1)
+    return nearest, table[np.arange(len(table)), nearest]
+
+
+@dataclass
+class PeakTree:
+    """Each point's link to its nearest denser point. The densest is its own parent."""
+
+    log_density: np.ndarray
+    """Logarithms, because a density can underflow."""
+    ranks: np.ndarray
+    parents: np.ndarray
+    separation: np.ndarray
+
+    @classmethod
+    def grow(cls, pairs: Pairs, log_density: np.ndarray) -> "PeakTree":
+        ranks = rank_by_density(log_density)
+        order = np.argsort(ranks)
+        found = pairs.take(order).to_earlier(
+            "separation", lambda rows, table: nearest_denser(table, np.arange(rows.start, rows.stop))
+        )
+        nearest, separation = map(np.concatenate, zip(*found, strict=True))
+        separation[0] = pairs.between(order[:1]).max()
+        return cls(log_density, ranks, order[nearest][ranks], separation[ranks])
+
+    def best_centres(self, n_clusters: int) -> np.ndarray:
+        """The points with the largest product of density and separation."""
+        centres = best_peaks(self.log_density + logarithm(self.separation), self.separation, self.ranks, n_clusters)
+        require_distinct(n_clusters, len(centres))
+        return centres
+
+    def labels(self, centres: np.ndarray) -> np.ndarray:
+        """Each point follows its parents up to a centre. The densest point must be one."""
+        roots = self.parents.copy()
+        roots[centres] = centres
+        while not np.array_equal(further := roots[roots], roots):
+            roots = further
+        numbers = np.empty(len(roots), np.int64)
+        numbers[centres] = np.arange(len(centres))
+        return numbers[roots]
+
+    def graph(self, centres: np.ndarray) -> DecisionGraph:
+        density = np.exp(self.log_density)
+        return DecisionGraph(density, self.separation, density * self.separation, centres)
+
+
+def logarithm(values: np.ndarray) -> np.ndarray:
+    """Minus infinity for 0, without a warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def in_halo(pairs: Pairs, density: np.ndarray, labels: np.ndarray, cutoff: float) -> np.ndarray:
+    """True for points less dense than the densest place on their cluster's border."""
+
+    def borders(rows: slice, table: np.ndarray) -> np.ndarray:
+        mine, theirs = np.nonzero((table <= cutoff) & (labels[rows, None] != labels[: rows.stop]))
+        mine = mine + rows.start
+        highest = np.zeros(labels.max() + 1)
+        for side in (mine, theirs):
+            np.maximum.at(highest, labels[side], (density[mine] + density[theirs]) / 2)
+        return highest
+
+    return density < np.max(list(pairs.to_earlier("halo", borders)), axis=0)[labels]

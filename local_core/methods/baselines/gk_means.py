@@ -1,0 +1,149 @@
+"""Gaussian-kernel k-means on Word2Vec (Zhang Guofeng and Wu Guowen), repaired."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from local_core.data.vocabulary import TermLimits
+from local_core.methods.base import Corpus, Fit
+from local_core.methods.baselines.classifiers import squared_distances
+from local_core.methods.baselines.embedding import KeywordSum, Projection
+from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, distinct_rows, random_starts, warn
+from local_core.methods.baselines.pairs import dense, squared_lengths
+from local_core.methods.baselines.word_vectors import train_keyword_sum
+from local_core.methods.peaks import require_distinct
+
+_WORD_DIMS = 20
+_DRAWS = 5
+_SETTLED = 1e-6
+_ROUNDS_PER_CLUSTER = 10
+
+
+@dataclass
+class KernelRun:
+    labels: np.ndarray
+    centres: np.ndarray
+    errors: np.ndarray
+    """Each cluster's sum of 2 - 2K, where K is the kernel between a member and the centre."""
+
+    @property
+    def is_full(self) -> bool:
+        return len(np.unique(self.labels)) == len(self.centres)
+
+
+class KernelMeans:
+    """Starts with half the clusters, and bisects the loosest until there are enough."""
+
+    def __init__(self, sigma: float, seed: int, max_iter: int = 100) -> None:
+        self.sigma, self.max_iter, self.generator = sigma, max_iter, np.random.default_rng(seed)
+        self.n_iter = 0
+        """The passes of all the runs that were kept."""
+
+    def fit(self, points: np.ndarray, n_clusters: int) -> KernelRun:
+        return self.finish(points, self.grow(points, n_clusters))
+
+    def grow(self, points: np.ndarray, n_clusters: int) -> KernelRun:
+        first = self._best_run(points, max(1, n_clusters // 2))
+        filled, labels = np.unique(first.labels, return_inverse=True)
+        found = KernelRun(labels, first.centres[filled], first.errors[filled])
+        for _ in range(_ROUNDS_PER_CLUSTER * n_clusters):
+            if not (missing := n_clusters - len(found.centres)):
+                break
+            loosest = np.argsort(-found.errors, kind="stable")
+            divisible = [cluster for cluster in loosest if np.ptp(points[found.labels == cluster], axis=0).any()]
+            for cluster in divisible[: max(1, missing // 2)]:
+                self._bisect(points, found, cluster)
+        return found
+
+    def finish(self, points: np.ndarray, found: KernelRun) -> KernelRun:
+        polished, n_iter = self.run(points, found.centres)
+        self.n_iter += n_iter
+        return polished if polished.is_full else found
+
+    def starts(self, points: np.ndarray, n_centres: int) -> list[np.ndarray]:
+        seed = int(self.generator.integers(2**63))
+        return [points[rows] for rows in random_starts(points, n_centres, _DRAWS, seed)]
+
+    def weights(self, squares: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Kernel values relative to each cluster's largest, so that they cannot all underflow."""
+        least = np.full(labels.max() + 1, np.inf)
+        np.minimum.at(least, labels, squares)
+        return np.exp((least[labels] - squares) / (2 * self.sigma**2))
+
+    def assign(self, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return squared_distances(points, centres).argmin(axis=1)
+
+    def update(self, points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The new centres, and the errors about the old ones."""
+        squares = squared_lengths(points - centres[labels])
+        shape = len(centres), len(points)
+        shares = sparse.csc_array((self.weights(squares, labels), labels, np.arange(len(points) + 1)), shape=shape)
+        totals = shares.sum(axis=1)[:, None]
+        moved = np.divide(shares @ points, totals, out=centres.copy(), where=totals > 0)
+        return moved, np.bincount(labels, -2 * np.expm1(-squares / (2 * self.sigma**2)), len(centres))
+
+    def run(self, points: np.ndarray, centres: np.ndarray) -> tuple[KernelRun, int]:
+        previous = None
+        for n_iter in range(1, self.max_iter + 1):
+            labels = self.assign(points, centres)
+            moved, errors = self.update(points, centres, labels)
+            is_still = squared_lengths(moved - centres).max() <= (_SETTLED * self.sigma) ** 2
+            if n_iter == self.max_iter or (is_still and previous is not None and np.array_equal(labels, previous)):
+                break
+            centres, previous = moved, labels
+        return KernelRun(labels, centres, errors), n_iter
+
+    def _best_run(self, points: np.ndarray, n_centres: int) -> KernelRun:
+        runs = (self.run(points, centres) for centres in self.starts(points, n_centres))
+        best, n_iter = min(runs, key=lambda run: run[0].errors.sum())
+        self.n_iter += n_iter
+        return best
+
+    def _bisect(self, points: np.ndarray, found: KernelRun, cluster: int) -> None:
+        rows = np.flatnonzero(found.labels == cluster)
+        halves = self._best_run(points[rows], 2)
+        if halves.is_full:
+            kept, added = halves.labels[0], 1 - halves.labels[0]
+            found.labels[rows[halves.labels == added]] = len(found.centres)
+            found.centres[cluster], found.errors[cluster] = halves.centres[kept], halves.errors[kept]
+            found.centres = np.vstack([found.centres, halves.centres[added]])
+            found.errors = np.append(found.errors, halves.errors[added])
+
+
+@dataclass(repr=False, eq=False)
+class GkMeans(EuclideanMethod):
+    name = "gk-means"
+    term_limits = TermLimits(min_documents=2)
+    needs_word_order = True
+
+    _: KW_ONLY
+    top_words: int = 20
+    window: int = 5
+    epochs: int | None = None
+    bandwidth: float | None = None
+    max_iter: int = 100
+    random_state: int = 0
+
+    def validate(self) -> None:
+        super().validate()
+        for parameter in ("top_words", "window", "max_iter"):
+            self.require_count(parameter)
+        self.require_counts_if_given("dims", "epochs")
+        self.require("bandwidth", self.bandwidth is None or 1e-100 < self.bandwidth < 1e100, "above 0")
+
+    def embed(self, corpus: Corpus) -> Projection | KeywordSum:
+        if corpus.vocabulary.words is None:
+            return super().embed(corpus)
+        dims = self.dims or _WORD_DIMS
+        return train_keyword_sum(corpus, self.top_words, dims, self.window, self.epochs, self.random_state)
+
+    def fit_cloud(self, cloud: Cloud) -> Fit:
+        points, n_clusters = dense(cloud.points), self.n_clusters or 1
+        require_distinct(n_clusters, len(distinct_rows(points)))
+        search = KernelMeans(self.bandwidth or cloud.pairs.median(), self.random_state, self.max_iter)
+        found = search.fit(points, n_clusters)
+        if len(found.centres) < n_clusters:
+            warn(f"gk-means could form only {len(found.centres)} of the {n_clusters} clusters.")
+        details = {"bandwidth": search.sigma, "sse": float(found.errors.sum())}
+        return replace(cloud.by_centres(found.centres, search.n_iter), details=details)

@@ -1,0 +1,98 @@
+"""k-means from random rows, and DPK-means, which starts it from density peaks."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from local_core.methods.base import Fit
+from local_core.methods.baselines.density import PeakTree, cutoff_distance, kernel_density, logarithm
+from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, random_starts, warn
+from local_core.methods.baselines.pairs import Points, dense
+
+MAX_ITER = 300
+
+
+@dataclass
+class Partition:
+    labels: np.ndarray
+    centres: np.ndarray
+    sse: float
+    n_iter: int
+
+
+def best_kmeans(points: Points, starts: Iterable[np.ndarray], max_iter: int = MAX_ITER) -> Partition:
+    """scikit-learn's k-means from each set of starting rows. The least sum of squared errors wins."""
+    from sklearn.cluster import k_means
+    from sklearn.exceptions import ConvergenceWarning
+
+    if not isinstance(points, np.ndarray):
+        points = sparse.csr_array(
+            (points.data, points.indices.astype(np.int32), points.indptr.astype(np.int32)), shape=points.shape
+        )
+
+    def run(start: np.ndarray) -> Partition:
+        settings = {"init": dense(points[start]), "n_init": 1, "max_iter": max_iter, "tol": 0, "return_n_iter": True}
+        centres, labels, sse, n_iter = k_means(points, len(start), **settings)
+        return Partition(labels.astype(np.int64), centres, float(sse), n_iter)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return min(map(run, starts), key=lambda found: found.sse)
+
+
+@dataclass(repr=False, eq=False)
+class _LloydMethod(EuclideanMethod):
+    reduces_terms = False
+
+    _: KW_ONLY
+    max_iter: int = MAX_ITER
+
+    def validate(self) -> None:
+        super().validate()
+        self.require_count("max_iter")
+
+    def iterate(self, cloud: Cloud, starts: Iterable[np.ndarray]) -> Fit:
+        found = best_kmeans(cloud.points, starts, self.max_iter)
+        if found.n_iter == self.max_iter:
+            warn(f"{self.name} stopped at its limit of {self.max_iter} passes.")
+        return replace(cloud.by_centres(found.centres, found.n_iter), details={"sse": found.sse})
+
+
+@dataclass(repr=False, eq=False)
+class Kmeans(_LloydMethod):
+    name = "kmeans"
+
+    _: KW_ONLY
+    n_init: int = 10
+    random_state: int = 0
+
+    def validate(self) -> None:
+        super().validate()
+        self.require_count("n_init")
+
+    def fit_cloud(self, cloud: Cloud) -> Fit:
+        return self.iterate(cloud, random_starts(cloud.points, self.n_clusters or 1, self.n_init, self.random_state))
+
+
+@dataclass(repr=False, eq=False)
+class DpkMeans(_LloydMethod):
+    name = "dpk-means"
+    most_documents = 50_000
+    sweeps = 2
+
+    _: KW_ONLY
+    p: float = 0.06
+
+    def validate(self) -> None:
+        super().validate()
+        self.require("p", 0 < self.p < 1, "between 0 and 1")
+
+    def fit_cloud(self, cloud: Cloud) -> Fit:
+        cutoff = cutoff_distance(cloud.pairs, self.p)
+        tree = PeakTree.grow(cloud.pairs, logarithm(kernel_density(cloud.pairs, cutoff, gaussian=False)))
+        centres = tree.best_centres(self.n_clusters or 1)
+        fit = self.iterate(cloud, [centres])
+        return replace(fit, peaks=tree.graph(centres), details={"cutoff": cutoff, **fit.details})

@@ -1,0 +1,66 @@
+"""MCSKM and spherical k-means from random starts."""
+
+import warnings
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays.rows import unit_points
+from local_core.methods.base import Corpus, Fit, Method
+from local_core.methods.baselines.euclidean import random_starts
+from local_core.methods.dpmcskm.method import MultiClusterMethod
+from local_core.methods.dpmcskm.peak_stages import Normalise
+from local_core.methods.dpmcskm.similarity import ONE, similarities
+
+
+@dataclass(repr=False, eq=False)
+class Mcskm(MultiClusterMethod):
+    name = "mcskm"
+
+    _: KW_ONLY
+    n_init: int = 10
+    random_state: int = 0
+
+    def validate(self) -> None:
+        super().validate()
+        self.require_count("n_init")
+
+    def fit_corpus(self, corpus: Corpus) -> Fit:
+        rows = corpus.engine.transform("normalise", Normalise(corpus.vocabulary), corpus.data)
+        points = unit_points(corpus.vocabulary.points(corpus.sample))
+        starts = random_starts(points, self.n_clusters or 1, self.n_init, self.random_state)
+        runs = (self._run(corpus, rows, points[start].toarray()) for start in starts)
+        fit, complaints = max(runs, key=lambda run: run[0].details["objective"])
+        for complaint in complaints:
+            warnings.warn(complaint.message, stacklevel=2)
+        return fit
+
+    def _run(self, corpus: Corpus, rows: Any, centres: np.ndarray) -> tuple[Fit, list[warnings.WarningMessage]]:
+        """Warnings are held back, since only those of the best start concern the user."""
+        with warnings.catch_warnings(record=True) as complaints:
+            warnings.simplefilter("always")
+            fit = self.iterate(corpus, rows, centres)
+        found = fit.classifier.centres  # type: ignore[attr-defined]
+        total = sum(int(similarities(block.rows, found).max(axis=1).sum(dtype=np.int64)) for block in rows)
+        return replace(fit, details={"objective": total / ONE}), complaints
+
+
+@dataclass(repr=False, eq=False)
+class Spherical(Method):
+    name = "spherical"
+
+    _: KW_ONLY
+    max_iter: int = 100
+    n_init: int = 10
+    random_state: int = 0
+
+    def validate(self) -> None:
+        super().validate()
+        self._as_mcskm().validate()
+
+    def fit_corpus(self, corpus: Corpus) -> Fit:
+        return self._as_mcskm().fit_corpus(corpus)
+
+    def _as_mcskm(self) -> Mcskm:
+        return Mcskm(**self.parameters(), mac=1)

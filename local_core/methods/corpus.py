@@ -1,0 +1,70 @@
+"""Gather what a method is given: the vocabulary and the sample."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.data.blocks import Block
+from local_core.data.census import Census
+from local_core.data.features import Features, row_keys
+from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.engine.stage import Engine
+from local_core.errors import InputError
+from local_core.methods.base import Corpus, Method
+from local_core.methods.peaks import require_distinct
+
+_TINY_CORPUS = 20
+"""Up to this many documents, too few words recur for any term to be spared."""
+
+
+def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
+    """Take the census, choose the vocabulary, and make sure that there is enough to cluster."""
+    census = Census(method.sample_limit(), method.fits_duplicates_once)
+    found = engine.fold("census", census, data)
+    n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
+    if not n_counted:
+        raise InputError(
+            f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "
+            "numbers and punctuation. Check the text column."
+        )
+    pieces = census.trim(found["sample"])
+    spellings = found.get("spellings") or None
+    are_terms = spellings is not None or method.needs_counts
+    relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
+    # The limits give way if they leave too few distinct rows.
+    can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
+    for limits in [method.term_limits, relaxed] if can_spare_terms else [relaxed]:
+        vocabulary = Vocabulary.choose(found["frequencies"], spellings, n_counted, limits)
+        sample, sequences = _ordered_sample(pieces, vocabulary)
+        n_usable = _count_distinct(sample, method.n_clusters or 1)
+        if n_usable >= (method.n_clusters or 1):
+            break
+    require_distinct(method.n_clusters or 1, n_usable)
+    complete = sum(map(len, pieces)) == n_counted
+    return Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, sequences)
+
+
+def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Features, list[str] | None]:
+    usable, parts = zip(*map(vocabulary.features, pieces), strict=True)
+    ids = np.concatenate([piece.ids[rows] for piece, rows in zip(pieces, usable, strict=True)])
+    order = np.argsort(ids, kind="stable")
+    sample = Features(
+        None if parts[0].counts is None else sparse.vstack([part.counts for part in parts], format="csr"),
+        None if parts[0].vectors is None else np.concatenate([part.vectors for part in parts]),
+    )
+    if pieces[0].sequences is None:
+        return sample[order], None
+    # Copies may differ in word order, so their texts settle which comes first.
+    texts = sorted(
+        (int(piece.keys[row]), (piece.sequences or [])[row])
+        for piece, rows in zip(pieces, usable, strict=True)
+        for row in rows
+    )
+    return sample[order], [text for _, text in texts]
+
+
+def _count_distinct(sample: Features, enough: int) -> int:
+    """The number of distinct rows, or any number from `enough` up."""
+    n_distinct = len(np.unique(row_keys(sample[: 10 * enough])))
+    return n_distinct if n_distinct >= enough else len(np.unique(row_keys(sample)))

@@ -1,0 +1,1 @@
+"""The default method: density peaks start a mixture of topics, which is then refined on terms and vectors."""

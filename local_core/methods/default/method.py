@@ -1,0 +1,63 @@
+"""The default method: fit on a sample, then refine over all documents."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from scipy import sparse
+
+from local_core.data.blocks import Block
+from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.engine.stage import Partial
+from local_core.engine.sums import ClusterSums, as_matrices, by_cluster
+from local_core.methods.base import Corpus, Fit, Method
+from local_core.methods.default.fit import fit_sample
+from local_core.methods.default.odds import TopicOdds
+from local_core.methods.default.rounds import tally, update
+
+_LARGE_SAMPLE = 20_000
+"""One round over all documents is enough after this many. A smaller sample gains from a second."""
+
+
+@dataclass
+class TopicRound(ClusterSums):
+    """One round over the distinct documents."""
+
+    vocabulary: Vocabulary
+    model: TopicOdds
+
+    def map(self, block: Block) -> Partial:
+        usable, features = self.vocabulary.features(block)
+        is_first = block.copies[usable] == 0
+        if not is_first.any():
+            return {}
+        partial: Partial = {}
+        for name, sums in tally(self.model, features if is_first.all() else features[is_first]).items():
+            partial |= by_cluster(name, sparse.csr_array(sums)) if sums.ndim == 2 else {name: sums}
+        return partial
+
+
+@dataclass(repr=False, eq=False)
+class Default(Method):
+    name = "peakmeans"
+    term_limits = TermLimits(min_documents=2, max_terms=20_000)
+    chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = True
+
+    _: KW_ONLY
+    sample_size: int = 50_000
+
+    def validate(self) -> None:
+        super().validate()
+        self.require_count("sample_size", least=self.n_clusters or 1)
+
+    def sample_limit(self) -> int:
+        return self.sample_size
+
+    def fit_corpus(self, corpus: Corpus) -> Fit:
+        engine = corpus.engine
+        with engine.progress.stage("sample"):
+            found = fit_sample(corpus.sample, self.n_clusters, engine.progress.report)
+        model = found.model
+        rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= _LARGE_SAMPLE else 2
+        for number in range(1, rounds + 1):
+            totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
+            model = update(model, as_matrices(totals, model.n_clusters), corpus.sample)
+        return Fit(model, found.n_iter + rounds, found.peaks, found.choice)

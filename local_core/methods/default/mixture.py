@@ -1,0 +1,93 @@
+"""Soft topics over a set of documents, refined so that no document votes for itself."""
+
+import functools
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from local_core.data.features import Features
+from local_core.methods.default.terms import TermView
+from local_core.methods.default.vectors import VectorView
+
+_FOLDS = 12
+_VIEW_WEIGHTS = (5, 1)
+"""Terms judge a partition better than the vectors beside them."""
+
+
+def size_shares(sizes: np.ndarray) -> np.ndarray:
+    """Never zero, so that an empty topic can be divided by."""
+    sizes = np.maximum(sizes, 0) + 0.05
+    return (sizes / sizes.sum()).astype(np.float32)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    # numpy reduces along long rows much faster than along short ones. Its own sum would add in another order
+    # for a single document.
+    odds = logits.T.copy()
+    odds -= odds.max(axis=0)
+    np.exp(np.maximum(odds, -30, out=odds), out=odds)
+    odds /= functools.reduce(np.add, odds)
+    return np.ascontiguousarray(odds.T)
+
+
+def one_hot(labels: np.ndarray, k: int) -> np.ndarray:
+    return (labels[:, None] == np.arange(k)).astype(np.float32)
+
+
+@dataclass
+class Mixture:
+    memberships: np.ndarray
+    """Documents by topics. Each row sums to 1."""
+    shares: np.ndarray
+    sums: list[np.ndarray]
+    """For each view, its columns by topics."""
+
+
+class Sample:
+    """Rows cut into folds, with a view of their terms, of their vectors or of both."""
+
+    def __init__(self, features: Features, k: int) -> None:
+        self.features = features
+        n = len(features)
+        # A small topic must not fall into one fold, where its documents could not see each other.
+        count = min(max(_FOLDS, 100 * k // n), 3 * _FOLDS, n)
+        self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
+        self.terms = None if features.counts is None else TermView(features.counts, self.folds)
+        self.vectors = (
+            None if features.vectors is None else VectorView(features.vectors, self.folds, is_alone=self.terms is None)
+        )
+        self.rows = None if self.terms is None else self.terms.rows, features.vectors
+        """As a model takes them."""
+        self.views = [view for view in (self.terms, self.vectors) if view is not None]
+
+    def refine(self, memberships: np.ndarray, sweeps: int) -> Mixture:
+        """In each sweep, take out each fold in turn and share its documents among the topics of the rest."""
+        parts = [memberships[rows] for rows in self.folds]
+        sizes = np.array([np.ones(len(part), np.float32) @ part for part in parts])
+        trackers = [view.tracker(parts) for view in self.views]
+        for _ in range(sweeps if len(memberships) >= 2 * memberships.shape[1] > 2 else 0):
+            for tracker in trackers:
+                tracker.reweigh(size_shares(sizes.sum(axis=0)))
+            for index in range(len(parts)):
+                sizes[index] = 0
+                shares = size_shares(sizes.sum(axis=0))
+                logits = sum((tracker.take_out(index, shares) for tracker in trackers), np.log(shares))
+                parts[index] = softmax(logits)
+                sizes[index] = np.ones(len(logits), np.float32) @ parts[index]
+                for tracker in trackers:
+                    tracker.put_back(index, parts[index])
+        return Mixture(np.vstack(parts), size_shares(sizes.sum(axis=0)), [tracker.sums for tracker in trackers])
+
+    def likeness(self, mixture: Mixture) -> np.ndarray:
+        """Topics by topics: inner products, to which each view adds as much."""
+        tables = [view.likeness(sums, mixture.shares) for view, sums in zip(self.views, mixture.sums, strict=True)]
+        return np.sum([table.astype(np.float64) / (table.trace() + 1e-30) for table in tables], axis=0)
+
+    def information(self, shares: np.ndarray, sums: list[np.ndarray], groups: np.ndarray | None = None) -> float:
+        """What the topics, or these groups of them, say about the documents: a geometric mean over the views."""
+        if groups is not None:
+            join = one_hot(groups, groups.max() + 1)
+            shares, sums = shares @ join, [part @ join for part in sums]
+        gains = [view.information(part, shares) for view, part in zip(self.views, sums, strict=True)]
+        return float(np.exp(np.average(np.log(np.maximum(gains, 1e-9)), weights=_VIEW_WEIGHTS[: len(gains)])))

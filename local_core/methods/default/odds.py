@@ -1,0 +1,99 @@
+"""The frozen model, and how it judges a document."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.hashing import hash_matrices
+from local_core.arrays.rows import row_sums
+from local_core.data.features import Features
+from local_core.methods.default.mixture import softmax
+from local_core.methods.default.terms import SHARPNESS, term_shares
+from local_core.methods.default.vectors import directions
+from local_core.model.verdict import Verdict
+
+_CONFIDENCE = 1.45
+"""A lead of one standard deviation, among a document's log odds, multiplies its odds by e to this power."""
+_SECOND_SHARE = 0.3
+_SECOND_GAIN = 0.06
+"""A second topic is real if giving it that share of the document gains this many nats for each term."""
+
+
+def signatures(shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:
+    """A hash of each row as a model sees it."""
+    return hash_matrices(shares, None if vectors is None else directions(vectors))
+
+
+@dataclass
+class TopicOdds:
+    """Linear log odds for each topic. The fields of a part that the documents lack are None."""
+
+    bias: np.ndarray
+    log_shares: np.ndarray
+    """The part of the bias that comes from the topics' sizes."""
+    log_lift: np.ndarray | None = None
+    """Terms by topics."""
+    emphasis: np.ndarray | None = None
+    """A weight for each term."""
+    vector_weights: np.ndarray | None = None
+    """Dimensions by topics."""
+    pinned: np.ndarray | None = None
+    """Only if a topic would be empty: for each topic, the signature of one document that always goes to it."""
+    usual_spread: float = 1.0
+    """The standard deviation of a typical document's log odds."""
+    least_fit: float | None = None
+    """A document is unfamiliar if no topic's evidence reaches this."""
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.bias)
+
+    @functools.cached_property
+    def _term_weights(self) -> np.ndarray:
+        assert self.log_lift is not None and self.emphasis is not None
+        return self.log_lift * (SHARPNESS * self.emphasis[:, None])
+
+    def log_odds(self, shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:
+        """Documents by topics, from rows of `term_shares`. Sparse products add in one order whatever the block."""
+        parts = [] if shares is None else [shares @ self._term_weights]
+        if vectors is not None:
+            parts.append(sparse.csr_array(directions(vectors)) @ self.vector_weights)
+        log_odds = sum(parts, self.bias)
+        if self.pinned is not None:
+            rows, topics = np.nonzero(signatures(shares, vectors)[:, None] == self.pinned)
+            log_odds[rows, topics] = log_odds[rows].max(axis=1) + 1e-6
+        return log_odds
+
+    def fit_of(self, log_odds: np.ndarray) -> np.ndarray:
+        """How much likelier each document is under its best topic than in the corpus at large, as a logarithm."""
+        return (log_odds - self.log_shares).max(axis=1)
+
+    def classify(self, features: Features) -> Verdict:
+        """Judge rows, none of which is empty."""
+        shares = None if features.counts is None else term_shares(features.counts)
+        log_odds = self.log_odds(shares, features.vectors)
+        rows, labels, k = np.arange(len(features)), log_odds.argmax(axis=1), self.n_clusters
+        # Raw odds are far too sure, since terms are not independent. A lead counts against the document's own noise.
+        spread = np.sqrt((k * log_odds.var(axis=1) + 2 * self.usual_spread**2) / (k + 2))
+        strengths = softmax(log_odds * (_CONFIDENCE / spread)[:, None])
+        unfamiliar = self.fit_of(log_odds) < (-np.inf if self.least_fit is None else self.least_fit)
+        log_odds[rows, labels] = -np.inf
+        second = log_odds.argmax(axis=1)
+        members = np.zeros(log_odds.shape, bool)
+        if shares is None:
+            members[rows, second] = strengths[rows, second] > _SECOND_SHARE
+        else:
+            members[rows, second] = self._gain_from_mixing(shares, labels, second) > _SECOND_GAIN
+        members[rows, labels] = True
+        return Verdict(labels, strengths, members, unfamiliar)
+
+    def _gain_from_mixing(self, shares: sparse.csr_array, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """It is positive only if some terms clearly belong to the second topic, not if both topics share them."""
+        assert self.log_lift is not None and self.emphasis is not None
+        lengths, starts = np.diff(shares.indptr), shares.indices.astype(np.intp) * self.n_clusters
+        gains = self.log_lift.take(starts + np.repeat(second, lengths))
+        gains -= self.log_lift.take(starts + np.repeat(first, lengths))
+        gains = np.log(1 - _SECOND_SHARE + _SECOND_SHARE * np.exp(gains))
+        return row_sums(shares, gains * self.emphasis.take(shares.indices) * shares.data)

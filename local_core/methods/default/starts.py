@@ -1,0 +1,62 @@
+"""Where the search starts: density peaks among the documents' leading coordinates."""
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.rows import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
+from local_core.methods.default.axes import leading_axes
+from local_core.methods.default.mixture import Sample
+from local_core.methods.peaks import DecisionGraph, choose_peaks, rank_by_density
+
+_PEAK_ROWS = 1000
+_MEANS_ROWS = 6000
+_MEANS_PASSES = 6
+_BLOCK = 250
+
+
+def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
+    """A randomised SVD of the TF-IDF rows, scaled down by their row and column sums so that hubs do not dominate."""
+    n, m = shares.shape
+    idf = inverse_document_frequency(np.bincount(shares.indices, minlength=m), n).astype(np.float32)
+    weights: sparse.csr_array = unit_rows(with_values(shares, np.sqrt(shares.data) * idf.take(shares.indices)))
+    rows, columns = row_sums(weights, weights.data), weights.T @ np.ones(n, np.float32)
+    factors = (rows + 0.1 * rows.mean() + 1e-30) ** -0.5
+    weights = scale_rows(weights, factors)
+    weights.data *= ((columns + columns.mean() + 1e-30) ** -0.5).take(weights.indices)
+    points = weights @ leading_axes(weights, dimensions)
+    # All documents lean the same way, each as far as it is typical. Only the rest tells topics apart.
+    typical = unit_rows((rows * factors)[None])
+    return points - typical.T * (typical @ points)
+
+
+def coordinates(documents: Sample, dimensions: int) -> list[np.ndarray]:
+    """For each view, the documents' coordinates, the most telling first."""
+    found = [] if documents.vectors is None else [documents.vectors.points]
+    if documents.terms is not None:
+        found.append(_spectral_coordinates(documents.terms.rows, dimensions))
+    return found
+
+
+def _density_peaks(points: np.ndarray, k: int) -> DecisionGraph:
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
+    cutoff = np.quantile(points[:100] @ points.T, 1 - min(0.06, 0.4 / k))
+    density = np.concatenate([np.maximum(points[rows] @ points.T - cutoff, 0).sum(axis=1) for rows in blocks])
+    ranks = rank_by_density(density)
+    nearest = [np.where(ranks < ranks[rows, None], points[rows] @ points.T, -1).max(axis=1) for rows in blocks]
+    separation = 1 - np.concatenate(nearest).astype(np.float64)
+    separation[ranks == 0] = 1 - (points @ points[ranks.argmin()]).min()
+    return choose_peaks(density.astype(np.float64), separation.round(6).clip(min=0), ranks, k)
+
+
+def peak_start(views: list[np.ndarray], dimensions: int, k: int) -> tuple[np.ndarray, DecisionGraph]:
+    """Labels from spherical k-means, started at up to k density peaks."""
+    points = unit_rows(np.hstack([unit_rows(view[:, : dimensions + 1]) for view in views]))
+    graph = _density_peaks(points[: max(_PEAK_ROWS, 8 * k)], k)
+    centres, some = points[graph.chosen], points[: max(_MEANS_ROWS, 20 * k)]
+    for _ in range(_MEANS_PASSES):
+        labels = (some @ centres.T).argmax(axis=1)
+        members = sparse.csc_array(
+            (np.ones(len(some), np.float32), labels, np.arange(len(some) + 1)), (len(centres), len(some))
+        )
+        centres = unit_rows(members @ some + 1e-6 * centres)
+    return (points @ centres.T).argmax(axis=1), graph

@@ -1,0 +1,126 @@
+"""What a document's terms say about its topic."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.rows import row_sums, with_values, without_empty_columns
+
+SHARPNESS = 20.0
+"""Turns a document's mean log lift into log odds while fitting."""
+_BACKGROUND = 0.2
+"""The share of background words in a topic, against 1 for its own."""
+_PRIOR_OCCURRENCES = 3.0
+"""Each term starts with this many occurrences that favour no topic, so that a rare one says little."""
+_EMPHASIS = 0.7
+"""The power of its information by which a term is weighted."""
+_COMMONNESS = 0.3
+"""In comparing partitions, the power of its frequency by which a term is weighted: broad topics share common words."""
+_LIKENESS = 0.8
+"""In comparing topics, the power of its frequency by which a term's squared excess is divided."""
+
+
+def term_shares(counts: sparse.csr_array) -> sparse.csr_array:
+    """Rows that sum to 1, so that a long document weighs as much as a short one."""
+    values = counts.data.astype(np.float64)
+    totals = row_sums(counts, values)
+    values /= np.repeat(np.where(totals > 0, totals, 1), np.diff(counts.indptr))
+    return with_values(counts, values.astype(np.float32))
+
+
+def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
+    """A weight for each term, 1 on average, that grows with how much the term says about the topic."""
+    prior = 5 * occurrence
+    lift = (mass / shares + prior) / (totals + prior)[:, None]
+    weights = (np.maximum((lift * np.log(lift)) @ shares, 0) + 1e-4) ** _EMPHASIS
+    return weights * ((totals.sum() + 1e-9) / (weights @ totals + 1e-9))
+
+
+def log_lift(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
+    """Terms by topics: the log of how much commoner the term is in the topic than overall, smoothed."""
+    prior = _PRIOR_OCCURRENCES * occurrence
+    scale = (totals + prior) * (1 + _BACKGROUND)
+    table = mass * (1 / shares)
+    table += (prior + _BACKGROUND * (totals + prior))[:, None]
+    table *= (1 / scale)[:, None]
+    return np.log(table, out=table)
+
+
+@dataclass
+class _Fold:
+    """Some rows, on the terms that they hold."""
+
+    terms: np.ndarray
+    rows: sparse.csr_array
+    columns: sparse.csc_array
+    other_totals: np.ndarray
+    """Each of these terms' mass in all other folds."""
+
+
+class TermView:
+    """The sample's terms. A topic's sums are the mass of each term in it."""
+
+    def __init__(self, counts: sparse.csr_array, folds: list[slice]) -> None:
+        self.rows = term_shares(counts)
+        self.occurrence = float(self.rows.data.mean(dtype=np.float64)) if self.rows.nnz else 1.0
+        self.totals = self.rows.T @ np.ones(counts.shape[0], np.float32)
+        self.folds = [self._fold(self.rows[rows]) for rows in folds]
+
+    def _fold(self, rows: sparse.csr_array) -> _Fold:
+        totals = rows.T @ np.ones(rows.shape[0], np.float32)
+        rows, terms = without_empty_columns(rows)
+        return _Fold(terms, rows, rows.T, np.maximum(self.totals - totals, 0)[terms])
+
+    def tracker(self, memberships: list[np.ndarray]) -> "TermTracker":
+        return TermTracker(self, memberships)
+
+    def likeness(self, mass: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Topics by topics: inner products of the terms that each holds beyond its share."""
+        excess = mass - np.outer(self.totals, shares)
+        excess *= ((self.totals + self.occurrence) ** (-_LIKENESS / 2))[:, None]
+        return excess.T @ excess
+
+    @functools.cached_property
+    def _own_mass(self) -> np.ndarray:
+        """For each term, how much of it a document that holds it typically has."""
+        squares = with_values(self.rows, np.square(self.rows.data)).T @ np.ones(self.rows.shape[0], np.float32)
+        return squares / np.maximum(self.totals, 1e-30)
+
+    def information(self, mass: np.ndarray, shares: np.ndarray) -> float:
+        """The nats that a topic gives about a term, with about each document's own part left out."""
+        others = np.maximum(self.totals - self._own_mass, 0) + 1e-3 * self.occurrence
+        lift = (np.maximum(mass - self._own_mass[:, None], 0) / shares + 1e-3 * self.occurrence) / others[:, None]
+        weights = self.totals**_COMMONNESS
+        gains = weights @ (mass * np.log((lift + _BACKGROUND) / (1 + _BACKGROUND)))
+        return float(gains.sum() / (weights @ self.totals + 1e-30))
+
+
+class TermTracker:
+    """The topics' sums while folds are taken out and put back."""
+
+    def __init__(self, view: TermView, memberships: list[np.ndarray]) -> None:
+        self._view = view
+        self._parts = [fold.columns @ part for fold, part in zip(view.folds, memberships, strict=True)]
+        self.sums = np.zeros((len(view.totals), memberships[0].shape[1]), np.float32)
+        for fold, part in zip(view.folds, self._parts, strict=True):
+            self.sums[fold.terms] += part
+
+    def reweigh(self, shares: np.ndarray) -> None:
+        self._weights = SHARPNESS * emphasis(self.sums, self._view.totals, shares, self._view.occurrence)
+
+    def take_out(self, index: int, shares: np.ndarray) -> np.ndarray:
+        """The log odds of a fold's documents under topics made of all other folds."""
+        fold = self._view.folds[index]
+        others = self._parts[index]
+        np.maximum(np.subtract(self.sums.take(fold.terms, axis=0), others, out=others), 0, out=others)
+        table = log_lift(others, fold.other_totals, shares, self._view.occurrence)
+        table *= self._weights.take(fold.terms)[:, None]
+        return fold.rows @ table
+
+    def put_back(self, index: int, memberships: np.ndarray) -> None:
+        fold = self._view.folds[index]
+        others, self._parts[index] = self._parts[index], fold.columns @ memberships
+        others += self._parts[index]
+        self.sums[fold.terms] = others

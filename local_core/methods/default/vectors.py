@@ -1,0 +1,88 @@
+"""What a document's vector says about its topic: directions scatter around each topic's mean in one shared shape."""
+
+import numpy as np
+
+from local_core.arrays.rows import unit_rows
+from local_core.methods.default.axes import leading_axes
+
+_AXES = 256
+_BREADTH = 1.0
+"""In comparing partitions, the power of its variance by which an axis is weighted: broad topics differ on the first."""
+_RIDGE = 0.5
+"""The scatter within topics gains this share of its mean variance in every direction."""
+_SHARPNESS_ALONE = 4.0
+"""Vectors alone are assigned almost outright, as in k-means."""
+_SHARPNESS_BESIDE_TERMS = 0.8
+
+
+def directions(vectors: np.ndarray) -> np.ndarray:
+    return unit_rows(np.ascontiguousarray(vectors, np.float64)).astype(np.float32)
+
+
+def discriminant(means: np.ndarray, metric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and offsets that give a point's log odds for each topic."""
+    weights = metric @ means
+    return weights, -0.5 * (weights * means).sum(axis=0)
+
+
+class VectorView:
+    """The documents' directions, centred and on their principal axes. A topic's sums are those of its points."""
+
+    def __init__(self, vectors: np.ndarray, folds: list[slice], is_alone: bool) -> None:
+        points = directions(vectors)
+        self.centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        points -= self.centre
+        self.axes = leading_axes(points, _AXES)
+        self.points = points @ self.axes
+        self.variances = np.square(self.points).mean(axis=0, dtype=np.float64)
+        self.folds = [self.points[rows] for rows in folds]
+        self._sharpness = _SHARPNESS_ALONE if is_alone else _SHARPNESS_BESIDE_TERMS
+
+    def tracker(self, memberships: list[np.ndarray]) -> "VectorTracker":
+        return VectorTracker(self, memberships)
+
+    def metric(self, means: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The inverse of the scatter within topics, drawn towards a sphere, times the sharpness."""
+        values, axes = np.linalg.eigh(np.diag(self.variances) - (means * shares).astype(np.float64) @ means.T)
+        values = np.maximum(values, 0)
+        # With few documents for the dimensions, the scatter's shape is mostly chance. They also span few of the
+        # dimensions, whereas a document that is left out scatters in all of them.
+        trust = 1 / (1 + 10 * len(values) / len(self.points) / (1 + _RIDGE))
+        sphere = values.sum() / max(len(values), min(len(self.centre), _AXES))
+        scatter = trust * values + (1 - trust + _RIDGE) * sphere + 1e-4 * self.variances.sum() + 1e-12
+        return ((axes * (self._sharpness / scatter)) @ axes.T).astype(np.float32)
+
+    def likeness(self, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Topics by topics: the inner products of their sums."""
+        return sums.T @ sums
+
+    def information(self, sums: np.ndarray, shares: np.ndarray) -> float:
+        """About the share of the variance that topics explain beyond chance, and up to 2.3 as that nears 1."""
+        n = len(self.points)
+        weights = self.variances**_BREADTH
+        explained = weights @ np.square(sums / n) @ (1 / shares) / (weights @ self.variances + 1e-60)
+        left = max(1 - explained, 0) * (n - 1) / max(n - len(shares), 0.5)
+        return float(-np.log(0.1 + 0.9 * left))
+
+
+class VectorTracker:
+    """The topics' sums while folds are taken out and put back."""
+
+    def __init__(self, view: VectorView, memberships: list[np.ndarray]) -> None:
+        self._view = view
+        self._parts = [fold.T @ part for fold, part in zip(view.folds, memberships, strict=True)]
+        self.sums = np.sum(self._parts, axis=0)
+
+    def reweigh(self, shares: np.ndarray) -> None:
+        self._metric = self._view.metric(self.sums / (shares * len(self._view.points)), shares)
+
+    def take_out(self, index: int, shares: np.ndarray) -> np.ndarray:
+        """The log odds of a fold's documents under topics made of all other folds."""
+        fold = self._view.folds[index]
+        self.sums -= self._parts[index]
+        weights, offsets = discriminant(self.sums / (shares * (len(self._view.points) - len(fold))), self._metric)
+        return fold @ weights + offsets
+
+    def put_back(self, index: int, memberships: np.ndarray) -> None:
+        self._parts[index] = self._view.folds[index].T @ memberships
+        self.sums += self._parts[index]

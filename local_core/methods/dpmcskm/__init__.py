@@ -1,0 +1,1 @@
+"""DPMCSKM as published, written as the passes that its five jobs run."""

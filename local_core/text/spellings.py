@@ -1,0 +1,49 @@
+"""The words behind terms, so that keywords can be shown as people wrote them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.arrays.hashing import find_keys
+from local_core.arrays.sums import total_by_key
+from local_core.text.counting import WordCounts
+
+_WORDS_LEFT_UNMERGED = 1_000_000
+
+
+@dataclass
+class Spellings:
+    letters: np.ndarray
+    """UTF-8, with a line break after each word. An array is many times quicker to merge and send than strings."""
+    keys: np.ndarray
+    terms: np.ndarray
+    uses: np.ndarray
+
+    @classmethod
+    def of(cls, found: WordCounts) -> "Spellings":
+        letters = np.frombuffer("\n".join([*found.words, ""]).encode(), np.uint8)
+        return cls(letters, found.word_keys, found.term_keys, found.counts.sum(axis=0))
+
+
+def merge_spellings(pieces: list[Spellings], wanted: np.ndarray | None = None) -> Spellings:
+    """Add up the uses of each word, or only of the words of the `wanted` terms, which ascend."""
+    letters, keys, terms, uses = map(np.concatenate, zip(*(vars(piece).values() for piece in pieces), strict=True))
+    rows = np.arange(len(keys)) if wanted is None else np.flatnonzero(find_keys(terms, wanted)[1])
+    _, places, totals = total_by_key([keys[rows]], [uses[rows]])
+    kept = np.zeros(len(keys), bool)
+    kept[rows[places]], uses[rows[places]] = True, totals
+    lengths = np.diff(np.flatnonzero(letters == ord("\n")), prepend=-1)
+    return Spellings(letters[np.repeat(kept, lengths)], keys[kept], terms[kept], uses[kept])
+
+
+def merge_if_many(pieces: list[Spellings]) -> list[Spellings]:
+    """Only the vocabulary's words matter in the end, so merging waits until memory calls for it."""
+    sizes = [len(piece.keys) for piece in pieces]
+    return [merge_spellings(pieces)] if sum(sizes) > max(_WORDS_LEFT_UNMERGED, 2 * max(sizes, default=0)) else pieces
+
+
+def commonest_words(pieces: list[Spellings], terms: np.ndarray) -> list[str]:
+    spellings = merge_spellings(pieces, terms)
+    words = np.array(spellings.letters.tobytes().decode().split("\n")[:-1], str)
+    order = np.lexsort((words, -spellings.uses, spellings.terms))
+    return words[order[np.searchsorted(spellings.terms[order], terms)]].tolist()

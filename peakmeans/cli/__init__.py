@@ -1,0 +1,74 @@
+"""The command line. Only the chosen command is imported, so that `--help` is instant."""
+
+import argparse
+import importlib
+import io
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from local_core import __version__
+from local_core.errors import InputError, JobError, PeakMeansWarning
+
+COMMANDS = {
+    "cluster": "sort documents into topics",
+    "predict": "give new documents the topics of a saved model",
+    "edit": "name, merge, coarsen or split a saved model's topics",
+    "evaluate": "score assignments against known labels",
+    "compare": "run several methods on one labelled corpus",
+    "speedup": "time the MapReduce jobs for several numbers of workers",
+    "pack": "pack the libraries that Hadoop's workers need",
+}
+
+log = logging.getLogger("peakmeans")
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="peakmeans", description="Sort Chinese and English documents into topics.")
+    parser.add_argument("--version", action="version", version=f"peakmeans {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        if name == chosen:
+            module = importlib.import_module(f"peakmeans.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status: 2 for a user's mistake, 1 for any other failure."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    args = _parser(arguments[0] if arguments else None).parse_args(arguments)
+    args.arguments = arguments
+    from local_core.engine.parallel import tune_process
+
+    tune_process()
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    # Being told to stop should clean up as Ctrl-C does.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", PeakMeansWarning)
+            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", message)
+            return args.run(args) or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (InputError, JobError, OSError) as error:
+        log.error("peakmeans: %s", error)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        log.error("peakmeans: interrupted")
+        return 130
+    finally:
+        log.removeHandler(handler)
+        signal.signal(signal.SIGTERM, on_terminate)

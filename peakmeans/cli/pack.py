@@ -1,0 +1,28 @@
+"""`peakmeans pack`."""
+
+import argparse
+import platform
+import sys
+from pathlib import Path
+
+from local_core.engine.progress import log
+from local_core.errors import InputError
+from peakmeans.io.output.files import replacing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a new .tar or .tar.gz file")
+
+
+def run(args: argparse.Namespace) -> None:
+    from jobs.driver.libraries import pack_libraries
+
+    path = Path(args.output)
+    if not path.name.endswith((".tar", ".tar.gz")):
+        raise InputError(f"Hadoop unpacks an archive by its name, so {path} must end in .tar or .tar.gz.")
+    if path.exists():
+        raise InputError(f"{path} exists. Delete it, or choose another name with -o.")
+    with replacing(path) as draft:
+        pack_libraries(draft, compress=path.suffix == ".gz")
+    python = ".".join(map(str, sys.version_info[:2]))
+    log.info("Wrote %s, for workers with Python %s on %s %s.", path, python, platform.system(), platform.machine())

@@ -1,0 +1,35 @@
+"""The options for reading input."""
+
+import argparse
+
+from peakmeans.io.reading.options import INPUT_FORMATS, ReadOptions
+
+
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the input")
+    group.add_argument(
+        "--text-column",
+        action="append",
+        metavar="C",
+        help="the column with the text; repeat it to join several (default: the one that holds prose)",
+    )
+    group.add_argument("--id-column", metavar="C", help="the column with your own ids (default: one named id)")
+    group.add_argument("--encoding", metavar="E", help="such as utf-8, gbk, big5 or cp1252 (default: detected)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the longest)")
+    group.add_argument(
+        "--header-row", type=int, metavar="N", help="the row that names the columns, or 0 for none (default: detected)"
+    )
+    group.add_argument(
+        "--input-format", choices=INPUT_FORMATS, help="text is one document a line (default: by name and content)"
+    )
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        text_columns=tuple(args.text_column or ()),
+        id_column=args.id_column,
+        encoding=args.encoding,
+        sheet=args.sheet,
+        input_format=args.input_format,
+        header_row=args.header_row,
+    )

@@ -1,0 +1,1 @@
+"""All that comes in or goes out: users' documents, encoders, model files and results."""

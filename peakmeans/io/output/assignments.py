@@ -1,0 +1,54 @@
+"""A file of assignments on its own, as `predict` writes it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from local_core.engine.progress import log
+from local_core.errors import InputError
+from local_core.model.labelling import ResultRow
+from peakmeans.io.output.files import not_ours, replacing
+from peakmeans.io.output.tables import FORMATS, require_writer, write_table
+from peakmeans.io.reading.options import ReadOptions
+from peakmeans.io.reading.reader import read_documents
+
+
+class AssignmentsFile:
+    def __init__(self, path: Path, table_format: str | None, inputs: Sequence[str], ragged: bool) -> None:
+        """Refuse at once, before any work, if `path` is anything but earlier assignments."""
+        ending = path.suffix.lower().removeprefix(".")
+        self._path, self._ragged = path, ragged
+        self._format = table_format or (ending if ending in FORMATS else "csv")
+        require_writer(self._format)
+        if str(path) == "-":
+            raise InputError("-o needs the name of a file, such as new.csv. It does not write to standard output.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, but -o needs the name of a file, such as {path / 'new.csv'}.")
+        if path.resolve() in {Path(name).resolve() for name in inputs}:
+            raise InputError(f"{path} is an input, and would be overwritten. Choose another -o.")
+        if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or self._holds_assignments())):
+            raise not_ours(path)
+
+    def _holds_assignments(self) -> bool:
+        columns, input_format = ("row", "cluster", "score", "also"), self._format.replace("xlsx", "excel")
+        try:
+            options = ReadOptions(label_columns=columns, skip_text=True, input_format=input_format)
+            next(read_documents([str(self._path)], options))
+        except InputError:
+            return False
+        return True
+
+    def write(self, rows: Iterable[ResultRow]) -> None:
+        counts: Counter[str] = Counter()
+
+        def counted() -> Iterator[ResultRow]:
+            for row in rows:
+                counts["documents"] += 1
+                counts["unfamiliar"] += row["unfamiliar"]
+                yield row
+
+        with replacing(self._path) as draft:
+            write_table(draft, self._format, counted(), self._ragged)
+        log.info(
+            "Wrote %d rows to %s. Unlike any known topic: %d.", counts["documents"], self._path, counts["unfamiliar"]
+        )

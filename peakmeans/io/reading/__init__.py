@@ -1,0 +1,1 @@
+"""Files, folders and standard input as batches of documents."""

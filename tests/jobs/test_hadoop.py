@@ -1,0 +1,130 @@
+"""The product on real HDFS and YARN. `make test-hadoop` starts them."""
+
+import gzip
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.helpers import PEAKMEANS, ROOT, awkward_corpus, cluster, labels_in, results, run, write_jsonl
+from tests.jobs.test_cluster import hadoop, hdfs_folder  # noqa: F401
+
+pytestmark = pytest.mark.hadoop
+
+TEXTS = awkward_corpus(1000)
+
+
+@pytest.fixture(scope="module")
+def libraries(tmp_path_factory):
+    """The tasks' Python has no library, so every test here also shows that the archive is enough."""
+    archive = tmp_path_factory.mktemp("libraries") / "libraries.tar"
+    assert run("pack", "-o", archive) == 0
+    remote = f"hdfs:///tmp/libraries-{os.getpid()}.tar"
+    hadoop("fs", "-put", "-f", archive, remote)
+    yield ["--runner", "hadoop", "--libraries", remote]
+    hadoop("fs", "-rm", "-skipTrash", remote)
+
+
+def put(content, remote):
+    command = ["hadoop", "fs", "-put", "-", remote]
+    subprocess.run(command, input=content, check=True, env={**os.environ, "LC_ALL": "C.UTF-8"})
+
+
+def remote_rows(folder):
+    return [json.loads(line) for line in hadoop("fs", "-cat", f"{folder}/part-*").split("\n") if line]
+
+
+def wait_for(find):
+    deadline = time.monotonic() + 300
+    while not (found := find()):
+        assert time.monotonic() < deadline
+    return found
+
+
+def kill_a_task():
+    """Try until Hadoop confirms it: a task may finish between the listing and the kill."""
+
+    def attempt():
+        for job in re.findall(r"job_\w+", hadoop("job", "-list")):
+            command = ["hadoop", "job", "-list-attempt-ids", job, "MAP", "running"]
+            for task in re.findall(r"attempt_\w+", subprocess.run(command, capture_output=True, text=True).stdout):
+                return subprocess.run(["hadoop", "job", "-fail-task", task], capture_output=True).returncode == 0
+        return False
+
+    wait_for(attempt)
+
+
+def test_the_default_method_survives_a_killed_task_and_a_killed_runner(tmp_path, hdfs_folder, libraries):  # noqa: F811
+    source = write_jsonl(tmp_path / "in.jsonl", TEXTS)
+    lines = source.read_bytes().splitlines(keepends=True)
+    put(b"".join(lines[:600]) + b"\n{broken\n", f"{hdfs_folder}/新闻, all/a b.jsonl")
+    put(gzip.compress(b"".join(lines[600:])), f"{hdfs_folder}/新闻, all/b.jsonl.gz")
+    settings = ["-k", "4", "--sample-size", "100"]
+    command = [*PEAKMEANS, "cluster", f"{hdfs_folder}/新闻, all", "-o", tmp_path / "out", *settings, *libraries]
+    command += ["--splits", "3", "--assignments", f"{hdfs_folder}/labels", "--work-dir", tmp_path]
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as runner:
+        kill_a_task()
+        assert any("round-2: running" in line for line in runner.stderr)
+        wait_for(lambda: "job_" in hadoop("job", "-list"))
+        os.killpg(runner.pid, signal.SIGKILL)
+    errors = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=True).stderr
+    assert "round-1: finished in an earlier run" in errors
+    assert "could not be read: 1." in errors
+
+    single = cluster(source, tmp_path / "single", *settings)
+    rows = remote_rows(f"{hdfs_folder}/labels")
+    assert len({row["row"] for row in rows}) == len(rows) == 1001
+    by_id = {row["id"]: row for row in rows}
+    assert [by_id[f"d\t{at}\n"]["cluster"] for at in range(1000)] == labels_in(single)
+    assert (by_id[""]["cluster"], by_id[""]["preview"][:9]) == (-1, "[skipped:")
+    assert by_id["d\t1\n"]["row"].endswith(f"/a b.jsonl:{len(lines[0])}")
+    assert (tmp_path / "out/model.npz").read_bytes() == (single / "model.npz").read_bytes()
+
+
+@pytest.mark.filterwarnings("ignore::local_core.errors.PeakMeansWarning")
+def test_dpmcskm_by_the_dry_run_script_equals_one_machine(tmp_path, libraries):
+    source = write_jsonl(tmp_path / "新闻, a b.jsonl", TEXTS)
+    settings = ["-k", "4", "--method", "dpmcskm", "--max-iter", "2"]
+    command = [*PEAKMEANS, "cluster", source, "-o", tmp_path / "out", *settings, *libraries, "--dry-run"]
+    subprocess.run(["sh", "-c", subprocess.run(command, capture_output=True, check=True).stdout], check=True)
+    folders = tmp_path / "out", cluster(source, tmp_path / "single", *settings)
+    assert results(folders[0]) == results(folders[1])
+    assert len({json.loads((folder / "run.json").read_bytes())["fit"]["cutoff"] for folder in folders}) == 1
+
+
+def test_the_documented_hand_submission(tmp_path, hdfs_folder, libraries):  # noqa: F811
+    page = (ROOT / "docs/hadoop.md").read_text("utf-8")
+    script = re.search(r"## Submitting by hand.*?```sh\n(.*?)```", page, re.DOTALL)[1]
+    source = write_jsonl(tmp_path / "in.jsonl", TEXTS)
+    put(source.read_bytes(), f"{hdfs_folder}/in.jsonl")
+    places = {"INPUT": f"{hdfs_folder}/in.jsonl", "ASSIGNMENTS": f"{hdfs_folder}/labels", "LIBRARIES": libraries[-1]}
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env={**os.environ, **places}, check=True)
+    assert json.loads((tmp_path / "topics/run.json").read_bytes())["parameters"]["jobs"] == 0
+    by_id = {row["id"]: row["cluster"] for row in remote_rows(places["ASSIGNMENTS"])}
+    assert [by_id[f"d\t{at}\n"] for at in range(1000)] == labels_in(cluster(source, tmp_path / "single", "-k", "6"))
+
+
+def test_predict_on_lines_of_text(tmp_path, hdfs_folder, libraries, capsys):  # noqa: F811
+    model = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "single", "-k", "4")
+    put("".join(" ".join(text.split()) + "\r\n" for text in TEXTS).encode("gb18030"), f"{hdfs_folder}/in.txt")
+    command = ["predict", model, f"{hdfs_folder}/in.txt", "--encoding", "gb18030", "--splits", "7", *libraries]
+    assert run(*command, "-o", hdfs_folder) == 2
+    assert run("predict", model, f"{hdfs_folder}/missing", *libraries, "-o", f"{hdfs_folder}/labels") == 2
+    errors = capsys.readouterr().err
+    assert "did not write it" in errors
+    assert "does not exist on HDFS" in errors
+    assert run(*command, "-o", f"{hdfs_folder}/labels") == 0
+    rows = sorted(remote_rows(f"{hdfs_folder}/labels"), key=lambda row: int(row["row"].rpartition(":")[2]))
+    assert [row["cluster"] for row in rows] == labels_in(model)
+
+
+def test_a_failed_task_shows_its_python_error(tmp_path, capsys):
+    source = write_jsonl(tmp_path / "in.jsonl", TEXTS)
+    arguments = ["--runner", "hadoop", "-D", "mapreduce.map.maxattempts=1", "--mrjob=--python-bin 'python3 -S'"]
+    assert run("cluster", source, "-o", tmp_path / "out", "--work-dir", tmp_path, *arguments) == 1
+    assert "ModuleNotFoundError" in capsys.readouterr().err

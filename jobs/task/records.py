@@ -18,6 +18,7 @@ JSON_DECODER = json.JSONDecoder(strict=False)
 
 # How pandas, R, databases and Excel write a missing value.
 _MISSING = frozenset({"nan", "null", "none", "na", "n/a", "<na>", "\\n", "#n/a", "#value!", "#ref!", "#name?"})
+_PLAIN = frozenset({str, int, bool, type(None)})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -28,6 +29,8 @@ def parse_json_line(line: bytes | str, place: str) -> Record:
     except orjson.JSONDecodeError:
         pass
     else:
+        if type(value) is dict and _PLAIN.issuperset(map(type, value.values())):
+            return value
         record = as_record(value, place)
         if not any(type(cell) is float and abs(cell) >= 2**63 for cell in record.values()):
             return record
@@ -126,8 +129,10 @@ class Fields:
     id_column: str | None = None
 
     def id_and_text(self, record: Record, place: str) -> tuple[str, str]:
-        parts = [as_text(cell_of(record, column)) for column in self.text_columns]
-        text = "\n".join(filter(None, parts))
+        text = ""
+        for column in self.text_columns:
+            part = as_text(cell_of(record, column))
+            text = f"{text}\n{part}" if text and part else text or part
         if len(text) > MAX_DOCUMENT_CHARACTERS:
             raise too_long(place)
         return "" if self.id_column is None else as_typed(cell_of(record, self.id_column)), text

@@ -3,8 +3,7 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
-from peakmeans.io.reading.decoding import byte_lines
-from peakmeans.io.reading.sources import find_sources, open_source, read_blocks
+from peakmeans.io.reading.sources import find_sources, open_source, unpacked
 
 
 def rows_on_hdfs(assigned: Iterable[str], inputs: Sequence[str], input_format: str | None) -> dict[str, str]:
@@ -18,8 +17,6 @@ def rows_on_hdfs(assigned: Iterable[str], inputs: Sequence[str], input_format: s
         matches = [path for path in paths if path.endswith(whole)] or [path for path in paths if path.endswith(ending)]
         if len(matches) == 1:
             with open_source(source) as file:
-                offsets = itertools.accumulate(
-                    map(len, byte_lines(read_blocks(file, source.name), source.name)), initial=0
-                )
+                offsets = itertools.accumulate(map(len, unpacked(file, source.name)), initial=0)
                 names.update((f"{source.name}:{line}", f"{matches[0]}:{at}") for line, at in enumerate(offsets, 1))
     return names

@@ -10,16 +10,16 @@ from typing import BinaryIO
 from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, as_record, too_long
 from local_core.errors import InputError, import_extra
 from peakmeans.io.reading.columns import count_words
-from peakmeans.io.reading.decoding import ENCODINGS, text_lines, utf8_blocks
+from peakmeans.io.reading.decoding import ENCODINGS, TextFile
 from peakmeans.io.reading.delimited import choose_dialect, delimited_rows, regularity
 from peakmeans.io.reading.json_files import json_records
 from peakmeans.io.reading.options import INPUT_FORMATS, ReadOptions
-from peakmeans.io.reading.sources import Announce, Source, open_source, read_blocks
+from peakmeans.io.reading.sources import Announce, Source, open_source
 from peakmeans.io.reading.streams import peek
 from peakmeans.io.reading.tables import table_records, without_empty_rows
 
 _SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
 
 
 def read_records(source: Source, options: ReadOptions, announce: Announce) -> Iterator[tuple[int, Record]]:
@@ -38,31 +38,26 @@ def read_records(source: Source, options: ReadOptions, announce: Announce) -> It
         elif "parquet" in (binary_format, options.input_format or source.format_by_name):
             yield from _parquet_records(file, name)
         else:
-            blocks = utf8_blocks(read_blocks(file, name), name, options.encoding, announce)
-            yield from _text_records(blocks, source, options, announce)
+            yield from _text_records(TextFile(file, name, options.encoding, announce), source, options, announce)
 
 
 def read_whole(source: Source, encoding: str | None, announce: Announce, candidates: Sequence[str] = ENCODINGS) -> str:
     with open_source(source) as file:
-        lines, length = [], 0
-        blocks = utf8_blocks(read_blocks(file, source.name), source.name, encoding, announce, candidates)
-        for line in text_lines(blocks, source.name):
-            lines.append(line)
-            length += len(line)
-            if length > MAX_DOCUMENT_CHARACTERS:
+        text = ""
+        for block in TextFile(file, source.name, encoding, announce, candidates).blocks():
+            text += block
+            if len(text) > MAX_DOCUMENT_CHARACTERS:
                 raise too_long(source.name)
-    return io.StringIO("".join(lines), newline=None).read()
+    return io.StringIO(text, newline=None).read()
 
 
 def _text_records(
-    blocks: Iterator[bytes], source: Source, options: ReadOptions, announce: Announce
+    text: TextFile, source: Source, options: ReadOptions, announce: Announce
 ) -> Iterator[tuple[int, Record]]:
-    name, start = source.name, next(blocks, b"")
-    blocks = chain([start], blocks)
-    form = options.input_format or source.format_by_name
-    if form in ("json", "jsonl") or (form is None and _JSON_START.match(start)):
-        return json_records(start, blocks, name, announce)
-    head, lines = peek(text_lines(blocks, name), len, count=200)
+    name, form = source.name, options.input_format or source.format_by_name
+    if form in ("json", "jsonl") or (form is None and _JSON_START.match(text.start)):
+        return json_records(text, announce)
+    head, lines = peek(text.lines(), len, count=200)
     if form == "text" or (form is None and not _is_table(head, options)):
         rows = ((number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1))
         return ((number, {"text": cells[0]}) for number, cells in without_empty_rows(rows, keep_gaps=True))

@@ -1,6 +1,5 @@
 """JSON Lines, JSON arrays and indented JSON as numbered records."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -14,23 +13,22 @@ from jobs.task.records import (
     broken_json,
     parse_json_line,
     too_long,
-    undecodable,
     without_surrogates,
 )
 from local_core.errors import InputError
 from peakmeans.io.reading.columns import count_words
-from peakmeans.io.reading.decoding import MAX_RECORD_BYTES, byte_lines
+from peakmeans.io.reading.decoding import MAX_RECORD_BYTES, TextFile
 from peakmeans.io.reading.sources import BLOCK_BYTES, Announce
 
-_ARRAY_OR_INDENTED = re.compile(rb"\s*(\[|\{([^\r\n]*[\[{,])?[ \t]*[\r\n])")
+_ARRAY_OR_INDENTED = re.compile(r"\s*(\[|\{([^\r\n]*[\[{,])?[ \t]*[\r\n])")
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def json_records(start: bytes, blocks: Iterator[bytes], name: str, announce: Announce) -> Iterator[tuple[int, Record]]:
+def json_records(text: TextFile, announce: Announce) -> Iterator[tuple[int, Record]]:
     """Records numbered by line in JSON Lines, and otherwise by their place in the list."""
-    records = (
-        _item_records(_values(blocks, name), name) if _ARRAY_OR_INDENTED.match(start) else _line_records(blocks, name)
-    )
+    name = text.name
+    is_lines = not _ARRAY_OR_INDENTED.match(text.start)
+    records = _line_records(text) if is_lines else _item_records(_values(text.blocks(), name), name)
     head = list(islice(records, 2))
     if len(head) == 1 and (items := _table_by_columns(head[0][1]) or _wrapped_list(head[0][1], announce)):
         return _item_records(items, name)
@@ -60,10 +58,10 @@ def _wrapped_list(record: Record, announce: Announce) -> list[Any]:
     return record[longest]
 
 
-def _line_records(blocks: Iterator[bytes], name: str) -> Iterator[tuple[int, Record]]:
-    for number, line in enumerate(byte_lines(blocks, name), 1):
-        if not line.isspace():
-            yield number, parse_json_line(line, f"{name}, line {number}")
+def _line_records(text: TextFile) -> Iterator[tuple[int, Record]]:
+    for number, line in text.json_lines():
+        if line and not line.isspace():
+            yield number, parse_json_line(line, f"{text.name}, line {number}")
 
 
 def _item_records(items: Iterable[Any], name: str) -> Iterator[tuple[int, Record]]:
@@ -71,19 +69,14 @@ def _item_records(items: Iterable[Any], name: str) -> Iterator[tuple[int, Record
         yield number, as_record(value, f"{name}, item {number}")
 
 
-def _values(blocks: Iterator[bytes], name: str) -> Iterator[Any]:
+def _values(blocks: Iterator[str], name: str) -> Iterator[Any]:
     """The items of top-level arrays, and the values outside them, holding about one block at a time."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
     text, at, line, in_array = "", 0, 1, False
     while True:
         # Reading as much again as the unfinished value keeps its repeated parsing linear in time.
-        block = b"".join(islice(filter(None, blocks), 1 + (len(text) - at) // BLOCK_BYTES))
+        block = "".join(islice(filter(None, blocks), 1 + (len(text) - at) // BLOCK_BYTES))
         line += text.count("\n", 0, at)
-        try:
-            text, at = text[at:] + decoder.decode(block, final=not block), 0
-        except UnicodeDecodeError as error:
-            line += text.count("\n", at) + error.object.count(b"\n", 0, error.start)
-            raise undecodable(f"{name}, line {line}", "utf-8") from error
+        text, at = text[at:] + block, 0
         while (at := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             if text[at] == ("]" if in_array else "["):
                 in_array, at = not in_array, at + 1

@@ -1,14 +1,18 @@
 """The files behind the user's inputs: their names, their formats by name, and their bytes."""
 
-import functools
+import io
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from gzip import BadGzipFile
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import IO, Any, BinaryIO
+
+from isal import igzip, igzip_lib, isal_zlib
 
 from jobs.task.records import Record
 from local_core.errors import InputError
@@ -168,7 +172,7 @@ def open_source(source: Source) -> Iterator[BinaryIO]:
                 yield file
 
 
-@functools.cache
+@cache
 def _spooled(pipe: BinaryIO | Path) -> IO[bytes]:
     """A pipe gives its bytes once, so they wait in a nameless temporary file for as long as the process lives."""
     import shutil
@@ -184,36 +188,36 @@ def _spooled(pipe: BinaryIO | Path) -> IO[bytes]:
     return copy
 
 
-def read_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
-    """The file's bytes from its start, unpacked if they are gzip."""
-    is_gzip = file.read(2) == b"\x1f\x8b"
+def unpacked(file: BinaryIO, name: str) -> BinaryIO:
+    """The file's bytes from its start, unpacked if they are gzip. Closing the stream leaves the file open."""
     file.seek(0)
-    if not is_gzip:
-        yield from iter(lambda: file.read(BLOCK_BYTES), b"")
-        return
-    from isal import igzip_lib, isal_zlib
-
-    try:
-        # Parsing up to the limit can take a minute, so a file that starts out too dense is first only measured.
+    # Parsing up to the limit can take a minute, so a file that starts out too dense is first only measured.
+    with suppress(igzip_lib.IsalError):  # type: ignore[arg-type]
         if len(isal_zlib.decompressobj(31).decompress(file.read(_PROBE_BYTES))) > MAX_EXPANSION_RATIO * _PROBE_BYTES:
-            for _ in _unpacked(file, name):
-                pass
-        yield from _unpacked(file, name)
-    except (EOFError, BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]
-        raise InputError(
-            f"{name} is a truncated or damaged gzip file: it breaks off within its first {file.tell():,} bytes. "
-            "Copy or compress it again."
-        ) from error
+            deque(iter(partial(_Unpacked(file, name).read, BLOCK_BYTES), b""), maxlen=0)
+    return io.BufferedReader(_Unpacked(file, name), BLOCK_BYTES)
 
 
-def _unpacked(file: BinaryIO, name: str) -> Iterator[bytes]:
-    from isal import igzip
+class _Unpacked(io.RawIOBase):
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        file.seek(0)
+        self._file, self._name = file, name
+        self._stream: Any = igzip.open(file) if file.read(2) == b"\x1f\x8b" else file
+        file.seek(0)
 
-    file.seek(0)
-    with igzip.open(file) as unpacked:
-        while block := unpacked.read(BLOCK_BYTES):
-            check_expansion(name, file.tell(), unpacked.tell())
-            yield block
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._stream.readinto(buffer)
+        except (EOFError, BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]
+            raise InputError(
+                f"{self._name} is a truncated or damaged gzip file: it breaks off within its first "
+                f"{self._file.tell():,} bytes. Copy or compress it again."
+            ) from error
+        check_expansion(self._name, self._file.tell(), self._stream.tell())
+        return count
 
 
 def check_expansion(name: str, packed: int, expanded: int) -> None:

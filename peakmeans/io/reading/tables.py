@@ -56,11 +56,18 @@ def without_empty_rows(rows: Iterator[Row], keep_gaps: bool) -> Iterator[Row]:
     """In a single column, a gap between rows is an empty document. Elsewhere it is only spacing."""
     previous = None
     for number, cells in rows:
-        if any(not isinstance(cell, str) or cell.strip() for cell in cells):
+        if _has_content(cells):
             if keep_gaps and previous is not None:
                 yield from ((gap, [""]) for gap in range(previous + 1, number))
             previous = number
             yield number, cells
+
+
+def _has_content(cells: Sequence[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 (a generator would take a tenth of the time of reading)
+        if type(cell) is not str or (cell and not cell.isspace()):
+            return True
+    return False
 
 
 def _trimmed(cells: Sequence[Any]) -> list[str]:

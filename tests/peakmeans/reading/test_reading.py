@@ -105,7 +105,7 @@ def test_a_named_encoding_wins(read):
 @pytest.mark.parametrize("form", ["csv", "tsv", "jsonl", "json"])
 @pytest.mark.parametrize("block_bytes", [1, 7, 64])
 def test_awkward_characters_survive_any_block_boundary(read, monkeypatch, form, block_bytes):
-    for module in sources, json_files:
+    for module in sources, decoding, json_files:
         monkeypatch.setattr(module, "BLOCK_BYTES", block_bytes)
     generator = random.Random(block_bytes)
     pieces = [*',;\t|"\\ []{}\n\u2028\x85猫😀', "\r\n", "word"]

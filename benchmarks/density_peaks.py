@@ -28,7 +28,7 @@ def ours() -> Stages:
 
     def stages(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         pairs = Pairs(points)
-        density = kernel_density(pairs, cutoff_distance(pairs, _SHARE), gaussian=True)
+        density = kernel_density(pairs, cutoff_distance(pairs, _SHARE), "gaussian")
         return density, PeakTree.grow(pairs, np.log(density)).separation
 
     return stages

@@ -18,10 +18,11 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from benchmarks.paper.data import print_table, read_corpus
-from local_core.data.blocks import TextToBlock
+from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
 from local_core.text.analyzer import TermSettings
-from peakmeans import PeakMeans, PeakMeansWarning
+from peakmeans import PeakMeansWarning
+from peakmeans.estimators import PeakMeans
 from peakmeans.io.encoder import Encoder
 
 _PEER_TERMS = 10_000
@@ -34,7 +35,7 @@ _ENCODERS = {
 
 def peer_counts(texts: list[str]) -> sparse.csr_matrix:
     """Our own terms, cut to the number that suits the peers."""
-    counts = TextToBlock(TermSettings.create())(Documents([""] * len(texts), [""] * len(texts), texts)).counts
+    counts = BlockMaker(InputForm(TermSettings.create()))(Documents(texts, texts, texts)).counts
     held_by = np.bincount(counts.indices)
     commonest = np.argsort(-held_by, kind="stable")[:_PEER_TERMS]
     return sparse.csr_matrix(counts[:, np.sort(commonest[held_by[commonest] > 1])])

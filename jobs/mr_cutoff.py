@@ -3,12 +3,12 @@
 map, combine, reduce  unit rows against --reference → "histogram" of similarities, and the number of "rows"
 """
 
-from jobs.task.base import FoldJob
+from jobs.task.base import PAPER, FoldJob, Pass
 from local_core.methods.dpmcskm.peak_stages import Cutoff
 
 
 class MRCutoff(FoldJob):
-    STAGES = (Cutoff,)
+    PASSES = (Pass("cutoff-*", Cutoff, "normalise", PAPER, compares=True),)
 
 
 if __name__ == "__main__":

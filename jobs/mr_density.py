@@ -5,12 +5,12 @@ map  unit rows against --reference → (first id, (ids, densities))
 
 from mrjob.step import MRStep
 
-from jobs.task.base import FoldJob
+from jobs.task.base import PAPER, FoldJob, Pass
 from local_core.methods.dpmcskm.peak_stages import Density
 
 
 class MRDensity(FoldJob):
-    STAGES = (Density,)
+    PASSES = (Pass("density", Density, "normalise", PAPER, compares=True),)
 
     def steps(self) -> list[MRStep]:
         return [MRStep(**self.mapping())]

@@ -8,18 +8,17 @@ from collections.abc import Iterator
 import orjson
 from mrjob.protocol import BytesValueProtocol
 
-from jobs.task.base import StageJob
+from jobs.task.base import Pass, StageJob
 from local_core.data.blocks import Block
-from local_core.model.labelling import result_rows
-from local_core.model.model import Model
+from local_core.model.labelling import Label, as_rows
 
 
-def result_lines(model: Model, block: Block) -> Iterator[tuple[str, bytes]]:
-    return (("", orjson.dumps(row)) for row in result_rows(model, block))
+def result_lines(label: Label, block: Block) -> Iterator[tuple[str, bytes]]:
+    return (("", orjson.dumps(row)) for row in as_rows([label(block)]))
 
 
 class MRLabel(StageJob):
-    STAGES = (Model,)
+    PASSES = (Pass("labels", Label, "terms"),)
     OUTPUT_PROTOCOL = BytesValueProtocol
 
     def mapper(self, _: str, block: Block) -> Iterator[tuple[str, bytes]]:

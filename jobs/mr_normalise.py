@@ -3,13 +3,13 @@
 map  blocks → (first id, unit rows)
 """
 
-from jobs.task.base import Pairs, StageJob
+from jobs.task.base import PAPER, Pairs, Pass, StageJob
 from local_core.data.blocks import Block
 from local_core.methods.dpmcskm.peak_stages import Normalise
 
 
 class MRNormalise(StageJob):
-    STAGES = (Normalise,)
+    PASSES = (Pass("normalise", Normalise, "terms", PAPER),)
 
     def mapper(self, _: str, block: Block) -> Pairs:
         for rows in self.stage.blocks(block):

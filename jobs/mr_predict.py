@@ -7,20 +7,20 @@ from mrjob.protocol import BytesValueProtocol
 from mrjob.step import MRStep
 
 from jobs.mr_label import result_lines
-from jobs.task.base import Pairs
+from jobs.task.base import Pairs, Pass
 from jobs.task.text_input import Predict, TextJob
 from local_core.data.blocks import Block
 
 
 class MRPredict(TextJob):
-    STAGES = (Predict,)
+    PASSES = (Pass("predict", Predict, "input", ("predict",)),)
     OUTPUT_PROTOCOL = BytesValueProtocol
 
     def steps(self) -> list[MRStep]:
         return [self.reading_step()]
 
     def handle(self, block: Block) -> Pairs:
-        return result_lines(self.stage.model, block)
+        return result_lines(self.stage.label, block)
 
 
 if __name__ == "__main__":

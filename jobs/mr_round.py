@@ -3,13 +3,13 @@
 map, combine, reduce  rows → each cluster's sums in fixed point; for MCSKM also "sizes" and a "digest" of memberships
 """
 
-from jobs.task.base import FoldJob
+from jobs.task.base import PAPER, FoldJob, Pass
 from local_core.methods.default.method import TopicRound
 from local_core.methods.dpmcskm.mcskm import Round
 
 
 class MRRound(FoldJob):
-    STAGES = (Round, TopicRound)
+    PASSES = (Pass("round-*", Round, "normalise", PAPER), Pass("round-*", TopicRound, "terms", ("peakmeans",)))
 
 
 if __name__ == "__main__":

@@ -6,12 +6,15 @@ without it:        map, combine, reduce  unit rows → "peaks", the k best rows 
 
 from mrjob.step import MRStep
 
-from jobs.task.base import FoldJob
+from jobs.task.base import PAPER, FoldJob, Pass
 from local_core.methods.dpmcskm.peak_stages import BestPeaks, Separation
 
 
 class MRSeparation(FoldJob):
-    STAGES = (Separation, BestPeaks)
+    PASSES = (
+        Pass("separation", Separation, "normalise", PAPER, compares=True),
+        Pass("peaks", BestPeaks, "normalise", PAPER),
+    )
 
     def steps(self) -> list[MRStep]:
         return super().steps() if self.options.reference is None else [MRStep(**self.mapping())]

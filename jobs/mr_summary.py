@@ -3,12 +3,12 @@
 map, reduce  blocks → the clusters' "sizes" and "sums", and a "showcase" of documents
 """
 
-from jobs.task.base import FoldJob
+from jobs.task.base import FoldJob, Pass
 from local_core.model.summary import Summarise
 
 
 class MRSummary(FoldJob):
-    STAGES = (Summarise,)
+    PASSES = (Pass("summary", Summarise, "terms"),)
     COMBINES = False
 
 

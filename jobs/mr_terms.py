@@ -10,14 +10,14 @@ from dataclasses import replace
 import numpy as np
 from mrjob.step import MRStep
 
-from jobs.task.base import Pairs
+from jobs.task.base import Pairs, Pass
 from jobs.task.text_input import ReadText, TextJob
 from local_core.data.blocks import Block, CopyCounter, rebatch, split_by_key
 from local_core.text.spellings import Spellings, merge_if_many, merge_spellings
 
 
 class MRTerms(TextJob):
-    STAGES = (ReadText,)
+    PASSES = (Pass("terms", ReadText, "input"),)
 
     def configure_args(self) -> None:
         super().configure_args()

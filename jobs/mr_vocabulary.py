@@ -5,12 +5,12 @@ map, reduce  blocks → "totals", "frequencies" of terms, their "spellings", and
 
 from typing import Any
 
-from jobs.task.base import FoldJob, Pairs
+from jobs.task.base import FoldJob, Pairs, Pass
 from local_core.data.census import Census
 
 
 class MRVocabulary(FoldJob):
-    STAGES = (Census,)
+    PASSES = (Pass("census", Census, "terms"),)
     COMBINES = False
 
     def records(self, key: str, value: Any) -> Pairs:

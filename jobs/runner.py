@@ -1,169 +1,102 @@
-"""The MapReduce engine: it runs each stage of a method as a job, and never runs a finished stage again."""
+"""The MapReduce engine: each pass of a method runs as a job."""
 
-import getpass
 import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from importlib import metadata
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
-from jobs.driver.launcher import Launcher, Submission
-from jobs.driver.stores import SUCCESS, HdfsStore, LocalStore
-from jobs.driver.workspace import Workspace, fingerprint
-from jobs.mr_cutoff import MRCutoff
-from jobs.mr_density import MRDensity
-from jobs.mr_label import MRLabel
-from jobs.mr_normalise import MRNormalise
-from jobs.mr_predict import MRPredict
-from jobs.mr_round import MRRound
-from jobs.mr_separation import MRSeparation
-from jobs.mr_summary import MRSummary
-from jobs.mr_terms import MRTerms
-from jobs.mr_vocabulary import MRVocabulary
-from jobs.task.base import StageJob, read_records
-from jobs.task.codec import to_line
-from local_core.engine.progress import Progress, log
-from local_core.engine.stage import Accumulator, Partial, Stage
+from jobs.driver import by_hand
+from jobs.driver.hdfs_output import HdfsOutput
+from jobs.driver.inputs import HdfsInput, LocalInput
+from jobs.driver.options import HandOver, RunnerOptions
+from jobs.driver.submitter import Files, Submitter
+from jobs.driver.workspace import Workspace
+from jobs.task.base import read_records
+from jobs.task.text_input import Predict, ReadText
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block
+from local_core.engine.machine import BlockStore
+from local_core.engine.parallel import usable_cores
+from local_core.engine.progress import log
+from local_core.engine.stage import Accumulator, Columns, DataSet, Partial, Stage
 from local_core.errors import InputError
-
-_JOBS = (MRTerms, MRVocabulary, MRNormalise, MRCutoff, MRDensity, MRSeparation, MRRound, MRSummary, MRLabel, MRPredict)
-_JOB_OF_STAGE: dict[type, type[StageJob]] = {stage: job for job in _JOBS for stage in job.STAGES}
+from local_core.model.labelling import Label
 
 
-@dataclass(frozen=True)
-class RunnerOptions:
-    runner: str
-    workers: int | None = None
-    splits: int | None = None
-    libraries: str | None = None
-    work_dir: str | None = None
-    hdfs_dir: str | None = None
-    mrjob_arguments: Sequence[str] = ()
-    by_hand: bool = False
-    """Prepare the next job and stop, for the user to submit it."""
-
-
-@dataclass(frozen=True)
-class DataSet:
-    """Files that jobs read, and a fingerprint of all that went into them."""
-
-    paths: Sequence[str]
-    fingerprint: str
-    arguments: Sequence[str] = ()
-    jobconf: dict[str, str] = field(default_factory=dict)
-    """With `arguments`: what the job that reads it needs."""
-
-
-class StageReady(Exception):
-    """The files of the job that this names are prepared, and the user is to submit it."""
-
-
+@dataclass
 class JobEngine:
-    def __init__(self, options: RunnerOptions, workspace: Workspace, progress: Progress) -> None:
-        self.options, self.workspace, self.progress = options, workspace, progress
-        self.n_jobs = self.n_skipped = 0
-        self.hdfs_home = (options.hdfs_dir or f"hdfs:///user/{getpass.getuser()}/peakmeans").rstrip("/")
-        self.hdfs_home = self.hdfs_home if "://" in self.hdfs_home else f"hdfs:///{self.hdfs_home.lstrip('/')}"
-        self.on_hadoop = options.runner == "hadoop"
-        self.root = f"{self.hdfs_home}/work-{workspace.token}" if self.on_hadoop else str(workspace.path)
-        self.launcher = Launcher(
-            options.runner,
-            options.mrjob_arguments,
-            options.workers,
-            scratch=workspace.path / "scratch",
-            code=f"{self.root}/code.zip",
-            libraries=options.libraries,
-            remote_scratch=f"{self.root}/scratch",
-        )
-        self._local_libraries = (
-            Path(options.libraries) if options.libraries and "://" not in options.libraries else None
-        )
-        if self._local_libraries:
-            if not self._local_libraries.is_file():
-                raise InputError(f"There is no {options.libraries}. Make it with `peakmeans pack -o FILE`.")
-            self.launcher.libraries = f"{self.root}/libraries{''.join(self._local_libraries.suffixes[-2:])}"
-        self.store = HdfsStore(self.launcher.hadoop) if self.on_hadoop else LocalStore()
-        self._setting = ""
+    """An `Engine`. `plan` is the method's name, or "predict"."""
 
-    def ship(self) -> str:
-        """Put our code and the libraries where workers find them. Returns their fingerprint."""
-        if not self._setting:
-            code, stamp = self.workspace.pack_code()
-            packed = self._local_libraries and self._local_libraries.stat()
-            libraries = f"{packed.st_size} {packed.st_mtime_ns}" if packed else str(self.options.libraries)
-            versions = (metadata.version(name) for name in ("numpy", "scipy", "rjieba", "PyStemmer", "OpenCC"))
-            self._setting = fingerprint(self.root, stamp, libraries, *versions)
-            if isinstance(self.store, HdfsStore) and not self.is_uploaded("code", self._setting, self.launcher.code):
-                self.store.make_private_folder(self.root)
-                self.store.put([code], self.launcher.code)
-                if self._local_libraries:
-                    self.store.put([self._local_libraries], str(self.launcher.libraries))
-                self.workspace.note("code", self._setting)
-        return self._setting
+    submitter: Submitter
+    source: LocalInput | HdfsInput
+    plan: str
+    destination: HdfsOutput | None
+    """Where the assignments are to stay."""
 
-    def is_uploaded(self, name: str, stamp: str, path: str) -> bool:
-        if self.workspace.recall(name, stamp) is not None and self.store.exists(path):
-            return True
-        self.workspace.note(name, "")  # An upload that is cut short must not pass for the earlier one.
-        return False
+    def __post_init__(self) -> None:
+        self.progress, self.workers = self.submitter.progress, usable_cores()
+        self.facts: dict[str, Any] = {"assignments": self.destination.path} if self.destination else {}
 
-    def submission(self, name: str, stage_type: type, data: DataSet, reference: DataSet | None = None) -> Submission:
-        stage_file, output = str(self.workspace.path / f"{name}.json"), f"{self.root}/{name}"
-        shared = reference.paths[0] if reference else None
-        return Submission(
-            _JOB_OF_STAGE[stage_type], stage_file, data.paths, output, shared, data.arguments, data.jobconf
-        )
+    def read(self, maker: BlockMaker, check_size: Callable[[int], None]) -> DataSet[Block]:
+        splits = str(self.source.splits)
+        data = self._input(["--buckets", splits], {"mapreduce.job.reduces": splits})
+        return self.transform("terms", ReadText(maker, self.source.line_format), data)
 
-    def transform(self, name: str, stage: Any, data: DataSet, reference: DataSet | None = None) -> DataSet:
-        """Run the job of `stage`, unless it has finished with the same code, input and side data."""
-        side_data = to_line(stage)
-        stamp = fingerprint(self.ship(), data.fingerprint, side_data)
-        note = self.workspace.recall(name, stamp)
-        if note and (note.get("fetched") or self.store.exists(f"{note['output']}/{SUCCESS}")):
-            if not self.options.by_hand:
-                log.info("%s: finished in an earlier run", name)
-        else:
-            submission = self.submission(name, type(stage), data, reference)
-            Path(submission.stage_file).write_bytes(side_data)
-            note = self._submit(name, stamp, submission)
-        self.n_skipped += note.get("skipped", 0)
-        return DataSet([note["output"]], stamp)
+    def transform(self, name: str, stage: object, data: DataSet[Any], reference: DataSet[Any] | None = None) -> Files:
+        assert isinstance(data, Files) and isinstance(reference, Files | None)
+        return self.submitter.run(name, stage, data, reference)
 
-    def _submit(self, name: str, stamp: str, submission: Submission) -> dict[str, Any]:
-        if self.options.by_hand:
-            self.store.remove(submission.output)
-            self.workspace.note(name, stamp, output=submission.output)
-            raise StageReady(name)
-        # A killed runner's job may still be writing, so each attempt gets a folder of its own.
-        submission = replace(submission, output=f"{submission.output}.{secrets.token_hex(4)}")
-        self.workspace.note(name, stamp, output=submission.output)
-        self.n_jobs += 1
-        log.info("%s: running as job %d", name, self.n_jobs)
-        with self.progress.stage(name):
-            note = {"output": submission.output, "skipped": self.launcher.run(name, submission)}
-        self.workspace.note(name, stamp, **note)
-        return note
-
-    def fold(self, name: str, stage: Stage, data: DataSet, reference: DataSet | None = None) -> Partial:
+    def fold(self, name: str, stage: Stage, data: DataSet[Any], reference: DataSet[Any] | None = None) -> Partial:
         output = self.transform(name, stage, data, reference)
         with self.progress.stage("fetch"):
-            return Accumulator(stage).add(read_records(self._result_lines(name, output))).result()
+            return Accumulator(stage).add(read_records(self.submitter.result_lines(name, output))).result()
 
-    def _result_lines(self, name: str, output: DataSet) -> Iterator[bytes]:
-        if not self.on_hadoop:
-            yield from self.store.lines(output.paths[0])
-            return
-        # Every step replays the finished stages, and a call to Hadoop takes a second.
-        copy, note = self.workspace.path / f"{name}.result", self.workspace.recall(name, output.fingerprint) or {}
-        if not note.get("fetched"):
-            with copy.open("wb") as file:
-                file.writelines(self.store.lines(output.paths[0]))
-            self.workspace.note(name, output.fingerprint, output=output.paths[0], fetched=True)
-        with copy.open("rb", buffering=2**20) as file:
-            yield from file
+    def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
+        # They are stored so as to outlast the working files.
+        return BlockStore(self._deliver(self.transform("labels", stage, data)))
 
-    def clean_up(self) -> None:
-        if self.on_hadoop:
-            self.store.remove(self.root)
-        self.workspace.remove()
+    def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
+        assert isinstance(stage, Label)
+        return self._deliver(
+            self.transform("predict", Predict(maker, self.source.line_format, stage), self._input([], {}))
+        )
+
+    def _input(self, arguments: list[str], jobconf: dict[str, str]) -> Files:
+        command = self.submitter.options.dry_run
+        data = self.source.planned() if command else self.source.prepare()
+        data = replace(data, arguments=arguments, jobconf=data.jobconf | jobconf)
+        if command:
+            raise HandOver(by_hand.script(self.submitter, self.plan, data, command))
+        return data
+
+    def _deliver(self, labelled: Files) -> Iterable[Columns]:
+        """The assignments, or none if they stay on HDFS."""
+        if self.submitter.options.step:
+            raise HandOver("done")
+        self.facts |= {"jobs": self.submitter.n_jobs, "skipped_records": self.submitter.n_skipped}
+        if self.submitter.n_skipped:
+            log.warning(
+                "warning: records that could not be read: %d. Each keeps its row, with cluster -1 and the reason as "
+                "its preview.",
+                self.submitter.n_skipped,
+            )
+        if self.destination is None:
+            return self.source.assignments(labelled.paths[0])
+        self.destination.adopt(labelled)
+        log.info("The assignments are in %s", self.destination.path)
+        return ()
+
+
+@contextmanager
+def open_submitter(options: RunnerOptions, output: str | None) -> Iterator[Submitter]:
+    """The working files outlast a failure, so that a run to the same `output` can go on from there."""
+    with Workspace(output or secrets.token_hex(16), options.work_dir) as workspace:
+        submitter = Submitter(options, workspace)
+        try:
+            yield submitter
+        except BaseException as error:
+            if output is None or (isinstance(error, InputError) and not workspace.has_stages()):
+                submitter.clean_up()
+            raise
+        submitter.clean_up()

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A user's mistake. The message names the cause, the place and the remedy."""
 
 
+class ThinInputError(InputError):
+    """The documents were read, but are too few or too alike for what was asked."""
+
+
 class JobError(RuntimeError):
     """A MapReduce job failed. The message holds the task's own error, if one was found."""
 

@@ -1,64 +1,120 @@
-"""From a data set of blocks to a frozen, described model. Every method and every engine goes this way."""
+"""From documents to a described model and its assignments. Every method and every engine goes this way."""
 
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from local_core.arrays.sums import FIXED_POINT
+from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
-from local_core.engine.stage import Engine, Partial, Sums
-from local_core.errors import InputError, PeakMeansWarning
-from local_core.methods.base import Fit, Method
+from local_core.engine.stage import DataSet, Engine, Partial
+from local_core.engine.sums import Sums
+from local_core.errors import InputError, PeakMeansWarning, ThinInputError
+from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.corpus import gather_corpus
 from local_core.methods.default.method import Default
-from local_core.model.editing import graft, regroup, require_clusters
-from local_core.model.model import InputForm, Model, Profiles
+from local_core.methods.registry import METHODS
+from local_core.model import editing
+from local_core.model.keywords import telling_words
+from local_core.model.model import Model, Rule
+from local_core.model.phrases import describe_topics
 from local_core.model.summary import Showcase, Summarise
+from local_core.model.table import TopicTable
+from local_core.text.analyzer import analyzer_for
 
 
 @dataclass
-class Outcome:
+class Run:
     """A model, and what is known of the documents that it was given."""
 
     model: Model
+    data: DataSet[Block]
     showcase: Showcase
-    n_documents: int
-    n_distinct: int
-    n_without_terms: int
-    n_unassigned: int
-    """All with cluster -1: those without terms, and any outliers."""
+    phrases: list[list[str]]
+    """Each topic's recurring phrases. They are document text, so the model does not keep them."""
+    counts: dict[str, int]
+    """Of the `documents`: those that are `distinct`, `without_terms`, and `unassigned` for any reason."""
     fit: Fit | None = None
 
-
-def fit_model(engine: Engine, data: Any, method: Method, form: InputForm, outliers: bool = False) -> Outcome:
-    """Fit, and number the clusters by falling size."""
-    corpus = gather_corpus(engine, data, method)
-    fit = method.fit_corpus(corpus)
-    if fit.choice is not None and not fit.choice.has_topics:
-        message = "These documents show no distinct topics, so they form one cluster. Give -k to divide them anyway."
-        warnings.warn(message, PeakMeansWarning, stacklevel=2)
-    model = Model(method.name, method.parameters(), form, corpus.vocabulary, fit.classifier, outliers)
-    outcome = describe(engine, data, model, corpus.n_distinct)
-    assert outcome.model.profiles is not None
-    numbers = np.argsort(np.argsort(-outcome.model.profiles.sizes, kind="stable"))
-    showcase = replace(outcome.showcase, labels=np.append(numbers, -1)[outcome.showcase.labels])
-    return replace(outcome, model=regroup(outcome.model, numbers), showcase=showcase, fit=fit)
+    def without_text(self) -> "Run":
+        documents = replace(self.showcase.documents, texts=[""] * len(self.showcase.keys))
+        return replace(self, showcase=replace(self.showcase, documents=documents), phrases=[[] for _ in self.phrases])
 
 
-def describe(engine: Engine, data: Any, model: Model, n_distinct: int | None = None) -> Outcome:
-    """Give the model the profiles of these documents."""
-    if n_distinct is None:
-        n_distinct = engine.fold("count", _CountDistinct(), data).get("distinct", 0)
+def fit(engine: Engine, method: Method, form: InputForm, outliers: bool = False) -> Run:
+    """Read the engine's input, find its topics, and number them by falling size."""
+    data = engine.read(method.block_maker(form), method.check_size)
+    return _with_keywords(_fit(engine, data, method, form, outliers))
+
+
+def redescribe(engine: Engine, model: Model, split: int | None = None, n_parts: int | None = 2) -> Run:
+    """Give the table the figures of the engine's input, after dividing the topic `split` by its documents there."""
+    data = engine.read(replace(block_maker_of(model), previews=True, spellings=split is not None), lambda _: None)
+    n_distinct = engine.fold("count", _CountDistinct(), data).get("distinct", 0)
     if not n_distinct:
-        raise InputError("None of the documents has a usable word. Check the text column.")
-    found = engine.fold("summary", Summarise(replace(model, profiles=None), n_distinct), data)
+        raise ThinInputError("None of the documents has a usable word.")
+    if split is not None:
+        model = editing.divide(model, split, _rule_within(engine, data, model, split, n_parts))
+    return _with_keywords(_summarise(engine, data, model, n_distinct))
+
+
+def block_maker_of(model: Model, previews: bool = False) -> BlockMaker:
+    """What makes blocks of new documents for a model."""
+    method = METHODS[model.method]
+    if not method.labels_new_documents:
+        raise InputError(
+            f"{model.method} has no rule for new documents: it labels only those it was fitted on. "
+            "Cluster them all together, or use the default method."
+        )
+    maker = method.block_maker(model.form)
+    return replace(maker, lexicon=model.lexicon, previews=previews, spellings=False, sequences=False)
+
+
+def fit_blocks(engine: Engine, data: DataSet[Block], method: Method, form: InputForm) -> tuple[Model, Fit, Corpus]:
+    """A model that can label, but whose table has no figures yet."""
+    corpus = gather_corpus(engine, data, method)
+    found = method.fit_corpus(corpus)
+    if found.choice is not None and not found.choice.has_topics:
+        message = "These documents show no distinct topics, so they form one cluster. Give `n_clusters` to divide them."
+        warnings.warn(message, PeakMeansWarning, stacklevel=2)
+    k = found.classifier.n_clusters
+    rule, table = (
+        Rule(corpus.vocabulary, found.classifier, np.arange(k)),
+        TopicTable.without_documents([""] * k, ["found"] * k),
+    )
+    return Model(method.name, method.parameters(), form, [rule], table, method.strengths_add), found, corpus
+
+
+def _fit(engine: Engine, data: DataSet[Block], method: Method, form: InputForm, outliers: bool = False) -> Run:
+    model, found, corpus = fit_blocks(engine, data, method, form)
+    run = _summarise(engine, data, replace(model, outliers=outliers), corpus.n_distinct)
+    numbers = np.argsort(np.argsort(-run.model.topics.sizes, kind="stable"))
+    showcase = replace(run.showcase, labels=np.append(numbers, -1)[run.showcase.labels])
+    return replace(run, model=editing.renumber(run.model, numbers), showcase=showcase, fit=found)
+
+
+def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: int) -> Run:
+    found = engine.fold("summary", Summarise(model, n_distinct), data)
     sums = (found["sums"].sorted_indices() / FIXED_POINT).astype(np.float32)
-    model = replace(model, profiles=Profiles(found["sizes"][1:], found["distinct"], sums, model.names))
-    n_documents, n_unassigned = int(found["sizes"].sum()), int(found["sizes"][0])
-    return Outcome(model, found["showcase"], n_documents, n_distinct, found["without terms"], n_unassigned)
+    table = replace(model.topics, sizes=found["sizes"][1:], distinct=found["distinct"], sums=sums)
+    counts = {
+        "documents": int(found["sizes"].sum()),
+        "distinct": n_distinct,
+        "without_terms": found["without terms"],
+        "unassigned": int(found["sizes"][0]),
+    }
+    return Run(replace(model, topics=table), data, found["showcase"], [[] for _ in table.names], counts)
+
+
+def _with_keywords(run: Run) -> Run:
+    model, words = run.model, telling_words(run.model.topics, run.model.vocabulary.words)
+    if model.form.terms is None:
+        return run
+    texts, analyzer = run.showcase.documents.texts, analyzer_for(model.form.terms)
+    keywords, phrases = describe_topics(words, texts, run.showcase.labels, analyzer)
+    return replace(run, model=replace(model, topics=replace(model.topics, keywords=keywords)), phrases=phrases)
 
 
 class _CountDistinct(Sums):
@@ -76,15 +132,15 @@ class _KeepCluster:
         yield replace(block.take(inside), spellings=block.spellings)
 
 
-def split_cluster(engine: Engine, data: Any, model: Model, cluster: int, n_parts: int | None) -> Model:
-    """Fit the default method to one cluster's documents. The model must be described again afterwards."""
-    require_clusters(model, [cluster])
+def _rule_within(engine: Engine, data: DataSet[Block], model: Model, cluster: int, n_parts: int | None) -> Rule:
+    """The default method, fitted to one topic's documents."""
+    editing.require_clusters(model, [cluster])
     if model.form.sparse_columns is not None and model.method != Default.name:
         raise InputError(f"Clusters that {model.method} found in a sparse matrix cannot be split. Fit a larger k.")
     method = Default(n_parts)
     method.validate()
     inside = engine.transform("select", _KeepCluster(model, cluster), data)
     try:
-        return graft(model, cluster, fit_model(engine, inside, method, model.form).model)
-    except InputError as error:
+        return _fit(engine, inside, method, model.form).model.rules[0]
+    except ThinInputError as error:
         raise InputError(f"Cluster {cluster} cannot be split. {error}") from error

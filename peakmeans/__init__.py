@@ -1,49 +1,25 @@
-"""Sort Chinese and English documents into topics, with the same answer on every run."""
+"""Sort Chinese and English documents into topics, with the same answer on every run.
 
+This package is all that users touch. `api.py` has the use cases; the estimators and `cli/` are thin over it.
+"""
+
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from local_core import __version__
 from local_core.errors import InputError, PeakMeansWarning
 
 if TYPE_CHECKING:
-    from peakmeans.estimators import (
-        CFSFDP,
-        DBSCAN,
-        DPCKNN,
-        DPMCSKM,
-        GWKNN,
-        LSADP,
-        MCSKM,
-        DPKMeans,
-        GKMeans,
-        KMeans,
-        PeakMeans,
-        SphericalKMeans,
-    )
+    from peakmeans.api import cluster
+    from peakmeans.estimators import *  # noqa: F403
 
-__all__ = [
-    "CFSFDP",
-    "DBSCAN",
-    "DPCKNN",
-    "DPMCSKM",
-    "GWKNN",
-    "LSADP",
-    "MCSKM",
-    "DPKMeans",
-    "GKMeans",
-    "InputError",
-    "KMeans",
-    "PeakMeans",
-    "PeakMeansWarning",
-    "SphericalKMeans",
-    "__version__",
-]
+__all__ = ["InputError", "PeakMeansWarning", "__version__", "cluster"]
+__all__ += ["DPMCSKM", "MCSKM", "DPKMeans", "KMeans", "PeakMeans", "SphericalKMeans"]  # noqa: F405
+__all__ += ["CFSFDP", "DBSCAN", "DPCKNN", "GWKNN", "LSADP", "GKMeans"]  # noqa: F405
 
 
 def __getattr__(name: str) -> Any:
     # The estimators import scikit-learn, which would cost every command a second.
     if name not in __all__:
         raise AttributeError(f"module 'peakmeans' has no attribute {name!r}")
-    from peakmeans import estimators
-
-    return getattr(estimators, name)
+    return getattr(importlib.import_module("peakmeans.api" if name == "cluster" else "peakmeans.estimators"), name)

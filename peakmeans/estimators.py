@@ -1,7 +1,17 @@
 """Each method as a scikit-learn estimator. The parameters come from the method's own fields."""
 
-from dataclasses import KW_ONLY, dataclass
+import inspect
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, Self
 
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from local_core.errors import InputError
+from local_core.methods.base import Method
 from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
 from local_core.methods.baselines.dbscan import Dbscan
 from local_core.methods.baselines.gk_means import GkMeans
@@ -11,20 +21,110 @@ from local_core.methods.baselines.lsa_dp import LsaDp
 from local_core.methods.baselines.spherical import Mcskm, Spherical
 from local_core.methods.default.method import Default
 from local_core.methods.dpmcskm.method import Dpmcskm
-from peakmeans.estimator_base import Clusterer
+from local_core.methods.parameters import parameter
+from local_core.model.model import Model
+from peakmeans import api
+from peakmeans.fitted import FittedModel
+from peakmeans.io.inputs import Input
+from peakmeans.io.model_file import load_model
+
+_SECTIONS = """{summary}
+
+Parameters
+----------
+{parameters}
+
+Attributes
+----------
+labels_, scores_, also_ : one entry for each fitted document
+    Its cluster (-1 for none), how sure that is, and its other clusters.
+n_clusters_, sizes_, keywords_, names_, tree_
+    The topics, from the largest down.
+choice_, decision_graph_, n_iter_, details_
+    The evidence behind the fit; see docs/python.md.
+
+Examples
+--------
+>>> from peakmeans import {name}
+>>> texts = ["late parcel", "late parcel again", "lost parcel"] * 12 + ["card refused", "new card refused"] * 12
+>>> model = {name}({arguments}).fit(texts)
+>>> int(model.labels_[0]), int(model.labels_[-1])
+(0, 1)
+"""
+
+
+@dataclass(repr=False, eq=False)
+class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Method):
+    """What makes a method a scikit-learn estimator."""
+
+    _: KW_ONLY
+    stop_words: Sequence[str] = parameter((), None, "more words to ignore")
+    dictionary: Sequence[str] = parameter((), None, "words and phrases to keep whole")
+    segmenter: str = parameter("rjieba", None, "what cuts Chinese into words: rjieba, or the slower jieba")
+    outliers: bool = parameter(False, None, "give -1 to documents that are unlike every topic")
+    n_jobs: int | None = parameter(None, None, "the most cores to use; it never changes the result")
+
+    def fit(self, X: Any, y: Any = None, vectors: Any = None) -> Self:
+        """Find the topics of texts or of a matrix's rows. `vectors` are embeddings of the texts; `y` is ignored."""
+        given = self.get_params() | {"workers": self._workers()}
+        for name in ("stop_words", "dictionary"):
+            if isinstance(given[name], str):
+                raise InputError(f"{name} must be a list of words, not {given[name]!r}.")
+        del given["n_jobs"]
+        result = api.cluster(Input.in_memory(X, vectors), method=self.name, **given)
+        fit = result.run.fit
+        assert fit is not None
+        self.n_iter_, self.choice_, self.decision_graph_, self.details_ = fit.n_iter, fit.choice, fit.peaks, fit.details
+        return self._adopt(result.run.model, result.columns)
+
+    def fit_transform(self, X: Any, y: Any = None, vectors: Any = None) -> np.ndarray:
+        """Fit, and give what `transform` gives for the same documents."""
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X, vectors=vectors).transform(X, vectors)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Clusterer":
+        """Open a model that `save` or the command line wrote. It comes back as the estimator of its method."""
+        model = load_model(path)
+        estimator = ESTIMATORS[model.method]().set_params(**model.parameters, outliers=model.outliers)
+        if (terms := model.form.terms) is not None:
+            estimator.set_params(stop_words=terms.stop_words, dictionary=terms.dictionary, segmenter=terms.segmenter)
+        if model.form.encoder is not None:
+            estimator.set_params(encoder=model.form.encoder)
+        return estimator._adopt(model)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The width of the matrix that was fitted. Texts have none."""
+        form = self.model_.form
+        if form.terms is not None:
+            raise AttributeError("n_features_in_")
+        return form.dimensions or form.sparse_columns or 0
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self, "model_")
+        return super()._fitted()
+
+    def _input(self, X: Any, vectors: Any) -> Input:
+        source, expected = super()._input(X, vectors), getattr(self, "n_features_in_", None)
+        if expected and source.numbers is not None and (width := source.numbers.shape[1]) != expected:
+            raise InputError(
+                f"X has {width} features, but {type(self).__name__} is expecting {expected} features as input."
+            )
+        return source
 
 
 @dataclass(repr=False, eq=False)
 class PeakMeans(Clusterer, Default):
-    """The default method. Without `n_clusters` it chooses the number of topics.
-
-    >>> texts = ["apples and pears", "pears and plums", "cars and buses", "buses and trains", "apples and plums"]
-    >>> PeakMeans(n_clusters=2).fit(texts).labels_.tolist()
-    [0, 0, 1, 1, 0]
-    """
+    """The default method. Without `n_clusters` it chooses the number of topics."""
 
     _: KW_ONLY
-    encoder: str | None = None
+    encoder: str | None = parameter(None, None, "a sentence-embedding model's name on the hub, or its folder")
 
 
 @dataclass(repr=False, eq=False)
@@ -83,3 +183,20 @@ class GWKNN(Clusterer, GwKnn):
 
 
 ESTIMATORS: dict[str, type[Clusterer]] = {cls.name: cls for cls in Clusterer.__subclasses__()}
+
+
+def _document(estimator: type[Clusterer]) -> None:
+    """Complete a docstring from the parameters' own descriptions."""
+    parameters = "\n".join(
+        f"{field.name} : {inspect.formatannotation(field.type)}, default={field.default!r}\n"
+        f"    {field.metadata['meaning']}"
+        for field in fields(estimator)
+    )
+    arguments = "n_clusters=2" if estimator.obeys_k else "dims=2"
+    estimator.__doc__ = _SECTIONS.format(
+        summary=estimator.__doc__, parameters=parameters, name=estimator.__name__, arguments=arguments
+    )
+
+
+for _estimator in ESTIMATORS.values():
+    _document(_estimator)

@@ -12,8 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from local_core.engine import machine
 from local_core.methods.default import method as topics
-from peakmeans import DPMCSKM, PeakMeans, estimator_base
-from peakmeans.io.output import run_folder
+from peakmeans import result
+from peakmeans.estimators import DPMCSKM, PeakMeans
+from peakmeans.io import inputs
 from tests.helpers import PEAKMEANS, awkward_corpus, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
 
 TEXTS = awkward_corpus(600)
@@ -33,7 +34,7 @@ def estimator(request):
 def test_one_answer_in_any_order_blocks_and_thread_count(estimator, monkeypatch):
     expected = estimator.fit(TEXTS).labels_, estimator.scores_, estimator.keywords_
     order = random.Random(1).sample(range(len(TEXTS)), len(TEXTS))
-    monkeypatch.setattr(estimator_base, "is_full", lambda n_documents, _: n_documents >= 37)
+    monkeypatch.setattr(inputs, "is_full", lambda n_documents, _: n_documents >= 37)
     monkeypatch.setattr(machine, "_BLOCKS_IN_MEMORY", 3)
     for n_jobs in (1, 3):
         estimator.set_params(n_jobs=n_jobs).fit([TEXTS[at] for at in order])
@@ -113,7 +114,7 @@ def test_a_failed_run_loses_nothing(tmp_path, arguments, monkeypatch, failure):
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(run_folder, "write_report", fail)
+    monkeypatch.setattr(result, "write_report", fail)
     assert run("cluster", write_jsonl(tmp_path / "new.jsonl", TEXTS[:300]), "-o", folder, *arguments) in (1, 130)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
 
@@ -122,8 +123,8 @@ def test_a_killed_run_loses_nothing(tmp_path):
     folder = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "out", "-k", "4")
     before = results(folder)
     script = (
-        "import os, sys; from peakmeans import cli; from peakmeans.io.output import run_folder;"
-        "run_folder.write_report = lambda *_: os.kill(os.getpid(), 9); cli.main(sys.argv[1:])"
+        "import os, sys; from peakmeans import cli; from peakmeans import result;"
+        "result.write_report = lambda *_: os.kill(os.getpid(), 9); cli.main(sys.argv[1:])"
     )
     killed = subprocess.run([PEAKMEANS[0], "-c", script, "cluster", tmp_path / "in.jsonl", "-k", "2", "-o", folder])
     assert (killed.returncode, results(folder)) == (-signal.SIGKILL, before)

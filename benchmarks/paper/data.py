@@ -10,16 +10,14 @@ from pathlib import Path
 import numpy as np
 import orjson
 
+from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
-from local_core.data.documents import Documents
-from local_core.engine.machine import BlockStore, Machine
 from local_core.methods.base import Corpus, Method
 from local_core.methods.baselines.embedding import Projection
 from local_core.methods.corpus import gather_corpus
-from local_core.model.model import InputForm
 from local_core.text.analyzer import TermSettings
-from peakmeans.evaluation.comparison import Standing, run_method, stand_in
-from peakmeans.intake import Intake, matrix_form
+from peakmeans.evaluation.comparison import RememberingMachine, Standing, run_method
+from peakmeans.io.inputs import Input
 
 SHAPES = ("aggregation", "compound", "flame", "jain", "pathbased", "r15", "spiral")
 
@@ -44,33 +42,32 @@ def draw_balanced(records: Sequence[Record], per_class: int, seed: int, classes:
 
 @dataclass
 class Sample:
-    data: BlockStore
+    machine: RememberingMachine
+    form: InputForm
     truth: list[str]
 
     @classmethod
-    def of_texts(cls, records: Sequence[Record], word_order: bool = False) -> "Sample":
-        intake = Intake(Machine(1), stand_in(word_order), InputForm(TermSettings.create()), previews=False)
-        blanks = [""] * len(records)
-        blocks = intake.from_text([Documents(blanks, blanks, [record["text"] for record in records])])
-        return cls(intake.store(blocks), [record["label"] for record in records])
+    def of(cls, rows: object, truth: Iterable[str]) -> "Sample":
+        source = Input.in_memory(rows)
+        form = source.form(TermSettings.create(), None)
+        return cls(RememberingMachine(1, lambda: source.batches(form)), form, list(truth))
 
     @classmethod
-    def of_points(cls, points: np.ndarray, truth: Iterable[str]) -> "Sample":
-        intake = Intake(Machine(1), stand_in(False, with_origin=True), matrix_form(points))
-        return cls(intake.store(intake.from_matrix(points)), list(truth))
+    def of_texts(cls, records: Sequence[Record]) -> "Sample":
+        return cls.of([record["text"] for record in records], (record["label"] for record in records))
 
     @classmethod
     def of_shape(cls, folder: Path, name: str) -> "Sample":
         with (folder / "shapes" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))
-        return cls.of_points(np.array([[row["x"], row["y"]] for row in rows], float), (row["label"] for row in rows))
+        return cls.of(np.array([[row["x"], row["y"]] for row in rows], float), (row["label"] for row in rows))
 
     @property
     def k(self) -> int:
         return len(set(self.truth))
 
     def run(self, method: Method, n_seeds: int = 1) -> Standing:
-        return Standing(method.name, run_method(Machine(1), self.data, method, self.truth, n_seeds))
+        return Standing(method.name, run_method(self.machine, self.form, method, self.truth, n_seeds))
 
     def best_of(self, methods: Iterable[Method]) -> Standing:
         """The setting with the best ARI: a choice made by the true labels."""
@@ -78,18 +75,19 @@ class Sample:
 
     def corpus(self, method: Method) -> tuple[Corpus, np.ndarray]:
         """What the method would be given to fit, and the class of each of those rows."""
-        corpus = gather_corpus(Machine(1), self.data, method)
+        data = self.machine.read(method.block_maker(self.form))
+        corpus = gather_corpus(self.machine, data, method)
 
         def usable(block: Block) -> np.ndarray:
             return np.isin(np.arange(len(block)), corpus.vocabulary.features(block)[0])
 
-        ids, kept = (np.concatenate(list(map(part, self.data))) for part in (lambda block: block.ids, usable))
+        ids, kept = (np.concatenate(list(map(part, data))) for part in (lambda block: block.ids, usable))
         return corpus, np.array(self.truth)[kept][np.argsort(ids[kept], kind="stable")]
 
     def in_lsa(self, dims: int) -> "Sample":
         """The usable documents as unit LSA rows, so that many settings can share one decomposition."""
         corpus, truth = self.corpus(Method())
-        return Sample.of_points(Projection.fit(corpus, dims).points(corpus.sample), truth)
+        return Sample.of(Projection.fit(corpus, dims).points(corpus.sample), truth)
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -43,7 +43,7 @@ class LiteralKernelMeans(KernelMeans):
 
 def word_sums(records: list[Record]) -> tuple[np.ndarray, np.ndarray]:
     """Each usable document's sum of keyword vectors, and its class."""
-    corpus, truth = Sample.of_texts(records, word_order=True).corpus(GkMeans(1))
+    corpus, truth = Sample.of_texts(records).corpus(GkMeans(1))
     embedding = GkMeans(1).embed(corpus)
     assert isinstance(embedding, KeywordSum)
     return embedding.sums(corpus.sample.counts), truth

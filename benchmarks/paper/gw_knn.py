@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.paper.data import Sample, draw, print_table, read_corpus
+from local_core.arrays.rows import Matrix
 from local_core.methods.baselines.euclidean import random_starts
 from local_core.methods.baselines.gw_knn import GwKnn, gaussian_weights, winners
 from local_core.methods.baselines.kmeans import best_kmeans
-from local_core.methods.baselines.pairs import Pairs, Points
+from local_core.methods.baselines.pairs import Pairs
 from peakmeans.evaluation.metrics import evaluate
 
 SIZES = (500, 1000)
@@ -18,7 +19,7 @@ _SAMPLES = 3
 _NEIGHBOURS = 5
 
 
-def seed_clusters(points: Points, k: int, seed: int) -> np.ndarray:
+def seed_clusters(points: Matrix, k: int, seed: int) -> np.ndarray:
     """k-means on a tenth of the rows. The others have -1."""
     n = points.shape[0]
     rows, labels = next(random_starts(points, max(k, math.ceil(n / 10)), 1, seed)), np.full(n, -1)
@@ -115,7 +116,7 @@ def replay(folder: Path, sizes: tuple[int, ...] = SIZES) -> None:
         for seed in range(_SAMPLES):
             sample = Sample.of_texts(draw(read_corpus(folder, "sogou"), size, seed))
             corpus, truth = sample.corpus(GwKnn())
-            points = corpus.vocabulary.points(corpus.sample)
+            points = corpus.sample.points(corpus.vocabulary.idf)
             distances, start = Pairs(points).between(slice(None)), seed_clusters(points, sample.k, seed)
             found = {
                 "plain K-NN": plain_knn(distances, start),

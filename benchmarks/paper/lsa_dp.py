@@ -12,13 +12,13 @@ from benchmarks.paper.data import SHAPES, Sample, draw_balanced, mean_of, print_
 from local_core.methods.base import Fit
 from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
 from local_core.methods.baselines.dbscan import Dbscan
-from local_core.methods.baselines.density import PeakTree, nearest_denser
+from local_core.methods.baselines.density import PeakTree
 from local_core.methods.baselines.embedding import lsa_basis
 from local_core.methods.baselines.euclidean import LSA_DIMS, Cloud, EuclideanMethod
 from local_core.methods.baselines.kmeans import Kmeans
 from local_core.methods.baselines.lsa_dp import LsaDp, outstanding_peaks
 from local_core.methods.baselines.pairs import Pairs
-from local_core.methods.peaks import rank_by_density
+from local_core.methods.peaks import nearest_denser, rank_by_density
 from peakmeans.evaluation.comparison import Standing
 
 _ALPHAS = (0.5, 1.0, 2.0, 2.9)
@@ -35,7 +35,7 @@ def literal_tree(distances: np.ndarray) -> PeakTree:
     log_density = -np.log((distances / distances.sum(axis=0)).sum(axis=1))
     ranks = rank_by_density(log_density)
     order = np.argsort(ranks)
-    nearest, separation = nearest_denser(distances[:, order], ranks)
+    nearest, separation = nearest_denser(distances[:, order], ranks, ranks[order])
     separation[order[0]] = distances[order[0]].max()
     return PeakTree(log_density, ranks, order[nearest], separation)
 
@@ -55,7 +55,7 @@ class LiteralLsaDp(EuclideanMethod):
 
 def dbscan_settings(sample: Sample) -> Iterator[Dbscan]:
     """Twelve settings for a sample of points."""
-    points = np.concatenate([block.vectors for block in sample.data])
+    points = sample.corpus(Dbscan())[0].sample.vectors
     nearest = np.sort(Pairs(points).between(slice(None)), axis=1)
     for min_pts in (5, 10, 20):
         for eps in np.percentile(nearest[:, min_pts - 1], (50, 75, 90, 97)):

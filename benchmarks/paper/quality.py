@@ -56,7 +56,7 @@ def measure(folder: Path, per_class: dict[str, int] = PER_CLASS) -> None:
     columns = {}
     for corpus, size in per_class.items():
         drawn = (draw_balanced(read_corpus(folder, corpus), size, seed) for seed in range(_SAMPLES))
-        columns[corpus] = [_on_text(Sample.of_texts(records, word_order=True)) for records in drawn]
+        columns[corpus] = [_on_text(Sample.of_texts(records)) for records in drawn]
     columns["shapes"] = [_on_points(Sample.of_shape(folder, name)) for name in SHAPES]
     names = next(iter(columns.values()))[0]
     rows = ([name, *(_cell(name, results) for results in columns.values())] for name in names)

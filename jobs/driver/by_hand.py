@@ -4,34 +4,12 @@ import shlex
 from collections.abc import Sequence
 
 from jobs.driver.stores import SUCCESS
-from jobs.runner import DataSet, JobEngine
-from jobs.task.text_input import Predict, ReadText
-from local_core.data.census import Census
-from local_core.methods.default.method import TopicRound
-from local_core.methods.dpmcskm.mcskm import Round
-from local_core.methods.dpmcskm.peak_stages import BestPeaks, Cutoff, Density, Normalise, Separation
-from local_core.model.model import Model
-from local_core.model.summary import Summarise
+from jobs.driver.submitter import JOBS, Files, Submitter
 
 _STAGE = "${stage}"
-_START = [("terms", ReadText, "input"), ("census", Census, "terms")]
-_PEAKS = [("cutoff-*", Cutoff), ("density", Density), ("separation", Separation), ("peaks", BestPeaks)]
-_END = [("summary", Summarise, "terms"), ("labels", Model, "terms")]
-
-JOBS: dict[str, list[tuple[str, type, str]]] = {
-    "peakmeans": [*_START, ("round-*", TopicRound, "terms"), *_END],
-    "dpmcskm": [
-        *_START,
-        ("normalise", Normalise, "terms"),
-        *((name, stage, "normalise") for name, stage in [*_PEAKS, ("round-*", Round)]),
-        *_END,
-    ],
-    "predict": [("predict", Predict, "input")],
-}
-"""The jobs that a run may ask for: a pattern for the name, the stage, and the job whose output it reads."""
 
 
-def script(engine: JobEngine, plan: str, source: DataSet, command: Sequence[str]) -> str:
+def script(submitter: Submitter, plan: str, source: Files, command: Sequence[str]) -> str:
     """`command` is the run itself. With --step it names the next job; without, it writes the results."""
     lines = [
         "#!/bin/sh",
@@ -41,13 +19,13 @@ def script(engine: JobEngine, plan: str, source: DataSet, command: Sequence[str]
         "  stage=${next%% *}",
         "  case $stage in",
     ]
-    for pattern, stage, reads in JOBS[plan]:
-        data = source if reads == "input" else DataSet([f"{engine.root}/{reads}"], "")
-        submission = engine.submission(_STAGE, stage, data, data if stage in (Cutoff, Density, Separation) else None)
+    for pattern, stage, reads, _, compares in (known for job in JOBS for known in job.PASSES if plan in known.used_by):
+        data = source if reads == "input" else Files([f"{submitter.root}/{reads}"], "")
+        submission = submitter.submission(_STAGE, stage, data, data if compares else None)
         words = " \\\n        ".join(
-            " ".join(map(_quoted, line)) for line in engine.launcher.command(submission) if line
+            " ".join(map(_quoted, line)) for line in submitter.launcher.command(submission) if line
         )
-        finish = [] if engine.on_hadoop else [f"      touch {submission.output}/{SUCCESS}"]
+        finish = [] if submitter.on_hadoop else [f"      touch {submission.output}/{SUCCESS}"]
         lines += [f"    {pattern})", f"      {words}", *finish, "      ;;"]
     lines += [
         "    done) break ;;",
@@ -56,7 +34,7 @@ def script(engine: JobEngine, plan: str, source: DataSet, command: Sequence[str]
         "done",
         shlex.join(command),
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
 
 
 def _quoted(word: str) -> str:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from mrjob.job import MRJob
 from mrjob.step import MRStep
@@ -15,6 +15,22 @@ from local_core.engine.stage import Accumulator
 Pairs = Iterator[tuple[str, Any]]
 
 _BLOCKS_PER_FLUSH = 128
+
+
+class Pass(NamedTuple):
+    """A pass that a job can run."""
+
+    name: str
+    """A shell pattern for the names that the control loop gives it."""
+    stage: type
+    reads: str
+    """The pass whose output it reads, or "input"."""
+    used_by: tuple[str, ...] = ("peakmeans", "dpmcskm")
+    compares: bool = False
+    """It gets the same rows again, as --reference."""
+
+
+PAPER = ("dpmcskm",)
 
 
 class RecordProtocol:
@@ -42,7 +58,7 @@ class StageJob(MRJob):
     """A job whose side data, and the block function that uses it, come in one stage file."""
 
     INPUT_PROTOCOL = INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
-    STAGES: ClassVar[tuple[type, ...]]
+    PASSES: ClassVar[tuple[Pass, ...]]
 
     def configure_args(self) -> None:
         super().configure_args()
@@ -61,7 +77,7 @@ class StageJob(MRJob):
     @functools.cached_property
     def stage(self) -> Any:
         stage = from_line(Path(self.options.stage).read_bytes())
-        if not isinstance(stage, self.STAGES):
+        if type(stage) not in [known.stage for known in self.PASSES]:
             raise ValueError(f"{self.options.stage} is for {type(stage).__name__}, not for {type(self).__name__}.")
         return stage
 

@@ -1,9 +1,8 @@
 """Lines of a file on HDFS as documents. A line that cannot be read keeps its row and is counted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from jobs.task.records import Fields, Record, parse_json_line, undecodable
-from local_core.data.blocks import Block, TextToBlock
 from local_core.data.documents import Documents
 from local_core.errors import InputError
 
@@ -33,8 +32,6 @@ class LineBatch:
     def __init__(self) -> None:
         self.documents = Documents()
         self.characters = 0
-        self.skipped: dict[int, str] = {}
-        """The reason, by position."""
 
     def add_documents(self, documents: Documents) -> None:
         self.documents = Documents.concatenate([self.documents, documents])
@@ -43,20 +40,13 @@ class LineBatch:
     def add_line(self, line: bytes, row: str, line_format: LineFormat) -> None:
         if line_format.is_json and not line.strip():
             return
+        problem = ""
         try:
             document_id, text = line_format.document(line, row)
         except InputError as error:
-            document_id, text, self.skipped[len(self.documents)] = "", "", str(error)
+            document_id, text, problem = "", "", str(error)
         self.documents.rows.append(row)
         self.documents.ids.append(document_id)
         self.documents.texts.append(text)
+        self.documents.problems.append(problem)
         self.characters += len(text)
-
-    def to_block(self, text_to_block: TextToBlock) -> Block:
-        block = text_to_block(self.documents)
-        assert block.documents is not None
-        previews = [
-            f"[skipped: {self.skipped[at]}]" if at in self.skipped else text
-            for at, text in enumerate(block.documents.texts)
-        ]
-        return replace(block, documents=replace(block.documents, texts=previews))

@@ -11,25 +11,26 @@ from mrjob.step import MRStep
 from jobs.task.base import Pairs, StageJob
 from jobs.task.codec import from_line
 from jobs.task.lines import LineBatch, LineFormat
-from local_core.data.blocks import Block, TextToBlock
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block
 from local_core.data.documents import is_full
 
 if TYPE_CHECKING:
-    from local_core.model.model import Model
+    from local_core.model.labelling import Label
 
 COUNTER_GROUP, SKIPPED = "peakmeans", "skipped records"
 
 
 @dataclass
 class ReadText:
-    to_block: TextToBlock
+    maker: BlockMaker
     line_format: LineFormat | None
     """None if the runner has read the input, and each record is a batch of documents."""
 
 
 @dataclass
 class Predict(ReadText):
-    model: "Model"
+    label: "Label"
 
 
 class TextJob(StageJob):
@@ -62,7 +63,7 @@ class TextJob(StageJob):
 
     def flush(self) -> Iterator[tuple[str, Any]]:
         batch, self._batch = self._batch, LineBatch()
-        if batch.skipped:
-            self.increment_counter(COUNTER_GROUP, SKIPPED, len(batch.skipped))
+        if n_skipped := sum(map(bool, batch.documents.problems)):
+            self.increment_counter(COUNTER_GROUP, SKIPPED, n_skipped)
         if batch.documents:
-            yield from self.handle(batch.to_block(self.stage.to_block))
+            yield from self.handle(self.stage.maker(batch.documents))

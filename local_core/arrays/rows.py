@@ -1,7 +1,11 @@
 """Work on the rows of a matrix: sums, lengths and term weights."""
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
+
+Matrix: TypeAlias = sparse.csr_array | np.ndarray
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
@@ -28,7 +32,7 @@ def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_arra
     return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
 
 
-def unit_rows(matrix: sparse.csr_array | np.ndarray) -> sparse.csr_array | np.ndarray:
+def unit_rows(matrix: Matrix) -> Matrix:
     """Scale each row to length 1. A row of zeros stays as it is."""
     if isinstance(matrix, np.ndarray):
         return matrix / _lengths(np.square(matrix).sum(axis=1))[:, None]
@@ -51,5 +55,5 @@ def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
     return unit_rows(with_values(counts, weights))
 
 
-def unit_points(points: sparse.csr_array | np.ndarray) -> sparse.csr_array:
+def unit_points(points: Matrix) -> sparse.csr_array:
     return unit_rows(sparse.csr_array(points, dtype=np.float64))

@@ -1,5 +1,7 @@
 """Integer sums, which give the same bits in any order."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 
@@ -18,7 +20,7 @@ def sum_by_cluster(rows: sparse.csr_array, members: np.ndarray) -> sparse.csr_ar
     return sparse.csr_array(members.T, dtype=np.int64) @ with_values(rows, to_fixed_point(rows.data))
 
 
-def total_by_key(keys: list[np.ndarray], counts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def total_by_key(keys: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct keys, one place where each stands, and the total count of each."""
     joined = np.concatenate(keys)
     order = np.argsort(joined)

@@ -2,18 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import find_keys, hash_matrices, hash_rows
+from local_core.arrays.hashing import find_keys
 from local_core.arrays.rows import without_empty_columns
 from local_core.data.documents import Documents
-from local_core.text.analyzer import TermSettings, analyzer_for
 from local_core.text.spellings import Spellings
 
-PREVIEW_LENGTH = 160
 _ENTRIES_PER_BLOCK = 500_000
 _ENTRIES_PER_ROW = 100
 """What a row costs beside its terms."""
@@ -31,7 +29,7 @@ class Block:
     """The key of each column, ascending. For a user's matrix it is the column's number."""
     counts: sparse.csr_array
     vectors: np.ndarray | None = None
-    documents: Documents | None = None
+    documents: Documents = field(default_factory=Documents)
     """Where the rows came from, with previews in place of the texts."""
     spellings: list[Spellings] | None = None
     sequences: list[str] | None = None
@@ -54,7 +52,7 @@ class Block:
             self.terms[used],
             counts,
             None if self.vectors is None else self.vectors[rows],
-            None if self.documents is None else self.documents.take(rows.tolist()),
+            self.documents.take(rows.tolist()),
             sequences=None if self.sequences is None else [self.sequences[row] for row in rows],
         )
 
@@ -76,7 +74,7 @@ def concatenate_blocks(blocks: Sequence[Block]) -> Block:
         terms,
         sparse.vstack([select_columns(block.counts, block.terms, terms) for block in blocks], format="csr"),
         None if first.vectors is None else np.concatenate([b.vectors for b in blocks if b.vectors is not None]),
-        None if first.documents is None else Documents.concatenate(b.documents for b in blocks if b.documents),
+        Documents.concatenate(block.documents for block in blocks),
         [spellings for block in blocks for spellings in block.spellings or []],
         None if first.sequences is None else [words for block in blocks for words in block.sequences or []],
     )
@@ -113,48 +111,3 @@ class CopyCounter:
             copies[row] = earlier = self._seen.get(key, 0)
             self._seen[key] = earlier + 1
         return replace(block, copies=copies)
-
-
-@dataclass(frozen=True)
-class TextToBlock:
-    """Turns raw documents into a block."""
-
-    settings: TermSettings
-    previews: bool = True
-    spellings: bool = True
-    sequences: bool = False
-
-    def __call__(self, documents: Documents) -> Block:
-        analyzer = analyzer_for(self.settings)
-        found = analyzer.count_words(documents.texts)
-        terms, columns = np.unique(found.term_keys, return_inverse=True)
-        entries = found.counts.data, columns.astype(np.int32).take(found.counts.indices), found.counts.indptr
-        # Transposing twice sorts the rows in linear time.
-        counts = sparse.csr_array(entries, shape=(len(documents), len(terms))).tocsc().tocsr()
-        counts.sum_duplicates()
-        previews = [_preview(text) if self.previews else "" for text in documents.texts]
-        block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
-        block.documents = replace(documents, texts=previews)
-        if self.spellings and found.words:
-            block.spellings = [Spellings.of(found)]
-        if self.sequences:
-            block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
-        return block
-
-
-def _preview(text: str) -> str:
-    return " ".join(text.lstrip()[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
-
-
-def matrix_block(matrix: sparse.csr_array | np.ndarray, zero_is_a_point: bool = False) -> Block:
-    """A block of a user's numbers: a sparse matrix in canonical form, or dense vectors."""
-    n_rows, n_columns = matrix.shape
-    terms, keys, copies = np.arange(n_columns, dtype=np.uint64), hash_matrices(matrix), np.zeros(n_rows, np.int64)
-    if isinstance(matrix, np.ndarray):
-        return Block(keys + np.uint64(zero_is_a_point), copies, terms[:0], sparse.csr_array((n_rows, 0)), matrix)
-    return Block(keys, copies, terms, matrix)
-
-
-def with_vectors(block: Block, vectors: np.ndarray) -> Block:
-    """Join each document's terms with its embedding."""
-    return replace(block, keys=block.keys + hash_matrices(vectors), vectors=vectors)

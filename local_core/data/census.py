@@ -7,16 +7,8 @@ import numpy as np
 
 from local_core.arrays.sums import total_by_key
 from local_core.data.blocks import Block
-from local_core.engine.stage import Partial
-from local_core.text.spellings import Spellings, merge_if_many
-
-
-@dataclass
-class TermFrequencies:
-    """How many documents hold each term."""
-
-    terms: np.ndarray
-    documents: np.ndarray
+from local_core.data.documents import Documents
+from local_core.text.spellings import merge_if_many
 
 
 @dataclass
@@ -26,27 +18,27 @@ class Census:
     sample_size: int | None
     fold_duplicates: bool
 
-    def map(self, block: Block) -> Partial:
+    def map(self, block: Block) -> dict[str, Any]:
         filled = block.keys != 0
         distinct = filled & (block.copies == 0)
-        bare = replace(block, documents=None, spellings=None)
+        bare = replace(block, documents=Documents(), spellings=None)
         counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
         frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
         return {
             "totals": np.array([len(block), len(counted), distinct.sum()]),
-            "frequencies": TermFrequencies(counted.terms, frequencies),
+            "frequencies": (counted.terms, frequencies),
             "spellings": block.spellings or [],
             "sample": [counted if self.fold_duplicates or self.sample_size is None else _rows_of(bare, distinct)],
         }
 
-    def merge(self, values: list[Any]) -> Any:
-        if isinstance(values[0], np.ndarray):
+    def merge(self, key: str, values: list[Any]) -> Any:
+        if key == "totals":
             return sum(values)
-        if isinstance(values[0], TermFrequencies):
-            terms, _, documents = total_by_key([part.terms for part in values], [part.documents for part in values])
-            return TermFrequencies(terms, documents)
+        if key == "frequencies":
+            terms, _, held_by = total_by_key(*zip(*values, strict=True))
+            return terms, held_by
         pieces = [piece for value in values for piece in value]
-        if pieces and isinstance(pieces[0], Spellings):
+        if key == "spellings":
             return merge_if_many(pieces)
         # Trimming copies the sample, so it waits until there is enough to gain.
         return self.trim(pieces, slack=1.25) if pieces else pieces

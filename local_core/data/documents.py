@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from local_core.arrays.rows import Matrix
+
 
 def is_full(n_documents: int, n_characters: int) -> bool:
     """Whether a batch is large enough for array work to pay, yet small enough to keep memory low."""
@@ -21,17 +23,26 @@ class Documents:
     texts: list[str] = field(default_factory=list)
     columns: list[dict[str, Any]] = field(default_factory=list)
     """The other columns that the caller asked for; an empty list if it asked for none."""
+    problems: list[str] = field(default_factory=list)
+    """Why each record could not be read, or an empty string. The list is empty if a bad record stops the run."""
+    numbers: Matrix | None = None
+    """A row for each document: its embedding, or the user's own numbers in place of a text."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, positions: Sequence[int]) -> "Documents":
-        return Documents(*([values[at] for at in positions] if values else [] for values in vars(self).values()))
+        lists = ([values[at] for at in positions] if values else [] for values in self._lists())
+        return Documents(*lists, numbers=None if self.numbers is None else self.numbers[list(positions)])  # type: ignore[misc]
+
+    def _lists(self) -> tuple[list[Any], ...]:
+        return self.rows, self.ids, self.texts, self.columns, self.problems
 
     @classmethod
     def concatenate(cls, batches: Iterable["Documents"]) -> "Documents":
+        """Without their numbers."""
         joined = cls()
         for batch in batches:
-            for name, values in vars(batch).items():
-                getattr(joined, name).extend(values)
+            for whole, part in zip(joined._lists(), batch._lists(), strict=True):
+                whole.extend(part)
         return joined

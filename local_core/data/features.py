@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import hash_matrices
+from local_core.arrays.rows import Matrix, tf_idf
 
 
 @dataclass
@@ -22,6 +23,12 @@ class Features:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Features":
         return Features(*(None if part is None else part[rows] for part in (self.counts, self.vectors)))
+
+    def points(self, idf: np.ndarray | None) -> Matrix:
+        """Rows as points in space: unit TF-IDF rows for text, and a user's own numbers as they are."""
+        if self.counts is None:
+            return self.vectors
+        return self.counts if idf is None else tf_idf(self.counts, idf)
 
 
 def row_keys(features: Features) -> np.ndarray:

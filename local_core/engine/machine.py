@@ -1,17 +1,21 @@
 """The engine for one machine."""
 
 import itertools
+import operator
 import pickle
 import tempfile
 import threading
-import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block, CopyCounter
+from local_core.data.documents import Documents
 from local_core.engine.parallel import parallel_map, usable_cores
 from local_core.engine.progress import Progress
-from local_core.engine.stage import Accumulator, Partial, Stage, Transform
+from local_core.engine.stage import Accumulator, Columns, DataSet, Partial, Stage, Transform
 
 _BLOCKS_IN_MEMORY = 48
 
@@ -42,25 +46,58 @@ class BlockStore:
             yield pickle.loads(data)
 
 
+@dataclass
+class _Mapped:
+    """A function of each block, worked out anew whenever it is gone through."""
+
+    function: Callable[[Block], Columns]
+    blocks: Iterable[Block]
+
+    def __iter__(self) -> Iterator[Columns]:
+        # A second thread works on the next block while the caller writes this one.
+        return parallel_map(self.function, self.blocks, 2)
+
+
 class Machine:
-    """Folds stages over a `BlockStore` or a list of blocks, on all cores."""
+    """An `Engine` that uses all cores. `documents` reads the input from its start."""
 
-    def __init__(self, workers: int | None = None, progress: Progress | None = None) -> None:
-        self.workers = workers or usable_cores()
-        self.progress = progress or Progress()
+    def __init__(self, workers: int | None = None, documents: Callable[[], Iterable[Documents]] = tuple) -> None:
+        self.workers, self.progress, self._documents = workers or usable_cores(), Progress(), documents
+        self.facts: dict[str, Any] = {}
 
-    def fold(self, name: str, stage: Stage, data: Any, reference: Any = None) -> Partial:
-        extra = () if reference is None else (reference,)
-        totals, start = Accumulator(stage), time.monotonic()
+    def stream(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> Iterator[Block]:
+        """The input as blocks, which are not kept."""
+        batches = iter(self._documents())
+        first = list(itertools.islice(batches, 1))
+        # Counting words needs processes. With an encoder, the cores are already busy.
+        processes = self.workers if maker.form.terms and not maker.form.encoder else 1
+        if first and processes > 1:
+            maker.warm_up(first[0])
+        blocks, n_documents = parallel_map(maker, itertools.chain(first, batches), processes, processes=True), 0
+        for block in self.progress.track("reading", blocks, size=len):
+            n_documents += len(block)
+            check_size(n_documents)
+            yield block
+
+    def read(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> DataSet[Block]:
+        with self.progress.stage("terms"):
+            return BlockStore(map(CopyCounter().number, self.stream(maker, check_size)))
+
+    def fold(self, name: str, stage: Stage, data: DataSet[Any], reference: DataSet[Any] | None = None) -> Partial:
+        extra, totals = () if reference is None else (reference,), Accumulator(stage)
         with self.progress.stage(name):
-            for done, partial in enumerate(parallel_map(lambda block: stage.map(block, *extra), data, self.workers), 1):
+            partials = parallel_map(lambda block: stage.map(block, *extra), data, self.workers)
+            for partial in self.progress.track(name, partials, operator.length_hint(data)):
                 totals.add(partial.items())
-                spent = time.monotonic() - start
-                outlook = f"{done / len(data):.0%} done, about {spent * (len(data) / done - 1):.0f} s to go"
-                self.progress.report(f"{name}: {outlook if spent > 1 else 'running'}")
             return totals.result()
 
-    def transform(self, name: str, stage: Transform, data: Any) -> BlockStore:
+    def transform(self, name: str, stage: Transform[Any, Any], data: DataSet[Any]) -> BlockStore:
         with self.progress.stage(name):
             made = parallel_map(lambda block: list(stage.blocks(block)), data, self.workers)
             return BlockStore(itertools.chain.from_iterable(made))
+
+    def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
+        return _Mapped(stage, data)
+
+    def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
+        return self.label(stage, self.stream(maker))

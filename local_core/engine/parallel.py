@@ -1,6 +1,7 @@
 """Keep every core busy on a stream, without reading far ahead."""
 
 import ctypes
+import functools
 import gc
 import itertools
 import multiprocessing
@@ -12,11 +13,18 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_IDLE_SECONDS = 60
+_MOST_SIDE_BY_SIDE = 4
+"""Each holds a fit of its own in memory."""
+_BLAS_LOCK = threading.RLock()
 
 
 def usable_cores() -> int:
@@ -46,15 +54,21 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _process_pool(workers: int) -> Executor:
-    if sys.platform == "linux":
-        # Forked workers start at once, with the imports already made.
-        context = multiprocessing.get_context("fork")
-        return ProcessPoolExecutor(workers, context, _follow_parent)
-    # Unlike spawn, loky does not run the user's script again.
+@functools.cache
+def _fresh_processes(workers: int) -> Executor:
+    """They are slow to start, so they stay for a while. Unlike spawn, loky does not run the user's script again."""
     from joblib.externals import loky
 
-    return loky.ProcessPoolExecutor(workers)
+    return loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS)
+
+
+def _pool(workers: int, processes: bool) -> AbstractContextManager[Executor]:
+    if not processes:
+        return ThreadPoolExecutor(workers)
+    # Forked workers start at once, with the imports made. But a lock that another thread holds would stay locked.
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
+    return nullcontext(_fresh_processes(workers))
 
 
 def parallel_map(
@@ -66,16 +80,33 @@ def parallel_map(
     if len(first) < 2 or (processes and multiprocessing.current_process().daemon):
         yield from map(function, itertools.chain(first, stream))
         return
-    pool = _process_pool(len(first)) if processes else ThreadPoolExecutor(len(first))
     running: deque[Future[_Out]] = deque()
-    try:
-        for item in itertools.chain(first, stream):
-            running.append(pool.submit(function, item))
-            if len(running) > workers + 1:
+    with _pool(len(first), processes) as pool:
+        try:
+            for item in itertools.chain(first, stream):
+                running.append(pool.submit(function, item))
+                if len(running) > 2 * workers:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        for future in running:
-            future.cancel()
-        pool.shutdown()
+        finally:
+            for future in running:
+                future.cancel()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Dense products round differently with each number of threads. The limit is the process's, so users take turns."""
+    with _BLAS_LOCK, threadpool_limits(1):
+        yield
+
+
+def side_by_side(function: Callable[[_In], _Out], items: Iterable[_In], workers: int) -> list[_Out]:
+    """Map in threads, inside `one_blas_thread`. Items share nothing that changes, so threads cannot alter a result."""
+    libraries = ThreadpoolController()
+
+    def limited(item: _In) -> _Out:
+        libraries.limit(limits=1)  # Some BLAS builds keep a limit for each thread.
+        return function(item)
+
+    return list(parallel_map(limited, items, min(workers, _MOST_SIDE_BY_SIDE)))

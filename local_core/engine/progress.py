@@ -2,13 +2,18 @@
 
 import logging
 import re
+import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 log = logging.getLogger("peakmeans")
 
+_Item = TypeVar("_Item")
 _SECONDS_BETWEEN_REPORTS = 2.0
+_SECONDS_BEFORE_A_BAR = 0.5
 
 
 class Progress:
@@ -29,3 +34,26 @@ class Progress:
         if time.monotonic() - self._last_report > _SECONDS_BETWEEN_REPORTS:
             self._last_report = time.monotonic()
             log.info(message)
+
+    def track(
+        self, name: str, items: Iterable[_Item], total: int = 0, size: Callable[[_Item], int] = lambda _: 1
+    ) -> Iterator[_Item]:
+        """Pass the items on, with a bar on a terminal and reports elsewhere. Without a total, documents are counted."""
+        if not (sys.stderr and sys.stderr.isatty()):
+            done = 0
+            for item in items:
+                done += size(item)
+                self.report(f"{name}: {done / total:.0%} done" if total else f"{name}: {done:,} documents so far")
+                yield item
+            return
+        from tqdm import tqdm
+
+        class Bar(tqdm):
+            monitor_interval = 0  # Its thread would keep `parallel_map` from forking.
+
+        Bar.set_lock(threading.RLock())
+        unit = " parts" if total else " documents"
+        with Bar(desc=name, total=total or None, unit=unit, leave=False, delay=_SECONDS_BEFORE_A_BAR) as bar:
+            for item in items:
+                bar.update(size(item))
+                yield item

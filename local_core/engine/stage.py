@@ -2,51 +2,66 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias, TypeVar
 
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block
 from local_core.engine.progress import Progress
 
 Partial = dict[str, Any]
 """Partial results by key."""
+Columns = dict[str, list[Any]]
+"""The assignments of some documents: lists of equal length, by name."""
+
+_In = TypeVar("_In", contravariant=True)
+_Out = TypeVar("_Out", covariant=True)
+
+DataSet: TypeAlias = Iterable[_Out]
+"""Blocks that an engine keeps, in memory or in files. A control loop only hands them back to that engine."""
 
 _VALUES_PER_MERGE = 8
 
 
 class Stage(Protocol):
-    """One pass over the data: a portable dataclass whose fields are the pass's side data."""
+    """A pass that sums the data up: a dataclass whose fields are the pass's side data."""
 
     @property
     def map(self) -> Callable[..., Partial]:
         """The partial results of one block. A stage that compares rows also gets all the reference blocks."""
 
-    def merge(self, values: list[Any]) -> Any:
+    def merge(self, key: str, values: list[Any]) -> Any:
         """Merge values of one key into a value of the same form. Order and grouping never change the outcome."""
 
 
-class Transform(Protocol):
+class Transform(Protocol[_In, _Out]):
     """A pass that makes new blocks out of a block."""
 
-    @property
-    def blocks(self) -> Callable[[Any], Iterable[Any]]: ...
+    def blocks(self, block: _In) -> Iterable[_Out]: ...
 
 
 class Engine(Protocol):
-    """Runs stages over a data set, which only the engine looks into. Each pass of a run has a name of its own."""
+    """Runs passes over one input. Each pass of a run has a name of its own."""
 
     progress: Progress
+    workers: int
+    """How many threads the caller may use for work of its own."""
+    facts: dict[str, Any]
+    """What the record of the run should say of the engine."""
 
-    def fold(self, name: str, stage: Stage, data: Any, reference: Any = None) -> Partial:
+    def read(self, maker: BlockMaker, check_size: Callable[[int], None]) -> DataSet[Block]:
+        """The input as blocks, with duplicates numbered. An engine of limited size checks the count as it grows."""
+
+    def fold(self, name: str, stage: Stage, data: DataSet[_Out], reference: DataSet[_Out] | None = None) -> Partial:
         """Map every block of `data`, and merge the results of each key."""
 
-    def transform(self, name: str, stage: Transform, data: Any) -> Any:
+    def transform(self, name: str, stage: Transform[_In, _Out], data: DataSet[_In]) -> DataSet[_Out]:
         """A new data set of the blocks that `stage` makes."""
 
+    def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
+        """The assignments of the documents that were read. They may be gone through more than once."""
 
-class Sums:
-    """For stages whose values are integers, or arrays of them."""
-
-    def merge(self, values: list[Any]) -> Any:
-        return sum(values[1:], values[0])
+    def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
+        """Read and label in one pass that keeps nothing."""
 
 
 class Accumulator:
@@ -60,8 +75,8 @@ class Accumulator:
         for key, value in pairs:
             self._waiting[key].append(value)
             if len(self._waiting[key]) >= _VALUES_PER_MERGE:
-                self._waiting[key] = [self._stage.merge(self._waiting[key])]
+                self._waiting[key] = [self._stage.merge(key, self._waiting[key])]
         return self
 
     def result(self) -> Partial:
-        return {key: self._stage.merge(values) for key, values in self._waiting.items()}
+        return {key: self._stage.merge(key, values) for key, values in self._waiting.items()}

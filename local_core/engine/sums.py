@@ -1,44 +1,37 @@
-"""Integer sums by key, and matrices of them cut into one partial result for each cluster."""
+"""Stages that add integers up. A matrix is cut into one result for each cluster, so that no record grows with k."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from local_core.arrays.sums import total_by_key
-from local_core.engine.stage import Partial, Sums
+from local_core.engine.stage import Partial
 
 
-@dataclass
-class ClusterSum:
-    width: int
-    columns: np.ndarray
-    values: np.ndarray
+class Sums:
+    """For stages whose values are integers, arrays of them, or what `by_cluster` gives."""
 
-
-class ClusterSums(Sums):
-    """For stages that also give a `ClusterSum` for each cluster. So no record grows with the number of clusters."""
-
-    def merge(self, values: list[Any]) -> Any:
-        if len(values) == 1 or not isinstance(values[0], ClusterSum):
-            return super().merge(values)
-        columns, _, totals = total_by_key([part.columns for part in values], [part.values for part in values])
-        return ClusterSum(values[0].width, columns, totals)
+    def merge(self, key: str, values: list[Any]) -> Any:
+        if "/" not in key or len(values) == 1:
+            return sum(values[1:], values[0])
+        widths, columns, sums = zip(*values, strict=True)
+        joined, _, totals = total_by_key(columns, sums)
+        return widths[0], joined, totals
 
 
 def by_cluster(name: str, sums: sparse.csr_array) -> Partial:
+    """Under the key `name/cluster`: the matrix's width, and that row's columns and values."""
     rows = zip(np.split(sums.indices, sums.indptr[1:-1]), np.split(sums.data, sums.indptr[1:-1]), strict=True)
-    return {f"{name}/{cluster}": ClusterSum(sums.shape[1], *row) for cluster, row in enumerate(rows)}
+    return {f"{name}/{cluster}": (int(sums.shape[1]), *row) for cluster, row in enumerate(rows)}
 
 
 def as_matrices(totals: Partial, n_clusters: int) -> dict[str, Any]:
     """Put what `by_cluster` cut up together again, as dense matrices."""
-    joined = {}
-    for key, value in totals.items():
-        name, _, cluster = key.partition("/")
+    joined = {key: value for key, value in totals.items() if "/" not in key}
+    for key in totals.keys() - joined:
+        (name, cluster), (width, columns, values) = key.split("/"), totals[key]
         if name not in joined:
-            joined[name] = np.zeros((n_clusters, value.width), np.int64) if cluster else value
-        if cluster:
-            joined[name][int(cluster), value.columns] = value.values
+            joined[name] = np.zeros((n_clusters, width), np.int64)
+        joined[name][int(cluster), columns] = values
     return joined

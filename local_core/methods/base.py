@@ -1,16 +1,19 @@
 """What every method is: a dataclass of parameters, with a control loop that gives a frozen classifier."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
-
+from local_core.data.block_maker import BlockMaker, InputForm
+from local_core.data.blocks import Block
 from local_core.data.features import Features
 from local_core.data.vocabulary import TermLimits, Vocabulary
-from local_core.engine.stage import Engine
+from local_core.engine.stage import DataSet, Engine
 from local_core.errors import InputError
+from local_core.methods.parameters import COUNT, check_parameters, parameter
 from local_core.methods.peaks import DecisionGraph
 from local_core.model.verdict import Classifier
+
+_Frozen = TypeVar("_Frozen", bound=Classifier, covariant=True)
 
 
 @dataclass
@@ -18,7 +21,7 @@ class Corpus:
     """The documents, as an engine's data set, with their vocabulary and a sample."""
 
     engine: Engine
-    data: Any
+    data: DataSet[Block]
     vocabulary: Vocabulary
     n_documents: int
     n_distinct: int
@@ -30,13 +33,28 @@ class Corpus:
 
 
 @dataclass
-class Fit:
+class TopicChoice:
+    """How the number of topics was chosen."""
+
+    ks: list[int]
+    """The numbers that were tried, ascending."""
+    scores: list[float]
+    """The merit of each; higher is better."""
+    runners_up: list[int]
+    """The next best numbers, best first."""
+    clarity: float
+    """From 0, when a number that differs by a factor of 1.5 or more does as well, to 1."""
+    has_topics: bool
+
+
+@dataclass
+class Fit(Generic[_Frozen]):
     """A fitted method."""
 
-    classifier: Classifier
+    classifier: _Frozen
     n_iter: int = 0
     peaks: DecisionGraph | None = None
-    choice: Any = None
+    choice: TopicChoice | None = None
     """The evidence for the number of clusters, where the default method chose it."""
     details: dict[str, Any] = field(default_factory=dict)
     """Single numbers worth recording, such as the cutoff."""
@@ -60,10 +78,12 @@ class Method:
     zero_is_a_point: ClassVar[bool] = False
     """A dense row of zeros is the origin, not an empty document."""
     joins_vectors: ClassVar[bool] = False
+    strengths_add: ClassVar[bool] = False
+    """Its strengths are probabilities, so a merged topic's is the sum of its parts' and not the greatest."""
     labels_new_documents: ClassVar[bool] = True
     most_documents: ClassVar[int | None] = None
 
-    n_clusters: int | None = None
+    n_clusters: int | None = parameter(None, COUNT, "the number of topics")
 
     def parameters(self) -> dict[str, Any]:
         """The method's own fields, without those that its estimator adds."""
@@ -73,26 +93,17 @@ class Method:
     def validate(self) -> None:
         """Refuse parameters that are out of range, before any work is done."""
         if self.n_clusters is None and not self.chooses_k:
-            raise InputError(f"{self.name} cannot choose the number of clusters. Give it with -k (n_clusters).")
-        if self.n_clusters is not None:
-            self.require_count("n_clusters")
-        if hasattr(self, "random_state"):
-            self.require_count("random_state", least=0)
+            raise InputError(f"{self.name} cannot choose the number of clusters. Give it with `n_clusters`.")
+        check_parameters(self)
 
-    def require(self, parameter: str, holds: bool, expected: str) -> None:
-        if not holds:
-            raise InputError(f"{parameter} must be {expected}, not {getattr(self, parameter)!r}.")
-
-    def require_count(self, parameter: str, least: int = 1) -> None:
-        value = getattr(self, parameter)
-        self.require(
-            parameter, isinstance(value, int | np.integer) and int(value) >= least, f"an integer from {least} up"
-        )
-
-    def require_counts_if_given(self, *parameters: str, least: int = 1) -> None:
-        for parameter in parameters:
-            if getattr(self, parameter) is not None:
-                self.require_count(parameter, least)
+    @classmethod
+    def block_maker(cls, form: InputForm) -> BlockMaker:
+        """What makes blocks for a fit by this method."""
+        if form.terms is None:
+            return BlockMaker(form, needs_counts=cls.needs_counts, zero_is_a_point=cls.zero_is_a_point)
+        if (form.dimensions or form.encoder) and not cls.joins_vectors:
+            raise InputError(f"Only the default method joins vectors with terms, not {cls.name}.")
+        return BlockMaker(form, sequences=cls.needs_word_order)
 
     @classmethod
     def check_size(cls, n_documents: int) -> None:

@@ -1,7 +1,5 @@
 """Gather what a method is given: the vocabulary and the sample."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
@@ -9,8 +7,8 @@ from local_core.data.blocks import Block
 from local_core.data.census import Census
 from local_core.data.features import Features, row_keys
 from local_core.data.vocabulary import TermLimits, Vocabulary
-from local_core.engine.stage import Engine
-from local_core.errors import InputError
+from local_core.engine.stage import DataSet, Engine
+from local_core.errors import ThinInputError
 from local_core.methods.base import Corpus, Method
 from local_core.methods.peaks import require_distinct
 
@@ -18,24 +16,24 @@ _TINY_CORPUS = 20
 """Up to this many documents, too few words recur for any term to be spared."""
 
 
-def gather_corpus(engine: Engine, data: Any, method: Method) -> Corpus:
+def gather_corpus(engine: Engine, data: DataSet[Block], method: Method) -> Corpus:
     """Take the census, choose the vocabulary, and make sure that there is enough to cluster."""
     census = Census(method.sample_limit(), method.fits_duplicates_once)
     found = engine.fold("census", census, data)
     n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
     if not n_counted:
-        raise InputError(
+        raise ThinInputError(
             f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "
-            "numbers and punctuation. Check the text column."
+            "numbers and punctuation."
         )
     pieces = census.trim(found["sample"])
-    spellings = found.get("spellings") or None
-    are_terms = spellings is not None or method.needs_counts
+    (terms, held_by), spellings = found["frequencies"], found.get("spellings", [])
+    are_terms = bool(spellings) or method.needs_counts
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
     # The limits give way if they leave too few distinct rows.
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
     for limits in [method.term_limits, relaxed] if can_spare_terms else [relaxed]:
-        vocabulary = Vocabulary.choose(found["frequencies"], spellings, n_counted, limits)
+        vocabulary = Vocabulary.choose(terms, held_by, spellings, n_counted, limits)
         sample, sequences = _ordered_sample(pieces, vocabulary)
         n_usable = _count_distinct(sample, method.n_clusters or 1)
         if n_usable >= (method.n_clusters or 1):

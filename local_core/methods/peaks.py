@@ -6,7 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from local_core.errors import InputError
+from local_core.errors import ThinInputError
+
+_UNDERFLOW = 700
 
 
 @dataclass
@@ -24,6 +26,34 @@ def cutoff_rank(share: float, n_points: int) -> int:
     """The place of the cutoff among all pairs, counted from 1, when `share` of them are to come before it."""
     # In binary, 0.06 times a round number of pairs can fall just short of the integer.
     return math.floor(Fraction(str(share)) * (n_points * (n_points - 1) // 2)) + 1
+
+
+def kernel_weights(distances: np.ndarray, cutoff: float, kernel: str) -> np.ndarray:
+    """What each neighbour adds to a point's density. A negated cosine serves as a distance. Overwrites `distances`."""
+    if kernel == "cutoff":
+        return distances < cutoff
+    if kernel == "ramp":
+        return np.maximum(cutoff - distances, 0)
+    np.minimum(distances, cutoff * math.sqrt(_UNDERFLOW), out=distances)  # exp is slow where it underflows.
+    distances /= cutoff
+    distances *= distances
+    return np.exp(np.negative(distances, out=distances), out=distances)
+
+
+def nearest_denser(distances: np.ndarray, ranks: np.ndarray, column_ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The column of each row's nearest denser point, and the distance to it: the row's separation.
+
+    The densest point has none, and gets its greatest distance. Overwrites `distances`.
+    """
+    greatest = distances[ranks == 0].max(axis=1)
+    # If the columns are in rank order, most of them are denser than every row and need no look.
+    start = np.argmax(column_ranks >= ranks.min())
+    beyond = np.inf if distances.dtype.kind == "f" else np.iinfo(distances.dtype).max
+    np.copyto(distances[:, start:], beyond, where=column_ranks[start:] >= ranks[:, None])
+    nearest = distances.argmin(axis=1)
+    separation = distances[np.arange(len(distances)), nearest]
+    separation[ranks == 0] = greatest
+    return nearest, separation
 
 
 def rank_by_density(density: np.ndarray) -> np.ndarray:
@@ -57,7 +87,7 @@ def best_peaks(scores: np.ndarray, separation: np.ndarray, ranks: np.ndarray, n_
 
 def require_distinct(n_clusters: int, n_distinct: int) -> None:
     if n_clusters > n_distinct:
-        raise InputError(
+        raise ThinInputError(
             f"{n_clusters} clusters were asked for, but the input has only {n_distinct} distinct usable "
             f"document{'s' * (n_distinct != 1)}. Ask for at most {n_distinct}, or add documents."
         )

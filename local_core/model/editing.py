@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from local_core.errors import InputError
-from local_core.model.keywords import profiles_of, topic_tree
-from local_core.model.model import Model, Profiles, Regroup, Split
-from local_core.model.tree import cut_tree
+from local_core.model.keywords import telling_words
+from local_core.model.model import Model, Rule
+from local_core.model.table import TopicTable
+from local_core.model.tree import cut_tree, topic_tree
 
 
 def require_clusters(model: Model, clusters: Iterable[int]) -> None:
@@ -20,44 +21,59 @@ def require_clusters(model: Model, clusters: Iterable[int]) -> None:
 
 def rename(model: Model, names: Mapping[int, str]) -> Model:
     require_clusters(model, names)
-    renamed = [names.get(cluster, name) for cluster, name in enumerate(model.names)]
-    return replace(model, profiles=replace(profiles_of(model), names=renamed))
+    renamed = [names.get(cluster, name) for cluster, name in enumerate(model.topics.names)]
+    return replace(model, topics=replace(model.topics, names=renamed))
 
 
-def regroup(model: Model, numbers: np.ndarray) -> Model:
-    """Give cluster `c` the number `numbers[c]`."""
-    old = profiles_of(model)
-    groups = sparse.csr_array((np.ones(len(numbers), np.int8), (numbers, np.arange(len(numbers)))))
-    names = [
-        " / ".join(dict.fromkeys(old.names[part] for part in np.flatnonzero(numbers == number) if old.names[part]))
-        for number in range(groups.shape[0])
-    ]
-    profiles = Profiles(groups @ old.sizes, groups @ old.distinct, (groups @ old.sums).sorted_indices(), names)
-    return replace(model, edits=[*model.edits, Regroup(numbers)], profiles=profiles)
-
-
-def merge(model: Model, groups: Iterable[Iterable[int]]) -> Model:
-    """Make one cluster of each group. It takes the place of its lowest number, and the numbers close up."""
+def numbers_after_merging(model: Model, groups: Iterable[Iterable[int]]) -> np.ndarray:
+    """Each group takes the place of its lowest number, and the numbers close up."""
     owner = np.arange(model.n_clusters)
     for group in map(list, groups):
         require_clusters(model, group)
         if len(set(group)) < 2:
             raise InputError(f"Name at least two different clusters to merge, not {group}.")
         owner[np.isin(owner, owner[group])] = owner[group].min()
-    return regroup(model, np.unique(owner, return_inverse=True)[1])
+    return np.unique(owner, return_inverse=True)[1]
 
 
-def coarsen(model: Model, n_clusters: int) -> Model:
+def numbers_after_coarsening(model: Model, n_clusters: int) -> np.ndarray:
     """Merge along the topic tree until `n_clusters` are left."""
     if not 1 <= n_clusters <= model.n_clusters:
         raise InputError(f"The model has {model.n_clusters} clusters, so it cannot be coarsened to {n_clusters}.")
-    branch = cut_tree(topic_tree(profiles_of(model)), n_clusters)
-    groups = [np.flatnonzero(branch == number).tolist() for number in range(n_clusters)]
-    return merge(model, [group for group in groups if len(group) > 1])
+    return cut_tree(topic_tree(model.topics), n_clusters)
 
 
-def graft(model: Model, cluster: int, parts: Model) -> Model:
-    """Let `parts` divide a cluster. Only the names in the profiles are right until the model is described again."""
-    names = model.names + [model.names[cluster]] * (parts.n_clusters - 1)
-    split = Split(cluster, replace(parts, profiles=None))
-    return replace(model, edits=[*model.edits, split], profiles=replace(profiles_of(model), names=names))
+def renumber(model: Model, numbers: np.ndarray) -> Model:
+    """Give topic `t` the number `numbers[t]`. Those that get the same number are merged."""
+    old, groups = model.topics, [np.flatnonzero(numbers == number) for number in range(numbers.max() + 1)]
+    join = sparse.csr_array((np.ones(len(numbers), np.int8), (numbers, np.arange(len(numbers)))))
+    table = TopicTable.without_documents(
+        [" / ".join(dict.fromkeys(old.names[part] for part in group if old.names[part])) for group in groups],
+        ["merged" if len(group) > 1 else old.origins[group[0]] for group in groups],
+    )
+    table.sizes, table.distinct, table.sums = join @ old.sizes, join @ old.distinct, (join @ old.sums).sorted_indices()
+    for number, words in enumerate(telling_words(table, model.vocabulary.words)):
+        shown = {word: form for part in groups[number][::-1] for word, form in old.keywords[part].items()}
+        table.keywords[number] = {word: shown.get(word, word) for word in words}
+    rules = [
+        replace(rule, targets=np.where(rule.targets < 0, rule.targets, numbers[rule.targets.clip(0)]))
+        for rule in model.rules
+    ]
+    return replace(model, rules=rules, topics=table)
+
+
+def divide(model: Model, cluster: int, rule: Rule) -> Model:
+    """Let a rule whose targets count from 0 divide a topic. Part 0 keeps the number, and the others come last.
+
+    The table has no figures until the model is described again.
+    """
+    rules = [
+        replace(old, targets=np.where(old.targets == cluster, -len(model.rules), old.targets)) for old in model.rules
+    ]
+    targets = np.where(rule.targets == 0, cluster, model.n_clusters + rule.targets - 1)
+    rules.append(replace(rule, targets=targets, fallback=int(rule.targets.argmin())))
+    n_added, names = len(targets) - 1, model.topics.names
+    origins = [*model.topics.origins, *["split"] * n_added]
+    origins[cluster] = "split"
+    table = TopicTable.without_documents(names + [names[cluster]] * n_added, origins)
+    return replace(model, rules=rules, topics=table)

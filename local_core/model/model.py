@@ -1,81 +1,40 @@
-"""The frozen model: all that is needed to label a document."""
+"""The frozen model: a table of topics, and the rules that send a document to one of them."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
+from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
-from local_core.methods.default.odds import TopicOdds
+from local_core.model.table import TopicTable
 from local_core.model.verdict import Classifier, Verdict
-from local_core.text.analyzer import TermSettings
-
-
-@dataclass(frozen=True)
-class InputForm:
-    """What the model was fitted on. New documents must come in the same form."""
-
-    terms: TermSettings | None = None
-    """For text."""
-    encoder: str | None = None
-    dimensions: int | None = None
-    """The length of dense vectors, whether they come alone or beside text."""
-    sparse_columns: int | None = None
+from local_core.text.spellings import Lexicon
 
 
 @dataclass
-class Regroup:
-    """Renumber clusters. Those that get the same number are merged."""
+class Rule:
+    """A classifier, and where each of its clusters leads. Clusters that lead to one place have been merged."""
 
-    numbers: np.ndarray
+    vocabulary: Vocabulary
+    classifier: Classifier
+    targets: np.ndarray
+    """For each cluster: a topic's number, or -r if the later rule r divides its documents further."""
+    fallback: int = -1
+    """The cluster of a document that has no term of the vocabulary; -1 for none."""
 
-    def apply(self, verdict: Verdict, block: Block, strengths_add: bool) -> Verdict:
-        order = np.argsort(self.numbers, kind="stable")
-        starts = np.searchsorted(self.numbers[order], np.arange(self.numbers.max(initial=-1) + 1))
-        strengths = (np.add if strengths_add else np.maximum).reduceat(verdict.strengths[:, order], starts, axis=1)
-        members = np.logical_or.reduceat(verdict.members[:, order], starts, axis=1)
-        labels = np.append(self.numbers, -1)[verdict.labels]
-        return Verdict(labels, np.minimum(strengths, 1), members, verdict.unfamiliar)
-
-
-@dataclass
-class Split:
-    """Divide one cluster by a model of its own. The first part keeps the number, and the others come last."""
-
-    cluster: int
-    parts: "Model"
-
-    def apply(self, verdict: Verdict, block: Block, strengths_add: bool) -> Verdict:
-        within = self.parts.judge(block)
-        part = np.maximum(within.labels, 0)
-        is_part = part[:, None] == np.arange(self.parts.n_clusters)
-        shares = np.where((within.labels < 0)[:, None], 1 / self.parts.n_clusters, within.strengths)
-        is_inside = verdict.labels == self.cluster
-        joined = is_part | (within.members & is_inside[:, None])
-
-        def divide(table: np.ndarray, factors: np.ndarray) -> np.ndarray:
-            columns = table[:, [self.cluster]] * factors
-            divided = np.hstack([table, columns[:, 1:]])
-            divided[:, self.cluster] = columns[:, 0]
-            return divided
-
-        labels = np.where(is_inside & (part > 0), verdict.strengths.shape[1] + part - 1, verdict.labels)
-        return Verdict(labels, divide(verdict.strengths, shares), divide(verdict.members, joined), verdict.unfamiliar)
-
-
-@dataclass
-class Profiles:
-    """What each cluster holds, among the documents that it was last given."""
-
-    sizes: np.ndarray
-    distinct: np.ndarray
-    """The sizes with each duplicate counted once."""
-    sums: sparse.csr_array
-    """Clusters by columns: the sum of the distinct documents' unit rows."""
-    names: list[str]
-    """The user's name for each cluster, or an empty string."""
+    def judge(self, block: Block, usable: np.ndarray, features: Features) -> Verdict:
+        shape = len(block), self.classifier.n_clusters
+        strengths = np.full(shape, 0.0 if self.fallback < 0 else 1 / shape[1])
+        members = np.tile(np.arange(shape[1]) == self.fallback, (len(block), 1))
+        verdict = Verdict(np.full(len(block), self.fallback), strengths, members, block.keys != 0)
+        if len(usable):
+            for name, values in vars(self.classifier.classify(features)).items():
+                getattr(verdict, name)[usable] = values
+        return verdict
 
 
 @dataclass
@@ -83,33 +42,56 @@ class Model:
     method: str
     parameters: dict[str, Any]
     form: InputForm
-    vocabulary: Vocabulary
-    classifier: Classifier
+    rules: list[Rule]
+    """Every document meets the first. Each of the others divides a topic that was split."""
+    topics: TopicTable
+    strengths_add: bool
+    """See `Method.strengths_add`."""
     outliers: bool = False
-    """Give -1 to documents that fit no cluster."""
-    edits: list[Regroup | Split] = field(default_factory=list)
-    """Applied in turn to the classifier's verdict."""
-    profiles: Profiles | None = None
+    """Give -1 to documents that fit no topic."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """How the caller read the documents. It is only kept here."""
 
     @property
     def n_clusters(self) -> int:
-        count = self.classifier.n_clusters
-        for edit in self.edits:
-            count = count + edit.parts.n_clusters - 1 if isinstance(edit, Split) else int(edit.numbers.max()) + 1
-        return count
+        return len(self.topics)
 
     @property
-    def names(self) -> list[str]:
-        return self.profiles.names if self.profiles else [""] * self.n_clusters
+    def vocabulary(self) -> Vocabulary:
+        """The columns of the topics' sums."""
+        return self.rules[0].vocabulary
 
-    def judge(self, block: Block) -> Verdict:
-        """A verdict on every row. Rows with no term of the vocabulary get -1 and no strength."""
-        usable, features = self.vocabulary.features(block)
-        shape = len(block), self.classifier.n_clusters
-        verdict = Verdict(np.full(len(block), -1), np.zeros(shape), np.zeros(shape, bool), block.keys != 0)
-        if len(usable):
-            for name, values in vars(self.classifier.classify(features)).items():
-                getattr(verdict, name)[usable] = values
-        for edit in self.edits:
-            verdict = edit.apply(verdict, block, strengths_add=isinstance(self.classifier, TopicOdds))
-        return replace(verdict, labels=np.where(verdict.unfamiliar & self.outliers, -1, verdict.labels))
+    @functools.cached_property
+    def lexicon(self) -> Lexicon | None:
+        parts = [(found.word_keys, found.term_keys) for rule in self.rules if (found := rule.vocabulary.lexicon)]
+        return Lexicon.of(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else self.vocabulary.lexicon
+
+    def judge(self, block: Block, found: tuple[np.ndarray, Features] | None = None) -> Verdict:
+        """A verdict on every row; -1 if it has no known term. `found` are the block's features, if they are at hand."""
+        first = self.rules[0].judge(block, *(found or self.vocabulary.features(block)))
+        # Topics have the first columns, and rule r the r-th from the end, so that a target is a column's index.
+        shape = len(block), self.n_clusters + len(self.rules) - 1
+        strengths, members = np.full(shape, 0 if self.strengths_add else -np.inf, float), np.zeros(shape, bool)
+        is_placed = first.labels >= 0
+        places = self.rules[0].targets[first.labels]
+        self._pass_on(self.rules[0].targets, first, strengths, members)
+        for number, rule in enumerate(self.rules[1:], 1):
+            part, is_here = rule.judge(block, *rule.vocabulary.features(block)), is_placed & (places == -number)
+            # A document for which the divided topic is only a second one joins only its best part.
+            joins = (part.labels[:, None] == np.arange(len(rule.targets))) | (part.members & is_here[:, None])
+            part = replace(
+                part, strengths=strengths[:, [-number]] * part.strengths, members=members[:, [-number]] & joins
+            )
+            self._pass_on(rule.targets, part, strengths, members)
+            places[is_here] = rule.targets[part.labels[is_here]]
+        labels = np.where(is_placed & ~(first.unfamiliar & self.outliers), places, -1)
+        return Verdict(labels, strengths[:, : self.n_clusters], members[:, : self.n_clusters], first.unfamiliar)
+
+    def _pass_on(self, targets: np.ndarray, verdict: Verdict, strengths: np.ndarray, members: np.ndarray) -> None:
+        """Add each cluster's strengths and members to those of its target."""
+        order = np.argsort(targets, kind="stable")
+        columns, starts = np.unique(targets[order], return_index=True)
+        combine = np.add if self.strengths_add else np.maximum
+        gained = combine.reduceat(verdict.strengths[:, order], starts, axis=1)
+        strengths[:, columns] = np.minimum(combine(strengths[:, columns], gained), 1)
+        members[:, columns] |= np.logical_or.reduceat(verdict.members[:, order], starts, axis=1)

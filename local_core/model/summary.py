@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import unit_points
+from local_core.arrays.hashing import hash_strings
+from local_core.arrays.rows import unit_points, unit_rows
 from local_core.arrays.sums import sum_by_cluster
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
-from local_core.engine.stage import Partial, Sums
+from local_core.engine.stage import Partial
+from local_core.engine.sums import Sums
 from local_core.model.model import Model
+from local_core.model.table import TopicTable
 
 SHOWCASE_SIZE = 3000
 _EXAMPLES_PER_CLUSTER = 30
@@ -23,6 +26,7 @@ class Showcase:
     """Distinct documents: a random sample of all, a few more of each small cluster, and the most doubtful."""
 
     keys: np.ndarray
+    copies: np.ndarray
     labels: np.ndarray
     scores: np.ndarray
     points: sparse.csr_array
@@ -31,7 +35,9 @@ class Showcase:
 
     def take(self, rows: np.ndarray) -> "Showcase":
         documents = self.documents.take(rows.tolist())
-        return Showcase(self.keys[rows], self.labels[rows], self.scores[rows], self.points[rows], documents)
+        return Showcase(
+            self.keys[rows], self.copies[rows], self.labels[rows], self.scores[rows], self.points[rows], documents
+        )
 
 
 @dataclass
@@ -42,35 +48,37 @@ class Summarise(Sums):
     n_distinct: int
 
     def map(self, block: Block) -> Partial:
-        verdict, n_clusters = self.model.judge(block), self.model.n_clusters
         usable, features = self.model.vocabulary.features(block)
-        points = unit_points(self.model.vocabulary.points(features))
-        is_first = block.copies[usable] == 0
-        labels = verdict.labels[usable]
-        members = (labels[:, None] == np.arange(n_clusters)) & is_first[:, None]
-        origins = block.documents or Documents()
-        documents = Documents(origins.rows, origins.ids, origins.texts).take(usable.tolist())
-        candidates = Showcase(block.keys[usable], labels, verdict.scores[usable], points, documents)
+        verdict, n_clusters = self.model.judge(block, (usable, features)), self.model.n_clusters
+        points, labels = unit_points(features.points(self.model.vocabulary.idf)), verdict.labels[usable]
+        members = (labels[:, None] == np.arange(n_clusters)) & (block.copies[usable] == 0)[:, None]
+        documents = Documents(block.documents.rows, block.documents.ids, block.documents.texts).take(usable.tolist())
+        candidates = Showcase(
+            block.keys[usable], block.copies[usable], labels, verdict.scores[usable], points, documents
+        )
         return {
             "sizes": np.bincount(verdict.labels + 1, minlength=n_clusters + 1),
             "distinct": members.sum(axis=0),
             "without terms": len(block) - len(usable),
             "sums": sum_by_cluster(points, members),
-            "showcase": self._select(candidates, np.flatnonzero(is_first)),
+            "showcase": self._select(candidates),
         }
 
-    def merge(self, values: list[Any]) -> Any:
-        if not isinstance(values[0], Showcase):
-            return super().merge(values)
-        columns = zip(*((part.keys, part.labels, part.scores) for part in values), strict=True)
-        keys, labels, scores = map(np.concatenate, columns)
+    def merge(self, key: str, values: list[Any]) -> Any:
+        if key != "showcase":
+            return super().merge(key, values)
+        columns = zip(*((part.keys, part.copies, part.labels, part.scores) for part in values), strict=True)
+        keys, copies, labels, scores = map(np.concatenate, columns)
         points = sparse.vstack([part.points for part in values], format="csr")
-        joined = Showcase(keys, labels, scores, points, Documents.concatenate(part.documents for part in values))
-        return self._select(joined, np.arange(len(keys)))
+        documents = Documents.concatenate(part.documents for part in values)
+        return self._select(Showcase(keys, copies, labels, scores, points, documents))
 
-    def _select(self, shown: Showcase, rows: np.ndarray) -> Showcase:
-        rows = rows[np.argsort(shown.keys[rows])]
-        keys, labels = shown.keys[rows], shown.labels[rows]
+    def _select(self, shown: Showcase) -> Showcase:
+        # Duplicates may be spelled differently, and which is shown must not depend on their order.
+        order = np.lexsort((shown.copies, hash_strings(shown.documents.texts), shown.keys))
+        keys, firsts = np.unique(shown.keys[order], return_index=True)
+        rows = order[firsts]
+        labels = shown.labels[rows]
         # Keys are uniform, so a threshold draws a sample without knowing the other blocks.
         wanted = keys <= 2.0**64 * SHOWCASE_SIZE / self.n_distinct
         wanted |= _place_in_cluster(labels, keys) < _EXAMPLES_PER_CLUSTER
@@ -83,3 +91,15 @@ def _place_in_cluster(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     places = np.empty(len(order), np.int64)
     places[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
     return places
+
+
+def closeness_to_centres(topics: TopicTable, showcase: Showcase) -> np.ndarray:
+    """Shown documents by clusters: the cosine with each centre."""
+    return showcase.points @ unit_rows(topics.sums.toarray()).T
+
+
+def typical_documents(topics: TopicTable, showcase: Showcase, count: int) -> list[np.ndarray]:
+    """For each cluster, the shown documents that are nearest to its centre."""
+    closeness = closeness_to_centres(topics, showcase)
+    members = (np.flatnonzero(showcase.labels == cluster) for cluster in range(len(topics.sizes)))
+    return [rows[np.argsort(-closeness[rows, at], kind="stable")[:count]] for at, rows in enumerate(members)]

@@ -4,6 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from local_core.model.table import TopicTable
+
+_TREE_TERMS = 3000
+
 
 def _agglomerate(
     k: int, n_joins: int, costs: Callable[[int, np.ndarray], np.ndarray], absorb: Callable[[int, int], None]
@@ -72,3 +76,11 @@ def cut_tree(joins: np.ndarray, n_groups: int) -> np.ndarray:
         groups[groups == high] = low
         first_leaf.append(low)
     return np.unique(groups, return_inverse=True)[1]
+
+
+def topic_tree(topics: TopicTable) -> np.ndarray:
+    """The order in which clusters would merge: two node numbers, as in scipy's linkage, and the cost of each join."""
+    sums = topics.sums
+    heaviest = np.sort(np.argsort(-abs(sums).sum(axis=0), kind="stable")[:_TREE_TERMS])
+    mass = sums[:, heaviest].toarray().astype(np.float64)
+    return merge_order(np.hstack([mass.clip(min=0), (-mass).clip(min=0)]) if (mass < 0).any() else mass)

@@ -15,7 +15,6 @@ from local_core.text.markup import strip_markup
 from local_core.text.scripts import HAN, mainland_forms, split_scripts, traditional
 from local_core.text.segmenters import count_segments, load_segmenter
 
-_LONGEST_WORD = 40
 _WORD = re.compile(r"\b(?:[a-z]\+\+|[a-z]#|[^\W_]+n['’]t\b)|(?<=\w)['’](?:s|d|m|ll|re|ve)\b|[^\W_]+")
 _HAN_RUN = re.compile(f"([{HAN}]+)")
 _CLAUSE_END = re.compile(r"[^\w +#'’\u0300-\u036f-]+")
@@ -32,6 +31,7 @@ class TermSettings:
     """The user's stop list. It goes by term, so "ticket" stops "tickets" too."""
     dictionary: tuple[str, ...] = ()
     segmenter: str = "rjieba"
+    longest_word: int = 40
 
     @classmethod
     def create(
@@ -150,12 +150,12 @@ class Analyzer:
         if chunk in self._phrases:
             return [self._phrases[chunk]]
         if chunk.isalpha() and (chunk.isascii() or _is_han(chunk)):
-            return [chunk] if len(chunk) <= _LONGEST_WORD else []
+            return [chunk] if len(chunk) <= self._settings.longest_word else []
         return [
             word
             for word in _WORD.findall(_fold(chunk))
             if word not in self._stop_words
-            and len(word) <= _LONGEST_WORD
+            and len(word) <= self._settings.longest_word
             and not (word.isnumeric() or "'" in word or "’" in word)
         ]
 

@@ -42,8 +42,28 @@ def merge_if_many(pieces: list[Spellings]) -> list[Spellings]:
     return [merge_spellings(pieces)] if sum(sizes) > max(_WORDS_LEFT_UNMERGED, 2 * max(sizes, default=0)) else pieces
 
 
-def commonest_words(pieces: list[Spellings], terms: np.ndarray) -> list[str]:
-    spellings = merge_spellings(pieces, terms)
+def commonest_words(spellings: Spellings, terms: np.ndarray) -> list[str]:
+    """The commonest word of each term, from merged spellings."""
     words = np.array(spellings.letters.tobytes().decode().split("\n")[:-1], str)
     order = np.lexsort((words, -spellings.uses, spellings.terms))
     return words[order[np.searchsorted(spellings.terms[order], terms)]].tolist()
+
+
+@dataclass
+class Lexicon:
+    """The term of each word that a model has seen. Another version of the stemmer or of OpenCC might give another."""
+
+    word_keys: np.ndarray
+    """Hashes of the words, ascending."""
+    term_keys: np.ndarray
+
+    @classmethod
+    def of(cls, word_keys: np.ndarray, term_keys: np.ndarray) -> "Lexicon":
+        distinct, first = np.unique(word_keys, return_index=True)
+        return cls(distinct, term_keys[first])
+
+    def terms_of(self, word_keys: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+        places, is_known = find_keys(word_keys, self.word_keys)
+        terms = otherwise.copy()
+        terms[is_known] = self.term_keys[places[is_known]]
+        return terms

@@ -1,15 +1,20 @@
-"""The command line. Only the chosen command is imported, so that `--help` is instant."""
+"""The command line: one module for each command, with `add_arguments` and `run`. No `Namespace` leaves this package.
+
+Only the chosen command is imported, so that `--help` is instant.
+"""
 
 import argparse
 import importlib
 import io
 import logging
 import os
+import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
 
+from jobs.driver.options import HandOver
 from local_core import __version__
 from local_core.errors import InputError, JobError, PeakMeansWarning
 
@@ -39,6 +44,12 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _with_flags(message: object) -> str:
+    """The mathematics names a `parameter`, which here is an option."""
+    text = str(message).replace("`n_clusters`", "-k")
+    return re.sub(r"^`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), text)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for a user's mistake, 1 for any other failure."""
     arguments = list(sys.argv[1:] if argv is None else argv)
@@ -51,6 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     tune_process()
     handler = logging.StreamHandler(sys.stderr)
+    # On a terminal, a message first wipes any progress bar from its line.
+    handler.setFormatter(logging.Formatter("\r" + " " * 79 + "\r%(message)s" if sys.stderr.isatty() else None))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     # Being told to stop should clean up as Ctrl-C does.
@@ -58,13 +71,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", PeakMeansWarning)
-            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", message)
+            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", _with_flags(message))
             return args.run(args) or 0
+    except HandOver as hand_over:
+        print(hand_over)
+        return 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, JobError, OSError) as error:
-        log.error("peakmeans: %s", error)
+        log.error("peakmeans: %s", _with_flags(error))
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         log.error("peakmeans: interrupted")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from peakmeans.io.reading.options import INPUT_FORMATS, ReadOptions
+from peakmeans.io.reading.options import INPUT_FORMATS
 
 
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,15 +21,4 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--input-format", choices=INPUT_FORMATS, help="text is one document a line (default: by name and content)"
-    )
-
-
-def read_options(args: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(
-        text_columns=tuple(args.text_column or ()),
-        id_column=args.id_column,
-        encoding=args.encoding,
-        sheet=args.sheet,
-        input_format=args.input_format,
-        header_row=args.header_row,
     )

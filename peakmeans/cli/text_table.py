@@ -1,21 +1,27 @@
-"""Tables for the terminal, with columns that stay in line beside Chinese text."""
+"""Tables for the terminal."""
 
-import unicodedata
+import sys
 from collections.abc import Sequence
+
+from tabulate import tabulate
+
+from local_core.model.model import Model
 
 MEASURE_TITLES = {"ari": "ARI", "nmi": "NMI", "ami": "AMI", "f": "F"}
 
 
-def text_table(rows: Sequence[Sequence[object]]) -> str:
-    """The first column is set to the left, and the others to the right."""
+def text_table(rows: Sequence[Sequence[object]], words_in: int = 0) -> str:
+    """The column `words_in` is set to the left, and the others to the right. No cell can steer the terminal."""
     cells = [["".join(char if char.isprintable() else " " for char in str(cell)) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]).rstrip())
-    return "\n".join(lines) + "\n"
+    alignments = ["left" if column == words_in else "right" for column in range(len(cells[0]))]
+    return (
+        tabulate(cells, tablefmt="plain", colalign=alignments, disable_numparse=True, preserve_whitespace=True) + "\n"
+    )
 
 
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text if not unicodedata.combining(char))
+def print_topics(model: Model) -> None:
+    table, rows = model.topics, [["cluster", "size", "share", "keywords"]]
+    for cluster, (size, name, words) in enumerate(zip(table.sizes, table.names, table.shown_keywords, strict=True)):
+        share = size / max(table.sizes.sum(), 1)
+        rows.append([str(cluster), f"{size:,}", f"{share:.1%}", f"[{name}] " * bool(name) + ", ".join(words)])
+    sys.stdout.write(text_table(rows, words_in=3))

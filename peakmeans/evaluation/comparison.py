@@ -1,67 +1,68 @@
 """Run methods on documents whose classes are known, and sum up their scores."""
 
 import dataclasses
+import functools
 import statistics
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from local_core.engine.machine import BlockStore, Machine
-from local_core.errors import PeakMeansWarning
+from local_core import pipeline
+from local_core.data.block_maker import BlockMaker, InputForm
+from local_core.data.blocks import Block
+from local_core.data.documents import Documents
+from local_core.engine.machine import Machine
+from local_core.engine.progress import log
+from local_core.engine.stage import DataSet
+from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.base import Method
-from local_core.methods.corpus import gather_corpus
-from local_core.model.model import InputForm, Model
+from peakmeans.evaluation.labels import labels_of, report_unscored, require_labels
 from peakmeans.evaluation.metrics import OVERALL, Evaluation, evaluate
+from peakmeans.io.inputs import Input
+from peakmeans.options import Options
 
 MEASURES = (*OVERALL, "clusters", "unassigned", "iterations", "seconds")
 
 
-def stand_in(with_word_order: bool, with_origin: bool = False) -> type[Method]:
-    """A method to prepare the input for, on behalf of several. It has none of their size limits."""
+class RememberingMachine(Machine):
+    """Reads the input once for all the methods that need the same blocks."""
 
-    class AnyMethod(Method):
-        name = "any method"
-        needs_word_order, zero_is_a_point = with_word_order, with_origin
+    def __init__(self, workers: int | None, documents: Callable[[], Iterable[Documents]]) -> None:
+        super().__init__(workers, documents)
+        self._read = functools.cache(super().read)
 
-    return AnyMethod
+    def read(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> DataSet[Block]:
+        return self._read(maker)
 
 
 @dataclass
-class Run:
-    seed: int | None
+class Trial:
     labels: np.ndarray
     evaluation: Evaluation
     measures: dict[str, float]
     warnings: list[str]
 
 
-def run_method(machine: Machine, data: BlockStore, method: Method, truth: Sequence[str], n_seeds: int = 1) -> list[Run]:
+def run_method(
+    machine: Machine, form: InputForm, method: Method, truth: Sequence[str], n_seeds: int = 1
+) -> list[Trial]:
     """One run, or one for each seed if the method is random. Documents whose class is empty are not scored."""
-    classes = np.array(truth, object)
-    is_known = classes != ""
-    start = time.perf_counter()
-    corpus = gather_corpus(machine, data, method)
-    gathering = time.perf_counter() - start
-    first = getattr(method, "random_state", None)
-    runs = []
-    for seed in [None] if first is None else range(first, first + n_seeds):
-        changes: dict[str, Any] = {} if seed is None else {"random_state": seed}
-        start = time.perf_counter()
+    classes, first, trials = np.array(truth, object), getattr(method, "random_state", None), []
+    for changes in [{}] if first is None else [{"random_state": first + step} for step in range(n_seeds)]:
+        data, start = machine.read(method.block_maker(form)), time.perf_counter()
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always", PeakMeansWarning)
-            fit = dataclasses.replace(method, **changes).fit_corpus(corpus)
-        model = Model(method.name, {}, InputForm(), corpus.vocabulary, fit.classifier)
+            model, fit, _ = pipeline.fit_blocks(machine, data, dataclasses.replace(method, **changes), form)
         labels = np.concatenate([model.judge(block).labels for block in data])
-        seconds = gathering + time.perf_counter() - start
-        evaluation = evaluate(classes[is_known], labels[is_known])
-        facts = len(np.unique(labels[labels >= 0])), int((labels < 0).sum()), fit.n_iter, seconds
+        facts = len(np.unique(labels[labels >= 0])), int((labels < 0).sum()), fit.n_iter, time.perf_counter() - start
+        evaluation = evaluate(classes[classes != ""], labels[classes != ""])
         measures = dict(zip(MEASURES, (*evaluation.overall.values(), *facts), strict=True))
-        runs.append(Run(seed, labels, evaluation, measures, [str(complaint.message) for complaint in complaints]))
-    return runs
+        trials.append(Trial(labels, evaluation, measures, [str(complaint.message) for complaint in complaints]))
+    return trials
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Standing:
     """One method's result. It has no runs if it could not run, and the note says why."""
 
     method: str
-    runs: list[Run]
+    runs: list[Trial]
     note: str = ""
 
     def mean(self, measure: str) -> float:
@@ -86,3 +87,40 @@ class Standing:
             for suffix, figure in (("", self.mean), ("_sd", self.spread))
         }
         return {"method": self.method, "runs": len(self.runs), **figures, "note": self.note}
+
+
+def compare(
+    source: Input, options: Options, methods: list[Method], n_seeds: int, own_k: bool
+) -> tuple[list[Standing], dict[str, Any]]:
+    """The methods' standings, best first, and a record of the comparison. Without a k, that of the classes is used."""
+    start, form = time.perf_counter(), source.form(options.terms, None)
+    machine = RememberingMachine(None, functools.partial(source.batches, form))
+    documents = Documents.concatenate(block.documents for block in machine.read(methods[0].block_maker(form)))
+    truth, preparing = labels_of(documents), time.perf_counter() - start
+    require_labels(truth, options.reading)
+    report_unscored([row for row, label in zip(documents.rows, truth, strict=True) if not label], "have no label")
+    n_classes = len(set(truth) - {""})
+    log.info("Prepared %s documents of %d classes in %.1f s.", f"{len(truth):,}", n_classes, preparing)
+    standings = []
+    for method in methods:
+        log.info("Running %s.", method.name)
+        method.n_clusters = (
+            method.n_clusters or n_classes if method.obeys_k and not (own_k and method.chooses_k) else None
+        )
+        try:
+            method.check_size(len(truth))
+            method.validate()
+            runs = run_method(machine, form, method, truth, n_seeds)
+        except InputError as error:
+            standings.append(Standing(method.name, [], str(error)))
+        else:
+            standings.append(
+                Standing(method.name, runs, " ".join(dict.fromkeys(text for run in runs for text in run.warnings)))
+            )
+    record = {
+        "parameters": {"inputs": source.paths, "label_column": options.reading.label_columns[0], "seeds": n_seeds},
+        "methods": {method.name: method.parameters() for method in methods},
+        "counts": {"documents": len(truth), "classes": n_classes},
+        "seconds": {"preparing": preparing},
+    }
+    return sorted(standings, key=lambda standing: -standing.mean("ari") if standing.runs else 2), record

@@ -1,11 +1,22 @@
 """Speed-up and efficiency from the times of runs with different numbers of workers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
+
+from local_core import pipeline
+from local_core.data.documents import Documents
+from local_core.engine.progress import log
+from local_core.errors import InputError
+from local_core.methods.base import Method
+from local_core.model.labelling import Label
+from peakmeans.engines import open_engine
+from peakmeans.io.inputs import Input
+from peakmeans.options import Options
 
 _TOTAL = "total"
 
@@ -60,3 +71,24 @@ def plot_speedup(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
         panels[1].legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
     figure.supxlabel("Filled points are measured. Hollow points are a model (Amdahl's law).", fontsize="small")
     figure.savefig(path, dpi=120)
+
+
+def time_jobs(source: Input, options: Options, method: Method, size: int | None) -> tuple[int, dict[str, float]]:
+    """The number of documents, and the seconds of each stage of one run on the first `size` of them."""
+    log.info("With %d worker(s):", options.running.workers)
+    form = source.form(options.terms, None)
+    some = replace(source, read=lambda: _leading(source.read(), size)) if size else source
+    with open_engine(some, form, options, method.name, None) as engine:
+        run = pipeline.fit(engine, method, form)
+        engine.label(Label(run.model), run.data)
+    return run.counts["documents"], engine.progress.seconds
+
+
+def _leading(batches: Iterable[Documents], size: int) -> Iterator[Documents]:
+    left = size
+    for batch in batches:
+        yield batch.take(range(min(left, len(batch))))
+        left -= len(batch)
+        if left <= 0:
+            return
+    raise InputError(f"--sizes asks for {size:,} documents, but the input has {size - left:,}. Lower it.")

@@ -1,33 +1,59 @@
 """`model.npz`: numpy arrays and one JSON description. Opening it never runs code."""
 
+import functools
 import os
+import platform
 import zipfile
 import zlib
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import orjson
 
-from jobs.task.codec import from_plain, to_plain
+from local_core import __version__
 from local_core.errors import InputError
 from local_core.methods.registry import METHODS
 from local_core.model.model import Model
-from peakmeans.io.output.files import replacing
+from peakmeans.io.model_format1 import migrate
+from peakmeans.io.model_schema import from_record, to_record
+from peakmeans.io.output.files import not_ours, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 4 * 2**30
 _FORMAT = "peakmeans model"
 
 
+@functools.cache
+def versions() -> dict[str, str]:
+    """Of all that can change a label."""
+    libraries = ("numpy", "scipy", "rjieba", "jieba", "PyStemmer", "OpenCC")
+    return {"peakmeans": __version__, "python": platform.python_version()} | {
+        name: metadata.version(name) for name in libraries
+    }
+
+
+def replace_model(model: Model, path: Path) -> None:
+    """Save it, unless that would destroy anything but an earlier model."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the input too, to renew all the results, or give -o a file name.")
+    if path.exists():
+        try:
+            load_model(path)
+        except InputError:
+            raise not_ours(path) from None
+    save_model(model, path)
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, np.ndarray] = {}
-
-    def store(array: np.ndarray) -> str:
-        name = f"array_{len(arrays)}"
-        arrays[name] = array
-        return name
-
-    description = orjson.dumps({"format": _FORMAT, "version": FORMAT_VERSION, "model": to_plain(model, store)})
+    record = {
+        "format": _FORMAT,
+        "version": FORMAT_VERSION,
+        "versions": versions(),
+        "model": to_record(model, arrays, "model"),
+    }
+    description = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY)
     with replacing(Path(path)) as draft, draft.open("wb") as file:
         np.savez(file, allow_pickle=False, description=np.frombuffer(description, np.uint8), **arrays)
 
@@ -48,8 +74,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
                     f"{path} has format {description['version']}, and this release reads up to {FORMAT_VERSION}. "
                     "Upgrade peakmeans."
                 )
-            model = from_plain(description["model"], archive.__getitem__)
-            if model.method not in METHODS or len(model.profiles.sizes) != model.n_clusters:
+            model = (migrate if description["version"] == 1 else from_record)(description["model"], archive)
+            if model.method not in METHODS or len(model.topics.sizes) != model.n_clusters:
                 raise ValueError("inconsistent model")
             return model
     except InputError:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from local_core.methods.default.choice import TopicChoice
+from local_core.methods.base import TopicChoice
 from local_core.methods.peaks import DecisionGraph
 
 _BEST_POINTS = 500

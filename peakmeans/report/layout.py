@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from local_core.arrays.rows import unit_rows
-from local_core.model.model import Profiles
+from local_core.engine.parallel import one_blas_thread
 from local_core.model.summary import Showcase
+from local_core.model.table import TopicTable
 
 _SHORE = 1.22
 """The room that an island takes, in units of its radius."""
@@ -31,13 +31,13 @@ def nearest_other(closeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.column_stack([np.zeros(len(labels)), others]).argmax(axis=1) - 1
 
 
-def lay_out(profiles: Profiles, showcase: Showcase, closeness: np.ndarray, rivals: np.ndarray) -> TopicMap:
+def lay_out(topics: TopicTable, showcase: Showcase, closeness: np.ndarray, rivals: np.ndarray) -> TopicMap:
     """Points of the plane are complex numbers here."""
-    shares = profiles.sizes / max(profiles.sizes.sum(), 1) + 0.1 / len(profiles.sizes)
+    shares = topics.sizes / max(topics.sizes.sum(), 1) + 0.1 / len(topics.sizes)
     radii = np.sqrt(shares / shares.sum())
-    directions = unit_rows(profiles.sums.astype(np.float64))
+    directions: sparse.csr_array = unit_rows(topics.sums.astype(np.float64))
     places = np.zeros(len(showcase.labels), complex)
-    with threadpool_limits(1):
+    with one_blas_thread():
         centres = _place_islands((directions @ directions.T).toarray(), radii * _SHORE)
         for topic, (centre, radius) in enumerate(zip(centres, radii, strict=True)):
             rows = np.flatnonzero(showcase.labels == topic)

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from local_core.model.keywords import typical_documents
-from local_core.model.model import Profiles
-from local_core.model.summary import Showcase
+from local_core.model.summary import Showcase, typical_documents
+from local_core.model.table import TopicTable
 from local_core.text.scripts import split_scripts
 from peakmeans.report.page import embedded_json
 
@@ -38,11 +37,11 @@ def clipped(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL] + "…"
 
 
-def show_documents(profiles: Profiles, showcase: Showcase, rivals: np.ndarray, places: np.ndarray) -> Shown:
+def show_documents(topics: TopicTable, showcase: Showcase, rivals: np.ndarray, places: np.ndarray) -> Shown:
     """As many documents as fit. Each topic's best examples are the last to be left out."""
     typical, doubtful = [], []
     priority = np.full(len(showcase.labels), FEATURED)
-    for members in typical_documents(profiles, showcase, len(priority)):
+    for members in typical_documents(topics, showcase, len(priority)):
         n_typical = min(FEATURED, len(members) - len(members) // 2)
         # Among equal scores, the farthest from the centre is the most doubtful.
         others = members[n_typical:][::-1]

@@ -75,9 +75,8 @@ def simulate(monkeypatch, n_splits, n_combines):
 @pytest.mark.parametrize(("n_splits", "n_combines"), [(1, 0), (1, 3), (3, 0), (3, 1), (7, 1), (7, 4)])
 @pytest.mark.parametrize("method", METHODS)
 def test_any_splits_and_combiner_passes(tmp_path, source, monkeypatch, method, n_splits, n_combines):
-    fits, real = [], pipeline.fit_model
-    for module in ("peakmeans.commands.cluster", "jobs.fitting"):
-        monkeypatch.setattr(f"{module}.fit_model", lambda *given: fits.append(real(*given)) or fits[-1])
+    fits, real = [], pipeline.fit
+    monkeypatch.setattr(pipeline, "fit", lambda *given: fits.append(real(*given)) or fits[-1])
     expected = results(cluster(source, tmp_path / "single", *METHODS[method]))
     simulate(monkeypatch, n_splits, n_combines)
     assert (
@@ -136,7 +135,7 @@ def fail_in_second_round(monkeypatch, *command):
         ([], "round-2"),
         (["-k", "3"], "round-1"),
         (["--sample-size", "40"], "census"),
-        (["--no-text"], "terms"),
+        (["--segmenter", "jieba"], "terms"),
         (None, "terms"),
     ],
 )

@@ -62,7 +62,7 @@ def test_spherical_methods(monkeypatch, estimator, labels, first_centre, objecti
     monkeypatch.setattr(spherical, "random_starts", rows_1_and_4)
     model = estimator(2).fit(FAN)
     assert (partition(model.labels_), model.n_iter_) == (labels, 2)
-    assert model.model_.classifier.centres == near([first_centre, (0.351480, 0.936196)])
+    assert model.model_.rules[0].classifier.centres == near([first_centre, (0.351480, 0.936196)])
     assert model.details_["objective"] == near(objective)
 
 
@@ -76,7 +76,7 @@ def test_spherical_methods(monkeypatch, estimator, labels, first_centre, objecti
 def test_cfsfdp(gaussian, rho, delta, centres):
     pairs = Pairs(LINE)
     assert density.cutoff_distance(pairs, 0.25) == 2
-    found = density.kernel_density(pairs, 2, gaussian)
+    found = density.kernel_density(pairs, 2, "gaussian" if gaussian else "cutoff")
     tree = density.PeakTree.grow(pairs, density.logarithm(found))
     assert found == near(rho)
     assert (tree.separation.tolist(), tree.best_centres(2).tolist()) == (delta, centres)

@@ -37,8 +37,10 @@ def test_density_peaks(form, share):
     distances = np.sort(pdist(points))
     cutoff = distances[cutoff_rank(share, 300) - 1] or distances[distances > 0][0]
     assert density.cutoff_distance(found, share) == cutoff
-    assert density.kernel_density(found, cutoff, True) == pytest.approx(np.exp(-((table / cutoff) ** 2)).sum(1) - 1)
-    rho = density.kernel_density(found, cutoff, False)
+    assert density.kernel_density(found, cutoff, "gaussian") == pytest.approx(
+        np.exp(-((table / cutoff) ** 2)).sum(1) - 1
+    )
+    rho = density.kernel_density(found, cutoff, "cutoff")
     assert rho.tolist() == ((table < cutoff).sum(axis=1) - 1).tolist()
 
     tree, order = density.PeakTree.grow(found, density.logarithm(rho)), np.argsort(-rho, kind="stable")

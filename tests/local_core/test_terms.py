@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from local_core.data.blocks import TextToBlock
+from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
 from local_core.text import counting
 from local_core.text.analyzer import Analyzer, TermSettings, analyzer_for
-from peakmeans import PeakMeans
+from peakmeans.estimators import PeakMeans
 
 DEFAULTS = TermSettings.create()
 
@@ -21,7 +21,7 @@ def words(text, terms=DEFAULTS):
 
 def keys(*texts):
     blanks = [""] * len(texts)
-    return TextToBlock(DEFAULTS)(Documents(blanks, blanks, list(texts))).keys.tolist()
+    return BlockMaker(InputForm(DEFAULTS))(Documents(blanks, blanks, list(texts))).keys.tolist()
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from local_core.errors import InputError
 from local_core.methods.default import fit
 from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.rounds import tally, update
-from local_core.methods.default.search import search
 
 TERMS = 2000
 
@@ -36,12 +35,12 @@ def blobs(labels, dimensions=30, noise=0.4):
     return centres[labels] + noise * random.normal(size=(len(labels), dimensions))
 
 
-def fitted(features, k):
-    return fit_sample(features, k, lambda message: None)
+def fitted(features, k, workers=2):
+    return fit_sample(features, k, lambda message: None, workers)
 
 
 def agreement(features, labels, k):
-    return adjusted_rand_score(labels, fitted(features, k).model.classify(features).labels)
+    return adjusted_rand_score(labels, fitted(features, k).classifier.classify(features).labels)
 
 
 @pytest.mark.parametrize(
@@ -71,14 +70,14 @@ def test_vectors_tell_apart_what_terms_cannot_and_stand_in_for_missing_terms():
     other_halves = np.arange(400) % 2
     counts = sparse.csr_array(counts.toarray() * (np.arange(400) >= 4)[:, None])
     features = Features(counts, blobs(other_halves))
-    labels = fitted(features, 4).model.classify(features).labels
+    labels = fitted(features, 4).classifier.classify(features).labels
     assert adjusted_rand_score((2 * halves + other_halves)[4:], labels[4:]) > 0.95
     for row in range(4):
         assert set(other_halves[labels == labels[row]]) == {other_halves[row]}
 
 
 def test_a_search_on_some_rows_is_finished_on_all(monkeypatch):
-    monkeypatch.setattr(fit, "_SEARCH_ENTRIES", 1000)
+    monkeypatch.setattr(fit, "SEARCH_ENTRIES", 1000)
     counts, labels = planted([1000] * 3)
     assert agreement(Features(counts), labels, 3) > 0.95
 
@@ -91,20 +90,19 @@ def test_the_decision_graph_has_a_peak_in_every_topic():
 
 
 @pytest.mark.parametrize("k", [4, None])
-def test_the_number_of_cores_changes_no_bit(monkeypatch, k):
+def test_the_number_of_cores_changes_no_bit(k):
     counts, labels = planted([80] * 4, length=8, on_topic=0.3)
     features = Features(counts, blobs(labels, noise=3))
     strengths = []
     for cores in (1, 4):
-        monkeypatch.setattr(search, "usable_cores", lambda cores=cores: cores)
-        strengths.append(fitted(features, k).model.classify(features).strengths)
+        strengths.append(fitted(features, k, cores).classifier.classify(features).strengths)
     assert np.array_equal(*strengths)
 
 
 def test_the_input_is_left_alone():
     counts, labels = planted([30] * 3)
     features = Features(counts.astype(np.float32), blobs(labels).astype(np.float32))
-    fitted(features, None).model.classify(features)
+    fitted(features, None).classifier.classify(features)
     assert (features.counts != counts).nnz == 0
     assert np.array_equal(features.vectors, blobs(labels).astype(np.float32))
 
@@ -119,7 +117,7 @@ def test_every_cluster_is_filled(seed, n, width, data):
     counts, vectors = sparse.csr_array(table), random.normal(size=(len(table), width + 1))
     features = data.draw(st.sampled_from([Features(counts), Features(None, vectors), Features(counts, vectors)]))
     k = data.draw(st.none() | st.just(len(table)) | st.integers(1, len(table)))
-    first = fitted(features, k).model
+    first = fitted(features, k).classifier
     for model in (first, update(first, tally(first, features), features)):
         verdict = model.classify(features)
         assert set(verdict.labels) == set(range(k or first.n_clusters))
@@ -128,7 +126,7 @@ def test_every_cluster_is_filled(seed, n, width, data):
 
 def test_documents_in_equal_proportions_cannot_be_parted():
     features = Features(sparse.csr_array([[1], [2], [5]]))
-    assert fitted(features, 1).model.classify(features).labels.tolist() == [0, 0, 0]
+    assert fitted(features, 1).classifier.classify(features).labels.tolist() == [0, 0, 0]
     with pytest.raises(InputError, match="Ask for at most 1"):
         fitted(features, 2)
 

@@ -14,17 +14,17 @@ def test_the_planted_number_is_chosen(sizes):
     found = fitted(Features(planted(sizes, length=30)[0]), None)
     choice = found.choice
     assert choice.has_topics and choice.clarity > 0
-    assert found.model.n_clusters == len(sizes) == choice.ks[np.argmax(choice.scores)]
+    assert found.classifier.n_clusters == len(sizes) == choice.ks[np.argmax(choice.scores)]
     assert set(choice.runners_up) <= set(choice.ks) - {len(sizes)}
 
 
 def test_the_survey_widens_for_very_many_topics():
-    assert 130 <= fitted(Features(planted([12] * 160, on_topic=0.7)[0]), None).model.n_clusters <= 180
+    assert 130 <= fitted(Features(planted([12] * 160, on_topic=0.7)[0]), None).classifier.n_clusters <= 180
 
 
 @pytest.mark.parametrize("k", [2, 4, 12])
 def test_the_number_is_chosen_for_vectors(k):
-    assert fitted(Features(None, blobs(np.arange(360) % k)), None).model.n_clusters == k
+    assert fitted(Features(None, blobs(np.arange(360) % k)), None).classifier.n_clusters == k
 
 
 @pytest.mark.parametrize(
@@ -39,8 +39,8 @@ def test_the_number_is_chosen_for_vectors(k):
 )
 def test_no_topics_is_reported(features):
     found = fitted(features, None)
-    verdict = found.model.classify(features)
-    assert not found.choice.has_topics and found.model.n_clusters == 1
+    verdict = found.classifier.classify(features)
+    assert not found.choice.has_topics and found.classifier.n_clusters == 1
     assert not verdict.labels.any() and not verdict.unfamiliar.any()
 
 

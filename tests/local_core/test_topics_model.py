@@ -19,7 +19,7 @@ def noisy(request):
     features = Features(
         None if request.param == "vectors" else counts, None if request.param == "terms" else blobs(labels, noise=2)
     )
-    return features, fitted(features, 12).model
+    return features, fitted(features, 12).classifier
 
 
 def test_a_verdict_does_not_depend_on_the_other_rows(noisy):
@@ -54,7 +54,7 @@ def test_a_round_on_the_sample_itself_changes_little(noisy):
 def test_rounds_improve_on_a_small_sample():
     counts, labels = planted([600] * 5, length=12, on_topic=0.3)
     everything = Features(counts)
-    model = fitted(everything[:150], 5).model
+    model = fitted(everything[:150], 5).classifier
     before = adjusted_rand_score(labels, model.classify(everything).labels)
     for _ in range(2):
         model = update(model, tally(model, everything), everything[:150])
@@ -64,14 +64,14 @@ def test_rounds_improve_on_a_small_sample():
 def test_a_topic_that_no_document_chose_stays_filled_on_the_sample():
     counts, labels = planted([40] * 3)
     sample = Features(counts)
-    model = fitted(sample, 3).model
+    model = fitted(sample, 3).classifier
     updated = update(model, tally(model, sample[labels > 0]), sample)
     assert set(updated.classify(sample).labels) == {0, 1, 2}
 
 
 def test_wrong_labels_have_low_scores():
     counts, labels = planted([300] * 5, length=10, on_topic=0.25)
-    verdict = fitted(Features(counts), 5).model.classify(Features(counts))
+    verdict = fitted(Features(counts), 5).classifier.classify(Features(counts))
     majority = np.array([np.bincount(labels[verdict.labels == topic]).argmax() for topic in range(5)])
     is_right, scores = majority[verdict.labels] == labels, verdict.strengths.max(axis=1)
     assert roc_auc_score(is_right, scores) > 0.85
@@ -80,7 +80,7 @@ def test_wrong_labels_have_low_scores():
 
 def test_spliced_documents_have_both_topics_and_plain_ones_have_one():
     counts, _ = planted([100] * 5, length=40)
-    model = fitted(Features(counts), 5).model
+    model = fitted(Features(counts), 5).classifier
     plain = model.classify(Features(counts))
     spliced = model.classify(Features(sparse.csr_array(counts[:250] + counts[250:])))
     assert np.mean(plain.members.sum(axis=1) == 1) > 0.98
@@ -89,7 +89,7 @@ def test_spliced_documents_have_both_topics_and_plain_ones_have_one():
 
 def test_documents_of_an_unseen_topic_are_unfamiliar():
     counts, labels = planted([100] * 5, length=40)
-    model = fitted(Features(counts[labels < 4]), 4).model
+    model = fitted(Features(counts[labels < 4]), 4).classifier
     counts, labels = planted([100] * 5, length=40, seed=1)
     unfamiliar = model.classify(Features(counts)).unfamiliar
     assert unfamiliar[labels == 4].mean() > 0.9

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from local_core.data.blocks import TextToBlock
+from local_core.data.block_maker import BlockMaker
 from local_core.methods.registry import METHODS
 from peakmeans.cli import main
 
@@ -29,12 +29,12 @@ def compare(*arguments, source="in.csv"):
         return {row["method"]: row for row in csv.DictReader(file)}
 
 
-def test_all_methods_share_one_preparation(monkeypatch, capsys):
-    calls, prepare = [], TextToBlock.__call__
-    monkeypatch.setattr(TextToBlock, "__call__", lambda *arguments: calls.append(1) or prepare(*arguments))
+def test_methods_share_their_preparation(monkeypatch, capsys):
+    calls, prepare = [], BlockMaker.__call__
+    monkeypatch.setattr(BlockMaker, "__call__", lambda *arguments: calls.append(1) or prepare(*arguments))
     rows = compare("--seeds", "2")
     printed = capsys.readouterr()
-    assert (rows.keys(), len(calls)) == (METHODS.keys(), 1)
+    assert (rows.keys(), len(calls)) == (METHODS.keys(), 2), "only gk-means needs the order of words"
     assert [rows["kmeans"][name] for name in ("runs", "ari", "ari_sd", "clusters")] == ["2", "1", "0", "2"]
     assert [rows["dpmcskm"][name] for name in ("runs", "ari", "ari_sd", "iterations")] == ["1", "1", "", "2"]
     assert [line.split()[0] for line in printed.out.splitlines()[1:13]] == list(rows)

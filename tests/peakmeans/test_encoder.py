@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from peakmeans import InputError, PeakMeans
+from peakmeans import InputError
+from peakmeans.estimators import PeakMeans
 from peakmeans.io.encoder import Encoder
 from tests.helpers import ROOT, cluster, labels_in, read_csv, run, write_jsonl
 

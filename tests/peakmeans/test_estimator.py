@@ -13,7 +13,8 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, 
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
-from peakmeans import DPMCSKM, InputError, PeakMeans
+from peakmeans import InputError
+from peakmeans.estimators import DPMCSKM, PeakMeans
 from peakmeans.io import model_file
 from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run, write_jsonl
 

@@ -11,18 +11,14 @@ import numpy as np
 import pytest
 
 from local_core.data.documents import Documents
-from local_core.engine.machine import Machine
-from local_core.methods.default.method import Default
 from local_core.methods.peaks import DecisionGraph
-from local_core.model.model import InputForm
-from local_core.pipeline import fit_model
+from local_core.model.phrases import describe_topics
 from local_core.text.analyzer import TermSettings, analyzer_for
+from peakmeans import api
 from peakmeans.cli import main
-from peakmeans.intake import Intake
 from peakmeans.report import write_report
 from peakmeans.report.evidence import peak_evidence
 from peakmeans.report.layout import _place_islands, nearest_other
-from peakmeans.report.phrases import describe_topics
 from peakmeans.report.shown import shareable_path, simplified_forms
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "sample.csv"
@@ -141,7 +137,7 @@ def test_the_nearest_other_topic_must_have_something_in_common():
 def described(keywords, texts):
     analyzer = analyzer_for(TermSettings.create())
     [words], [phrases] = describe_topics([keywords], texts, np.zeros(len(texts), int), analyzer)
-    return words, phrases
+    return list(words.values()), phrases
 
 
 def test_a_chinese_fragment_is_mended_and_a_whole_word_is_not():
@@ -182,10 +178,7 @@ def test_a_large_decision_graph_is_thinned_and_keeps_its_peaks():
 
 
 def test_the_page_stays_under_ten_megabytes_and_keeps_every_topics_examples(tmp_path):
-    machine, form = Machine(), InputForm(dimensions=8)
-    intake = Intake(machine, Default, form)
-    points = np.random.default_rng(0).normal(np.eye(8)[np.arange(3000) % 5], 0.1)
-    outcome = fit_model(machine, intake.store(intake.from_matrix(points)), Default(5), form)
+    outcome = api.cluster(np.random.default_rng(0).normal(np.eye(8)[np.arange(3000) % 5], 0.1), 5).run
     n_shown = len(outcome.showcase.labels)
     costly = Documents(["<" * 5000] * n_shown, ["<" * 5000] * n_shown, ["\x01" * 159 + "\ud800"] * n_shown)
     path = tmp_path / "report.html"

@@ -165,7 +165,7 @@ def test_the_commands_run_in_a_shell_as_shown(visit, tmp_path, monkeypatch, kind
     script = f'peakmeans() {{ "{sys.executable}" -m peakmeans "$@"; }}; ' + page.inner_text(f"#edit-{kind} code")
     subprocess.run(["sh", "-c", script], check=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
     edited = folder.with_name(f"{folder.name}-edited")
-    assert (len(load_model(edited).names), load_model(edited).names[0]) == (n_topics, name)
+    assert (len(load_model(edited).topics.names), load_model(edited).topics.names[0]) == (n_topics, name)
     page = visit(edited)
     assert page.inner_text("#topic-0 strong") == name
     assert "edited after fitting" in page.inner_text("#evidence")

@@ -8,6 +8,9 @@ from local_core.methods.base import Fit
 from local_core.methods.baselines import density
 from local_core.methods.baselines.density import PeakTree
 from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod
+from local_core.methods.parameters import SHARE, Range, parameter
+
+_KERNELS = Range("gaussian or cutoff", ("gaussian", "cutoff").__contains__)
 
 
 @dataclass(repr=False, eq=False)
@@ -18,18 +21,13 @@ class Cfsfdp(EuclideanMethod):
     sweeps = 3
 
     _: KW_ONLY
-    p: float = 0.02
-    kernel: str = "gaussian"
-    halo: bool = False
-
-    def validate(self) -> None:
-        super().validate()
-        self.require("p", 0 < self.p < 1, "between 0 and 1")
-        self.require("kernel", self.kernel in ("gaussian", "cutoff"), "gaussian or cutoff")
+    p: float = parameter(0.02, SHARE, "the share of all pairs that count as neighbours")
+    kernel: str = parameter("gaussian", _KERNELS, "how neighbours add to density: gaussian or cutoff")
+    halo: bool = parameter(False, None, "give -1 to points that are sparser than their cluster's border")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         cutoff = density.cutoff_distance(cloud.pairs, self.p)
-        rho = density.kernel_density(cloud.pairs, cutoff, self.kernel == "gaussian")
+        rho = density.kernel_density(cloud.pairs, cutoff, self.kernel)
         tree = PeakTree.grow(cloud.pairs, density.logarithm(rho))
         centres = tree.best_centres(self.n_clusters or 1)
         labels = tree.labels(centres)
@@ -48,11 +46,7 @@ class DpcKnn(EuclideanMethod):
     sweeps = 1.5
 
     _: KW_ONLY
-    p: float | None = None
-
-    def validate(self) -> None:
-        super().validate()
-        self.require("p", self.p is None or 0 < self.p < 1, "between 0 and 1")
+    p: float | None = parameter(None, SHARE, "the share of all points that give one its density")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         # Among few neighbours, a handful of near-copies would pass for the peak of a topic.

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from local_core.arrays.rows import Matrix
 from local_core.data.features import Features, row_keys
 from local_core.methods.baselines.embedding import KeywordSum, Projection
-from local_core.methods.baselines.pairs import Points, squared_lengths
+from local_core.methods.baselines.pairs import squared_lengths
 from local_core.model.verdict import Verdict
 
-_UNFAMILIAR_RADII = 3
 
-
-def squared_distances(points: Points, centres: np.ndarray) -> np.ndarray:
-    """Points by centres, without BLAS, whose rounding depends on the other rows."""
+def squared_distances(points: Matrix, centres: np.ndarray) -> np.ndarray:
+    """Matrix by centres, without BLAS, whose rounding depends on the other rows."""
     if isinstance(points, np.ndarray):
         points = np.ascontiguousarray(points)
         return np.stack([squared_lengths(points - centre) for centre in centres], axis=1)
@@ -26,9 +25,10 @@ class NearestCentre:
     centres: np.ndarray
     variance: float
     """The fitted points' mean squared distance to their centres. It sets the scale of the scores."""
+    unfamiliar_radii: float = 3
 
     @classmethod
-    def around(cls, embedding: Projection | KeywordSum, centres: np.ndarray, points: Points) -> "NearestCentre":
+    def around(cls, embedding: Projection | KeywordSum, centres: np.ndarray, points: Matrix) -> "NearestCentre":
         return cls(embedding, centres, float(squared_distances(points, centres).min(axis=1).mean()) or 1.0)
 
     @property
@@ -38,7 +38,7 @@ class NearestCentre:
     def classify(self, features: Features) -> Verdict:
         squares = squared_distances(self.embedding.points(features), self.centres)
         labels = squares.argmin(axis=1)
-        is_far = squares.min(axis=1) > _UNFAMILIAR_RADII**2 * self.variance
+        is_far = squares.min(axis=1) > self.unfamiliar_radii**2 * self.variance
         members = labels[:, None] == np.arange(self.n_clusters)
         return Verdict(labels, np.exp(-squares / (2 * self.variance)), members, is_far)
 

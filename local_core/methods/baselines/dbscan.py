@@ -9,6 +9,7 @@ from local_core.errors import InputError
 from local_core.methods.base import Fit
 from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, number_by_first_member
 from local_core.methods.baselines.pairs import Pairs
+from local_core.methods.parameters import COUNT, POSITIVE, parameter
 
 _CORE_PERCENTILE = 75
 
@@ -22,13 +23,8 @@ class Dbscan(EuclideanMethod):
     sweeps = 2
 
     _: KW_ONLY
-    eps: float | None = None
-    min_pts: int = 10
-
-    def validate(self) -> None:
-        super().validate()
-        self.require("eps", self.eps is None or 0 < self.eps < np.inf, "above 0")
-        self.require_count("min_pts")
+    eps: float | None = parameter(None, POSITIVE, "the distance within which points are neighbours")
+    min_pts: int = parameter(10, COUNT, "the neighbours that make a point a core, itself included")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         pairs = cloud.pairs

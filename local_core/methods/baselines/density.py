@@ -12,13 +12,14 @@ from local_core.methods.peaks import (
     best_peaks,
     bin_of_rank,
     cutoff_rank,
+    kernel_weights,
+    nearest_denser,
     rank_by_density,
     require_distinct,
 )
 
 _DIGIT_BITS = 16
 _MOST_SORTED = 2**20
-_UNDERFLOW = 700
 
 
 def share_of(share: float, count: int) -> int:
@@ -59,17 +60,11 @@ def _ranked_distance(pairs: Pairs, rank: int) -> float:
     return float(np.int64(prefix).view(np.float64))
 
 
-def kernel_density(pairs: Pairs, cutoff: float, gaussian: bool) -> np.ndarray:
+def kernel_density(pairs: Pairs, cutoff: float, kernel: str) -> np.ndarray:
     """The number of other points within the cutoff, or their sum of Gaussian weights."""
 
     def sums(rows: slice, table: np.ndarray) -> tuple[slice, np.ndarray, np.ndarray]:
-        if gaussian:
-            np.minimum(table, cutoff * math.sqrt(_UNDERFLOW), out=table)  # exp is slow where it underflows.
-            table /= cutoff
-            table *= table
-            np.exp(np.negative(table, out=table), out=table)
-        else:
-            table = table < cutoff
+        table = kernel_weights(table, cutoff, kernel)
         return rows, table.sum(axis=1), table.sum(axis=0)
 
     density = np.zeros(len(pairs))
@@ -83,14 +78,6 @@ def nearest_others(table: np.ndarray, count: int) -> np.ndarray:
     """The `count` least distances in each row, ascending, without the point's own 0. Reorders `table`."""
     table.partition(count, axis=1)
     return np.sort(table[:, : count + 1], axis=1)[:, 1:]
-
-
-def nearest_denser(table: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rank of each row's nearest denser point, and the distance to it. Columns are in rank order."""
-    doubtful = table[:, ranks.min() :]
-    doubtful[np.arange(ranks.min(), table.shape[1]) >= ranks[:, None]] = np.inf
-    nearest = table.argmin(axis=1)
-    return nearest, table[np.arange(len(table)), nearest]
 
 
 @dataclass
@@ -108,7 +95,8 @@ class PeakTree:
         ranks = rank_by_density(log_density)
         order = np.argsort(ranks)
         found = pairs.take(order).to_earlier(
-            "separation", lambda rows, table: nearest_denser(table, np.arange(rows.start, rows.stop))
+            "separation",
+            lambda rows, table: nearest_denser(table, np.arange(rows.start, rows.stop), np.arange(rows.stop)),
         )
         nearest, separation = map(np.concatenate, zip(*found, strict=True))
         separation[0] = pairs.between(order[:1]).max()

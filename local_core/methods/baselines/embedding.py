@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import tf_idf, unit_rows, with_values
+from local_core.arrays.rows import Matrix, unit_rows, with_values
 from local_core.data.features import Features
 from local_core.methods.base import Corpus
-from local_core.methods.baselines.pairs import Points, squared_lengths
+from local_core.methods.baselines.pairs import squared_lengths
 
 _NEGLIGIBLE = 1e-18
 
@@ -23,12 +23,11 @@ class Projection:
     @classmethod
     def fit(cls, corpus: Corpus, dims: int) -> "Projection":
         """`dims` is 0 for no LSA."""
-        idf = None if corpus.vocabulary.words is None else corpus.vocabulary.idf
-        return cls(idf, lsa_basis(corpus.vocabulary.points(corpus.sample), dims) if dims else None)
+        idf = corpus.vocabulary.idf
+        return cls(idf, lsa_basis(corpus.sample.points(idf), dims) if dims else None)
 
-    def points(self, features: Features) -> Points:
-        rows = features.vectors if features.counts is None else features.counts
-        rows = rows if self.idf is None else tf_idf(rows, self.idf)
+    def points(self, features: Features) -> Matrix:
+        rows = features.points(self.idf)
         if self.basis is None:
             return rows
         projected = sparse.csr_array(rows) @ self.basis
@@ -37,7 +36,7 @@ class Projection:
         return unit_rows(projected)
 
 
-def lsa_basis(rows: Points, dims: int) -> np.ndarray:
+def lsa_basis(rows: Matrix, dims: int) -> np.ndarray:
     """Columns by dimensions: the leading right singular vectors, without centring."""
     from sklearn.utils.extmath import randomized_svd
 

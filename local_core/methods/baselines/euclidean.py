@@ -9,15 +9,18 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from local_core.arrays.rows import Matrix
 from local_core.data.features import Features, row_keys
 from local_core.engine.machine import Machine
+from local_core.engine.parallel import one_blas_thread
 from local_core.engine.progress import log
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.baselines.classifiers import FittedLabels, NearestCentre
 from local_core.methods.baselines.density import PeakTree
 from local_core.methods.baselines.embedding import KeywordSum, Projection
-from local_core.methods.baselines.pairs import Pairs, Points
+from local_core.methods.baselines.pairs import Pairs
+from local_core.methods.parameters import WHOLE, parameter
 from local_core.methods.peaks import require_distinct
 
 LSA_DIMS = 10
@@ -34,7 +37,7 @@ class Cloud:
     pairs: Pairs
 
     @property
-    def points(self) -> Points:
+    def points(self) -> Matrix:
         return self.pairs.points
 
     def by_centres(self, centres: np.ndarray, n_iter: int) -> Fit:
@@ -56,11 +59,7 @@ class EuclideanMethod(Method):
     """The cost of a quadratic method, in passes over all pairs."""
 
     _: KW_ONLY
-    dims: int | None = None
-
-    def validate(self) -> None:
-        super().validate()
-        self.require_counts_if_given("dims", least=0)
+    dims: int | None = parameter(None, WHOLE, "the dimensions that text is reduced to; 0 keeps TF-IDF")
 
     def embed(self, corpus: Corpus) -> Projection | KeywordSum:
         is_reduced = self.reduces_terms and corpus.sample.counts is not None
@@ -68,17 +67,18 @@ class EuclideanMethod(Method):
         return Projection.fit(corpus, automatic if self.dims is None else self.dims)
 
     def fit_corpus(self, corpus: Corpus) -> Fit:
-        from threadpoolctl import threadpool_limits
-
         machine = corpus.engine
         assert isinstance(machine, Machine)
         if self.n_clusters is not None and not self.obeys_k:
-            warn(f"{self.name} finds the number of clusters itself, so -k (n_clusters) has no effect.")
-        if corpus.vocabulary.words is None and abs(corpus.vocabulary.points(corpus.sample)).max() > _LARGEST_COORDINATE:
+            warn(f"{self.name} finds the number of clusters itself, so `n_clusters` has no effect.")
+        if (
+            corpus.vocabulary.words is None
+            and abs(corpus.sample.points(corpus.vocabulary.idf)).max() > _LARGEST_COORDINATE
+        ):
             raise InputError(f"Numbers beyond {_LARGEST_COORDINATE:g} are too large for distances. Scale them down.")
         # Sums depend on the number of threads, and only libraries that are already loaded can be limited.
         importlib.import_module("sklearn.cluster")
-        with threadpool_limits(1):
+        with one_blas_thread():
             with machine.progress.stage("vectors"):
                 embedding = self.embed(corpus)
                 cloud = Cloud(corpus.sample, embedding, Pairs(embedding.points(corpus.sample), machine))
@@ -97,12 +97,12 @@ class EuclideanMethod(Method):
             log.info("%s compares all pairs of %s documents: about %.0f s on one core.", self.name, count, seconds)
 
 
-def distinct_rows(points: Points) -> np.ndarray:
+def distinct_rows(points: Matrix) -> np.ndarray:
     """The first row of each set of equal rows, ascending."""
     return np.sort(np.unique(row_keys(Features(sparse.csr_array(points))), return_index=True)[1])
 
 
-def random_starts(points: Points, n_centres: int, n_starts: int, seed: int) -> Iterator[np.ndarray]:
+def random_starts(points: Matrix, n_centres: int, n_starts: int, seed: int) -> Iterator[np.ndarray]:
     """For each start, the numbers of distinct rows, drawn uniformly."""
     candidates, generator = distinct_rows(points), np.random.default_rng(seed)
     require_distinct(n_centres, len(candidates))

@@ -12,6 +12,7 @@ from local_core.methods.baselines.embedding import KeywordSum, Projection
 from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, distinct_rows, random_starts, warn
 from local_core.methods.baselines.pairs import dense, squared_lengths
 from local_core.methods.baselines.word_vectors import train_keyword_sum
+from local_core.methods.parameters import COUNT, Range, parameter, passes, seed
 from local_core.methods.peaks import require_distinct
 
 _WORD_DIMS = 20
@@ -118,19 +119,15 @@ class GkMeans(EuclideanMethod):
     needs_word_order = True
 
     _: KW_ONLY
-    top_words: int = 20
-    window: int = 5
-    epochs: int | None = None
-    bandwidth: float | None = None
-    max_iter: int = 100
-    random_state: int = 0
-
-    def validate(self) -> None:
-        super().validate()
-        for parameter in ("top_words", "window", "max_iter"):
-            self.require_count(parameter)
-        self.require_counts_if_given("dims", "epochs")
-        self.require("bandwidth", self.bandwidth is None or 1e-100 < self.bandwidth < 1e100, "above 0")
+    dims: int | None = parameter(None, COUNT, "the dimensions that text is reduced to")
+    top_words: int = parameter(20, COUNT, "how many of a document's weightiest words make its vector")
+    window: int = parameter(5, COUNT, "the words on each side that Word2Vec looks at")
+    epochs: int | None = parameter(None, COUNT, "Word2Vec's passes over the text")
+    bandwidth: float | None = parameter(
+        None, Range("above 0", lambda width: 1e-100 < width < 1e100), "the kernel's width"
+    )
+    max_iter: int = passes(100)
+    random_state: int = seed()
 
     def embed(self, corpus: Corpus) -> Projection | KeywordSum:
         if corpus.vocabulary.words is None:

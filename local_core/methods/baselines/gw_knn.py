@@ -16,6 +16,7 @@ from local_core.methods.baselines.euclidean import (
 )
 from local_core.methods.baselines.kmeans import best_kmeans
 from local_core.methods.baselines.pairs import Pairs, squared_lengths
+from local_core.methods.parameters import COUNT, Range, parameter, passes, seed
 
 LIGHTEST = 1e-300
 _MOST_STARTING_CLUSTERS = 20
@@ -144,17 +145,12 @@ class GwKnn(EuclideanMethod):
     sweeps = 15
 
     _: KW_ONLY
-    k0: int | None = None
-    min_size: int | None = None
-    lam: float = 1.9
-    max_iter: int = 10
-    random_state: int = 0
-
-    def validate(self) -> None:
-        super().validate()
-        self.require_count("max_iter")
-        self.require_counts_if_given("dims", "k0", "min_size")
-        self.require("lam", self.lam >= 0, "at least 0")
+    dims: int | None = parameter(None, COUNT, "the dimensions that text is reduced to")
+    k0: int | None = parameter(None, COUNT, "the number of clusters to start from")
+    min_size: int | None = parameter(None, COUNT, "the fewest documents in a cluster")
+    lam: float = parameter(1.9, Range("at least 0", lambda lam: lam >= 0), "the gap that keeps two clusters apart")
+    max_iter: int = passes(10)
+    random_state: int = seed()
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         n = len(cloud.pairs)

@@ -7,10 +7,12 @@ from dataclasses import KW_ONLY, dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from local_core.arrays.rows import Matrix
 from local_core.methods.base import Fit
 from local_core.methods.baselines.density import PeakTree, cutoff_distance, kernel_density, logarithm
 from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, random_starts, warn
-from local_core.methods.baselines.pairs import Points, dense
+from local_core.methods.baselines.pairs import dense
+from local_core.methods.parameters import SHARE, parameter, passes, seed, starts
 
 MAX_ITER = 300
 
@@ -23,7 +25,7 @@ class Partition:
     n_iter: int
 
 
-def best_kmeans(points: Points, starts: Iterable[np.ndarray], max_iter: int = MAX_ITER) -> Partition:
+def best_kmeans(points: Matrix, starts: Iterable[np.ndarray], max_iter: int = MAX_ITER) -> Partition:
     """scikit-learn's k-means from each set of starting rows. The least sum of squared errors wins."""
     from sklearn.cluster import k_means
     from sklearn.exceptions import ConvergenceWarning
@@ -48,11 +50,7 @@ class _LloydMethod(EuclideanMethod):
     reduces_terms = False
 
     _: KW_ONLY
-    max_iter: int = MAX_ITER
-
-    def validate(self) -> None:
-        super().validate()
-        self.require_count("max_iter")
+    max_iter: int = passes(MAX_ITER)
 
     def iterate(self, cloud: Cloud, starts: Iterable[np.ndarray]) -> Fit:
         found = best_kmeans(cloud.points, starts, self.max_iter)
@@ -66,12 +64,8 @@ class Kmeans(_LloydMethod):
     name = "kmeans"
 
     _: KW_ONLY
-    n_init: int = 10
-    random_state: int = 0
-
-    def validate(self) -> None:
-        super().validate()
-        self.require_count("n_init")
+    n_init: int = starts()
+    random_state: int = seed()
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         return self.iterate(cloud, random_starts(cloud.points, self.n_clusters or 1, self.n_init, self.random_state))
@@ -84,15 +78,11 @@ class DpkMeans(_LloydMethod):
     sweeps = 2
 
     _: KW_ONLY
-    p: float = 0.06
-
-    def validate(self) -> None:
-        super().validate()
-        self.require("p", 0 < self.p < 1, "between 0 and 1")
+    p: float = parameter(0.06, SHARE, "the share of all pairs that count as neighbours")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         cutoff = cutoff_distance(cloud.pairs, self.p)
-        tree = PeakTree.grow(cloud.pairs, logarithm(kernel_density(cloud.pairs, cutoff, gaussian=False)))
+        tree = PeakTree.grow(cloud.pairs, logarithm(kernel_density(cloud.pairs, cutoff, "cutoff")))
         centres = tree.best_centres(self.n_clusters or 1)
         fit = self.iterate(cloud, [centres])
         return replace(fit, peaks=tree.graph(centres), details={"cutoff": cutoff, **fit.details})

@@ -8,6 +8,7 @@ from local_core.methods.base import Fit
 from local_core.methods.baselines.density import PeakTree, share_of
 from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod
 from local_core.methods.baselines.paths import Paths
+from local_core.methods.parameters import COUNT, POSITIVE, parameter
 
 _DENSITY_SHARE = 0.05
 _SPREADS = 3
@@ -67,13 +68,8 @@ class LsaDp(EuclideanMethod):
     sweeps = 10
 
     _: KW_ONLY
-    alpha: float = 3.0
-    neighbours: int = 15
-
-    def validate(self) -> None:
-        super().validate()
-        self.require("alpha", 0 < self.alpha < np.inf, "above 0")
-        self.require_count("neighbours")
+    alpha: float = parameter(3.0, POSITIVE, "how much long edges are stretched")
+    neighbours: int = parameter(15, COUNT, "the nearest points that each is linked to")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         n = len(cloud.pairs)

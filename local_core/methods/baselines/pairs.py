@@ -3,15 +3,14 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from scipy import sparse
 
+from local_core.arrays.rows import Matrix
 from local_core.engine.machine import Machine
 from local_core.engine.parallel import parallel_map
 
-Points: TypeAlias = sparse.csr_array | np.ndarray
 Rows = slice | np.ndarray
 
 _Out = TypeVar("_Out")
@@ -23,18 +22,18 @@ _NARROW = 24
 _MEDIAN_ROWS = 2000
 
 
-def dense(points: Points) -> np.ndarray:
+def dense(points: Matrix) -> np.ndarray:
     return points if isinstance(points, np.ndarray) else points.toarray()
 
 
-def squared_lengths(points: Points) -> np.ndarray:
+def squared_lengths(points: Matrix) -> np.ndarray:
     return (points * points).sum(axis=1)
 
 
 class Pairs:
     """Equal points are at a distance of exactly 0. Stripes do not depend on the number of workers."""
 
-    def __init__(self, points: Points, machine: Machine | None = None) -> None:
+    def __init__(self, points: Matrix, machine: Machine | None = None) -> None:
         self.points, self.machine = points, machine or Machine(1)
         self._by_product = not isinstance(points, np.ndarray) or points.shape[1] > _NARROW
         self.height = max(_STRIPE_CELLS // len(self), 128 if self._by_product else 16)
@@ -64,15 +63,11 @@ class Pairs:
         table *= self._step
         return np.sqrt(table, out=table)
 
-    def stripes(
-        self, name: str, work: Callable[[slice], _Out], n_rows: int | None = None, triangle: bool = False
-    ) -> Iterator[_Out]:
+    def stripes(self, name: str, work: Callable[[slice], _Out], n_rows: int | None = None) -> Iterator[_Out]:
         """Do `work` for each stripe of rows, in order, and report the progress."""
         n_rows = n_rows or len(self)
         parts = [slice(start, min(start + self.height, n_rows)) for start in range(0, n_rows, self.height)]
-        for rows, result in zip(parts, parallel_map(work, parts, self.machine.workers), strict=True):
-            yield result
-            self.machine.progress.report(f"{name}: {(rows.stop / n_rows) ** (1 + triangle):.0%} done")
+        return self.machine.progress.track(name, parallel_map(work, parts, self.machine.workers), len(parts))
 
     def to_all(self, name: str, reduce: Callable[[slice, np.ndarray], np.ndarray]) -> np.ndarray:
         """Reduce each stripe's distances to all points, and join the results."""
@@ -86,7 +81,7 @@ class Pairs:
             table[:, rows][~np.tri(len(table), k=-1, dtype=bool)] = np.inf
             return reduce(rows, table)
 
-        return self.stripes(name, work, triangle=True)
+        return self.stripes(name, work)
 
     def median(self) -> float:
         """The median positive distance among evenly spaced rows, or 1 if there is none."""

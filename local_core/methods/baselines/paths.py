@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from local_core.methods.baselines.density import PeakTree, nearest_denser, nearest_others
+from local_core.methods.baselines.density import PeakTree, nearest_others
 from local_core.methods.baselines.pairs import Pairs
-from local_core.methods.peaks import rank_by_density
+from local_core.methods.peaks import nearest_denser, rank_by_density
 
 _SHORTEST_EDGE = 1e-12
 """An edge of length 0 would be no edge, and equal points must stay linked."""
@@ -51,7 +51,7 @@ class Paths:
         radii, uphill = np.full(len(ranks), np.inf), ranks[edges.col] < ranks[edges.row]
         np.minimum.at(radii, edges.row[uphill], edges.data[uphill])
         nearest, separation = self._search(
-            "separation", radii, lambda sources, table: nearest_denser(table[:, order], ranks[sources])
+            "separation", radii, lambda sources, table: nearest_denser(table[:, order], ranks[sources], ranks[order])
         )
         separation[order[0]] = self.starting_at(order[0]).max()
         separation[separation < _SHORTEST_EDGE * len(ranks)] = 0  # Only copies are this close.

@@ -1,10 +1,9 @@
 """The leading right singular vectors of a matrix, by a randomised SVD."""
 
 import numpy as np
-from scipy import sparse
 
-_POWER_STEPS = 3
-_SPARE_AXES = 8
+from local_core.arrays.rows import Matrix
+from local_core.methods.default.constants import POWER_STEPS, SPARE_AXES
 
 
 def _exact_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -14,14 +13,14 @@ def _exact_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
 
 
-def leading_axes(matrix: sparse.csr_array | np.ndarray, count: int) -> np.ndarray:
+def leading_axes(matrix: Matrix, count: int) -> np.ndarray:
     """Columns by a few more than `count` orthonormal axes, or as many as the matrix has. There is at least one."""
     n, m = matrix.shape
     if isinstance(matrix, np.ndarray) and m <= min(n, 4 * count):
-        axes = _exact_axes(matrix)[0][:, : count + _SPARE_AXES]
+        axes = _exact_axes(matrix)[0][:, : count + SPARE_AXES]
     else:
-        basis = np.random.default_rng(0).standard_normal((n, min(count + _SPARE_AXES, 2 * n)), np.float32)
-        for _ in range(_POWER_STEPS):
+        basis = np.random.default_rng(0).standard_normal((n, min(count + SPARE_AXES, 2 * n)), np.float32)
+        for _ in range(POWER_STEPS):
             basis = matrix @ (matrix.T @ basis)
             rotation, values = _exact_axes(basis)
             basis = basis @ (rotation / values)

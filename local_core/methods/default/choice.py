@@ -6,40 +6,25 @@ import numpy as np
 from scipy import sparse
 
 from local_core.data.features import Features
+from local_core.engine.parallel import side_by_side
+from local_core.methods.base import TopicChoice
+from local_core.methods.default.constants import (
+    ABOVE_CHANCE,
+    CHORD,
+    CLEAR_LEAD,
+    GRID,
+    MIDDLE,
+    NARROW,
+    SHORTLIST,
+    TIE,
+    TOPIC_COST,
+    WIDE,
+    WIDEST,
+)
 from local_core.methods.default.mixture import Mixture, Sample, one_hot
-from local_core.methods.default.search import MOST_DIMENSIONS, fine_topics, side_by_side
+from local_core.methods.default.search import fine_topics
 from local_core.methods.default.starts import coordinates
 from local_core.model.tree import cut_tree, likeness_order
-
-SURVEY_DIMENSIONS = 60
-_NARROW, _MIDDLE, _WIDE, _WIDEST = (6, 12), (20, 40), (SURVEY_DIMENSIONS, 150), (MOST_DIMENSIONS, 600)
-"""The dimensions and the number of fine topics of each survey. The widest is made only if the knee lies beyond."""
-_GRID = np.unique([*range(2, 13), *np.geomspace(12.5, 400, 31).round()]).astype(int).tolist()
-_CHORD = 1.06
-"""The curve is measured from its chord, made this much steeper."""
-_TOPIC_COST = 0.5
-"""Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
-_SHORTLIST = 6
-"""This many of the best cuts are refined and scored again."""
-_TIE = 0.003
-_CLEAR_LEAD = 0.05
-_ABOVE_CHANCE = 1.15
-"""There are topics if they give this many times the information that they give in shuffled documents."""
-
-
-@dataclass
-class TopicChoice:
-    """How the number of topics was chosen."""
-
-    ks: list[int]
-    """The numbers that were tried, ascending."""
-    scores: list[float]
-    """The merit of each; higher is better."""
-    runners_up: list[int]
-    """The next best numbers, best first."""
-    clarity: float
-    """From 0, when a number that differs by a factor of 1.5 or more does as well, to 1."""
-    has_topics: bool
 
 
 @dataclass
@@ -58,7 +43,7 @@ def _survey(documents: Sample, points: list[np.ndarray], scale: tuple[int, int])
     fine, _ = fine_topics(documents, points, min(scale[0], count), count)
     likeness, count = documents.likeness(fine), len(fine.shares)
     trees = [likeness_order(likeness, fine.shares, evenness) for evenness in (0.1, 0.3)]
-    cuts = [(k, cut_tree(tree, k)) for k in _GRID if count / 12 <= k <= max(0.75 * count, 2) for tree in trees]
+    cuts = [(k, cut_tree(tree, k)) for k in GRID if count / 12 <= k <= max(0.75 * count, 2) for tree in trees]
     return [(k, _Cut(documents.information(fine.shares, fine.sums, groups), fine, groups)) for k, groups in cuts]
 
 
@@ -92,10 +77,12 @@ def _scores(documents: Sample, ks: np.ndarray, cuts: list[_Cut], rates: np.ndarr
         return documents.information(mixture.shares, mixture.sums)
 
     information = rates * np.log(ks)
-    chord = min(_CHORD * rates[-1], 0.97 * rates.max()) * np.log(ks)
-    chord += _TOPIC_COST * information.max() * ks / len(documents.features)
-    shortlist = np.argsort(chord - information, kind="stable")[:_SHORTLIST]
-    information[shortlist] = np.maximum(information[shortlist], side_by_side(refined, [cuts[i] for i in shortlist]))
+    chord = min(CHORD * rates[-1], 0.97 * rates.max()) * np.log(ks)
+    chord += TOPIC_COST * information.max() * ks / len(documents.features)
+    shortlist = np.argsort(chord - information, kind="stable")[:SHORTLIST]
+    information[shortlist] = np.maximum(
+        information[shortlist], side_by_side(refined, [cuts[i] for i in shortlist], documents.workers)
+    )
     return (information - chord) / information.max()
 
 
@@ -106,20 +93,20 @@ def choose_k(documents: Sample, points: list[np.ndarray]) -> tuple[int, TopicCho
         if scale is not None:
             return _survey(documents, points, scale)
         shuffled = _without_topics(documents)
-        return _survey(shuffled, coordinates(shuffled, _NARROW[0]), _NARROW)
+        return _survey(shuffled, coordinates(shuffled, NARROW[0]), NARROW)
 
-    wide, by_chance, middle, narrow = side_by_side(survey, [_WIDE, None, _MIDDLE, _NARROW])
-    has_topics = _best_rate(narrow) > _ABOVE_CHANCE * _best_rate(by_chance) + 0.005
+    wide, by_chance, middle, narrow = side_by_side(survey, [WIDE, None, MIDDLE, NARROW], documents.workers)
+    has_topics = _best_rate(narrow) > ABOVE_CHANCE * _best_rate(by_chance) + 0.005
     found = narrow + middle + wide
     ks, cuts, rates = _curve(found)
-    if has_topics and rates[-1] > 0.95 * rates.max() and len(documents.features) > 3 * _WIDE[1]:
-        ks, cuts, rates = _curve(found + _survey(documents, coordinates(documents, _WIDEST[0]), _WIDEST))
+    if has_topics and rates[-1] > 0.95 * rates.max() and len(documents.features) > 3 * WIDE[1]:
+        ks, cuts, rates = _curve(found + _survey(documents, coordinates(documents, WIDEST[0]), WIDEST))
     scores = _scores(documents, ks, cuts, rates)
     # The top of the curve is flat and noisy, so take the middle of it.
-    top = np.flatnonzero(scores >= scores.max() - _TIE)
+    top = np.flatnonzero(scores >= scores.max() - TIE)
     best = top[(len(top) - 1) // 2]
     rivals = scores[(ks >= 1.5 * ks[best]) | (1.5 * ks <= ks[best])]
-    clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / _CLEAR_LEAD, 0, 1)) if has_topics else 0.0
+    clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / CLEAR_LEAD, 0, 1)) if has_topics else 0.0
     k = int(ks[best]) if has_topics else 1
     runners_up = [other for other in ks[np.argsort(-scores, kind="stable")].tolist() if other != k][:3]
     return k, TopicChoice(ks.tolist(), scores.tolist(), runners_up, clarity, has_topics)

@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from local_core.errors import InputError
+from local_core.errors import ThinInputError
+from local_core.methods.default.constants import LEAST_FIT
 from local_core.methods.default.mixture import Mixture, Sample, one_hot
 from local_core.methods.default.odds import TopicOdds, signatures
 from local_core.methods.default.terms import emphasis, log_lift
 from local_core.methods.default.vectors import discriminant
-
-_LEAST_FIT = 0.25
-"""A document is unfamiliar if it fits less than this share as well as the median one."""
 
 
 def build_model(documents: Sample, sums: list[np.ndarray], shares: np.ndarray, n_summed: int) -> TopicOdds:
@@ -58,7 +56,7 @@ def settle(model: TopicOdds, documents: Sample, log_odds: np.ndarray, labels: np
         model,
         pinned=pinned,
         usual_spread=max(float(np.median(log_odds.std(axis=1))), 1e-3),
-        least_fit=_LEAST_FIT * usual_fit if k > 1 and usual_fit > 0 else None,
+        least_fit=LEAST_FIT * usual_fit if k > 1 and usual_fit > 0 else None,
     )
 
 
@@ -66,7 +64,7 @@ def _reseed(documents: Sample, labels: np.ndarray, fits: np.ndarray, k: int) -> 
     """Give each empty topic one of the documents that fit worst. Rows that no model can tell apart move as one."""
     _, firsts, kinds = np.unique(signatures(*documents.rows), return_index=True, return_inverse=True)
     if len(firsts) < k:
-        raise InputError(
+        raise ThinInputError(
             f"{k} clusters were asked for, but the documents hold only {len(firsts)} different mixes of terms or "
             f"directions of vectors. Ask for at most {len(firsts)}."
         )

@@ -1,24 +1,24 @@
 """The default method: fit on a sample, then refine over all documents."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 from scipy import sparse
 
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import TermLimits, Vocabulary
 from local_core.engine.stage import Partial
-from local_core.engine.sums import ClusterSums, as_matrices, by_cluster
+from local_core.engine.sums import Sums, as_matrices, by_cluster
+from local_core.errors import InputError
 from local_core.methods.base import Corpus, Fit, Method
+from local_core.methods.default.constants import LARGE_SAMPLE, MAX_TERMS, MIN_DOCUMENTS
 from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.rounds import tally, update
-
-_LARGE_SAMPLE = 20_000
-"""One round over all documents is enough after this many. A smaller sample gains from a second."""
+from local_core.methods.parameters import COUNT, parameter
 
 
 @dataclass
-class TopicRound(ClusterSums):
+class TopicRound(Sums):
     """One round over the distinct documents."""
 
     vocabulary: Vocabulary
@@ -38,15 +38,16 @@ class TopicRound(ClusterSums):
 @dataclass(repr=False, eq=False)
 class Default(Method):
     name = "peakmeans"
-    term_limits = TermLimits(min_documents=2, max_terms=20_000)
-    chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = True
+    term_limits = TermLimits(MIN_DOCUMENTS, max_terms=MAX_TERMS)
+    chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = strengths_add = True
 
     _: KW_ONLY
-    sample_size: int = 50_000
+    sample_size: int = parameter(50_000, COUNT, "the distinct documents that are fitted before all are used")
 
     def validate(self) -> None:
         super().validate()
-        self.require_count("sample_size", least=self.n_clusters or 1)
+        if self.sample_size < (self.n_clusters or 1):
+            raise InputError(f"sample_size must be an integer from {self.n_clusters} up, not {self.sample_size}.")
 
     def sample_limit(self) -> int:
         return self.sample_size
@@ -54,10 +55,10 @@ class Default(Method):
     def fit_corpus(self, corpus: Corpus) -> Fit:
         engine = corpus.engine
         with engine.progress.stage("sample"):
-            found = fit_sample(corpus.sample, self.n_clusters, engine.progress.report)
-        model = found.model
-        rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= _LARGE_SAMPLE else 2
+            fit = fit_sample(corpus.sample, self.n_clusters, engine.progress.report, engine.workers)
+        model = fit.classifier
+        rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
         for number in range(1, rounds + 1):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
             model = update(model, as_matrices(totals, model.n_clusters), corpus.sample)
-        return Fit(model, found.n_iter + rounds, found.peaks, found.choice)
+        return replace(fit, classifier=model, n_iter=fit.n_iter + rounds)

@@ -7,12 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from local_core.data.features import Features
+from local_core.methods.default.constants import FOLDS, VIEW_WEIGHTS
 from local_core.methods.default.terms import TermView
 from local_core.methods.default.vectors import VectorView
-
-_FOLDS = 12
-_VIEW_WEIGHTS = (5, 1)
-"""Terms judge a partition better than the vectors beside them."""
 
 
 def size_shares(sizes: np.ndarray) -> np.ndarray:
@@ -47,11 +44,11 @@ class Mixture:
 class Sample:
     """Rows cut into folds, with a view of their terms, of their vectors or of both."""
 
-    def __init__(self, features: Features, k: int) -> None:
-        self.features = features
+    def __init__(self, features: Features, k: int, workers: int = 1) -> None:
+        self.features, self.workers = features, workers
         n = len(features)
         # A small topic must not fall into one fold, where its documents could not see each other.
-        count = min(max(_FOLDS, 100 * k // n), 3 * _FOLDS, n)
+        count = min(max(FOLDS, 100 * k // n), 3 * FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
         self.terms = None if features.counts is None else TermView(features.counts, self.folds)
         self.vectors = (
@@ -90,4 +87,4 @@ class Sample:
             join = one_hot(groups, groups.max() + 1)
             shares, sums = shares @ join, [part @ join for part in sums]
         gains = [view.information(part, shares) for view, part in zip(self.views, sums, strict=True)]
-        return float(np.exp(np.average(np.log(np.maximum(gains, 1e-9)), weights=_VIEW_WEIGHTS[: len(gains)])))
+        return float(np.exp(np.average(np.log(np.maximum(gains, 1e-9)), weights=VIEW_WEIGHTS[: len(gains)])))

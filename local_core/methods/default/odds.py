@@ -9,16 +9,11 @@ from scipy import sparse
 from local_core.arrays.hashing import hash_matrices
 from local_core.arrays.rows import row_sums
 from local_core.data.features import Features
+from local_core.methods.default.constants import SHARPNESS
 from local_core.methods.default.mixture import softmax
-from local_core.methods.default.terms import SHARPNESS, term_shares
+from local_core.methods.default.terms import term_shares
 from local_core.methods.default.vectors import directions
 from local_core.model.verdict import Verdict
-
-_CONFIDENCE = 1.45
-"""A lead of one standard deviation, among a document's log odds, multiplies its odds by e to this power."""
-_SECOND_SHARE = 0.3
-_SECOND_GAIN = 0.06
-"""A second topic is real if giving it that share of the document gains this many nats for each term."""
 
 
 def signatures(shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:
@@ -45,6 +40,12 @@ class TopicOdds:
     """The standard deviation of a typical document's log odds."""
     least_fit: float | None = None
     """A document is unfamiliar if no topic's evidence reaches this."""
+    sharpness: float = SHARPNESS
+    confidence: float = 1.45
+    """A lead of one standard deviation, among a document's log odds, multiplies its odds by e to this power."""
+    second_share: float = 0.3
+    second_gain: float = 0.06
+    """A second topic is real if giving it that share of the document gains this many nats for each term."""
 
     @property
     def n_clusters(self) -> int:
@@ -53,7 +54,7 @@ class TopicOdds:
     @functools.cached_property
     def _term_weights(self) -> np.ndarray:
         assert self.log_lift is not None and self.emphasis is not None
-        return self.log_lift * (SHARPNESS * self.emphasis[:, None])
+        return self.log_lift * (self.sharpness * self.emphasis[:, None])
 
     def log_odds(self, shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:
         """Documents by topics, from rows of `term_shares`. Sparse products add in one order whatever the block."""
@@ -77,15 +78,15 @@ class TopicOdds:
         rows, labels, k = np.arange(len(features)), log_odds.argmax(axis=1), self.n_clusters
         # Raw odds are far too sure, since terms are not independent. A lead counts against the document's own noise.
         spread = np.sqrt((k * log_odds.var(axis=1) + 2 * self.usual_spread**2) / (k + 2))
-        strengths = softmax(log_odds * (_CONFIDENCE / spread)[:, None])
+        strengths = softmax(log_odds * (self.confidence / spread)[:, None])
         unfamiliar = self.fit_of(log_odds) < (-np.inf if self.least_fit is None else self.least_fit)
         log_odds[rows, labels] = -np.inf
         second = log_odds.argmax(axis=1)
         members = np.zeros(log_odds.shape, bool)
         if shares is None:
-            members[rows, second] = strengths[rows, second] > _SECOND_SHARE
+            members[rows, second] = strengths[rows, second] > self.second_share
         else:
-            members[rows, second] = self._gain_from_mixing(shares, labels, second) > _SECOND_GAIN
+            members[rows, second] = self._gain_from_mixing(shares, labels, second) > self.second_gain
         members[rows, labels] = True
         return Verdict(labels, strengths, members, unfamiliar)
 
@@ -95,5 +96,5 @@ class TopicOdds:
         lengths, starts = np.diff(shares.indptr), shares.indices.astype(np.intp) * self.n_clusters
         gains = self.log_lift.take(starts + np.repeat(second, lengths))
         gains -= self.log_lift.take(starts + np.repeat(first, lengths))
-        gains = np.log(1 - _SECOND_SHARE + _SECOND_SHARE * np.exp(gains))
+        gains = np.log(1 - self.second_share + self.second_share * np.exp(gains))
         return row_sums(shares, gains * self.emphasis.take(shares.indices) * shares.data)

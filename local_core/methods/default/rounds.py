@@ -1,10 +1,10 @@
 """Rounds over all documents, as sums that give the same bits for any split."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from local_core.arrays.sums import FIXED_POINT, sum_by_cluster, to_fixed_point
 from local_core.data.features import Features
+from local_core.engine.parallel import one_blas_thread
 from local_core.methods.default.freezing import build_model, log_odds_of, settle
 from local_core.methods.default.mixture import Sample, size_shares
 from local_core.methods.default.odds import TopicOdds
@@ -29,7 +29,7 @@ def tally(model: TopicOdds, features: Features) -> dict[str, np.ndarray]:
 def update(model: TopicOdds, totals: dict[str, np.ndarray], sample: Features) -> TopicOdds:
     """The model of the merged tallies. No topic is empty on the sample."""
     sizes = totals["sizes"]
-    with threadpool_limits(1):
+    with one_blas_thread():
         documents = Sample(sample, model.n_clusters)
         sums = [] if documents.terms is None else [totals["terms"].T / FIXED_POINT]
         if (view := documents.vectors) is not None:

@@ -1,45 +1,25 @@
 """Find k topics: make too many from density peaks, join them in several ways, and keep the best."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from local_core.engine.parallel import usable_cores
+from local_core.engine.parallel import side_by_side
+from local_core.methods.default.constants import (
+    BALANCE_BONUS,
+    COARSE_SWEEPS,
+    ENTROPY_POWER,
+    EVENNESS,
+    FINE_SWEEPS,
+    MOST_DIMENSIONS,
+    MOVES,
+    STARTS,
+    WORK,
+)
 from local_core.methods.default.mixture import Mixture, Sample, one_hot
 from local_core.methods.default.starts import peak_start
 from local_core.methods.peaks import DecisionGraph
 from local_core.model.tree import cut_tree, likeness_order
-
-_STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
-"""The dimensions and the number of fine topics of each start, as multiples of k."""
-MOST_DIMENSIONS = 200
-_WORK = 200_000_000
-"""The starts, times k, times the entries of the counts, stay under this."""
-_EVENNESS = (0, 0.1, 0.3, 0.6)
-"""Each gives one tree of the fine topics: 0 suits a few huge topics beside tiny ones, and 0.6 equal sizes."""
-_MOVES = 8
-_FINE_SWEEPS = 3
-_COARSE_SWEEPS = 3
-SEARCH_SWEEPS = _FINE_SWEEPS + _COARSE_SWEEPS
-_ENTROPY_POWER = 0.72
-"""Below 1, splitting a large topic can pay; above 0, it must add information in proportion."""
-_BALANCE_BONUS = 0.05
-"""Topics of nearly equal size win against others that are this much better."""
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-
-
-def side_by_side(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """Map in threads. Items share nothing that changes, so the number of threads cannot alter a result."""
-    # Some BLAS builds keep a limit for each thread. The caller's own limit restores the shared one of the others.
-    libraries = ThreadpoolController()
-    with ThreadPoolExecutor(min(usable_cores(), 4), initializer=lambda: libraries.limit(limits=1)) as pool:
-        return list(pool.map(function, items))
 
 
 @dataclass
@@ -53,10 +33,10 @@ def merit(documents: Sample, mixture: Mixture, groups: np.ndarray | None = None)
     """The information that the topics, or these groups of them, give for the entropy that they cost."""
     shares = mixture.shares if groups is None else np.bincount(groups, mixture.shares)
     entropy = max(-shares @ np.log(shares), 1e-9)
-    bonus = _BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
+    bonus = BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
     # A user who asks for many topics does not want a few large ones and crumbs, so the reward for those is halved.
     entropy = max(entropy, (entropy + np.log(len(shares) / 2)) / 2)
-    return float(np.log(documents.information(mixture.shares, mixture.sums, groups) / entropy**_ENTROPY_POWER) + bonus)
+    return float(np.log(documents.information(mixture.shares, mixture.sums, groups) / entropy**ENTROPY_POWER) + bonus)
 
 
 def fine_topics(
@@ -64,7 +44,7 @@ def fine_topics(
 ) -> tuple[Mixture, DecisionGraph]:
     """Up to `count` topics, from density peaks."""
     labels, peaks = peak_start(points, dimensions, count)
-    return documents.refine(one_hot(labels, len(peaks.chosen)), _FINE_SWEEPS), peaks
+    return documents.refine(one_hot(labels, len(peaks.chosen)), FINE_SWEEPS), peaks
 
 
 def _regroup(documents: Sample, fine: Mixture, likeness: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -81,7 +61,7 @@ def _regroup(documents: Sample, fine: Mixture, likeness: np.ndarray, groups: np.
         join.sum(axis=0)[groups] > 1, correlations[topics, targets] - correlations[topics, groups], -np.inf
     )
     best = merit(documents, fine, groups)
-    for topic in np.argsort(-doubts, kind="stable")[:_MOVES]:
+    for topic in np.argsort(-doubts, kind="stable")[:MOVES]:
         moved = np.where(topics == topic, targets[topic], groups)
         if groups[topic] in moved and (value := merit(documents, fine, moved)) > best:
             groups, best = moved, value
@@ -91,9 +71,9 @@ def _regroup(documents: Sample, fine: Mixture, likeness: np.ndarray, groups: np.
 def _starts(documents: Sample, k: int) -> list[tuple[int, int]]:
     """The dimensions and the number of fine topics of each start. Large problems get fewer."""
     most = min(max(300, k * 3 // 2), max(k, len(documents.features) // 3)) if k > 1 else 1
-    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in _STARTS)
+    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in STARTS)
     entries = len(documents.features) if documents.terms is None else documents.terms.rows.nnz
-    return list(distinct)[: max(2, _WORK // (entries * k + 1)) if k > 1 else 1]
+    return list(distinct)[: max(2, WORK // (entries * k + 1)) if k > 1 else 1]
 
 
 def _without_dead(fine: Mixture, k: int) -> Mixture:
@@ -110,9 +90,9 @@ def search(documents: Sample, points: list[np.ndarray], k: int) -> list[Candidat
         fine, peaks = fine_topics(documents, points, *start)
         fine = _without_dead(fine, k)
         likeness = documents.likeness(fine)
-        cuts = np.unique([cut_tree(likeness_order(likeness, fine.shares, power), k) for power in _EVENNESS], axis=0)
+        cuts = np.unique([cut_tree(likeness_order(likeness, fine.shares, power), k) for power in EVENNESS], axis=0)
         groups = _regroup(documents, fine, likeness, max(cuts, key=lambda cut: merit(documents, fine, cut)))
-        mixture = documents.refine(fine.memberships @ one_hot(groups, groups.max() + 1), _COARSE_SWEEPS)
+        mixture = documents.refine(fine.memberships @ one_hot(groups, groups.max() + 1), COARSE_SWEEPS)
         return Candidate(merit(documents, mixture), mixture, peaks)
 
-    return sorted(side_by_side(attempt, _starts(documents, k)), key=lambda found: -found.merit)
+    return sorted(side_by_side(attempt, _starts(documents, k), documents.workers), key=lambda found: -found.merit)

@@ -5,13 +5,9 @@ from scipy import sparse
 
 from local_core.arrays.rows import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
 from local_core.methods.default.axes import leading_axes
+from local_core.methods.default.constants import BLOCK, MEANS_PASSES, MEANS_ROWS, PEAK_ROWS
 from local_core.methods.default.mixture import Sample
-from local_core.methods.peaks import DecisionGraph, choose_peaks, rank_by_density
-
-_PEAK_ROWS = 1000
-_MEANS_ROWS = 6000
-_MEANS_PASSES = 6
-_BLOCK = 250
+from local_core.methods.peaks import DecisionGraph, choose_peaks, kernel_weights, nearest_denser, rank_by_density
 
 
 def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
@@ -38,22 +34,21 @@ def coordinates(documents: Sample, dimensions: int) -> list[np.ndarray]:
 
 
 def _density_peaks(points: np.ndarray, k: int) -> DecisionGraph:
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
+    blocks = [slice(start, start + BLOCK) for start in range(0, len(points), BLOCK)]
     cutoff = np.quantile(points[:100] @ points.T, 1 - min(0.06, 0.4 / k))
-    density = np.concatenate([np.maximum(points[rows] @ points.T - cutoff, 0).sum(axis=1) for rows in blocks])
+    density = np.concatenate([kernel_weights(-(points[rows] @ points.T), -cutoff, "ramp").sum(1) for rows in blocks])
     ranks = rank_by_density(density)
-    nearest = [np.where(ranks < ranks[rows, None], points[rows] @ points.T, -1).max(axis=1) for rows in blocks]
-    separation = 1 - np.concatenate(nearest).astype(np.float64)
-    separation[ranks == 0] = 1 - (points @ points[ranks.argmin()]).min()
+    nearest = [nearest_denser(-(points[rows] @ points.T), ranks[rows], ranks)[1] for rows in blocks]
+    separation = 1 + np.concatenate(nearest).astype(np.float64)
     return choose_peaks(density.astype(np.float64), separation.round(6).clip(min=0), ranks, k)
 
 
 def peak_start(views: list[np.ndarray], dimensions: int, k: int) -> tuple[np.ndarray, DecisionGraph]:
     """Labels from spherical k-means, started at up to k density peaks."""
     points = unit_rows(np.hstack([unit_rows(view[:, : dimensions + 1]) for view in views]))
-    graph = _density_peaks(points[: max(_PEAK_ROWS, 8 * k)], k)
-    centres, some = points[graph.chosen], points[: max(_MEANS_ROWS, 20 * k)]
-    for _ in range(_MEANS_PASSES):
+    graph = _density_peaks(points[: max(PEAK_ROWS, 8 * k)], k)
+    centres, some = points[graph.chosen], points[: max(MEANS_ROWS, 20 * k)]
+    for _ in range(MEANS_PASSES):
         labels = (some @ centres.T).argmax(axis=1)
         members = sparse.csc_array(
             (np.ones(len(some), np.float32), labels, np.arange(len(some) + 1)), (len(centres), len(some))

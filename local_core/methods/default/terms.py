@@ -7,19 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.rows import row_sums, with_values, without_empty_columns
-
-SHARPNESS = 20.0
-"""Turns a document's mean log lift into log odds while fitting."""
-_BACKGROUND = 0.2
-"""The share of background words in a topic, against 1 for its own."""
-_PRIOR_OCCURRENCES = 3.0
-"""Each term starts with this many occurrences that favour no topic, so that a rare one says little."""
-_EMPHASIS = 0.7
-"""The power of its information by which a term is weighted."""
-_COMMONNESS = 0.3
-"""In comparing partitions, the power of its frequency by which a term is weighted: broad topics share common words."""
-_LIKENESS = 0.8
-"""In comparing topics, the power of its frequency by which a term's squared excess is divided."""
+from local_core.methods.default.constants import (
+    BACKGROUND,
+    COMMONNESS,
+    EMPHASIS,
+    LIKENESS,
+    PRIOR_OCCURRENCES,
+    SHARPNESS,
+)
 
 
 def term_shares(counts: sparse.csr_array) -> sparse.csr_array:
@@ -34,16 +29,16 @@ def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrenc
     """A weight for each term, 1 on average, that grows with how much the term says about the topic."""
     prior = 5 * occurrence
     lift = (mass / shares + prior) / (totals + prior)[:, None]
-    weights = (np.maximum((lift * np.log(lift)) @ shares, 0) + 1e-4) ** _EMPHASIS
+    weights = (np.maximum((lift * np.log(lift)) @ shares, 0) + 1e-4) ** EMPHASIS
     return weights * ((totals.sum() + 1e-9) / (weights @ totals + 1e-9))
 
 
 def log_lift(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
     """Terms by topics: the log of how much commoner the term is in the topic than overall, smoothed."""
-    prior = _PRIOR_OCCURRENCES * occurrence
-    scale = (totals + prior) * (1 + _BACKGROUND)
+    prior = PRIOR_OCCURRENCES * occurrence
+    scale = (totals + prior) * (1 + BACKGROUND)
     table = mass * (1 / shares)
-    table += (prior + _BACKGROUND * (totals + prior))[:, None]
+    table += (prior + BACKGROUND * (totals + prior))[:, None]
     table *= (1 / scale)[:, None]
     return np.log(table, out=table)
 
@@ -79,7 +74,7 @@ class TermView:
     def likeness(self, mass: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Topics by topics: inner products of the terms that each holds beyond its share."""
         excess = mass - np.outer(self.totals, shares)
-        excess *= ((self.totals + self.occurrence) ** (-_LIKENESS / 2))[:, None]
+        excess *= ((self.totals + self.occurrence) ** (-LIKENESS / 2))[:, None]
         return excess.T @ excess
 
     @functools.cached_property
@@ -92,8 +87,8 @@ class TermView:
         """The nats that a topic gives about a term, with about each document's own part left out."""
         others = np.maximum(self.totals - self._own_mass, 0) + 1e-3 * self.occurrence
         lift = (np.maximum(mass - self._own_mass[:, None], 0) / shares + 1e-3 * self.occurrence) / others[:, None]
-        weights = self.totals**_COMMONNESS
-        gains = weights @ (mass * np.log((lift + _BACKGROUND) / (1 + _BACKGROUND)))
+        weights = self.totals**COMMONNESS
+        gains = weights @ (mass * np.log((lift + BACKGROUND) / (1 + BACKGROUND)))
         return float(gains.sum() / (weights @ self.totals + 1e-30))
 
 

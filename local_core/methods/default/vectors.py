@@ -4,15 +4,7 @@ import numpy as np
 
 from local_core.arrays.rows import unit_rows
 from local_core.methods.default.axes import leading_axes
-
-_AXES = 256
-_BREADTH = 1.0
-"""In comparing partitions, the power of its variance by which an axis is weighted: broad topics differ on the first."""
-_RIDGE = 0.5
-"""The scatter within topics gains this share of its mean variance in every direction."""
-_SHARPNESS_ALONE = 4.0
-"""Vectors alone are assigned almost outright, as in k-means."""
-_SHARPNESS_BESIDE_TERMS = 0.8
+from local_core.methods.default.constants import AXES, BREADTH, RIDGE, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS
 
 
 def directions(vectors: np.ndarray) -> np.ndarray:
@@ -32,11 +24,11 @@ class VectorView:
         points = directions(vectors)
         self.centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         points -= self.centre
-        self.axes = leading_axes(points, _AXES)
+        self.axes = leading_axes(points, AXES)
         self.points = points @ self.axes
         self.variances = np.square(self.points).mean(axis=0, dtype=np.float64)
         self.folds = [self.points[rows] for rows in folds]
-        self._sharpness = _SHARPNESS_ALONE if is_alone else _SHARPNESS_BESIDE_TERMS
+        self._sharpness = SHARPNESS_ALONE if is_alone else SHARPNESS_BESIDE_TERMS
 
     def tracker(self, memberships: list[np.ndarray]) -> "VectorTracker":
         return VectorTracker(self, memberships)
@@ -47,9 +39,9 @@ class VectorView:
         values = np.maximum(values, 0)
         # With few documents for the dimensions, the scatter's shape is mostly chance. They also span few of the
         # dimensions, whereas a document that is left out scatters in all of them.
-        trust = 1 / (1 + 10 * len(values) / len(self.points) / (1 + _RIDGE))
-        sphere = values.sum() / max(len(values), min(len(self.centre), _AXES))
-        scatter = trust * values + (1 - trust + _RIDGE) * sphere + 1e-4 * self.variances.sum() + 1e-12
+        trust = 1 / (1 + 10 * len(values) / len(self.points) / (1 + RIDGE))
+        sphere = values.sum() / max(len(values), min(len(self.centre), AXES))
+        scatter = trust * values + (1 - trust + RIDGE) * sphere + 1e-4 * self.variances.sum() + 1e-12
         return ((axes * (self._sharpness / scatter)) @ axes.T).astype(np.float32)
 
     def likeness(self, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -59,7 +51,7 @@ class VectorView:
     def information(self, sums: np.ndarray, shares: np.ndarray) -> float:
         """About the share of the variance that topics explain beyond chance, and up to 2.3 as that nears 1."""
         n = len(self.points)
-        weights = self.variances**_BREADTH
+        weights = self.variances**BREADTH
         explained = weights @ np.square(sums / n) @ (1 / shares) / (weights @ self.variances + 1e-60)
         left = max(1 - explained, 0) * (n - 1) / max(n - len(shares), 0.5)
         return float(-np.log(0.1 + 0.9 * left))

@@ -2,17 +2,16 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import scramble
-from local_core.arrays.rows import tf_idf, unit_points, unit_rows
+from local_core.arrays.rows import unit_points, unit_rows
 from local_core.arrays.sums import sum_by_cluster
 from local_core.data.features import Features
-from local_core.engine.stage import Engine, Partial
-from local_core.engine.sums import ClusterSums, as_matrices, by_cluster
+from local_core.engine.stage import DataSet, Engine, Partial
+from local_core.engine.sums import Sums, as_matrices, by_cluster
 from local_core.errors import PeakMeansWarning
 from local_core.methods.dpmcskm.similarity import ONE, UnitRows, similarities
 from local_core.model.verdict import Verdict
@@ -48,12 +47,11 @@ class SphericalCentres:
         return Verdict(nearest[:, 0], values / ONE, members, unfamiliar=best[:, 0] <= 0)
 
     def classify(self, features: Features) -> Verdict:
-        points = features.vectors if features.counts is None else features.counts
-        return self.assign(unit_points(points if self.idf is None else tf_idf(points, self.idf)))
+        return self.assign(unit_points(features.points(self.idf)))
 
 
 @dataclass
-class Round(ClusterSums):
+class Round(Sums):
     """One assignment: each cluster's sum of members, its count of primary members, and a digest of who is where."""
 
     rule: SphericalCentres
@@ -68,7 +66,9 @@ class Round(ClusterSums):
         }
 
 
-def run_mcskm(engine: Engine, rows: Any, rule: SphericalCentres, max_iter: int) -> tuple[SphericalCentres, int]:
+def run_mcskm(
+    engine: Engine, rows: DataSet[UnitRows], rule: SphericalCentres, max_iter: int
+) -> tuple[SphericalCentres, int]:
     """Iterate over a data set of `UnitRows` until no membership changes. Returns the rule and the passes made."""
     rule = replace(rule, mac=min(rule.mac, rule.n_clusters))
     digests: list[int] = []

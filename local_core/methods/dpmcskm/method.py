@@ -1,14 +1,17 @@
 """DPMCSKM as published: density peaks choose the starting centres of multi-cluster spherical k-means."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
 
 import numpy as np
 
+from local_core.engine.stage import DataSet
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.dpmcskm.mcskm import SphericalCentres, run_mcskm
 from local_core.methods.dpmcskm.peak_stages import Normalise, find_peaks
-from local_core.methods.dpmcskm.similarity import ONE
+from local_core.methods.dpmcskm.similarity import ONE, UnitRows
+from local_core.methods.parameters import COUNT, SHARE, Range, parameter, passes
+
+_BELOW_ONE = Range("at least 0 and below 1", lambda value: 0 <= value < 1)
 
 
 @dataclass(repr=False, eq=False)
@@ -16,19 +19,13 @@ class MultiClusterMethod(Method):
     """What the methods that end in MCSKM share."""
 
     _: KW_ONLY
-    srl: float = 0.1
-    mac: int = 2
-    max_iter: int = 100
+    srl: float = parameter(0.1, _BELOW_ONE, "how far below the best cosine, as a share of it, another may lie")
+    mac: int = parameter(2, COUNT, "the most clusters that a document may join")
+    max_iter: int = passes(100)
 
-    def validate(self) -> None:
-        super().validate()
-        self.require("srl", 0 <= self.srl < 1, "at least 0 and below 1")
-        self.require_count("mac")
-        self.require_count("max_iter")
-
-    def iterate(self, corpus: Corpus, rows: Any, centres: np.ndarray) -> Fit:
+    def iterate(self, corpus: Corpus, rows: DataSet[UnitRows], centres: np.ndarray) -> Fit[SphericalCentres]:
         rule, n_iter = run_mcskm(corpus.engine, rows, SphericalCentres(centres, self.mac, self.srl), self.max_iter)
-        return Fit(replace(rule, idf=None if corpus.vocabulary.words is None else corpus.vocabulary.idf), n_iter)
+        return Fit(replace(rule, idf=corpus.vocabulary.idf), n_iter)
 
 
 @dataclass(repr=False, eq=False)
@@ -38,11 +35,7 @@ class Dpmcskm(MultiClusterMethod):
     most_documents = 200_000
 
     _: KW_ONLY
-    sigma: float = 0.06
-
-    def validate(self) -> None:
-        super().validate()
-        self.require("sigma", 0 < self.sigma < 1, "between 0 and 1")
+    sigma: float = parameter(0.06, SHARE, "the share of all pairs that count as neighbours")
 
     def sample_limit(self) -> int:
         # It serves only to see that the vocabulary leaves enough distinct rows.

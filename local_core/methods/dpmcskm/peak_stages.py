@@ -11,7 +11,8 @@ from local_core.arrays.hashing import scramble
 from local_core.arrays.rows import unit_points
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
-from local_core.engine.stage import Engine, Partial, Sums
+from local_core.engine.stage import DataSet, Engine, Partial
+from local_core.engine.sums import Sums
 from local_core.methods.dpmcskm.similarity import ONE, UnitRows, similarities
 from local_core.methods.peaks import (
     DecisionGraph,
@@ -19,6 +20,8 @@ from local_core.methods.peaks import (
     bin_of_rank,
     choose_peaks,
     cutoff_rank,
+    kernel_weights,
+    nearest_denser,
     rank_by_density,
     require_distinct,
     rescaling_bounds,
@@ -37,7 +40,7 @@ class Normalise:
 
     def blocks(self, block: Block) -> Iterator[UnitRows]:
         usable, features = self.vocabulary.features(block)
-        rows = unit_points(self.vocabulary.points(features))
+        rows = unit_points(features.points(self.vocabulary.idf))
         for part in np.array_split(np.arange(len(usable)), -(-len(usable) // _ROWS_PER_BLOCK) or 1):
             if len(part):
                 yield UnitRows(block.ids[usable[part]], rows[part])
@@ -72,7 +75,7 @@ def _takes_pair(block: UnitRows, other: UnitRows) -> bool:
 class _ByBlock:
     """For stages that give each block's ids and values under a key of its own."""
 
-    def merge(self, values: list[Any]) -> Any:
+    def merge(self, key: str, values: list[Any]) -> Any:
         return values[0]
 
 
@@ -91,7 +94,7 @@ class Density(_ByBlock):
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
         density = np.ones(len(block.ids), np.int64)
         for other in reference:
-            near = similarities(block.rows, other.rows) > self.cutoff
+            near = kernel_weights(-similarities(block.rows, other.rows), -self.cutoff, "cutoff")
             density += np.count_nonzero(near & (block.ids[:, None] != other.ids), axis=1)
         return {str(block.ids[0]): (block.ids, density)}
 
@@ -104,16 +107,15 @@ class Separation(_ByBlock):
     ranks: np.ndarray
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
-        ranks = self.ranks[np.searchsorted(self.ids, block.ids)]
-        is_top = ranks == 0
-        nearest = np.where(is_top, ONE, -ONE)
-        for other in reference:
-            values = similarities(block.rows, other.rows)
-            denser = self.ranks[np.searchsorted(self.ids, other.ids)] < ranks[:, None]
-            farthest = np.minimum(nearest[is_top], values[is_top].min(axis=1))
-            nearest = np.maximum(nearest, np.where(denser, values, np.int32(-ONE)).max(axis=1))
-            nearest[is_top] = farthest
-        return {str(block.ids[0]): (block.ids, 1 - nearest / ONE)}
+        ranks = self._ranks_of(block)
+        found = [
+            nearest_denser(-similarities(block.rows, other.rows), ranks, self._ranks_of(other))[1]
+            for other in reference
+        ]
+        return {str(block.ids[0]): (block.ids, 1 + np.where(ranks == 0, np.max(found, 0), np.min(found, 0)) / ONE)}
+
+    def _ranks_of(self, block: UnitRows) -> np.ndarray:
+        return self.ranks[np.searchsorted(self.ids, block.ids)]
 
 
 @dataclass
@@ -138,9 +140,9 @@ class BestPeaks:
     def map(self, block: UnitRows) -> Partial:
         at = np.searchsorted(self.ids, block.ids)
         zeta = zeta_scores(self.density[at], self.separation[at], self.ranks[at], self.bounds)
-        return {"peaks": self.merge([Candidates(zeta, self.separation[at], self.ranks[at], block.rows)])}
+        return {"peaks": self.merge("peaks", [Candidates(zeta, self.separation[at], self.ranks[at], block.rows)])}
 
-    def merge(self, values: list[Candidates]) -> Candidates:
+    def merge(self, key: str, values: list[Candidates]) -> Candidates:
         columns = zip(*((part.zeta, part.separation, part.ranks) for part in values), strict=True)
         zeta, separation, ranks = map(np.concatenate, columns)
         best = best_peaks(zeta, separation, ranks, self.n_peaks)
@@ -156,7 +158,7 @@ class Peaks:
     centres: np.ndarray
 
 
-def find_peaks(engine: Engine, rows: Any, n_peaks: int, sigma: float) -> Peaks:
+def find_peaks(engine: Engine, rows: DataSet[UnitRows], n_peaks: int, sigma: float) -> Peaks:
     """Choose starting centres among a data set of `UnitRows`, comparing every row with every other."""
     coarse = engine.fold("cutoff-coarse", Cutoff(), rows, reference=rows)
     coarse_bin, rank = bin_of_rank(coarse["histogram"], cutoff_rank(sigma, coarse["rows"]) * (coarse["rows"] > 1))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from local_core.arrays.rows import Matrix
+
 ONE = 2**30
 """The integer that stands for a cosine of 1."""
 
@@ -25,7 +27,7 @@ def quantise(cosines: np.ndarray) -> np.ndarray:
     return np.rint(cosines.clip(-ONE, ONE, out=cosines), out=cosines).astype(np.int32)
 
 
-def similarities(left: sparse.csr_array, right: sparse.csr_array | np.ndarray) -> np.ndarray:
+def similarities(left: sparse.csr_array, right: Matrix) -> np.ndarray:
     """Rows of `left` by rows of `right`.
 
     A sparse product adds in ascending column order whatever the block, so q(i, j) equals q(j, i) on every engine.

@@ -1,23 +1,36 @@
-"""A file of assignments on its own, as `predict` writes it."""
+"""The rows of the assignments, and a file of them on its own, as `predict` writes it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from local_core.engine.progress import log
+from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.model.labelling import ResultRow
+from local_core.model.labelling import KEPT, as_rows
 from peakmeans.io.output.files import not_ours, replacing
 from peakmeans.io.output.tables import FORMATS, require_writer, write_table
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents
 
+_OUR_COLUMNS = {"row", "id", "cluster", "score", "also", "preview", "unfamiliar", "topic"}
+
+
+def assignment_rows(batches: Iterable[Columns]) -> Iterator[dict[str, Any]]:
+    """Our columns, and then those that the user kept."""
+    for row in as_rows(batches):
+        for name, value in row.pop(KEPT, {}).items():
+            # A user's column may be called "score" too.
+            row[f"input_{name}" if name.casefold() in _OUR_COLUMNS else name] = value
+        yield row
+
 
 class AssignmentsFile:
-    def __init__(self, path: Path, table_format: str | None, inputs: Sequence[str], ragged: bool) -> None:
+    def __init__(self, path: Path, table_format: str | None, inputs: Sequence[str]) -> None:
         """Refuse at once, before any work, if `path` is anything but earlier assignments."""
         ending = path.suffix.lower().removeprefix(".")
-        self._path, self._ragged = path, ragged
+        self._path = path
         self._format = table_format or (ending if ending in FORMATS else "csv")
         require_writer(self._format)
         if str(path) == "-":
@@ -38,17 +51,17 @@ class AssignmentsFile:
             return False
         return True
 
-    def write(self, rows: Iterable[ResultRow]) -> None:
+    def write(self, batches: Iterable[Columns], is_ragged: bool) -> None:
         counts: Counter[str] = Counter()
 
-        def counted() -> Iterator[ResultRow]:
-            for row in rows:
+        def counted() -> Iterator[dict[str, Any]]:
+            for row in assignment_rows(batches):
                 counts["documents"] += 1
                 counts["unfamiliar"] += row["unfamiliar"]
                 yield row
 
         with replacing(self._path) as draft:
-            write_table(draft, self._format, counted(), self._ragged)
+            write_table(draft, self._format, counted(), is_ragged)
         log.info(
             "Wrote %d rows to %s. Unlike any known topic: %d.", counts["documents"], self._path, counts["unfamiliar"]
         )

@@ -68,7 +68,9 @@ class OutputFolder:
         with _drafts(self.path) as drafts:
             yield drafts
             run = {"program": "peakmeans", **record, "files": self._names}
-            (drafts / RUN_FILE).write_text(json.dumps(run, ensure_ascii=False, indent=2) + "\n", "utf-8", "replace")
+            (drafts / RUN_FILE).write_text(
+                json.dumps(run, ensure_ascii=False, indent=2, default=str) + "\n", "utf-8", "replace"
+            )
             stale = self._earlier_files() - set(self._names)
             try:
                 self._move_in(drafts)

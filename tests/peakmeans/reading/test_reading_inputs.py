@@ -12,9 +12,11 @@ from pathlib import Path
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.cli.reading import add_read_arguments, read_options
+from peakmeans.cli.options import given
+from peakmeans.cli.reading import add_read_arguments
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents, read_vectors
+from peakmeans.options import Options
 
 TEXT = "快递晚了两周才到，盒子也破了。"
 TABLE = f"id,said,stars\n1,{TEXT},5\n"
@@ -102,9 +104,10 @@ def test_batches_are_bounded_span_files_and_come_before_the_end_is_read():
 def test_options_from_the_command_line():
     parser = argparse.ArgumentParser()
     add_read_arguments(parser)
-    assert read_options(parser.parse_args([])) == ReadOptions()
+    assert Options.of(**given(parser.parse_args([]))).reading == ReadOptions()
     arguments = ["--text-column", "a", "--text-column", "b", "--header-row", "0", "--encoding", "gbk"]
-    assert read_options(parser.parse_args(arguments)) == ReadOptions(("a", "b"), encoding="gbk", header_row=0)
+    expected = ReadOptions(("a", "b"), encoding="gbk", header_row=0)
+    assert Options.of(**given(parser.parse_args(arguments))).reading == expected
 
 
 def test_an_ascii_locale_changes_nothing_and_no_heavy_library_is_loaded():

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from local_core.data.blocks import PREVIEW_LENGTH
+from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.text.analyzer import Analyzer
 from local_core.text.scripts import HAN
 
 PHRASES = 8
 _BYTES_READ = 360_000
-"""Segmenting is most of the report's cost, so this much text is shared out among the topics."""
+"""Segmenting is most of the cost, so this much text is shared out among the topics."""
 _FEWEST_BYTES = 4000
 _FEWEST_FOR_MENDING = 5
 _MOST_WORDS = 5
@@ -27,8 +27,8 @@ Phrase = tuple[str, ...]
 
 def describe_topics(
     keywords: list[list[str]], previews: list[str], labels: np.ndarray, analyzer: Analyzer
-) -> tuple[list[list[str]], list[list[str]]]:
-    """Each topic's keywords, mended, and its other phrases."""
+) -> tuple[list[dict[str, str]], list[list[str]]]:
+    """How each topic's keywords are best shown, and its other phrases."""
     quota = max(_BYTES_READ // len(keywords), _FEWEST_BYTES)
     sizes = np.array([len(preview.encode("utf-8", "replace")) for preview in previews])
     members = (np.flatnonzero(labels == topic) for topic in range(len(keywords)))
@@ -40,8 +40,8 @@ def describe_topics(
         everywhere.update(topic.pairs)
     mended, phrases = [], []
     for words, topic in zip(keywords, topics, strict=True):
-        mended.append(list(dict.fromkeys(topic.spell(topic.mend(word)) for word in words)))
-        phrases.append(_without_repeats(map(topic.spell, topic.phrases(words, everywhere)), mended[-1]))
+        mended.append({word: topic.spell(topic.mend(word)) for word in words})
+        phrases.append(_without_repeats(map(topic.spell, topic.phrases(words, everywhere)), list(mended[-1].values())))
     return mended, phrases
 
 

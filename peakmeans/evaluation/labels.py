@@ -1,6 +1,5 @@
 """The known classes that `evaluate` and `compare` score against."""
 
-import argparse
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,20 +8,13 @@ from jobs.task.records import as_typed
 from local_core.data.documents import Documents
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from peakmeans.cli.reading import read_options
 from peakmeans.io.reading.options import ReadOptions
 
 
-def add_label_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--label-column", metavar="C", help="the column with the known classes (default: folder, or else label)"
-    )
-
-
-def label_read_options(args: argparse.Namespace) -> ReadOptions:
+def with_labels(options: ReadOptions, paths: Sequence[str], label_column: str | None) -> ReadOptions:
     """Keeping the column also stops it from being taken for a dimension of vectors."""
-    default = "folder" if all(Path(path).is_dir() for path in args.inputs) else "label"
-    return dataclasses.replace(read_options(args), label_columns=(args.label_column or default,))
+    default = "folder" if all(Path(path).is_dir() for path in paths) else "label"
+    return dataclasses.replace(options, label_columns=(label_column or default,))
 
 
 def labels_of(documents: Documents) -> list[str]:

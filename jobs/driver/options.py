@@ -1,0 +1,29 @@
+"""How a run is to be carried out. This is imported without mrjob."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+RUNNERS = ("single", "inline", "local", "hadoop", "spark")
+
+
+@dataclass(frozen=True)
+class RunnerOptions:
+    """docs/hadoop.md describes these, under the names of the command line's options."""
+
+    runner: str = "single"
+    workers: int | None = None
+    splits: int | None = None
+    libraries: str | None = None
+    work_dir: str | None = None
+    hdfs_dir: str | None = None
+    assignments: str | None = None
+    jobconf: Sequence[str] = ()
+    mrjob: str = ""
+    step: bool = False
+    """Prepare the next job and stop, for the user to submit it."""
+    dry_run: Sequence[str] = ()
+    """The words of the run's own command, if it is only to be printed as a script."""
+
+
+class HandOver(Exception):
+    """The run stops here, as `step` or `dry_run` asked. The message is what the user needs to go on."""

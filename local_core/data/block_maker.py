@@ -1,0 +1,85 @@
+"""Turn a batch of documents into a block: texts, texts with embeddings, or rows of numbers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.hashing import hash_matrices, hash_rows
+from local_core.arrays.rows import Matrix
+from local_core.data.blocks import Block
+from local_core.data.documents import Documents
+from local_core.text.analyzer import TermSettings, analyzer_for
+from local_core.text.spellings import Lexicon, Spellings
+
+PREVIEW_LENGTH = 160
+
+
+@dataclass(frozen=True)
+class InputForm:
+    """What a model was fitted on. New documents must come in the same form."""
+
+    terms: TermSettings | None = None
+    """For text."""
+    encoder: str | None = None
+    dimensions: int | None = None
+    """The length of the user's dense vectors, whether they come alone or beside text."""
+    sparse_columns: int | None = None
+
+
+@dataclass(frozen=True)
+class BlockMaker:
+    """It depends on no other batch, so any worker can make any block."""
+
+    form: InputForm
+    lexicon: Lexicon | None = None
+    """The words whose terms a model has fixed."""
+    previews: bool = True
+    spellings: bool = True
+    sequences: bool = False
+    needs_counts: bool = False
+    """Counts cannot be negative, so a sparse matrix's negative values, as from hashing, get columns of their own."""
+    zero_is_a_point: bool = False
+
+    def __call__(self, documents: Documents) -> Block:
+        numbers = documents.numbers
+        block = self._of_numbers(numbers) if self.form.terms is None else self._of_texts(documents, self.form.terms)
+        if self.form.terms is not None and numbers is not None:
+            block.keys, block.vectors = block.keys + hash_matrices(numbers), numbers
+        previews = list(map(_preview, documents.texts)) if self.previews else [""] * len(documents)
+        return replace(block, documents=replace(documents, texts=previews, numbers=None))
+
+    def warm_up(self, documents: Documents) -> None:
+        """Load the segmenter, if these texts need it, so that forked workers share one copy."""
+        if self.form.terms is not None:
+            analyzer_for(self.form.terms).count_words([text[:100] for text in documents.texts[:20]])
+
+    def _of_texts(self, documents: Documents, settings: TermSettings) -> Block:
+        analyzer = analyzer_for(settings)
+        found = analyzer.count_words(documents.texts)
+        if self.lexicon is not None:
+            found.term_keys = self.lexicon.terms_of(found.word_keys, found.term_keys)
+        terms, columns = np.unique(found.term_keys, return_inverse=True)
+        entries = found.counts.data, columns.astype(np.int32).take(found.counts.indices), found.counts.indptr
+        # Transposing twice sorts the rows in linear time.
+        counts = sparse.csr_array(entries, shape=(len(documents), len(terms))).tocsc().tocsr()
+        counts.sum_duplicates()
+        block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
+        if self.spellings and found.words:
+            block.spellings = [Spellings.of(found)]
+        if self.sequences:
+            block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
+        return block
+
+    def _of_numbers(self, matrix: Matrix) -> Block:
+        n_rows, copies = matrix.shape[0], np.zeros(matrix.shape[0], np.int64)
+        if isinstance(matrix, np.ndarray):
+            keys = hash_matrices(matrix) + np.uint64(self.zero_is_a_point)
+            return Block(keys, copies, np.empty(0, np.uint64), sparse.csr_array((n_rows, 0)), matrix)
+        if self.needs_counts:
+            matrix = sparse.hstack([matrix.maximum(0), (-matrix).maximum(0)], format="csr")
+        return Block(hash_matrices(matrix), copies, np.arange(matrix.shape[1], dtype=np.uint64), matrix)
+
+
+def _preview(text: str) -> str:
+    return " ".join(text.lstrip()[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH].encode(errors="replace").decode()

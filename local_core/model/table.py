@@ -1,0 +1,45 @@
+"""The table of topics. Naming, merging and splitting change it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.rows import row_sums
+
+
+@dataclass
+class TopicTable:
+    """One row for each topic, whose number is its place. The figures are of the documents that it was last given."""
+
+    names: list[str]
+    """The user's name for each, or an empty string."""
+    origins: list[str]
+    """Where each came from: "found" by the method, "merged" or "split"."""
+    parents: np.ndarray
+    """The number of the broader topic that each lies in, or -1."""
+    sizes: np.ndarray
+    distinct: np.ndarray
+    """The sizes with each duplicate counted once."""
+    sums: sparse.csr_array
+    """Topics by columns: the sum of the distinct documents' unit rows."""
+    keywords: list[dict[str, str]]
+    """Each one's telling words, best first, with the word or phrase that each is shown as."""
+
+    @classmethod
+    def without_documents(cls, names: list[str], origins: list[str]) -> "TopicTable":
+        zeros = np.zeros(len(names), np.int64)
+        return cls(names, origins, zeros - 1, zeros, zeros, sparse.csr_array((len(names), 0)), [{} for _ in names])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def shown_keywords(self) -> list[list[str]]:
+        return [list(dict.fromkeys(words.values())) for words in self.keywords]
+
+    @property
+    def cohesion(self) -> np.ndarray:
+        """The mean cosine between a topic's distinct documents and its centre."""
+        lengths = np.sqrt(row_sums(self.sums, np.square(self.sums.data, dtype=np.float64)))
+        return lengths / np.maximum(self.distinct, 1)

@@ -1,0 +1,117 @@
+"""A fitted model as Python users meet it. The estimators are this, with parameters and `fit`."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from local_core import pipeline
+from local_core.engine.machine import Machine
+from local_core.engine.stage import Columns
+from local_core.model import editing
+from local_core.model.labelling import Label, verdict_columns
+from local_core.model.model import Model
+from local_core.model.tree import topic_tree
+from local_core.model.verdict import Verdict
+from peakmeans.io.inputs import Input
+from peakmeans.io.model_file import save_model
+
+
+class FittedModel:
+    """Labels new documents, and is edited and saved. `X` is texts or a matrix; `vectors` go beside texts."""
+
+    outliers: bool
+    n_jobs: int | None = None
+
+    @classmethod
+    def of(cls, model: Model, assignments: Iterable[Columns]) -> "FittedModel":
+        fitted = FittedModel()
+        fitted.outliers = model.outliers
+        return fitted._adopt(model, assignments)
+
+    def predict(self, X: Any, vectors: Any = None) -> np.ndarray:
+        """The cluster of each document; -1 if it has no term of the vocabulary."""
+        return np.concatenate([np.empty(0, int), *(verdict.labels for verdict in self._judge(X, vectors))])
+
+    def transform(self, X: Any, vectors: Any = None) -> np.ndarray:
+        """Documents by topics: how strongly each belongs to each. The entry of its own cluster is its score."""
+        parts = [verdict.strengths for verdict in self._judge(X, vectors)]
+        return np.concatenate([np.empty((0, self.n_clusters_)), *parts])
+
+    def assign(self, X: Any, vectors: Any = None) -> dict[str, Any]:
+        """The columns `cluster`, `score`, `also` and `unfamiliar`, ready for a data frame."""
+        return _joined(map(verdict_columns, self._judge(X, vectors)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the same `model.npz` as the command line."""
+        save_model(self._fitted(), path)
+
+    def rename(self, names: Mapping[int, str]) -> Self:
+        """Name topics, as in ``rename({0: "Delivery"})``."""
+        return self._adopt(editing.rename(self._fitted(), names))
+
+    def merge(self, *groups: Iterable[int]) -> Self:
+        """Make one topic of each group of cluster numbers."""
+        return self._renumber(editing.numbers_after_merging(self._fitted(), groups))
+
+    def coarsen(self, n_clusters: int) -> Self:
+        """Merge along the topic tree until `n_clusters` topics are left."""
+        return self._renumber(editing.numbers_after_coarsening(self._fitted(), n_clusters))
+
+    def split(self, cluster: int, X: Any, n_clusters: int | None = 2, vectors: Any = None) -> Self:
+        """Divide one topic by its documents among `X`, which the fitted attributes then describe."""
+        model, machine = self._fitted(), self._machine(X, vectors)
+        run = pipeline.redescribe(machine, model, cluster, n_clusters)
+        return self._adopt(run.model, machine.label(Label(run.model), run.data))
+
+    @property
+    def tree_(self) -> np.ndarray:
+        """One row for each join of two topics: their nodes, as in scipy's `linkage`, and its cost."""
+        return topic_tree(self._fitted().topics)
+
+    def _fitted(self) -> Model:
+        """The model under today's `outliers`, so that what is saved predicts as this does."""
+        return (
+            self.model_ if self.outliers == self.model_.outliers else replace(self.model_, outliers=bool(self.outliers))
+        )
+
+    def _workers(self) -> int | None:
+        return self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
+
+    def _input(self, X: Any, vectors: Any) -> Input:
+        return Input.in_memory(X, vectors)
+
+    def _machine(self, X: Any, vectors: Any) -> Machine:
+        return Machine(self._workers(), functools.partial(self._input(X, vectors).batches, self.model_.form))
+
+    def _judge(self, X: Any, vectors: Any) -> Iterator[Verdict]:
+        model = self._fitted()
+        return map(model.judge, self._machine(X, vectors).stream(pipeline.block_maker_of(model)))
+
+    def _adopt(self, model: Model, assignments: Iterable[Columns] | None = None) -> Self:
+        self.model_: Model = model
+        self.n_clusters_, self.names_, self.sizes_ = model.n_clusters, model.topics.names, model.topics.sizes
+        self.keywords_ = model.topics.shown_keywords
+        if assignments is not None:
+            self.labels_, self.scores_, self.also_, _ = _joined(assignments).values()
+        return self
+
+    def _renumber(self, numbers: np.ndarray) -> Self:
+        if hasattr(self, "labels_"):
+            self.labels_ = np.append(numbers, -1)[self.labels_]
+        # These would need the documents again; `assign` gives them.
+        for stale in ("scores_", "also_"):
+            self.__dict__.pop(stale, None)
+        return self._adopt(editing.renumber(self._fitted(), numbers))
+
+
+def _joined(batches: Iterable[Columns]) -> dict[str, Any]:
+    types = {"cluster": int, "score": float, "also": None, "unfamiliar": bool}
+    joined: Columns = {name: [] for name in types}
+    for batch in batches:
+        for name, values in joined.items():
+            values += batch[name]
+    return {name: np.array(joined[name], kind) if kind else joined[name] for name, kind in types.items()}

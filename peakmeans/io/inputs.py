@@ -1,0 +1,196 @@
+"""Whatever the user gives as documents, as batches: files, texts, data frames and matrices."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, as_text, too_long
+from local_core.arrays.rows import Matrix
+from local_core.data.block_maker import InputForm
+from local_core.data.documents import Documents, is_full
+from local_core.errors import InputError
+from local_core.text.analyzer import TermSettings
+from peakmeans.io.encoder import Encoder, encoder_reference
+from peakmeans.io.reading.options import ReadOptions
+from peakmeans.io.reading.reader import read_documents, read_vectors
+from peakmeans.io.reading.sources import Inputs, Source
+
+_ROWS_PER_BATCH = 4096
+
+
+class Paths(list[str]):
+    """Strings that are known to be paths, and so are never taken for texts."""
+
+
+@dataclass
+class Input:
+    read: Callable[[], Iterable[Documents]]
+    """Starts from the first document at each call."""
+    numbers: Matrix | None = None
+    """A row for each document: the user's embeddings beside texts, or else all there is."""
+    has_text: bool = True
+    paths: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, data: Any, options: ReadOptions, vectors: Any = None) -> "Input":
+        """From paths, or from what `in_memory` takes."""
+        if isinstance(data, Input):
+            return data
+        data = Paths([os.fspath(data)]) if isinstance(data, str | os.PathLike) else data
+        if isinstance(data, Paths) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
+            return cls.of_files(list(map(os.fspath, data)), options, vectors)
+        return cls._of_table(_frame_source(data), options, vectors) if _is_frame(data) else cls.in_memory(data, vectors)
+
+    @classmethod
+    def of_files(cls, paths: Sequence[str], options: ReadOptions, vectors: Any = None) -> "Input":
+        if any("://" in path for path in paths):
+            return cls(tuple, _embeddings(vectors), paths=paths)  # Only a runner reads these.
+        return replace(cls._of_table(paths, options, vectors), paths=paths)
+
+    @classmethod
+    def in_memory(cls, X: Any, vectors: Any = None) -> "Input":
+        """From texts in any container, or from a matrix."""
+        if isinstance(X, str | bytes | os.PathLike | Mapping):
+            raise InputError(f"X must be a list of texts, not a {type(X).__name__}. Of a dict, give its values().")
+        if _is_frame(X) and np.shape(X)[1] > 1 and any(isinstance(cell, str) for cell in np.asarray(X[:100]).flat):
+            return cls._of_table(_frame_source(X), ReadOptions(), vectors)
+        texts = _texts(X := X if hasattr(X, "shape") or not isinstance(X, Iterable) else list(X))
+        if texts is not None:
+            return cls(lambda: _text_batches(texts), _embeddings(vectors))
+        if vectors is not None:
+            raise InputError("vectors go beside texts. To cluster them alone, give them as X.")
+        matrix = checked_matrix(X, "X")
+        return cls(lambda: _text_batches([""] * matrix.shape[0]), matrix, has_text=False)
+
+    @classmethod
+    def _of_table(cls, inputs: Inputs, options: ReadOptions, vectors: Any) -> "Input":
+        if vectors is not None or (table := read_vectors(inputs, options)) is None:
+            return cls(lambda: read_documents(inputs, options), _embeddings(vectors))
+        documents, matrix = table
+        parts = [
+            range(len(matrix))[start : start + _ROWS_PER_BATCH] for start in range(0, len(matrix), _ROWS_PER_BATCH)
+        ]
+        return cls(lambda: map(documents.take, parts), matrix, has_text=False)
+
+    def form(self, terms: TermSettings | None, encoder: str | None) -> InputForm:
+        width = None if self.numbers is None else self.numbers.shape[1]
+        if encoder and width:
+            raise InputError("An encoder takes text alone. Give either an encoder or your own numbers, not both.")
+        if self.has_text:
+            return InputForm(terms, encoder_reference(encoder), width)
+        return InputForm(sparse_columns=width) if sparse.issparse(self.numbers) else InputForm(dimensions=width)
+
+    def batches(self, form: InputForm) -> Iterator[Documents]:
+        """The documents with their numbers, for a model of this form."""
+        expected, given = _described(form), _described(self.form(form.terms, form.encoder))
+        if given != expected:
+            raise InputError(f"The model takes {expected}, but was given {given}.")
+        if form.encoder:
+            encode = Encoder(form.encoder)
+            return (replace(batch, numbers=encode(batch.texts)) for batch in self.read())
+        return iter(self.read()) if self.numbers is None else _beside(self.read(), self.numbers)
+
+
+def _described(form: InputForm) -> str:
+    if form.terms is None and (form.dimensions or form.sparse_columns):
+        kind = "sparse" if form.dimensions is None else "dense"
+        return f"{kind} rows of {form.dimensions or form.sparse_columns} numbers"
+    return f"text with vectors of {form.dimensions} numbers" if form.dimensions else "text without vectors"
+
+
+def _beside(batches: Iterable[Documents], numbers: Matrix) -> Iterator[Documents]:
+    n_documents, n_rows = 0, numbers.shape[0]
+    for batch in batches:
+        n_documents += len(batch)
+        if n_documents <= n_rows:
+            yield replace(batch, numbers=numbers[n_documents - len(batch) : n_documents])
+    if n_documents != n_rows:
+        raise InputError(f"There are {n_documents:,} documents but {n_rows:,} vectors. Give one for each.")
+
+
+def _is_path(item: Any) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return item.startswith("hdfs://") or bool(Source(Path(item), "").format_by_name) or os.path.isfile(item)  # noqa: PTH113
+
+
+def _is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "shape")
+
+
+def _frame_source(frame: Any) -> Source:
+    import narwhals.stable.v1 as narwhals
+
+    def records() -> Iterator[Record]:
+        for row in narwhals.from_native(frame, eager_only=True).iter_rows():
+            yield {
+                str(name): None if _is_missing(cell) else cell for name, cell in zip(frame.columns, row, strict=True)
+            }
+
+    return Source(Path(), "frame", records=records)
+
+
+def _is_missing(cell: Any) -> bool:
+    """None, NaN, and pandas' NA and NaT, which are not plainly equal to themselves."""
+    return cell is None or (np.ndim(cell) == 0 and (cell == cell) not in {True})
+
+
+def _texts(X: Any) -> list[str] | None:
+    """The texts of a list or of one column; None if it holds numbers."""
+    if sparse.issparse(X) or not isinstance(X, Iterable) or getattr(X, "shape", ())[1:] not in ((), (1,)):
+        return None
+    items = X if isinstance(X, list) else np.asarray(X, object).ravel().tolist()
+    if not (any(isinstance(item, str | bytes) for item in items) or all(map(_is_missing, items))):
+        return None
+    texts = [as_text(str(item)) for item in items]
+    for position, item in enumerate(items):
+        if isinstance(item, bytes):
+            raise InputError(f"X[{position}] is bytes. Decode it first.")
+        if len(texts[position]) > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(f"X[{position}]")
+    return texts
+
+
+def _text_batches(texts: list[str]) -> Iterator[Documents]:
+    """A row is named by its position, from 0."""
+    start = characters = 0
+    for end, text in enumerate(texts, 1):
+        characters += len(text)
+        if is_full(end - start, characters) or end == len(texts):
+            yield Documents(list(map(str, range(start, end))), [""] * (end - start), texts[start:end])
+            start, characters = end, 0
+
+
+def checked_matrix(values: object, name: str) -> Matrix:
+    """Numbers in rows, as float64; a sparse matrix in canonical form."""
+    from sklearn.utils import check_array
+
+    try:
+        matrix = check_array(values, accept_sparse="csr", dtype=np.float64, input_name=name)
+    except ValueError as error:
+        raise InputError(f"{name} must be texts, a sparse matrix, or rows and columns of numbers. {error}") from None
+    if sparse.issparse(matrix):
+        matrix = sparse.csr_array(matrix, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix
+
+
+def _embeddings(vectors: Any) -> np.ndarray | None:
+    if not isinstance(vectors, str | os.PathLike):
+        return None if vectors is None else checked_matrix(np.asarray(vectors), "vectors")
+    path = os.fspath(vectors)
+    if Path(path).suffix.lower() != ".npy":
+        if (table := read_vectors([path], ReadOptions())) is None:
+            raise InputError(f"{path} is not a table of numbers. Give a .npy file, or one row of numbers a document.")
+        return table[1]
+    try:
+        values = np.load(path)
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path} could not be read as a numpy array ({error}). Save it with numpy.save.") from None
+    return checked_matrix(values, path)

@@ -1,0 +1,81 @@
+"""Read a model of format 1, which named the classes of release 0.1.0 and kept its edits as a list."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.hashing import hash_strings
+from local_core.data.vocabulary import Vocabulary
+from local_core.model import editing
+from local_core.model.keywords import telling_words
+from local_core.model.model import Model, Rule
+from local_core.model.table import TopicTable
+from local_core.text.spellings import Lexicon
+from peakmeans.io.model_schema import KINDS
+
+_AS_FORMAT_2: dict[str, tuple[str, dict[str, Any]]] = {
+    "InputForm": ("input", {}),
+    "TermSettings": ("terms", {"longest_word": 40}),
+    "TopicModel": ("log odds", {"sharpness": 20.0, "confidence": 1.45, "second_share": 0.3, "second_gain": 0.06}),
+    "SphericalCentres": ("spherical centres", {}),
+    "NearestCentre": ("nearest centre", {"unfamiliar_radii": 3}),
+    "Projection": ("projection", {}),
+    "KeywordSum": ("keyword sum", {}),
+    "FittedLabels": ("fitted labels", {}),
+}
+"""The kind that each old class became, with the constants that were then in the code."""
+
+
+def migrate(record: Any, arrays: Mapping[str, np.ndarray]) -> Model:
+    old = _read(record, arrays)
+    model, profiles = _with_edits(old), old.profiles
+    table = replace(
+        model.topics, names=profiles.names, sizes=profiles.sizes, distinct=profiles.distinct, sums=profiles.sums
+    )
+    table.keywords = [{word: word for word in words} for words in telling_words(table, model.vocabulary.words)]
+    return replace(model, topics=table)
+
+
+def _with_edits(old: SimpleNamespace) -> Model:
+    k = old.classifier.n_clusters
+    rule, table = (
+        Rule(_vocabulary(old.vocabulary), old.classifier, np.arange(k)),
+        TopicTable.without_documents([""] * k, ["found"] * k),
+    )
+    model = Model(old.method, old.parameters, old.form, [rule], table, old.method == "peakmeans", old.outliers)
+    for edit in old.edits:
+        if hasattr(edit, "numbers"):
+            model = editing.renumber(model, edit.numbers)
+        else:
+            model = editing.divide(model, edit.cluster, _with_edits(edit.parts).rules[0])
+    return model
+
+
+def _vocabulary(old: SimpleNamespace) -> Vocabulary:
+    if old.words is None:
+        return Vocabulary(old.terms)
+    # Of the words that were seen in fitting, the file has only the commonest of each term.
+    return Vocabulary(old.terms, old.idf, old.words, Lexicon.of(hash_strings(old.words), old.terms))
+
+
+def _read(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return [_read(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kind, content = value["$"], value["of"]
+    if kind == "array":
+        return arrays[content]
+    if kind in ("csr", "tuple"):
+        parts = tuple(_read(content, arrays))
+        return sparse.csr_array(parts, shape=value["shape"]) if kind == "csr" else parts
+    items = {name: _read(item, arrays) for name, item in content.items()}
+    if kind not in _AS_FORMAT_2:
+        return items if kind == "dict" else SimpleNamespace(**items)
+    new_kind, constants = _AS_FORMAT_2[kind]
+    holder, names = KINDS[new_kind]
+    return holder(*map((items | constants).__getitem__, names.split()))

@@ -1,0 +1,31 @@
+"""The format of input on HDFS, from the first lines of its first file."""
+
+import codecs
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from jobs.task.lines import LineFormat
+from local_core.errors import InputError
+from peakmeans.io.reading.columns import SAMPLE_RECORDS, choose_fields
+from peakmeans.io.reading.options import ReadOptions
+
+
+def find_line_format(options: ReadOptions, lines: Iterator[bytes], path: str) -> LineFormat:
+    head = [line for line in itertools.islice(lines, SAMPLE_RECORDS) if line.strip()]
+    try:
+        encoding = codecs.lookup(options.encoding or "utf-8").name
+    except LookupError:
+        raise InputError(f"There is no encoding {options.encoding!r}. Name one such as utf-8 or gbk.") from None
+    looks_like_json = bool(head) and head[0].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    line_format = LineFormat(options.input_format != "text" if options.input_format else looks_like_json, encoding)
+    records, problems = [], []
+    for number, line in enumerate(head, 1):
+        try:
+            records.append(line_format.record(line, f"{path}:{number}"))
+        except InputError as error:
+            problems.append(error)
+    if len(problems) >= len(records):
+        raise problems[0] if problems else InputError(f"{path} is empty. Check the export.")
+    fields = choose_fields(records, path, options.text_columns, options.id_column)
+    return replace(line_format, text_columns=fields.text_columns, id_column=fields.id_column)

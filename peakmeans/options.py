@@ -1,0 +1,79 @@
+"""The options of the use cases. They have the names of the command line's, and docs/cli.md describes them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeAlias
+
+from jobs.driver.options import RUNNERS, RunnerOptions
+from local_core.errors import InputError
+from local_core.text.analyzer import TermSettings
+from peakmeans.io.output.tables import FORMATS
+from peakmeans.io.reading.options import ReadOptions
+from peakmeans.io.reading.reader import read_word_list
+
+WordList: TypeAlias = Sequence[str] | str | os.PathLike[str]
+"""Words, or a file with one on each line."""
+
+
+@dataclass(frozen=True)
+class Options:
+    stop_words: WordList = ()
+    dictionary: WordList = ()
+    segmenter: str = "rjieba"
+    encoder: str | None = None
+    vectors: Any = None
+    """The user's own embeddings: an array, or a file."""
+    outliers: bool = False
+    no_text: bool = False
+    format: str | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    running: RunnerOptions = field(default_factory=RunnerOptions)
+
+    @classmethod
+    def of(cls, **given: Any) -> "Options":
+        """From keywords, among which are the fields of `reading` and `running`. None stands for the default."""
+        given = {name: value for name, value in given.items() if value is not None}
+        if columns := given.pop("text_column", None):
+            given["text_columns"] = (columns,) if isinstance(columns, str) else tuple(columns)
+        groups = [
+            {name: given.pop(name) for name in _names(group) & set(given)} for group in (ReadOptions, RunnerOptions)
+        ]
+        if unknown := sorted(given.keys() - _names(cls)):
+            raise InputError(f"There is no option {unknown[0]}.")
+        options = cls(**given, reading=ReadOptions(**groups[0]), running=RunnerOptions(**groups[1]))
+        if options.reading.keep_columns and options.no_text:
+            raise InputError("--keep-columns could copy text that --no-text is to keep out. Give only one of them.")
+        for name, value, known in (
+            ("format", options.format or "csv", FORMATS),
+            ("runner", options.running.runner, RUNNERS),
+        ):
+            if value not in known:
+                raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(known)}.")
+        return options
+
+    @property
+    def terms(self) -> TermSettings:
+        lists = (self.stop_words, self.dictionary)
+        stop_words, dictionary = (
+            read_word_list(str(words)) if isinstance(words, str | os.PathLike) else words for words in lists
+        )
+        return TermSettings.create(stop_words, dictionary, self.segmenter)
+
+    def record(self) -> dict[str, Any]:
+        """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""
+        given = {**vars(self), **vars(self.reading), "runner": self.running.runner}
+        return {
+            name: value
+            for name, value in given.items()
+            if isinstance(value, str | int | os.PathLike | tuple) and value != ()
+        }
+
+
+OPTION_NAMES = {"text_column"} | {
+    field.name for group in (Options, ReadOptions, RunnerOptions) for field in fields(group)
+}
+
+
+def _names(group: type) -> set[str]:
+    return {field.name for field in fields(group)}

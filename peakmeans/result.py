@@ -1,0 +1,116 @@
+"""What a use case gives back, and the folder of results that it writes."""
+
+import dataclasses
+import functools
+import os
+from typing import Any
+
+from local_core.engine.progress import log
+from local_core.engine.stage import Engine
+from local_core.errors import InputError
+from local_core.model.labelling import Label
+from local_core.model.model import Model
+from local_core.model.summary import typical_documents
+from local_core.pipeline import Run
+from peakmeans.fitted import FittedModel
+from peakmeans.io.inputs import Input
+from peakmeans.io.model_file import save_model, versions
+from peakmeans.io.output.assignments import assignment_rows
+from peakmeans.io.output.files import OutputFolder
+from peakmeans.io.output.tables import require_writer, write_table
+from peakmeans.options import Options
+from peakmeans.report import write_report
+
+
+class Result:
+    """The topics of some documents.
+
+    Attributes
+    ----------
+    topics : list of dict
+        One row for each topic, with the columns of `clusters.csv`.
+    assignments : list of dict
+        One row for each document, in input order, with the columns of `assignments.csv`.
+    model : FittedModel
+        It labels new documents, and can be edited and saved.
+    """
+
+    def __init__(self, run: Run, engine: Engine, source: Input, options: Options) -> None:
+        self.columns = engine.label(Label(run.model, previews=not options.no_text), run.data)
+        self.run, self._engine, self._source, self._options = (
+            run.without_text() if options.no_text else run,
+            engine,
+            source,
+            options,
+        )
+        method = {"method": run.model.method, **run.model.parameters}
+        self.parameters = {"inputs": list(source.paths), **method, **options.record(), **engine.facts}
+
+    @functools.cached_property
+    def topics(self) -> list[dict[str, Any]]:
+        rows, showcase = topic_rows(self.run.model), self.run.showcase
+        for row, best in zip(rows, typical_documents(self.run.model.topics, showcase, 1), strict=True):
+            typical = showcase.documents.take(best.tolist())
+            row.update(typical_row="".join(typical.rows), typical="".join(typical.texts))
+        return rows
+
+    @functools.cached_property
+    def assignments(self) -> list[dict[str, Any]]:
+        if place := self._engine.facts.get("assignments"):
+            raise InputError(f"The assignments stayed on the cluster, in {place}.")
+        return list(assignment_rows(self.columns))
+
+    @functools.cached_property
+    def model(self) -> FittedModel:
+        return FittedModel.of(self.run.model, self.columns)
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Write the files that `peakmeans cluster` writes."""
+        run, progress, table_format = self.run, self._engine.progress, _table_format(self._options, self._engine)
+        record: dict[str, object] = {
+            "parameters": self.parameters,
+            "versions": versions(),
+            "counts": run.counts | {"terms": len(run.model.vocabulary.terms), "clusters": run.model.n_clusters},
+            "fit": run.fit and {"iterations": run.fit.n_iter, **run.fit.details},
+            "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),
+            "seconds": progress.seconds,
+        }
+        with _folder(folder, self._source, table_format).writing(record) as drafts:
+            with progress.stage("tables"):
+                if table_format:
+                    rows, is_ragged = assignment_rows(self.columns), self._options.reading.keep_columns
+                    write_table(drafts / f"assignments.{table_format}", table_format, rows, is_ragged)
+                write_table(
+                    drafts / "clusters.csv",
+                    "csv",
+                    [row | {"keywords": ", ".join(row["keywords"])} for row in self.topics],
+                )
+                save_model(run.model, drafts / "model.npz")
+            with progress.stage("report"):
+                write_report(drafts / "report.html", run, self.parameters)
+        log.info("The results are in %s; open report.html first.", folder)
+
+
+def topic_rows(model: Model) -> list[dict[str, Any]]:
+    table = model.topics
+    described = zip(table.sizes.tolist(), table.shown_keywords, table.cohesion.tolist(), table.names, strict=True)
+    return [
+        {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name}
+        for cluster, (size, words, tightness, name) in enumerate(described)
+    ]
+
+
+def check_folder(folder: str | os.PathLike[str] | None, source: Input, options: Options, engine: Engine) -> None:
+    """Refuse at once, before any work, if the results could not be written."""
+    if folder:
+        _folder(folder, source, _table_format(options, engine))
+
+
+def _table_format(options: Options, engine: Engine) -> str | None:
+    return None if "assignments" in engine.facts else options.format or "csv"
+
+
+def _folder(path: str | os.PathLike[str], source: Input, table_format: str | None) -> OutputFolder:
+    require_writer(table_format or "")
+    tables = [f"assignments.{table_format}"] if table_format else []
+    return OutputFolder(path, [*tables, "clusters.csv", "model.npz", "report.html"], source.paths)

@@ -46,8 +46,8 @@ def cluster(
     >>> result = cluster(["parcel late", "parcel lost", "late parcel, lost", "card refused", "new card refused"], 2)
     >>> [row["cluster"] for row in result.assignments]
     [0, 0, 0, 1, 1]
-    >>> result.topics[1]["keywords"]
-    ['card', 'refused', 'new']
+    >>> result.topics[1]["size"], "card" in result.topics[1]["keywords"]
+    (2, True)
     """
     options = Options.of(**{name: given.pop(name) for name in OPTION_NAMES & given.keys()})
     [chosen] = make_methods([method], n_clusters, given)

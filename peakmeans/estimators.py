@@ -46,10 +46,11 @@ choice_, decision_graph_, n_iter_, details_
 Examples
 --------
 >>> from peakmeans import {name}
->>> texts = ["late parcel", "late parcel again", "lost parcel"] * 12 + ["card refused", "new card refused"] * 12
+>>> texts = ["late parcel", "lost parcel"] * 12 + ["card refused", "card expired"] * 12
 >>> model = {name}({arguments}).fit(texts)
->>> int(model.labels_[0]), int(model.labels_[-1])
-(0, 1)
+>>> parcels, cards = set(model.labels_[:24]), set(model.labels_[24:])
+>>> parcels.isdisjoint(cards)
+True
 """
 
 

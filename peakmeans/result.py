@@ -5,19 +5,18 @@ import functools
 import os
 from typing import Any
 
-from local_core.engine.progress import log
 from local_core.engine.stage import Engine
 from local_core.errors import InputError
-from local_core.model.labelling import Label
+from local_core.model.labelling import Label, as_rows
 from local_core.model.model import Model
 from local_core.model.summary import typical_documents
 from local_core.pipeline import Run
 from peakmeans.fitted import FittedModel
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import save_model, versions
-from peakmeans.io.output.assignments import assignment_rows
+from peakmeans.io.output.assignments import with_kept_columns
 from peakmeans.io.output.files import OutputFolder
-from peakmeans.io.output.tables import require_writer, write_table
+from peakmeans.io.output.tables import require_writer, write_batches, write_table
 from peakmeans.options import Options
 from peakmeans.report import write_report
 
@@ -58,7 +57,7 @@ class Result:
     def assignments(self) -> list[dict[str, Any]]:
         if place := self._engine.facts.get("assignments"):
             raise InputError(f"The assignments stayed on the cluster, in {place}.")
-        return list(assignment_rows(self.columns))
+        return list(as_rows(with_kept_columns(self.columns)))
 
     @functools.cached_property
     def model(self) -> FittedModel:
@@ -78,8 +77,8 @@ class Result:
         with _folder(folder, self._source, table_format).writing(record) as drafts:
             with progress.stage("tables"):
                 if table_format:
-                    rows, is_ragged = assignment_rows(self.columns), self._options.reading.keep_columns
-                    write_table(drafts / f"assignments.{table_format}", table_format, rows, is_ragged)
+                    batches, is_ragged = with_kept_columns(self.columns), self._options.reading.keep_columns
+                    write_batches(drafts / f"assignments.{table_format}", table_format, batches, is_ragged)
                 write_table(
                     drafts / "clusters.csv",
                     "csv",
@@ -88,7 +87,6 @@ class Result:
                 save_model(run.model, drafts / "model.npz")
             with progress.stage("report"):
                 write_report(drafts / "report.html", run, self.parameters)
-        log.info("The results are in %s; open report.html first.", folder)
 
 
 def topic_rows(model: Model) -> list[dict[str, Any]]:

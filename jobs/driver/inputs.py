@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import orjson
@@ -27,7 +26,7 @@ from local_core.data.documents import Documents
 from local_core.engine.parallel import usable_cores
 from local_core.engine.stage import Columns
 from local_core.errors import InputError, JobError
-from local_core.model.labelling import KEPT
+from local_core.model.labelling import KEPT, as_columns
 
 FormatFinder = Callable[[Iterator[bytes], str], LineFormat]
 """Tells the format from a file's lines and its name."""
@@ -100,7 +99,7 @@ class LocalInput:
                     ]
                     if [row["row"] for row in rows] != names:
                         raise JobError(f"{folder} lacks some documents. Delete it and run again.")
-                    yield _as_columns(rows) | ({KEPT: columns} if columns else {})
+                    yield as_columns(rows) | ({KEPT: columns} if columns else {})
 
 
 class HdfsInput:
@@ -132,14 +131,10 @@ class HdfsInput:
 
     def assignments(self, folder: str) -> Iterator[Columns]:
         rows = map(orjson.loads, self._store.lines(folder))
-        return map(_as_columns, iter(lambda: list(itertools.islice(rows, _ROWS_PER_BATCH)), []))
+        return map(as_columns, iter(lambda: list(itertools.islice(rows, _ROWS_PER_BATCH)), []))
 
     def _read_format(self, format_of: FormatFinder) -> LineFormat:
         path = self._paths[0]
         first = next(file for file in self._files[path] if file.size)
         with closing(self._store.stream("-text", re.sub(r"([*?\[{\\])", r"\\\1", first.path))) as stream:
             return format_of(stream, path)
-
-
-def _as_columns(rows: list[dict[str, Any]]) -> Columns:
-    return {name: [row[name] for row in rows] for name in rows[0]}

@@ -1,5 +1,6 @@
 """The assignments that users get back, the same from one machine and from a mapper."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -47,3 +48,8 @@ class Label:
 def as_rows(batches: Iterable[Columns]) -> Iterator[dict[str, Any]]:
     for columns in batches:
         yield from (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+
+
+def as_columns(rows: list[dict[str, Any]]) -> Columns:
+    """None stands where a row lacks a column."""
+    return {name: [row.get(name) for row in rows] for name in dict.fromkeys(itertools.chain.from_iterable(rows))}

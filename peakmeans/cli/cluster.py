@@ -45,3 +45,4 @@ def run(args: argparse.Namespace) -> None:
     if counts["unassigned"] > counts["without_terms"]:
         log.info("Documents set aside as outliers (cluster -1): %d.", counts["unassigned"] - counts["without_terms"])
     print_topics(found.model)
+    log.info("The results are in %s; open report.html first.", args.output)

@@ -3,6 +3,7 @@
 import argparse
 import re
 
+from local_core.engine.progress import log
 from local_core.errors import InputError
 from peakmeans import api
 from peakmeans.cli import options
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     changes = {"names": dict(map(_name, args.name)), "merge": list(map(_group, args.merge)), "coarsen": args.coarsen}
     changes |= {"split": args.split, "into": args.into, **options.given(args)}
     print_topics(api.edit(args.model, Paths(args.inputs) or None, args.output, **changes))
+    log.info("Wrote %s.", args.output)
 
 
 def _name(option: str) -> tuple[int, str]:

@@ -1,10 +1,8 @@
-"""The Python interface, editing topics, and the model file."""
+"""The estimators, and editing topics."""
 
 import pickle
-import zipfile
 
 import numpy as np
-import orjson
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -15,8 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from peakmeans import InputError
 from peakmeans.estimators import DPMCSKM, PeakMeans
-from peakmeans.io import model_file
-from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run, write_jsonl
+from tests.helpers import cluster, corpus, labels_in, read_csv, run, write_jsonl
 
 TEXTS, TRUTH = corpus(400, noise=0.15)
 
@@ -139,35 +136,3 @@ def test_outliers_are_marked_always_and_set_aside_on_request(tmp_path):
     aside = labels_in(cluster(source, tmp_path / "b", "-k", "4", "--outliers"))
     assert [label < 0 for label in aside] == [row["unfamiliar"] == "True" for row in kept]
     assert aside.count(-1) < 40
-
-
-def test_a_damaged_or_foreign_model_is_refused(tmp_path, saved):
-    whole = saved.read_bytes()
-    np.savez(tmp_path / "arrays.npz", description=np.array([{}], object))
-    for content in (b"", b"text", whole[:100], whole[:-40], (tmp_path / "arrays.npz").read_bytes()):
-        (tmp_path / "bad.npz").write_bytes(content)
-        with pytest.raises(InputError, match="not a whole peakmeans model"):
-            PeakMeans.load(tmp_path / "bad.npz")
-
-
-def test_a_newer_or_oversized_model_is_refused(tmp_path, saved, monkeypatch):
-    description = orjson.dumps({"format": "peakmeans model", "version": model_file.FORMAT_VERSION + 1})
-    np.savez(tmp_path / "new.npz", description=np.frombuffer(description, np.uint8))
-    with pytest.raises(InputError, match="Upgrade"):
-        PeakMeans.load(tmp_path / "new.npz")
-    with zipfile.ZipFile(saved) as archive:
-        monkeypatch.setattr(model_file, "MAX_MODEL_BYTES", sum(item.file_size for item in archive.infolist()) - 1)
-    with pytest.raises(InputError, match="the limit for a model"):
-        PeakMeans.load(saved)
-
-
-@pytest.mark.parametrize("name", sorted(orjson.loads((ROOT / "tests/models/expected.json").read_bytes())))
-def test_released_models_still_open_and_agree(name):
-    """Never remake these files: they stand for the models that users have saved."""
-    expected = orjson.loads((ROOT / "tests/models/expected.json").read_bytes())[name]
-    model = PeakMeans.load(ROOT / "tests/models" / name)
-    assert (model.names_, model.keywords_) == (expected["names"], expected["keywords"])
-    if model.labels_new_documents:
-        found = model.assign(expected["X"], expected.get("vectors"))
-        assert (found["cluster"].tolist(), found["also"]) == (expected["cluster"], expected["also"])
-        assert found["score"] == pytest.approx(expected["score"], abs=1e-5)

@@ -3,27 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from local_core.engine.progress import log
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.model.labelling import KEPT, as_rows
+from local_core.model.labelling import KEPT, as_columns
 from peakmeans.io.output.files import not_ours, replacing
-from peakmeans.io.output.tables import FORMATS, require_writer, write_table
+from peakmeans.io.output.tables import FORMATS, require_writer, write_batches
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents
 
 _OUR_COLUMNS = {"row", "id", "cluster", "score", "also", "preview", "unfamiliar", "topic"}
 
 
-def assignment_rows(batches: Iterable[Columns]) -> Iterator[dict[str, Any]]:
+def with_kept_columns(batches: Iterable[Columns]) -> Iterator[Columns]:
     """Our columns, and then those that the user kept."""
-    for row in as_rows(batches):
-        for name, value in row.pop(KEPT, {}).items():
-            # A user's column may be called "score" too.
-            row[f"input_{name}" if name.casefold() in _OUR_COLUMNS else name] = value
-        yield row
+    for batch in batches:
+        kept = as_columns(batch.get(KEPT, []))
+        # A user's column may be called "score" too.
+        kept = {f"input_{name}" if name.casefold() in _OUR_COLUMNS else name: cells for name, cells in kept.items()}
+        yield {name: cells for name, cells in batch.items() if name != KEPT} | kept
 
 
 class AssignmentsFile:
@@ -54,14 +53,13 @@ class AssignmentsFile:
     def write(self, batches: Iterable[Columns], is_ragged: bool) -> None:
         counts: Counter[str] = Counter()
 
-        def counted() -> Iterator[dict[str, Any]]:
-            for row in assignment_rows(batches):
-                counts["documents"] += 1
-                counts["unfamiliar"] += row["unfamiliar"]
-                yield row
+        def counted() -> Iterator[Columns]:
+            for batch in with_kept_columns(batches):
+                counts.update(documents=len(batch["row"]), unfamiliar=sum(batch["unfamiliar"]))
+                yield batch
 
         with replacing(self._path) as draft:
-            write_table(draft, self._format, counted(), is_ragged)
+            write_batches(draft, self._format, counted(), is_ragged)
         log.info(
             "Wrote %d rows to %s. Unlike any known topic: %d.", counts["documents"], self._path, counts["unfamiliar"]
         )

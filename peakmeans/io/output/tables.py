@@ -1,25 +1,23 @@
-"""Write rows as CSV, JSON Lines, Parquet or a workbook."""
+"""Write a table as CSV, JSON Lines, Parquet or a workbook."""
 
 import csv
 import itertools
-import pickle
 import re
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from jobs.task.records import as_typed
+from local_core.engine.machine import BlockStore
+from local_core.engine.stage import Columns
 from local_core.errors import InputError, import_extra
-
-Row = dict[str, Any]
+from local_core.model.labelling import as_columns, as_rows
 
 FORMATS = ("csv", "jsonl", "parquet", "xlsx")
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-\d+(\.\d+)?\Z)[=+@＝＋＠－-]")
-_ROWS_PER_GROUP = 4_000
 _ROUNDED = ("score", "cohesion")
 
 
@@ -28,14 +26,24 @@ def require_writer(table_format: str) -> None:
         import_extra("pyarrow", "parquet", "Writing Parquet")
 
 
-def write_table(path: Path, table_format: str, rows: Iterable[Row], ragged: bool = False) -> None:
-    """Stream rows into a file. If they are `ragged`, later rows may have columns that the first lacks."""
+def write_table(path: Path, table_format: str, rows: list[dict[str, Any]]) -> None:
+    write_batches(path, table_format, [as_columns(rows)])
+
+
+def write_batches(path: Path, table_format: str, batches: Iterable[Columns], is_ragged: bool = False) -> None:
+    """Stream batches of rows into a file. If they are ragged, a later one may have columns that the first lacks."""
     if table_format == "jsonl":
         with path.open("wb") as file:
-            file.writelines(map(_json_line, rows))
+            file.writelines(map(_json_line, as_rows(batches)))
         return
-    columns, rows = _all_columns(rows) if ragged else _first_columns(rows)
-    {"csv": _write_csv, "parquet": _write_parquet, "xlsx": _write_xlsx}[table_format](path, columns, rows)
+    rest = iter(batches)
+    seen: Iterable[Columns] = BlockStore(rest if is_ragged else itertools.islice(rest, 1))
+    names = list(dict.fromkeys(name for batch in seen for name in batch))
+    filled = (
+        {name: batch.get(name) or [None] * max(map(len, batch.values())) for name in names}
+        for batch in itertools.chain(seen, rest)
+    )
+    {"csv": _write_csv, "parquet": _write_parquet, "xlsx": _write_xlsx}[table_format](path, names, filled)
 
 
 def as_spreadsheet_text(text: str) -> str:
@@ -43,7 +51,7 @@ def as_spreadsheet_text(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
-def _json_line(row: Row) -> bytes:
+def _json_line(row: dict[str, Any]) -> bytes:
     try:
         return orjson.dumps(row, default=str, option=orjson.OPT_APPEND_NEWLINE)
     except orjson.JSONEncodeError:  # A user's integer beyond 64 bits.
@@ -51,44 +59,21 @@ def _json_line(row: Row) -> bytes:
         return orjson.dumps(exact, default=str, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def _first_columns(rows: Iterable[Row]) -> tuple[list[str], Iterator[Row]]:
-    stream = iter(rows)
-    first = list(itertools.islice(stream, 1))
-    return list(first[0]) if first else [], itertools.chain(first, stream)
-
-
-def _all_columns(rows: Iterable[Row]) -> tuple[list[str], Iterator[Row]]:
-    spool, columns = tempfile.TemporaryFile(), {}  # noqa: SIM115
-    for row in rows:
-        columns.update(row)
-        pickle.dump(row, spool)
-
-    def replay() -> Iterator[Row]:
-        with spool:
-            end = spool.tell()
-            spool.seek(0)
-            while spool.tell() < end:
-                yield pickle.load(spool)
-
-    return list(columns), replay()
-
-
 def _as_text(cell: Any) -> str:
     return " ".join(map(as_typed, cell)) if isinstance(cell, list) else as_typed(cell)
 
 
-def _write_csv(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
+def _write_csv(path: Path, columns: list[str], batches: Iterable[Columns]) -> None:
     # Excel takes a file for UTF-8 only if it begins with a byte-order mark.
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.write("\ufeff")
         writer = csv.writer(file)
         writer.writerow(map(as_spreadsheet_text, columns))
-        for group in _groups(rows):
-            writer.writerows(zip(*(_csv_column(name, group) for name in columns), strict=True))
+        for batch in batches:
+            writer.writerows(zip(*itertools.starmap(_csv_column, batch.items()), strict=True))
 
 
-def _csv_column(name: str, rows: list[Row]) -> list[Any]:
-    cells = [row.get(name) for row in rows]
+def _csv_column(name: str, cells: list[Any]) -> list[Any]:
     if name in _ROUNDED and set(map(type, cells)) == {float}:
         return [f"{cell:.4f}" for cell in cells]
     if set(map(type, cells)) <= {int, bool}:
@@ -96,32 +81,27 @@ def _csv_column(name: str, rows: list[Row]) -> list[Any]:
     return [as_spreadsheet_text(cell if type(cell) is str else _as_text(cell)) if cell != [] else "" for cell in cells]
 
 
-def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    stream = iter(rows)
-    return iter(lambda: list(itertools.islice(stream, _ROWS_PER_GROUP)), [])
-
-
-def _write_parquet(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
+def _write_parquet(path: Path, columns: list[str], batches: Iterable[Columns]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     # A user's column may hold numbers in one row and words in the next, so it is written as text.
     types = {"cluster": pa.int64(), "score": pa.float64(), "also": pa.list_(pa.int64()), "unfamiliar": pa.bool_()}
     with pq.ParquetWriter(path, pa.schema([(name, types.get(name, pa.string())) for name in columns])) as writer:
-        for group in _groups(rows):
-            cells = {name: [row.get(name) for row in group] for name in columns}
+        for batch in batches:
+            cells = dict(batch)
             for name in cells.keys() - types:
                 cells[name] = [None if cell is None else _as_text(cell) for cell in cells[name]]
             writer.write_table(pa.table(cells, schema=writer.schema))
 
 
-def _write_xlsx(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
+def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> None:
     import xlsxwriter
 
     with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet(path.stem[:31] if path.stem.isalnum() else None)
         sheet.freeze_panes(1, 0)
-        for number, row in enumerate(itertools.chain([{name: name for name in columns}], rows)):
+        for number, row in enumerate(itertools.chain([{name: name for name in columns}], as_rows(batches))):
             if number > _EXCEL_ROWS:
                 raise InputError(f"A workbook holds at most {_EXCEL_ROWS:,} rows. Choose another --format.")
             for column, name in enumerate(columns):

@@ -1,0 +1,74 @@
+"""Saved models: their schema, earlier formats, other libraries' versions, and damage."""
+
+import zipfile
+
+import numpy as np
+import orjson
+import pytest
+
+from local_core.methods.default import odds
+from local_core.text import analyzer
+from peakmeans import InputError
+from peakmeans.estimators import PeakMeans
+from peakmeans.io import model_file
+from tests.helpers import ROOT, corpus
+
+TEXTS = corpus(400, noise=0.15)[0]
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.npz"
+    PeakMeans(3).fit(TEXTS).split(0, TEXTS).merge([1, 2]).save(path)
+    return path
+
+
+def test_the_file_has_named_arrays_and_says_what_wrote_it(saved):
+    with np.load(saved) as archive:
+        description = orjson.loads(archive["description"].tobytes())
+        assert archive["model/rules/1/classifier/bias"].shape == (2,)
+    assert (description["version"], description["versions"]["numpy"]) == (2, np.__version__)
+    assert description["model"]["topics"]["origins"] == ["split", "merged", "split"]
+    assert description["model"]["rules"][0]["classifier"]["sharpness"] == odds.TopicOdds.sharpness
+
+
+def test_a_word_seen_in_fitting_keeps_its_term_under_another_stemmer(saved, monkeypatch):
+    expected = PeakMeans.load(saved).assign(TEXTS)
+    analyzer.analyzer_for.cache_clear()
+    monkeypatch.setattr(analyzer.Analyzer, "terms", lambda _, words: [f"{word}?" for word in words])
+    found = PeakMeans.load(saved).assign([*TEXTS, "strikers"])
+    analyzer.analyzer_for.cache_clear()
+    assert found["score"].tolist() == [*expected["score"], 0]
+
+
+def test_a_damaged_or_foreign_model_is_refused(tmp_path, saved):
+    whole = saved.read_bytes()
+    np.savez(tmp_path / "arrays.npz", description=np.array([{}], object))
+    for content in (b"", b"text", whole[:100], whole[:-40], (tmp_path / "arrays.npz").read_bytes()):
+        (tmp_path / "bad.npz").write_bytes(content)
+        with pytest.raises(InputError, match="not a whole peakmeans model"):
+            PeakMeans.load(tmp_path / "bad.npz")
+
+
+def test_a_newer_or_oversized_model_is_refused(tmp_path, saved, monkeypatch):
+    description = orjson.dumps({"format": "peakmeans model", "version": model_file.FORMAT_VERSION + 1})
+    np.savez(tmp_path / "new.npz", description=np.frombuffer(description, np.uint8))
+    with pytest.raises(InputError, match="Upgrade"):
+        PeakMeans.load(tmp_path / "new.npz")
+    with zipfile.ZipFile(saved) as archive:
+        monkeypatch.setattr(model_file, "MAX_MODEL_BYTES", sum(item.file_size for item in archive.infolist()) - 1)
+    with pytest.raises(InputError, match="the limit for a model"):
+        PeakMeans.load(saved)
+
+
+@pytest.mark.parametrize("name", sorted(orjson.loads((ROOT / "tests/models/expected.json").read_bytes())))
+def test_released_models_still_open_and_agree(name, tmp_path):
+    """Never remake these files: they stand for the models that users have saved."""
+    expected = orjson.loads((ROOT / "tests/models/expected.json").read_bytes())[name]
+    PeakMeans.load(ROOT / "tests/models" / name).save(tmp_path / "migrated.npz")
+    model = PeakMeans.load(tmp_path / "migrated.npz")
+    assert (model.names_, model.keywords_) == (expected["names"], expected["keywords"])
+    if model.labels_new_documents:
+        found = model.assign(expected["X"], expected.get("vectors"))
+        assert (found["cluster"].tolist(), found["also"]) == (expected["cluster"], expected["also"])
+        assert found["score"] == pytest.approx(expected["score"], abs=1e-5)

@@ -1,0 +1,61 @@
+"""Imports run one way, and every option says what it is for."""
+
+import argparse
+import ast
+import graphlib
+
+import pytest
+
+from peakmeans import cli
+from tests.helpers import ROOT
+
+LAYERS = [
+    *(f"local_core.{name}" for name in ("errors", "arrays", "text", "data", "engine", "model", "methods", "pipeline")),
+    *("jobs.task", "jobs.mr_", "jobs.driver", "jobs.runner"),
+    *("peakmeans.io", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
+]
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("local_core", "jobs", "peakmeans")
+    for path in (ROOT / package).rglob("*.py")
+}
+
+
+def imports_of(module):
+    """Those inside functions too."""
+    names = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            whole = [f"{node.module}.{alias.name}" for alias in node.names]
+            names |= {name if name in MODULES else node.module for name in whole}
+    return names
+
+
+def layer_of(module):
+    return LAYERS.index(max((layer for layer in LAYERS if module.startswith(layer)), key=len))
+
+
+INNER = {module: imports_of(module) & MODULES.keys() - {"local_core", "jobs"} for module in MODULES if "." in module}
+
+
+def test_no_module_imports_from_a_higher_layer():
+    upward = [(low, high) for low, found in INNER.items() for high in found if layer_of(high) > layer_of(low)]
+    # A job that is started by hand asks the driver for mrjob's mended runners. A task never does.
+    assert upward == [("jobs.task.base", "jobs.driver.mended_runners")]
+
+
+def test_imports_have_no_cycle():
+    assert set(graphlib.TopologicalSorter(INNER).static_order()) == set(INNER)
+
+
+def test_only_the_command_line_knows_argparse():
+    assert [name for name in MODULES if "argparse" in imports_of(name) and not name.startswith("peakmeans.cli")] == []
+
+
+@pytest.mark.parametrize("command", cli.COMMANDS)
+def test_every_option_has_help_beyond_its_default(command):
+    [commands] = (action for action in cli._parser(command)._actions if isinstance(action, argparse._SubParsersAction))
+    helps = {action.dest: action.help or "" for action in commands.choices[command]._actions}
+    assert [name for name, text in helps.items() if len(text.partition("(")[0].split()) < 3] == []

@@ -23,7 +23,7 @@ from local_core.data.documents import Documents
 from local_core.text.analyzer import TermSettings
 from peakmeans import PeakMeansWarning
 from peakmeans.estimators import PeakMeans
-from peakmeans.io.encoder import Encoder
+from peakmeans.io.encoder import Encoder, choose_encoder
 
 _PEER_TERMS = 10_000
 _SHORT = 300
@@ -60,7 +60,7 @@ def with_peers(texts: list[str], truth: list[str]) -> list[object]:
 
 def with_encoder(texts: list[str], truth: list[str]) -> list[object]:
     k, is_english = len(set(truth)), sum(map(str.isascii, texts)) > len(texts) / 2
-    vectors = Encoder(_ENCODERS[is_english])(texts)
+    vectors = Encoder(choose_encoder(_ENCODERS[is_english]))(texts)
     peer = KMeans(k, n_init=10, random_state=0).fit(normalize(vectors))
     models = peer, PeakMeans(k).fit(texts), PeakMeans(k).fit(texts, vectors=vectors)
     return [adjusted_rand_score(truth, model.labels_) for model in models]

@@ -54,7 +54,7 @@ def cluster(
     source, output = Input.of(data, options.reading, options.vectors), os.fspath(output) if output else None
     if output and "://" in output:
         raise InputError("-o is a local folder, for the model and the report. Name a place on HDFS with --assignments.")
-    form = source.form(options.terms, options.encoder)
+    form = source.form(options.terms, options.encoder_recipe())
     if output and not source.has_text and (form.dimensions or 0) <= 3 and not chosen.zero_is_a_point:
         log.warning("warning: %s uses only each row's direction. For points in space, try --method cfsfdp.", method)
     with open_engine(source, form, options, method, output) as engine:

@@ -17,7 +17,7 @@ from peakmeans.options import Options
 @contextmanager
 def open_engine(source: Input, form: InputForm, options: Options, plan: str, output: str | None) -> Iterator[Engine]:
     """`plan` is the method's name, or "predict". A run without an `output` leaves nothing behind."""
-    running, batches = options.running, functools.partial(source.batches, form)
+    running, batches = options.running, functools.partial(source.batches, form, workers=options.running.workers)
     remote = [path for path in source.paths if "://" in path]
     if running.runner != "hadoop" and (place := next(iter(remote), running.assignments)):
         raise InputError(f"{place} is not on this machine. For a place on HDFS, add --runner hadoop.")

@@ -91,7 +91,7 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
         if (terms := model.form.terms) is not None:
             estimator.set_params(stop_words=terms.stop_words, dictionary=terms.dictionary, segmenter=terms.segmenter)
         if model.form.encoder is not None:
-            estimator.set_params(encoder=model.form.encoder)
+            estimator.set_params(encoder=model.form.encoder.name)
         return estimator._adopt(model)
 
     @property

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from jobs.driver.options import RUNNERS, RunnerOptions
+from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
 from local_core.text.analyzer import TermSettings
+from peakmeans.io.encoder import choose_encoder
 from peakmeans.io.output.tables import FORMATS
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_word_list
@@ -59,6 +61,12 @@ class Options:
             read_word_list(str(words)) if isinstance(words, str | os.PathLike) else words for words in lists
         )
         return TermSettings.create(stop_words, dictionary, self.segmenter)
+
+    def encoder_recipe(self) -> EncoderRecipe | None:
+        if not self.encoder:
+            return None
+        # A runner refuses every encoder, so none is downloaded for it.
+        return choose_encoder(self.encoder) if self.running.runner == "single" else EncoderRecipe(self.encoder)
 
     def record(self) -> dict[str, Any]:
         """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""

@@ -68,7 +68,7 @@ class Result:
         run, progress, table_format = self.run, self._engine.progress, _table_format(self._options, self._engine)
         record: dict[str, object] = {
             "parameters": self.parameters,
-            "versions": versions(),
+            "versions": versions(run.model.form.encoder),
             "counts": run.counts | {"terms": len(run.model.vocabulary.terms), "clusters": run.model.n_clusters},
             "fit": run.fit and {"iterations": run.fit.n_iter, **run.fit.details},
             "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),

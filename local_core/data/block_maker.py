@@ -9,6 +9,7 @@ from local_core.arrays.hashing import hash_matrices, hash_rows
 from local_core.arrays.rows import Matrix
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
+from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.text.analyzer import TermSettings, analyzer_for
 from local_core.text.spellings import Lexicon, Spellings
 
@@ -21,7 +22,7 @@ class InputForm:
 
     terms: TermSettings | None = None
     """For text."""
-    encoder: str | None = None
+    encoder: EncoderRecipe | None = None
     dimensions: int | None = None
     """The length of the user's dense vectors, whether they come alone or beside text."""
     sparse_columns: int | None = None

@@ -13,9 +13,10 @@ from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, as_text, too_long
 from local_core.arrays.rows import Matrix
 from local_core.data.block_maker import InputForm
 from local_core.data.documents import Documents, is_full
+from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
 from local_core.text.analyzer import TermSettings
-from peakmeans.io.encoder import Encoder, encoder_reference
+from peakmeans.io.encoder import Encoder
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents, read_vectors
 from peakmeans.io.reading.sources import Inputs, Source
@@ -77,21 +78,21 @@ class Input:
         ]
         return cls(lambda: map(documents.take, parts), matrix, has_text=False)
 
-    def form(self, terms: TermSettings | None, encoder: str | None) -> InputForm:
+    def form(self, terms: TermSettings | None, encoder: EncoderRecipe | None) -> InputForm:
         width = None if self.numbers is None else self.numbers.shape[1]
         if encoder and width:
             raise InputError("An encoder takes text alone. Give either an encoder or your own numbers, not both.")
         if self.has_text:
-            return InputForm(terms, encoder_reference(encoder), width)
+            return InputForm(terms, encoder, width)
         return InputForm(sparse_columns=width) if sparse.issparse(self.numbers) else InputForm(dimensions=width)
 
-    def batches(self, form: InputForm) -> Iterator[Documents]:
+    def batches(self, form: InputForm, workers: int | None = None) -> Iterator[Documents]:
         """The documents with their numbers, for a model of this form."""
         expected, given = _described(form), _described(self.form(form.terms, form.encoder))
         if given != expected:
             raise InputError(f"The model takes {expected}, but was given {given}.")
         if form.encoder:
-            encode = Encoder(form.encoder)
+            encode = Encoder(form.encoder, workers)
             return (replace(batch, numbers=encode(batch.texts)) for batch in self.read())
         return iter(self.read()) if self.numbers is None else _beside(self.read(), self.numbers)
 

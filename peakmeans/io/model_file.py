@@ -12,9 +12,11 @@ import numpy as np
 import orjson
 
 from local_core import __version__
+from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
 from local_core.methods.registry import METHODS
 from local_core.model.model import Model
+from peakmeans.io.encoder import encoder_libraries
 from peakmeans.io.model_format1 import migrate
 from peakmeans.io.model_schema import from_record, to_record
 from peakmeans.io.output.files import not_ours, replacing
@@ -25,9 +27,9 @@ _FORMAT = "peakmeans model"
 
 
 @functools.cache
-def versions() -> dict[str, str]:
+def versions(encoder: EncoderRecipe | None) -> dict[str, str]:
     """Of all that can change a label."""
-    libraries = ("numpy", "scipy", "rjieba", "jieba", "PyStemmer", "OpenCC")
+    libraries = ("numpy", "scipy", "rjieba", "jieba", "PyStemmer", "OpenCC", *encoder_libraries(encoder))
     return {"peakmeans": __version__, "python": platform.python_version()} | {
         name: metadata.version(name) for name in libraries
     }
@@ -50,7 +52,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     record = {
         "format": _FORMAT,
         "version": FORMAT_VERSION,
-        "versions": versions(),
+        "versions": versions(model.form.encoder),
         "model": to_record(model, arrays, "model"),
     }
     description = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
+from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
 from local_core.model import editing
 from local_core.model.keywords import telling_words
@@ -76,6 +77,8 @@ def _read(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     items = {name: _read(item, arrays) for name, item in content.items()}
     if kind not in _AS_FORMAT_2:
         return items if kind == "dict" else SimpleNamespace(**items)
+    if items.get("encoder"):
+        items["encoder"] = EncoderRecipe(items["encoder"])
     new_kind, constants = _AS_FORMAT_2[kind]
     holder, names = KINDS[new_kind]
     return holder(*map((items | constants).__getitem__, names.split()))

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.data.block_maker import InputForm
+from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.baselines.classifiers import FittedLabels, NearestCentre
 from local_core.methods.baselines.embedding import KeywordSum, Projection
@@ -24,6 +25,10 @@ from local_core.text.spellings import Lexicon
 KINDS: dict[str, tuple[type, str]] = {
     "model": (Model, "method parameters input rules topics strengths_add outliers reading"),
     "input": (InputForm, "terms encoder dimensions sparse_columns"),
+    "encoder": (
+        EncoderRecipe,
+        "name backend revision checksum prompt weights tokenizer max_tokens lower_case pooling pools_prompt normalises",
+    ),
     "terms": (TermSettings, "function_words stop_words dictionary segmenter longest_word"),
     "topics": (TopicTable, "names origins parents sizes distinct sums keywords"),
     "rule": (Rule, "vocabulary classifier targets fallback"),

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 _HAN = re.compile("[\u4e00-\u9fff]")
 
@@ -85,6 +86,25 @@ def spark(path: str, k: int) -> Iterable[int]:
     return [row[0] for row in model.transform(rows).select(label).collect()]
 
 
+def bertopic_labels(texts: list[str], embeddings: Any) -> list[int]:
+    """BERTopic's defaults, which choose k, with each outlier then given to the nearest topic."""
+    from bertopic import BERTopic
+
+    model = BERTopic(language="multilingual" if _is_chinese(texts) else "english")
+    labels, _ = model.fit_transform(texts, embeddings)
+    if -1 in labels and max(labels) >= 0:
+        return model.reduce_outliers(texts, labels, strategy="embeddings", embeddings=embeddings)
+    return labels
+
+
+def bertopic(path: str, _: int) -> Iterable[int]:
+    """With the encoder that BERTopic takes by default, on PyTorch. English only."""
+    from sentence_transformers import SentenceTransformer
+
+    texts = _texts(path)
+    return bertopic_labels(texts, SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode(texts))
+
+
 def floor(path: str, _: int) -> Iterable[int]:
     """No clustering: read, and segment on one core."""
     import rjieba
@@ -95,5 +115,6 @@ def floor(path: str, _: int) -> Iterable[int]:
 
 if __name__ == "__main__":
     name, corpus, n_clusters, output = sys.argv[1:]
-    labels = {"sib": sib, "kmeans": kmeans, "spark": spark, "floor": floor}[name](corpus, int(n_clusters))
+    peers = {peer.__name__: peer for peer in (sib, kmeans, spark, bertopic, floor)}
+    labels = peers[name](corpus, int(n_clusters))
     Path(output).write_text("cluster\n" + "".join(f"{label}\n" for label in labels), "utf-8")

@@ -1,0 +1,1 @@
+"""Tickets, reviews and chat, beside BERTopic."""

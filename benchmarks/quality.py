@@ -21,8 +21,7 @@ from benchmarks.paper.data import print_table, read_corpus
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
 from local_core.text.analyzer import TermSettings
-from peakmeans import PeakMeansWarning
-from peakmeans.estimators import PeakMeans
+from peakmeans import PeakMeans, PeakMeansWarning
 from peakmeans.io.encoder import Encoder, choose_encoder
 
 _PEER_TERMS = 10_000

@@ -13,7 +13,7 @@ class ThinInputError(InputError):
 
 
 class JobError(RuntimeError):
-    """A MapReduce job failed. The message holds the task's own error, if one was found."""
+    """A job or a worker failed. The message holds the task's own error, if one was found."""
 
 
 class PeakMeansWarning(UserWarning):

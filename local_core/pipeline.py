@@ -35,12 +35,14 @@ class Run:
     phrases: list[list[str]]
     """Each topic's recurring phrases. They are document text, so the model does not keep them."""
     counts: dict[str, int]
-    """Of the `documents`: those that are `distinct`, `without_terms`, and `unassigned` for any reason."""
+    """Of the `documents`: those that are `distinct`, `unassigned`, and among these `without_terms`, some of which
+    have `only_common_terms`."""
     fit: Fit | None = None
 
     def without_text(self) -> "Run":
         documents = replace(self.showcase.documents, texts=[""] * len(self.showcase.keys))
-        return replace(self, showcase=replace(self.showcase, documents=documents), phrases=[[] for _ in self.phrases])
+        showcase, phrases = replace(self.showcase, documents=documents), [list[str]() for _ in self.phrases]
+        return replace(self, model=replace(self.model, no_text=True), showcase=showcase, phrases=phrases)
 
 
 def fit(engine: Engine, method: Method, form: InputForm, outliers: bool = False) -> Run:
@@ -57,7 +59,7 @@ def redescribe(engine: Engine, model: Model, split: int | None = None, n_parts: 
         raise ThinInputError("None of the documents has a usable word.")
     if split is not None:
         model = editing.divide(model, split, _rule_within(engine, data, model, split, n_parts))
-    return _with_keywords(_summarise(engine, data, model, n_distinct))
+    return _with_keywords(_summarise(engine, data, model, n_distinct, np.empty(0, np.uint64)))
 
 
 def block_maker_of(model: Model, previews: bool = False) -> BlockMaker:
@@ -89,20 +91,21 @@ def fit_blocks(engine: Engine, data: DataSet[Block], method: Method, form: Input
 
 def _fit(engine: Engine, data: DataSet[Block], method: Method, form: InputForm, outliers: bool = False) -> Run:
     model, found, corpus = fit_blocks(engine, data, method, form)
-    run = _summarise(engine, data, replace(model, outliers=outliers), corpus.n_distinct)
+    run = _summarise(engine, data, replace(model, outliers=outliers), corpus.n_distinct, corpus.common_terms)
     numbers = np.argsort(np.argsort(-run.model.topics.sizes, kind="stable"))
     showcase = replace(run.showcase, labels=np.append(numbers, -1)[run.showcase.labels])
     return replace(run, model=editing.renumber(run.model, numbers), showcase=showcase, fit=found)
 
 
-def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: int) -> Run:
-    found = engine.fold("summary", Summarise(model, n_distinct), data)
+def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: int, common_terms: np.ndarray) -> Run:
+    found = engine.fold("summary", Summarise(model, n_distinct, common_terms), data)
     sums = (found["sums"].sorted_indices() / FIXED_POINT).astype(np.float32)
     table = replace(model.topics, sizes=found["sizes"][1:], distinct=found["distinct"], sums=sums)
     counts = {
         "documents": int(found["sizes"].sum()),
         "distinct": n_distinct,
         "without_terms": found["without terms"],
+        "only_common_terms": found["only common terms"],
         "unassigned": int(found["sizes"][0]),
     }
     return Run(replace(model, topics=table), data, found["showcase"], [[] for _ in table.names], counts)

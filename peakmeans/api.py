@@ -15,10 +15,11 @@ from local_core.model.labelling import Label
 from local_core.model.model import Model
 from peakmeans.engines import open_engine
 from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import load_model, replace_model
+from peakmeans.io.model_file import load_model, model_file_in, replace_model
 from peakmeans.io.output.assignments import AssignmentsFile
+from peakmeans.io.output.files import RUN_FILE, read_ledger
 from peakmeans.options import OPTION_NAMES, Options
-from peakmeans.result import Result, check_folder
+from peakmeans.result import Result, results_folder
 
 Place = str | os.PathLike[str]
 
@@ -54,27 +55,30 @@ def cluster(
     source, output = Input.of(data, options.reading, options.vectors), os.fspath(output) if output else None
     if output and "://" in output:
         raise InputError("-o is a local folder, for the model and the report. Name a place on HDFS with --assignments.")
+    options = _without_text(options, output) if output and _has_no_text(Path(output)) else options
     form = source.form(options.terms, options.encoder_recipe())
     if output and not source.has_text and (form.dimensions or 0) <= 3 and not chosen.zero_is_a_point:
         log.warning("warning: %s uses only each row's direction. For points in space, try --method cfsfdp.", method)
     with open_engine(source, form, options, method, output) as engine:
-        check_folder(output, source, options, engine)
+        if output:
+            results_folder(output, source, options, engine)
         try:
             run = pipeline.fit(engine, chosen, form, options.outliers)
         except ThinInputError as error:
-            raise InputError(f"{', '.join(source.paths)}: {error}" if source.paths else str(error)) from None
-        return _finish(Result(run, engine, source, options), output)
+            raise _explained(error, source, options) from None
+        result = Result(run, engine, source, options)
+        if output:
+            result.write(output)
+        return result
 
 
 def predict(model_path: Place, data: Any, output: Place, **given: Any) -> None:
     """Write the assignments of new documents to a file, or to a folder on HDFS."""
     output = os.fspath(output)
     options = Options.of(**given, assignments=output if "://" in output else None)
-    model = _open(model_path, options)
-    maker, source = (
-        pipeline.block_maker_of(model, not options.no_text),
-        Input.of(data, options.reading, options.vectors),
-    )
+    model, options = _open(model_path, options)
+    maker = pipeline.block_maker_of(model, previews=not options.no_text)
+    source = Input.of(data, options.reading, options.vectors)
     with open_engine(source, model.form, options, "predict", output) as engine:
         file = None if "://" in output else AssignmentsFile(Path(output), options.format, source.paths)
         assignments = engine.predict(maker, Label(model))
@@ -95,8 +99,8 @@ def edit(
     **given: Any,
 ) -> Model:
     """Change a model's topics. With the documents, `output` is a folder of results; with None, a model file."""
-    options = Options.of(**given)
-    model = editing.rename(_open(model_path, options), names)
+    model, options = _open(model_path, Options.of(**given))
+    model = editing.rename(model, names)
     model = editing.renumber(model, editing.numbers_after_merging(model, merge)) if merge else model
     model = model if coarsen is None else editing.renumber(model, editing.numbers_after_coarsening(model, coarsen))
     if data is None:
@@ -104,20 +108,41 @@ def edit(
             raise InputError("--split needs the documents. Name the input after the model.")
         replace_model(model, Path(output))
         return model
-    source = Input.of(data, options.reading, options.vectors)
+    options = _without_text(options, output) if _has_no_text(Path(output)) else options
+    source, edited = Input.of(data, options.reading, options.vectors), model_file_in(model_path)
     with open_engine(source, model.form, options, model.method, None) as engine:
-        check_folder(output, source, options, engine)
-        result = Result(pipeline.redescribe(engine, model, split, into), engine, source, options)
-        result.parameters["edited_from"] = os.fspath(model_path)
-        return _finish(result, output).run.model
-
-
-def _open(path: Place, options: Options) -> Model:
-    model = load_model(path)
-    return replace(model, outliers=model.outliers or options.outliers)
-
-
-def _finish(result: Result, output: Place | None) -> Result:
-    if output:
+        results_folder(output, source, options, engine, edited)
+        result = Result(pipeline.redescribe(engine, model, split, into), engine, source, options, edited)
         result.write(output)
-    return result
+        return result.run.model
+
+
+def _open(path: Place, options: Options) -> tuple[Model, Options]:
+    """The model under these options, and the options under this model."""
+    model = load_model(path)
+    # A model of format 1 leaves it to its folder to remember.
+    if model.no_text or _has_no_text(model_file_in(path).parent):
+        options = _without_text(options, path)
+    return replace(model, outliers=model.outliers or options.outliers, no_text=options.no_text), options
+
+
+def _has_no_text(folder: Path) -> bool:
+    parameters = read_ledger(folder / RUN_FILE).get("parameters")
+    return isinstance(parameters, dict) and bool(parameters.get("no_text"))
+
+
+def _without_text(options: Options, place: Place) -> Options:
+    if options.reading.keep_columns:
+        raise InputError(f"{place} was made with --no-text, and --keep-columns could copy text. Leave that out.")
+    if not options.no_text:
+        log.info("%s was made with --no-text, so these results hold no text either.", place)
+    return replace(options, no_text=True)
+
+
+def _explained(error: ThinInputError, source: Input, options: Options) -> InputError:
+    """Add what the mathematics cannot know: which input was too thin, and what to look at."""
+    message = f"{', '.join(source.paths)}: {error}" if source.paths else str(error)
+    if options.terms.stop_words:
+        name = options.stop_words if isinstance(options.stop_words, str | os.PathLike) else "stop_words"
+        return InputError(f"{message} Check the stop list {name}, whose words were not counted.")
+    return InputError(f"{message} Check the text column." if source.paths and source.has_text else message)

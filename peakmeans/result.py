@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import os
+from pathlib import Path
 from typing import Any
 
 from local_core.engine.stage import Engine
@@ -15,7 +16,7 @@ from peakmeans.fitted import FittedModel
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import save_model, versions
 from peakmeans.io.output.assignments import with_kept_columns
-from peakmeans.io.output.files import OutputFolder
+from peakmeans.io.output.files import OutputFiles
 from peakmeans.io.output.tables import require_writer, write_batches, write_table
 from peakmeans.options import Options
 from peakmeans.report import write_report
@@ -34,16 +35,14 @@ class Result:
         It labels new documents, and can be edited and saved.
     """
 
-    def __init__(self, run: Run, engine: Engine, source: Input, options: Options) -> None:
+    def __init__(self, run: Run, engine: Engine, source: Input, options: Options, edited: Path | None = None) -> None:
+        """`edited` is the file of the model that this one was made from."""
         self.columns = engine.label(Label(run.model, previews=not options.no_text), run.data)
-        self.run, self._engine, self._source, self._options = (
-            run.without_text() if options.no_text else run,
-            engine,
-            source,
-            options,
-        )
+        self.run = run.without_text() if options.no_text else run
+        self._engine, self._source, self._options, self._edited = engine, source, options, edited
         method = {"method": run.model.method, **run.model.parameters}
         self.parameters = {"inputs": list(source.paths), **method, **options.record(), **engine.facts}
+        self.parameters |= {"edited_from": edited} if edited else {}
 
     @functools.cached_property
     def topics(self) -> list[dict[str, Any]]:
@@ -74,7 +73,7 @@ class Result:
             "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),
             "seconds": progress.seconds,
         }
-        with _folder(folder, self._source, table_format).writing(record) as drafts:
+        with results_folder(folder, self._source, self._options, self._engine, self._edited).writing(record) as drafts:
             with progress.stage("tables"):
                 if table_format:
                     batches, is_ragged = with_kept_columns(self.columns), self._options.reading.keep_columns
@@ -98,17 +97,15 @@ def topic_rows(model: Model) -> list[dict[str, Any]]:
     ]
 
 
-def check_folder(folder: str | os.PathLike[str] | None, source: Input, options: Options, engine: Engine) -> None:
-    """Refuse at once, before any work, if the results could not be written."""
-    if folder:
-        _folder(folder, source, _table_format(options, engine))
-
-
 def _table_format(options: Options, engine: Engine) -> str | None:
     return None if "assignments" in engine.facts else options.format or "csv"
 
 
-def _folder(path: str | os.PathLike[str], source: Input, table_format: str | None) -> OutputFolder:
+def results_folder(
+    path: str | os.PathLike[str], source: Input, options: Options, engine: Engine, edited: Path | None = None
+) -> OutputFiles:
+    """Called before any work too, to refuse at once if the results could not be written."""
+    table_format = _table_format(options, engine)
     require_writer(table_format or "")
-    tables = [f"assignments.{table_format}"] if table_format else []
-    return OutputFolder(path, [*tables, "clusters.csv", "model.npz", "report.html"], source.paths)
+    names = [*([f"assignments.{table_format}"] if table_format else []), "clusters.csv", "model.npz", "report.html"]
+    return OutputFiles(path, names, source.paths, renewed=[edited] if edited else [])

@@ -7,16 +7,17 @@ import itertools
 import multiprocessing
 import os
 import platform
-import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
+
+from local_core.engine.workers import forked, worker_died
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -40,35 +41,12 @@ def tune_process() -> None:
             ctypes.CDLL(None).mallopt(option, value)
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-
-    def watch() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 @functools.cache
 def _fresh_processes(workers: int) -> Executor:
     """They are slow to start, so they stay for a while. Unlike spawn, loky does not run the user's script again."""
     from joblib.externals import loky
 
     return loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS)
-
-
-def _pool(workers: int, processes: bool) -> AbstractContextManager[Executor]:
-    if not processes:
-        return ThreadPoolExecutor(workers)
-    # Forked workers start at once, with the imports made. But a lock that another thread holds would stay locked.
-    if sys.platform == "linux" and threading.active_count() == 1:
-        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
-    return nullcontext(_fresh_processes(workers))
 
 
 def parallel_map(
@@ -81,7 +59,13 @@ def parallel_map(
         yield from map(function, itertools.chain(first, stream))
         return
     running: deque[Future[_Out]] = deque()
-    with _pool(len(first), processes) as pool:
+    with ExitStack() as stack:
+        pool: Executor = stack.enter_context(ThreadPoolExecutor(len(first)))
+        # Forked workers start at once, with the imports made. But a lock that another thread holds would stay locked.
+        if processes and sys.platform == "linux" and threading.active_count() == 1:
+            function = stack.enter_context(forked(function, len(first)))
+        elif processes:
+            pool = _fresh_processes(workers)
         try:
             for item in itertools.chain(first, stream):
                 running.append(pool.submit(function, item))
@@ -89,6 +73,9 @@ def parallel_map(
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
+        except BrokenExecutor:
+            _fresh_processes.cache_clear()
+            raise worker_died() from None
         finally:
             for future in running:
                 future.cancel()

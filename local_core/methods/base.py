@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
 from local_core.data.features import Features
@@ -28,6 +30,8 @@ class Corpus:
     sample: Features
     """Usable rows in the order of their content hashes."""
     sample_is_complete: bool
+    common_terms: np.ndarray
+    """Those that the vocabulary leaves out for being in too many documents."""
     sequences: list[str] | None = None
     """The sample's words in order, between tabs, if the method asked for them."""
 

@@ -40,7 +40,8 @@ def gather_corpus(engine: Engine, data: DataSet[Block], method: Method) -> Corpu
             break
     require_distinct(method.n_clusters or 1, n_usable)
     complete = sum(map(len, pieces)) == n_counted
-    return Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, sequences)
+    common = terms[held_by > limits.max_share * n_counted]
+    return Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences)
 
 
 def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Features, list[str] | None]:

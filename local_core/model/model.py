@@ -51,6 +51,8 @@ class Model:
     """Give -1 to documents that fit no topic."""
     reading: dict[str, Any] = field(default_factory=dict)
     """How the caller read the documents. It is only kept here."""
+    no_text: bool = False
+    """The user wants no document text in any output, now or later."""
 
     @property
     def n_clusters(self) -> int:

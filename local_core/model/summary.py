@@ -9,7 +9,7 @@ from scipy import sparse
 from local_core.arrays.hashing import hash_strings
 from local_core.arrays.rows import unit_points, unit_rows
 from local_core.arrays.sums import sum_by_cluster
-from local_core.data.blocks import Block
+from local_core.data.blocks import Block, select_columns
 from local_core.data.documents import Documents
 from local_core.engine.stage import Partial
 from local_core.engine.sums import Sums
@@ -46,6 +46,7 @@ class Summarise(Sums):
 
     model: Model
     n_distinct: int
+    common_terms: np.ndarray
 
     def map(self, block: Block) -> Partial:
         usable, features = self.model.vocabulary.features(block)
@@ -56,10 +57,12 @@ class Summarise(Sums):
         candidates = Showcase(
             block.keys[usable], block.copies[usable], labels, verdict.scores[usable], points, documents
         )
+        common = select_columns(block.counts, block.terms, self.common_terms)
         return {
             "sizes": np.bincount(verdict.labels + 1, minlength=n_clusters + 1),
             "distinct": members.sum(axis=0),
             "without terms": len(block) - len(usable),
+            "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
             "sums": sum_by_cluster(points, members),
             "showcase": self._select(candidates),
         }

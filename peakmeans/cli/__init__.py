@@ -46,7 +46,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 def _with_flags(message: object) -> str:
     """The mathematics names a `parameter`, which here is an option."""
-    text = str(message).replace("`n_clusters`", "-k")
+    text = str(message).replace("`n_clusters`", "-k").replace("`workers`", "--workers")
     return re.sub(r"^`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), text)
 
 
@@ -56,11 +56,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = _parser(arguments[0] if arguments else None).parse_args(arguments)
-    args.arguments = arguments
-    from local_core.engine.parallel import tune_process
-
-    tune_process()
     handler = logging.StreamHandler(sys.stderr)
     # On a terminal, a message first wipes any progress bar from its line.
     handler.setFormatter(logging.Formatter("\r" + " " * 79 + "\r%(message)s" if sys.stderr.isatty() else None))
@@ -69,6 +64,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Being told to stop should clean up as Ctrl-C does.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        args = _parser(arguments[0] if arguments else None).parse_args(arguments)
+        args.arguments = arguments
+        from local_core.engine.parallel import tune_process
+
+        tune_process()
         with warnings.catch_warnings():
             warnings.simplefilter("always", PeakMeansWarning)
             warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", _with_flags(message))
@@ -82,6 +82,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, JobError, OSError) as error:
         log.error("peakmeans: %s", _with_flags(error))
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        log.error("peakmeans: there is not enough memory. Free some, or use fewer --workers or a lower --sample-size.")
+        return 1
     except KeyboardInterrupt:
         log.error("peakmeans: interrupted")
         return 130

@@ -40,9 +40,13 @@ def run(args: argparse.Namespace) -> None:
             choice.clarity,
             ", ".join(map(str, choice.runners_up)),
         )
-    if counts["without_terms"]:
-        log.info("Documents that are empty or have only very rare words (cluster -1): %d.", counts["without_terms"])
-    if counts["unassigned"] > counts["without_terms"]:
-        log.info("Documents set aside as outliers (cluster -1): %d.", counts["unassigned"] - counts["without_terms"])
+    causes = {
+        "are empty or have only very rare words": counts["without_terms"] - counts["only_common_terms"],
+        f"have only words that are too common for {args.method}, being in most documents": counts["only_common_terms"],
+        "were set aside as outliers": counts["unassigned"] - counts["without_terms"],
+    }
+    for cause, count in causes.items():
+        if count:
+            log.info("Documents that %s (cluster -1): %d.", cause, count)
     print_topics(found.model)
     log.info("The results are in %s; open report.html first.", args.output)

@@ -13,7 +13,7 @@ from peakmeans.evaluation.comparison import MEASURES, Standing, compare
 from peakmeans.evaluation.comparison_plot import plot_comparison
 from peakmeans.evaluation.labels import with_labels
 from peakmeans.io.inputs import Input
-from peakmeans.io.output.files import OutputFolder
+from peakmeans.io.output.files import OutputFiles
 from peakmeans.io.output.tables import write_table
 from peakmeans.options import Options
 
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         dict.fromkeys(args.method or METHODS), 1 if args.k is None else args.k, options.method_parameters(args)
     )
     files = [_TABLE, _PLOT] if args.output and _can_plot() else [_TABLE]
-    folder = OutputFolder(args.output, files, args.inputs) if args.output else None
+    folder = OutputFiles(args.output, files, args.inputs) if args.output else None
     chosen = Options.of(**options.given(args))
     chosen = dataclasses.replace(chosen, reading=with_labels(chosen.reading, args.inputs, args.label_column))
     methods = [dataclasses.replace(method, n_clusters=args.k) for method in methods]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from peakmeans.io.output.files import replacing
+from peakmeans.io.output.drafts import replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from peakmeans.cli import options, runners
 from peakmeans.cli.text_table import text_table
 from peakmeans.evaluation.speedup import plot_speedup, speedup_rows, time_jobs
 from peakmeans.io.inputs import Input
-from peakmeans.io.output.files import OutputFolder
+from peakmeans.io.output.files import OutputFiles
 from peakmeans.io.output.tables import write_table
 from peakmeans.options import Options
 
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     [method] = make_methods([args.method], args.k, options.method_parameters(args))
     import_extra("matplotlib", "plot", "The plot")
-    folder = OutputFolder(args.output, [_TABLE, _PLOT], args.inputs)
+    folder = OutputFiles(args.output, [_TABLE, _PLOT], args.inputs)
     if "-" in args.inputs:
         raise InputError("Each run reads the input again, which standard input does not allow. Name a file.")
     if args.sizes and any("://" in path for path in args.inputs):

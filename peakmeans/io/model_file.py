@@ -3,23 +3,23 @@
 import functools
 import os
 import platform
-import zipfile
-import zlib
 from importlib import metadata
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import orjson
+from xxhash import xxh3_64
 
 from local_core import __version__
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
-from local_core.methods.registry import METHODS
 from local_core.model.model import Model
 from peakmeans.io.encoder import encoder_libraries
 from peakmeans.io.model_format1 import migrate
 from peakmeans.io.model_schema import from_record, to_record
-from peakmeans.io.output.files import not_ours, replacing
+from peakmeans.io.output.drafts import replacing
+from peakmeans.io.output.files import not_ours
 
 FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 4 * 2**30
@@ -56,34 +56,58 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "model": to_record(model, arrays, "model"),
     }
     description = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY)
+    arrays["description"] = np.frombuffer(description, np.uint8)
     with replacing(Path(path)) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, description=np.frombuffer(description, np.uint8), **arrays)
+        np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
+
+
+def model_file_in(path: str | os.PathLike[str]) -> Path:
+    """The path itself, or the model in a folder of results."""
+    return Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a model file, or the one in an output folder."""
-    path = Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+    path = model_file_in(path)
     if not path.exists():
         raise InputError(f"There is no model at {path}. Name the model.npz that `peakmeans cluster` wrote.")
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            assert archive.zip is not None
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
-                raise InputError(f"{path} expands beyond {MAX_MODEL_BYTES // 2**30} GB, the limit for a model.")
-            description = orjson.loads(archive["description"].tobytes())
-            if description["format"] == _FORMAT and description["version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format {description['version']}, and this release reads up to {FORMAT_VERSION}. "
-                    "Upgrade peakmeans."
-                )
-            model = (migrate if description["version"] == 1 else from_record)(description["model"], archive)
-            if model.method not in METHODS or len(model.topics.sizes) != model.n_clusters:
-                raise ValueError("inconsistent model")
-            return model
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, ValueError, LookupError, TypeError, AttributeError):
-        raise InputError(
-            f"{path} is not a whole peakmeans model: it is cut short, damaged or another kind of file. "
-            "Copy it again, or run `peakmeans cluster` again."
-        ) from None
+    with path.open("rb") as file:
+        try:
+            return _read(file, path)
+        except _Refused as refusal:
+            raise InputError(str(refusal)) from None
+        except Exception:  # Damage can surface anywhere in zipfile, numpy or our own code, as an error of any type.
+            raise InputError(
+                f"{path} is not a whole peakmeans model: it is cut short, damaged or another kind of file. "
+                "Copy it again, or run `peakmeans cluster` again."
+            ) from None
+
+
+class _Refused(Exception):
+    """A model that may be whole, but cannot be used."""
+
+
+def _read(file: BinaryIO, path: Path) -> Model:
+    with np.lib.npyio.NpzFile(file) as archive:
+        assert archive.zip is not None
+        if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
+            raise _Refused(f"{path} expands beyond {MAX_MODEL_BYTES // 2**30} GB, the limit for a model.")
+        arrays = dict(archive)
+    description = orjson.loads(arrays["description"].tobytes())
+    if description["format"] == _FORMAT and description["version"] > FORMAT_VERSION:
+        raise _Refused(
+            f"{path} has format {description['version']}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade peakmeans."
+        )
+    if description["version"] == 1:
+        return migrate(description["model"], arrays)
+    if arrays.pop("checksum") != _checksum(arrays):
+        raise ValueError("wrong checksum")
+    return from_record(description["model"], arrays)
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> np.uint64:
+    """Of every array's name, type, shape and values. The archive's own checks cover only some of these."""
+    digest = xxh3_64()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+    return np.uint64(digest.intdigest())

@@ -9,8 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block
+from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
+from local_core.methods.registry import METHODS
 from local_core.model import editing
 from local_core.model.keywords import telling_words
 from local_core.model.model import Model, Rule
@@ -38,7 +42,25 @@ def migrate(record: Any, arrays: Mapping[str, np.ndarray]) -> Model:
         model.topics, names=profiles.names, sizes=profiles.sizes, distinct=profiles.distinct, sums=profiles.sums
     )
     table.keywords = [{word: word for word in words} for words in telling_words(table, model.vocabulary.words)]
-    return replace(model, topics=table)
+    model = replace(model, topics=table)
+    _try_out(model)
+    return model
+
+
+def _try_out(model: Model) -> None:
+    """Format 1 has no checksum, so parts that do not fit together must fail here and not in the middle of a run."""
+    table, form, terms = model.topics, model.form, model.vocabulary.terms
+    lengths = {len(table.names), len(table.origins), len(table.sizes), len(table.distinct), table.sums.shape[0]}
+    if model.method not in METHODS or len(lengths) > 1 or not all(isinstance(name, str) for name in table.names):
+        raise ValueError("inconsistent model")
+    METHODS[model.method](**model.parameters).validate()
+    if form.terms is not None:
+        BlockMaker(form)(Documents([""], [""], ["word"]))
+    learned = getattr(model.rules[0].classifier, "vector_weights", None)
+    width = form.dimensions or (len(learned) if learned is not None else None)
+    every_term, vectors = sparse.csr_array(np.ones((1, len(terms)))), np.ones((1, width)) if width else None
+    with np.errstate(invalid="raise"):
+        model.judge(Block(np.ones(1, np.uint64), np.zeros(1, np.int64), terms, every_term, vectors))
 
 
 def _with_edits(old: SimpleNamespace) -> Model:
@@ -73,7 +95,11 @@ def _read(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         return arrays[content]
     if kind in ("csr", "tuple"):
         parts = tuple(_read(content, arrays))
-        return sparse.csr_array(parts, shape=value["shape"]) if kind == "csr" else parts
+        if kind == "tuple":
+            return parts
+        matrix = sparse.csr_array(parts, shape=value["shape"])
+        matrix.check_format()  # scipy would follow a wrong index out of the array.
+        return matrix
     items = {name: _read(item, arrays) for name, item in content.items()}
     if kind not in _AS_FORMAT_2:
         return items if kind == "dict" else SimpleNamespace(**items)

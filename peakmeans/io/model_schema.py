@@ -23,7 +23,7 @@ from local_core.text.analyzer import TermSettings
 from local_core.text.spellings import Lexicon
 
 KINDS: dict[str, tuple[type, str]] = {
-    "model": (Model, "method parameters input rules topics strengths_add outliers reading"),
+    "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text"),
     "input": (InputForm, "terms encoder dimensions sparse_columns"),
     "encoder": (
         EncoderRecipe,

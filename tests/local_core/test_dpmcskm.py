@@ -13,7 +13,7 @@ from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres, run_mcskm
 from local_core.methods.dpmcskm.peak_stages import Cutoff, find_peaks
 from local_core.methods.dpmcskm.similarity import UnitRows
 from local_core.methods.peaks import bin_of_rank, cutoff_rank
-from peakmeans.estimators import DPMCSKM
+from peakmeans import DPMCSKM
 from tests import reference
 
 EXAMPLE = np.array([(1, 0), (24, 7), (4, 3), (20, 21), (7, 24), (0, 1), (5, 12)])

@@ -10,7 +10,7 @@ from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
 from local_core.text import counting
 from local_core.text.analyzer import Analyzer, TermSettings, analyzer_for
-from peakmeans.estimators import PeakMeans
+from peakmeans import PeakMeans
 
 DEFAULTS = TermSettings.create()
 

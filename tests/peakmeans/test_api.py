@@ -13,8 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import peakmeans
 from local_core.engine import progress
-from peakmeans import InputError, api, estimators
-from peakmeans.estimators import PeakMeans
+from peakmeans import InputError, PeakMeans, api, estimators
 from tests.helpers import cluster, corpus, read_csv, results, write_jsonl
 
 TEXTS, TRUTH = corpus(200)

@@ -11,8 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, 
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
-from peakmeans import InputError
-from peakmeans.estimators import DPMCSKM, PeakMeans
+from peakmeans import DPMCSKM, InputError, PeakMeans
 from tests.helpers import cluster, corpus, labels_in, read_csv, run, write_jsonl
 
 TEXTS, TRUTH = corpus(400, noise=0.15)

@@ -1,5 +1,8 @@
 """Saved models: their schema, earlier formats, other libraries' versions, and damage."""
 
+import io
+import random
+import re
 import zipfile
 
 import numpy as np
@@ -8,11 +11,11 @@ import pytest
 
 from local_core.methods.default import odds
 from local_core.text import analyzer
-from peakmeans import InputError
-from peakmeans.estimators import PeakMeans
+from peakmeans import InputError, PeakMeans
 from peakmeans.io import model_file
-from tests.helpers import ROOT, corpus
+from tests.helpers import ROOT, corpus, run, write_jsonl
 
+N_DAMAGED = 60
 TEXTS = corpus(400, noise=0.15)[0]
 
 
@@ -72,3 +75,46 @@ def test_released_models_still_open_and_agree(name, tmp_path):
         found = model.assign(expected["X"], expected.get("vectors"))
         assert (found["cluster"].tolist(), found["also"]) == (expected["cluster"], expected["also"])
         assert found["score"] == pytest.approx(expected["score"], abs=1e-5)
+
+
+def damaged(content, rng):
+    """Changed bytes; or, with the archive's own checks still passing, a changed, shortened or missing part."""
+    if rng.random() < 0.4:
+        changed = bytearray(content)
+        for _ in range(rng.choice([1, 1, 20])):
+            changed[rng.randrange(len(changed))] ^= 1 << rng.randrange(8)
+        return bytes(changed)
+    arrays = dict(np.load(io.BytesIO(content)))
+    name = "description" if rng.random() < 0.5 else rng.choice(sorted(arrays))
+    if name == "description":
+        text = arrays[name].tobytes()
+        start, end = rng.choice(list(re.finditer(rb'(?<=:)(-?[\d.]+|"[\w ]*"|null|false|true)', text))).span()
+        arrays[name] = np.frombuffer(
+            text[:start] + rng.choice([b"null", b"7", b'"x"', b"[]", b"-1"]) + text[end:], "u1"
+        )
+    else:
+        array = np.atleast_1d(arrays.pop(name))
+        arrays |= rng.choice(
+            [{}, {name: array[:-1]}, {name: array[None]}, {name: array + 99}, {name: array.astype(str)}]
+        )
+    np.savez(file := io.BytesIO(), **arrays)
+    return file.getvalue()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("model", [None, "format1-nested.npz", "format1-dpmcskm-split.npz", "format1-kmeans.npz"])
+def test_a_model_damaged_at_random_works_or_gives_one_message(tmp_path, saved, capsys, model):
+    content, rng = (ROOT / "tests/models" / model if model else saved).read_bytes(), random.Random(0)
+    source, statuses = write_jsonl(tmp_path / "in.jsonl", TEXTS[:20]), []
+    command = ["predict", tmp_path / "bad.npz", source, "-o", tmp_path / "new.csv", "--text-column", "text"]
+    (tmp_path / "bad.npz").write_bytes(content)
+    assert run(*command) == 0
+    expected = (tmp_path / "new.csv").read_bytes()
+    for _ in range(N_DAMAGED):
+        (tmp_path / "bad.npz").write_bytes(damaged(content, rng))
+        capsys.readouterr()
+        statuses.append(run(*command))
+        assert len(capsys.readouterr().err.splitlines()) == 1
+        assert model or (tmp_path / "new.csv").read_bytes() == expected, "format 2 never predicts from damage"
+    assert set(statuses) <= {0, 2}
+    assert statuses.count(2) > N_DAMAGED / 2

@@ -1,87 +1,132 @@
-"""Replace output only when the new version is whole, and only if the old one is ours."""
+"""Replace earlier output only if we wrote it and nobody has changed it since."""
 
+import hashlib
+import itertools
 import json
 import os
-import tempfile
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from xxhash import xxh3_128
+
+from local_core.engine.progress import log
 from local_core.errors import InputError
+from peakmeans.io.output.drafts import clear_abandoned_drafts, drafting
 
 RUN_FILE = "run.json"
-_DRAFT_PREFIX = ".peakmeans-draft-"
-
-
-@contextmanager
-def _drafts(folder: Path) -> Iterator[Path]:
-    """A folder on the same file system, from which a rename is atomic."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=folder) as drafts:
-        yield Path(drafts)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write, which takes the place of `path` if no error occurs."""
-    with _drafts(path.parent) as drafts:
-        yield drafts / path.name
-        (drafts / path.name).replace(path)
 
 
 def not_ours(path: Path) -> InputError:
     return InputError(f"{path} exists, and peakmeans did not write it. Move it away, or choose another place with -o.")
 
 
-class OutputFolder:
-    """A folder of results. Its `run.json` lists the files that are ours; all others are left alone."""
+def read_ledger(path: Path) -> dict[str, Any]:
+    """The record of an earlier run; empty if there is none."""
+    try:
+        record = json.loads(path.read_bytes())
+        return record if record["program"] == "peakmeans" and all(map(_is_plain_name, record["files"])) else {}
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return {}
 
-    def __init__(self, path: str | os.PathLike[str], names: Sequence[str], inputs: Sequence[str] = ()) -> None:
-        """Refuse at once, before any work, if the files `names` could not be written."""
-        self.path, self._names = Path(path), [RUN_FILE, *names]
-        self._inputs = {Path(name).resolve() for name in inputs}
+
+class OutputFiles:
+    """Some files in a folder, and a ledger beside them with a digest of each. All other files are left alone."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        names: Sequence[str],
+        inputs: Sequence[str] = (),
+        ledger: str = RUN_FILE,
+        renewed: Collection[Path] = (),
+    ) -> None:
+        """Refuse at once, before any work, if the files could not be written.
+
+        `renewed` are files whose content the new ones carry on, so that replacing them loses no change.
+        """
+        self.path, self._names, self._ledger = Path(folder), names, ledger
+        self._inputs, self._renewed = ({Path(name).resolve() for name in paths} for paths in (inputs, renewed))
         existing = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not existing.is_dir():
             raise InputError(f"{existing} is a file, but -o needs a folder. Choose another place.")
         if not os.access(existing, os.W_OK):
             raise InputError(f"{existing} cannot be written to. Choose another place with -o.")
+        clear_abandoned_drafts(self.path)
         self._earlier_files()
 
-    def _earlier_files(self) -> set[str]:
-        try:
-            record = json.loads((self.path / RUN_FILE).read_bytes())
-            ours = {Path(name).name for name in record["files"]} if record["program"] == "peakmeans" else set()
-        except (OSError, ValueError, LookupError, TypeError):
-            ours = set()
-        if ours - {RUN_FILE} and ours.isdisjoint(self._names[1:]):
-            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another -o.")
-        for name in self._names:
-            if (self.path / name).resolve() in self._inputs:
-                raise InputError(f"{self.path / name} is an input, and would be overwritten. Choose another -o.")
-            if (self.path / name).exists() and name not in ours:
-                raise not_ours(self.path / name)
-        return ours
-
     @contextmanager
-    def writing(self, record: dict[str, object]) -> Iterator[Path]:
-        """Yield a folder for drafts. When they are all there, `record` goes into `run.json` and they move in."""
-        with _drafts(self.path) as drafts:
-            yield drafts
-            run = {"program": "peakmeans", **record, "files": self._names}
-            (drafts / RUN_FILE).write_text(
-                json.dumps(run, ensure_ascii=False, indent=2, default=str) + "\n", "utf-8", "replace"
-            )
-            stale = self._earlier_files() - set(self._names)
-            try:
-                self._move_in(drafts)
-            except KeyboardInterrupt:
-                self._move_in(drafts)  # Stopping here would leave a mixture of two runs.
-                raise
-        for name in stale:
-            if (self.path / name).resolve() not in self._inputs:
-                (self.path / name).unlink(missing_ok=True)
+    def writing(self, record: dict[str, Any]) -> Iterator[Path]:
+        """Yield a folder for the new files. When they are all there, `record` goes into the ledger and they move in."""
+        with drafting(self.path, self._ledger) as draft:
+            yield draft.files
+            digests = {name: file_digest(draft.files / name) for name in self._names}
+            ledger = json.loads(json.dumps({"program": "peakmeans", **record, "files": digests}, default=str))
+            ledger["files"][self._ledger] = _own_digest(ledger, self._ledger)
+            text = json.dumps(ledger, ensure_ascii=False, indent=2) + "\n"
+            (draft.files / self._ledger).write_text(text, "utf-8", "backslashreplace")
+            earlier = self._earlier_files()
+            if None in earlier.values():
+                self._keep_copies(earlier, draft.files)
+            draft.swap_in(earlier)
 
-    def _move_in(self, drafts: Path) -> None:
-        for name in self._names:
-            if (drafts / name).exists():
-                (drafts / name).replace(self.path / name)
+    def recorded(self) -> dict[str, str | None]:
+        """The digest of each file of the earlier run. Release 0.1.0 recorded none."""
+        files = read_ledger(self.path / self._ledger).get("files", {})
+        return files if isinstance(files, dict) else dict.fromkeys(files)
+
+    def _earlier_files(self) -> dict[str, str | None]:
+        """Those that are still there, all of which may go."""
+        ours = self.recorded()
+        if ours.keys() - {self._ledger} and ours.keys().isdisjoint(self._names):
+            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another -o.")
+        present = [
+            name for name in dict.fromkeys([*ours, *self._names, self._ledger]) if os.path.lexists(self.path / name)
+        ]
+        for name in present:
+            path = self.path / name
+            if path.resolve() in self._inputs:
+                raise InputError(f"{path} is an input, and would be overwritten. Choose another -o.")
+            if name not in ours:
+                raise not_ours(path)
+            if ours[name] is not None and path.resolve() not in self._renewed and ours[name] != self._digest_now(name):
+                raise InputError(
+                    f"{path} has been changed since peakmeans wrote it, so it was left as it is. "
+                    "Rename it, move it away or delete it, or choose another place with -o."
+                )
+        return {name: ours[name] for name in present}
+
+    def _digest_now(self, name: str) -> str:
+        path = self.path / name
+        return (
+            _own_digest(read_ledger(path), name)
+            if name == self._ledger
+            else file_digest(path)
+            if path.is_file()
+            else ""
+        )
+
+    def _keep_copies(self, names: Collection[str], drafts: Path) -> None:
+        """Nothing tells whether files without a digest were changed, so they are kept under a name of their own."""
+        candidates = (f"earlier-{number}" for number in itertools.count(1))
+        kept = next(name for name in candidates if not os.path.lexists(self.path / name))
+        (drafts / kept).mkdir()
+        for name in names:
+            shutil.copy2(self.path / name, drafts / kept)
+        log.info("What an older release wrote here may hold your changes, so it is kept in %s.", self.path / kept)
+
+
+def _is_plain_name(name: str) -> bool:
+    return name == Path(name).name and name not in ("", "..")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
+
+
+def _own_digest(ledger: dict[str, Any], name: str) -> str:
+    """Of all that a ledger says but this digest itself."""
+    return xxh3_128(json.dumps(ledger | {"files": ledger["files"] | {name: ""}}).encode()).hexdigest()

@@ -1,8 +1,10 @@
 """Write a table as CSV, JSON Lines, Parquet or a workbook."""
 
 import csv
+import io
 import itertools
 import re
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,8 +18,8 @@ from local_core.errors import InputError, import_extra
 from local_core.model.labelling import as_columns, as_rows
 
 FORMATS = ("csv", "jsonl", "parquet", "xlsx")
-_EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
-_FORMULA = re.compile(r"[\t\r]|\s*(?!-\d+(\.\d+)?\Z)[=+@＝＋＠－-]")
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_575, 16_384, 32_767
+_FORMULA = re.compile(r"[\t\r]|\s*(?!-\d*\.?\d+([eE][-+]?\d+)?\Z)[=+@＝＋＠－-]")
 _ROUNDED = ("score", "cohesion")
 
 
@@ -98,14 +100,20 @@ def _write_parquet(path: Path, columns: list[str], batches: Iterable[Columns]) -
 def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> None:
     import xlsxwriter
 
-    with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
+    if len(columns) > _EXCEL_COLUMNS:
+        raise InputError(
+            f"A workbook holds at most {_EXCEL_COLUMNS:,} columns, not {len(columns):,}. Choose another --format."
+        )
+    # Its working files hold the text too, so they stay in a folder that goes however the run ends. It is zipped in
+    # memory, since a zip file that meets a full disk complains again when it is collected.
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, io.BytesIO() as zipped:
+        workbook = xlsxwriter.Workbook(zipped, {"constant_memory": True, "tmpdir": scratch})
         sheet = workbook.add_worksheet(path.stem[:31] if path.stem.isalnum() else None)
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(itertools.chain([{name: name for name in columns}], as_rows(batches))):
             if number > _EXCEL_ROWS:
                 raise InputError(f"A workbook holds at most {_EXCEL_ROWS:,} rows. Choose another --format.")
-            for column, name in enumerate(columns):
-                cell = row.get(name)
+            for column, (name, cell) in enumerate(row.items()):
                 if isinstance(cell, int | float) and abs(cell) < 1e15:
                     sheet.write(number, column, cell)
                 elif len(text := _as_text(cell)) > _EXCEL_CELL:
@@ -115,3 +123,10 @@ def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> N
                     )
                 elif text:
                     sheet.write_string(number, column, text)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileSizeError:
+            raise InputError("These rows are too much for one workbook. Choose another --format.") from None
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(str(error)) from None
+        path.write_bytes(zipped.getbuffer())

@@ -12,6 +12,7 @@ from mrjob.step import MRStep
 
 from jobs.task.base import Pairs, Pass
 from jobs.task.text_input import ReadText, TextJob
+from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.blocks import Block, CopyCounter, rebatch, split_by_key
 from local_core.text.spellings import Spellings, merge_if_many, merge_spellings
 
@@ -29,18 +30,21 @@ class MRTerms(TextJob):
     def start(self) -> None:
         super().start()
         self._spellings: list[Spellings] = []
+        self._excerpts: list[Excerpts] = []
 
     def handle(self, block: Block) -> Pairs:
         self._spellings = merge_if_many(self._spellings + (block.spellings or []))
+        self._excerpts = Excerpts.merged(self._excerpts + block.excerpts)
         self._last = block
         for bucket, rows in split_by_key(block, self.options.buckets):
             yield str(bucket), rows
 
     def finish(self) -> Pairs:
-        """The task's spellings go out once, in a block without rows: every later job would have to read repeats."""
+        """Spellings and excerpts go out once, in a block without rows: every later job would have to read repeats."""
         yield from super().finish()
-        if self._spellings:
-            carrier = replace(self._last.take(np.arange(0)), spellings=[merge_spellings(self._spellings)])
+        if self._spellings or self._excerpts:
+            spellings = [merge_spellings(self._spellings)] if self._spellings else None
+            carrier = replace(self._last.take(np.arange(0)), spellings=spellings, excerpts=self._excerpts)
             yield str(int(self._last.keys[0]) % self.options.buckets), carrier
 
     def number_copies(self, bucket: str, pieces: Iterable[Block]) -> Pairs:

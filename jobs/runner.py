@@ -1,5 +1,6 @@
 """The MapReduce engine: each pass of a method runs as a job."""
 
+import functools
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,8 +12,9 @@ from jobs.driver.hdfs_output import HdfsOutput
 from jobs.driver.inputs import HdfsInput, LocalInput
 from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.submitter import Files, Submitter
-from jobs.driver.workspace import Workspace
+from jobs.driver.workspace import Workspace, fingerprint
 from jobs.task.base import read_records
+from jobs.task.codec import from_line, to_line
 from jobs.task.text_input import Predict, ReadText
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
@@ -39,7 +41,7 @@ class JobEngine:
         self.facts: dict[str, Any] = {"assignments": self.destination.path} if self.destination else {}
 
     def read(self, maker: BlockMaker, check_size: Callable[[int], None]) -> DataSet[Block]:
-        splits = str(self.source.splits)
+        splits, self.submitter.n_skipped = str(self.source.splits), 0
         data = self._input(["--buckets", splits], {"mapreduce.job.reduces": splits})
         return self.transform("terms", ReadText(maker, self.source.line_format), data)
 
@@ -62,9 +64,23 @@ class JobEngine:
             self.transform("predict", Predict(maker, self.source.line_format, stage), self._input([], {}))
         )
 
+    def note(self, name: str, value: Any) -> None:
+        self.submitter.workspace.note(name, self._input_stamp(), value=to_line(value).decode())
+
+    def recall(self, name: str) -> Any:
+        note = None if self.submitter.options.dry_run else self.submitter.workspace.recall(name, self._input_stamp())
+        return None if note is None else from_line(note["value"].encode())
+
+    @functools.cached_property
+    def _prepared(self) -> Files:
+        return self.source.prepare()
+
+    def _input_stamp(self) -> str:
+        return fingerprint(self.submitter.ship(), self._prepared.fingerprint, to_line(self.source.line_format))
+
     def _input(self, arguments: list[str], jobconf: dict[str, str]) -> Files:
         command = self.submitter.options.dry_run
-        data = self.source.planned() if command else self.source.prepare()
+        data = self.source.planned() if command else self._prepared
         data = replace(data, arguments=arguments, jobconf=data.jobconf | jobconf)
         if command:
             raise HandOver(by_hand.script(self.submitter, self.plan, data, command))

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from local_core.arrays.sums import FIXED_POINT
+from local_core.boilerplate.finding import Ignored
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
 from local_core.engine.stage import DataSet, Engine, Partial
@@ -15,6 +16,7 @@ from local_core.errors import InputError, PeakMeansWarning, ThinInputError
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.corpus import gather_corpus
 from local_core.methods.default.method import Default
+from local_core.methods.reading import read_input
 from local_core.methods.registry import METHODS
 from local_core.model import editing
 from local_core.model.keywords import telling_words
@@ -38,17 +40,21 @@ class Run:
     """Of the `documents`: those that are `distinct`, `unassigned`, and among these `without_terms`, some of which
     have `only_common_terms`."""
     fit: Fit | None = None
+    ignored: list[Ignored] = field(default_factory=list)
+    """The boilerplate that the fit found. The model has it only as hashes."""
 
     def without_text(self) -> "Run":
         documents = replace(self.showcase.documents, texts=[""] * len(self.showcase.keys))
-        showcase, phrases = replace(self.showcase, documents=documents), [list[str]() for _ in self.phrases]
-        return replace(self, model=replace(self.model, no_text=True), showcase=showcase, phrases=phrases)
+        showcase, ignored = replace(self.showcase, documents=documents), [replace(one, text="") for one in self.ignored]
+        model, phrases = replace(self.model, no_text=True), [list[str]() for _ in self.phrases]
+        return replace(self, model=model, showcase=showcase, phrases=phrases, ignored=ignored)
 
 
 def fit(engine: Engine, method: Method, form: InputForm, outliers: bool = False) -> Run:
     """Read the engine's input, find its topics, and number them by falling size."""
-    data = engine.read(method.block_maker(form), method.check_size)
-    return _with_keywords(_fit(engine, data, method, form, outliers))
+    reading = read_input(engine, method, form)
+    run = _fit(engine, reading.data, method, reading.form, outliers, reading.census)
+    return _with_keywords(replace(run, ignored=reading.ignored))
 
 
 def redescribe(engine: Engine, model: Model, split: int | None = None, n_parts: int | None = 2) -> Run:
@@ -74,9 +80,11 @@ def block_maker_of(model: Model, previews: bool = False) -> BlockMaker:
     return replace(maker, lexicon=model.lexicon, previews=previews, spellings=False, sequences=False)
 
 
-def fit_blocks(engine: Engine, data: DataSet[Block], method: Method, form: InputForm) -> tuple[Model, Fit, Corpus]:
+def fit_blocks(
+    engine: Engine, data: DataSet[Block], method: Method, form: InputForm, census: Partial | None = None
+) -> tuple[Model, Fit, Corpus]:
     """A model that can label, but whose table has no figures yet."""
-    corpus = gather_corpus(engine, data, method)
+    corpus = replace(gather_corpus(engine, data, method, census), was_read_twice=form.boilerplate is not None)
     found = method.fit_corpus(corpus)
     if found.choice is not None and not found.choice.has_topics:
         message = "These documents show no distinct topics, so they form one cluster. Give `n_clusters` to divide them."
@@ -89,8 +97,15 @@ def fit_blocks(engine: Engine, data: DataSet[Block], method: Method, form: Input
     return Model(method.name, method.parameters(), form, [rule], table, method.strengths_add), found, corpus
 
 
-def _fit(engine: Engine, data: DataSet[Block], method: Method, form: InputForm, outliers: bool = False) -> Run:
-    model, found, corpus = fit_blocks(engine, data, method, form)
+def _fit(
+    engine: Engine,
+    data: DataSet[Block],
+    method: Method,
+    form: InputForm,
+    outliers: bool = False,
+    census: Partial | None = None,
+) -> Run:
+    model, found, corpus = fit_blocks(engine, data, method, form, census)
     run = _summarise(engine, data, replace(model, outliers=outliers), corpus.n_distinct, corpus.common_terms)
     numbers = np.argsort(np.argsort(-run.model.topics.sizes, kind="stable"))
     showcase = replace(run.showcase, labels=np.append(numbers, -1)[run.showcase.labels])

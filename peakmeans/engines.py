@@ -17,7 +17,7 @@ from peakmeans.options import Options
 @contextmanager
 def open_engine(source: Input, form: InputForm, options: Options, plan: str, output: str | None) -> Iterator[Engine]:
     """`plan` is the method's name, or "predict". A run without an `output` leaves nothing behind."""
-    running, batches = options.running, functools.partial(source.batches, form, workers=options.running.workers)
+    running, batches = options.running, functools.partial(source.batches, workers=options.running.workers)
     remote = [path for path in source.paths if "://" in path]
     if running.runner != "hadoop" and (place := next(iter(remote), running.assignments)):
         raise InputError(f"{place} is not on this machine. For a place on HDFS, add --runner hadoop.")
@@ -44,14 +44,18 @@ def open_engine(source: Input, form: InputForm, options: Options, plan: str, out
             HdfsOutput(submitter, place) if place else None,
             functools.partial(find_line_format, options.reading),
         )
-        job_input = HdfsInput(submitter, remote, format_of) if remote else LocalInput(submitter, batches)
+        job_input = (
+            HdfsInput(submitter, remote, format_of)
+            if remote
+            else LocalInput(submitter, functools.partial(batches, form))
+        )
         yield JobEngine(submitter, job_input, plan, destination)
 
 
 def _require_jobs_can_run(source: Input, form: InputForm, options: Options, plan: str, remote: list[str]) -> None:
     if plan in METHODS and not METHODS[plan].runs_on_cluster:
         raise InputError(f"{plan} runs on one machine only. The methods with jobs are peakmeans and dpmcskm.")
-    if form != InputForm(form.terms) or source.numbers is not None:
+    if form != InputForm(form.terms, boilerplate=form.boilerplate) or source.numbers is not None:
         raise InputError("Encoders, vectors and tables of numbers work on one machine only. Leave out --runner.")
     if remote and len(remote) < len(source.paths):
         raise InputError("Some inputs are local and some on HDFS. Put them all in one place.")

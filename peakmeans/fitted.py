@@ -1,6 +1,5 @@
 """A fitted model as Python users meet it. The estimators are this, with parameters and `fit`."""
 
-import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -85,7 +84,7 @@ class FittedModel:
         return Input.in_memory(X, vectors)
 
     def _machine(self, X: Any, vectors: Any) -> Machine:
-        return Machine(self._workers(), functools.partial(self._input(X, vectors).batches, self.model_.form))
+        return Machine(self._workers(), self._input(X, vectors).batches)
 
     def _judge(self, X: Any, vectors: Any) -> Iterator[Verdict]:
         model = self._fitted()

@@ -33,6 +33,8 @@ class Result:
         One row for each document, in input order, with the columns of `assignments.csv`.
     model : FittedModel
         It labels new documents, and can be edited and saved.
+    boilerplate : list of dict
+        The passages that were ignored; see docs/boilerplate.md.
     """
 
     def __init__(self, run: Run, engine: Engine, source: Input, options: Options, edited: Path | None = None) -> None:
@@ -51,6 +53,10 @@ class Result:
             typical = showcase.documents.take(best.tolist())
             row.update(typical_row="".join(typical.rows), typical="".join(typical.texts))
         return rows
+
+    @property
+    def boilerplate(self) -> list[dict[str, Any]]:
+        return [dataclasses.asdict(ignored) for ignored in self.run.ignored]
 
     @functools.cached_property
     def assignments(self) -> list[dict[str, Any]]:
@@ -71,6 +77,7 @@ class Result:
             "counts": run.counts | {"terms": len(run.model.vocabulary.terms), "clusters": run.model.n_clusters},
             "fit": run.fit and {"iterations": run.fit.n_iter, **run.fit.details},
             "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),
+            "boilerplate": self.boilerplate,
             "seconds": progress.seconds,
         }
         with results_folder(folder, self._source, self._options, self._engine, self._edited).writing(record) as drafts:

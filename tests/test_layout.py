@@ -10,7 +10,10 @@ from peakmeans import cli
 from tests.helpers import ROOT
 
 LAYERS = [
-    *(f"local_core.{name}" for name in ("errors", "arrays", "text", "data", "engine", "model", "methods", "pipeline")),
+    *(
+        f"local_core.{name}"
+        for name in ("errors", "arrays", "text", "boilerplate", "data", "engine", "model", "methods", "pipeline")
+    ),
     *("jobs.task", "jobs.mr_", "jobs.driver", "jobs.runner"),
     *("peakmeans.io", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
 ]

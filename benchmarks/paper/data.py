@@ -50,7 +50,7 @@ class Sample:
     def of(cls, rows: object, truth: Iterable[str]) -> "Sample":
         source = Input.in_memory(rows)
         form = source.form(TermSettings.create(), None)
-        return cls(RememberingMachine(1, lambda: source.batches(form)), form, list(truth))
+        return cls(RememberingMachine(1, source.batches), form, list(truth))
 
     @classmethod
     def of_texts(cls, records: Sequence[Record]) -> "Sample":

@@ -7,6 +7,8 @@ from scipy import sparse
 
 from local_core.arrays.hashing import hash_matrices, hash_rows
 from local_core.arrays.rows import Matrix
+from local_core.boilerplate.cutting import Boilerplate
+from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
@@ -26,6 +28,8 @@ class InputForm:
     dimensions: int | None = None
     """The length of the user's dense vectors, whether they come alone or beside text."""
     sparse_columns: int | None = None
+    boilerplate: Boilerplate | None = None
+    """What is cut out of each text before anything else is done with it."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,18 @@ class BlockMaker:
     needs_counts: bool = False
     """Counts cannot be negative, so a sparse matrix's negative values, as from hashing, get columns of their own."""
     zero_is_a_point: bool = False
+    excerpts: bool = False
 
     def __call__(self, documents: Documents) -> Block:
+        shown = documents.texts
+        if self.form.boilerplate is not None:
+            documents = replace(documents, texts=self.form.boilerplate.cut(shown))
+            shown = [rest or whole for rest, whole in zip(documents.texts, shown, strict=True)]
         numbers = documents.numbers
         block = self._of_numbers(numbers) if self.form.terms is None else self._of_texts(documents, self.form.terms)
         if self.form.terms is not None and numbers is not None:
             block.keys, block.vectors = block.keys + hash_matrices(numbers), numbers
-        previews = list(map(_preview, documents.texts)) if self.previews else [""] * len(documents)
+        previews = list(map(_preview, shown)) if self.previews else [""] * len(documents)
         return replace(block, documents=replace(documents, texts=previews, numbers=None))
 
     def warm_up(self, documents: Documents) -> None:
@@ -68,6 +77,8 @@ class BlockMaker:
         block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
         if self.spellings and found.words:
             block.spellings = [Spellings.of(found)]
+        if self.excerpts:
+            block.excerpts = [Excerpts.of(documents.texts)]
         if self.sequences:
             block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
         return block

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from local_core.arrays.hashing import find_keys
 from local_core.arrays.rows import without_empty_columns
+from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.documents import Documents
 from local_core.text.spellings import Spellings
 
@@ -34,6 +35,8 @@ class Block:
     spellings: list[Spellings] | None = None
     sequences: list[str] | None = None
     """Each document's words in order, between tabs, for the methods that need their order."""
+    excerpts: list[Excerpts] = field(default_factory=list)
+    """Some whole texts, on their way to the census."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -44,7 +47,7 @@ class Block:
         return self.keys + self.copies.astype(np.uint64)
 
     def take(self, rows: np.ndarray) -> "Block":
-        """Some of the rows, without unused columns and without the spellings."""
+        """Some of the rows, without unused columns and without the spellings and excerpts."""
         counts, used = without_empty_columns(self.counts[rows])
         return Block(
             self.keys[rows],
@@ -77,6 +80,7 @@ def concatenate_blocks(blocks: Sequence[Block]) -> Block:
         Documents.concatenate(block.documents for block in blocks),
         [spellings for block in blocks for spellings in block.spellings or []],
         None if first.sequences is None else [words for block in blocks for words in block.sequences or []],
+        [excerpts for block in blocks for excerpts in block.excerpts],
     )
 
 
@@ -97,6 +101,18 @@ def rebatch(pieces: Iterable[Block]) -> Iterator[Block]:
             waiting = []
     if waiting:
         yield concatenate_blocks(waiting)
+
+
+def with_excerpts_last(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Hand each block's excerpts on to the next, so that only one sample of texts is ever stored."""
+    held = None
+    for block in blocks:
+        if held is not None:
+            yield replace(held, excerpts=[])
+            block = replace(block, excerpts=Excerpts.merged(held.excerpts + block.excerpts))
+        held = block
+    if held is not None:
+        yield held
 
 
 class CopyCounter:

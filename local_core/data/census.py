@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from local_core.arrays.sums import total_by_key
+from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.text.spellings import merge_if_many
@@ -21,13 +22,14 @@ class Census:
     def map(self, block: Block) -> dict[str, Any]:
         filled = block.keys != 0
         distinct = filled & (block.copies == 0)
-        bare = replace(block, documents=Documents(), spellings=None)
+        bare = replace(block, documents=Documents(), spellings=None, excerpts=[])
         counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
         frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
         return {
             "totals": np.array([len(block), len(counted), distinct.sum()]),
             "frequencies": (counted.terms, frequencies),
             "spellings": block.spellings or [],
+            "excerpts": block.excerpts,
             "sample": [counted if self.fold_duplicates or self.sample_size is None else _rows_of(bare, distinct)],
         }
 
@@ -40,6 +42,8 @@ class Census:
         pieces = [piece for value in values for piece in value]
         if key == "spellings":
             return merge_if_many(pieces)
+        if key == "excerpts":
+            return Excerpts.merged(pieces)
         # Trimming copies the sample, so it waits until there is enough to gain.
         return self.trim(pieces, slack=1.25) if pieces else pieces
 

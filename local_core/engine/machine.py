@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from local_core.data.block_maker import BlockMaker
-from local_core.data.blocks import Block, CopyCounter
+from local_core.data.block_maker import BlockMaker, InputForm
+from local_core.data.blocks import Block, CopyCounter, with_excerpts_last
 from local_core.data.documents import Documents
 from local_core.engine.parallel import parallel_map, usable_cores
 from local_core.engine.progress import Progress
@@ -59,15 +59,17 @@ class _Mapped:
 
 
 class Machine:
-    """An `Engine` that uses all cores. `documents` reads the input from its start."""
+    """An `Engine` that uses all cores. `documents` reads the input from its start, for a model of some form."""
 
-    def __init__(self, workers: int | None = None, documents: Callable[[], Iterable[Documents]] = tuple) -> None:
+    def __init__(
+        self, workers: int | None = None, documents: Callable[[InputForm], Iterable[Documents]] = lambda _: ()
+    ) -> None:
         self.workers, self.progress, self._documents = workers or usable_cores(), Progress(), documents
         self.facts: dict[str, Any] = {}
 
     def stream(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> Iterator[Block]:
         """The input as blocks, which are not kept."""
-        batches = iter(self._documents())
+        batches = iter(self._documents(maker.form))
         first = list(itertools.islice(batches, 1))
         # Counting words needs processes. With an encoder, the cores are already busy.
         processes = self.workers if maker.form.terms and not maker.form.encoder else 1
@@ -81,7 +83,7 @@ class Machine:
 
     def read(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> DataSet[Block]:
         with self.progress.stage("terms"):
-            return BlockStore(map(CopyCounter().number, self.stream(maker, check_size)))
+            return BlockStore(map(CopyCounter().number, with_excerpts_last(self.stream(maker, check_size))))
 
     def fold(self, name: str, stage: Stage, data: DataSet[Any], reference: DataSet[Any] | None = None) -> Partial:
         extra, totals = () if reference is None else (reference,), Accumulator(stage)
@@ -101,3 +103,9 @@ class Machine:
 
     def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
         return self.label(stage, self.stream(maker))
+
+    def note(self, name: str, value: Any) -> None:
+        """A run on one machine is never continued."""
+
+    def recall(self, name: str) -> Any:
+        return None

@@ -63,6 +63,12 @@ class Engine(Protocol):
     def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
         """Read and label in one pass that keeps nothing."""
 
+    def note(self, name: str, value: Any) -> None:
+        """Keep what was learnt about the input, so that a run that is continued can skip the passes behind it."""
+
+    def recall(self, name: str) -> Any:
+        """What an earlier attempt at this run noted, or None."""
+
 
 class Accumulator:
     """Merges partial results as they arrive, a few at a time."""

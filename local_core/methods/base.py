@@ -34,6 +34,7 @@ class Corpus:
     """Those that the vocabulary leaves out for being in too many documents."""
     sequences: list[str] | None = None
     """The sample's words in order, between tabs, if the method asked for them."""
+    was_read_twice: bool = False
 
 
 @dataclass
@@ -117,6 +118,10 @@ class Method:
                 f"{cls.name} takes time in the square of the input's size, and is limited to "
                 f"{cls.most_documents:,} documents. Give it a sample, or use the default method."
             )
+
+    @property
+    def ignores_boilerplate(self) -> bool:
+        return False
 
     def sample_limit(self) -> int | None:
         """How many rows `fit_corpus` needs in memory; None for all."""

@@ -7,7 +7,7 @@ from local_core.data.blocks import Block
 from local_core.data.census import Census
 from local_core.data.features import Features, row_keys
 from local_core.data.vocabulary import TermLimits, Vocabulary
-from local_core.engine.stage import DataSet, Engine
+from local_core.engine.stage import DataSet, Engine, Partial
 from local_core.errors import ThinInputError
 from local_core.methods.base import Corpus, Method
 from local_core.methods.peaks import require_distinct
@@ -16,17 +16,22 @@ _TINY_CORPUS = 20
 """Up to this many documents, too few words recur for any term to be spared."""
 
 
-def gather_corpus(engine: Engine, data: DataSet[Block], method: Method) -> Corpus:
-    """Take the census, choose the vocabulary, and make sure that there is enough to cluster."""
+def take_census(engine: Engine, data: DataSet[Block], method: Method) -> Partial:
     census = Census(method.sample_limit(), method.fits_duplicates_once)
     found = engine.fold("census", census, data)
+    return found | {"sample": census.trim(found["sample"])} if found.get("sample") else found
+
+
+def gather_corpus(engine: Engine, data: DataSet[Block], method: Method, census: Partial | None = None) -> Corpus:
+    """Choose the vocabulary from the census, and make sure that there is enough to cluster."""
+    found = take_census(engine, data, method) if census is None else census
     n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
     if not n_counted:
         raise ThinInputError(
             f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "
             "numbers and punctuation."
         )
-    pieces = census.trim(found["sample"])
+    pieces = found["sample"]
     (terms, held_by), spellings = found["frequencies"], found.get("spellings", [])
     are_terms = bool(spellings) or method.needs_counts
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)

@@ -6,6 +6,7 @@ from local_core.engine.progress import log
 from local_core.methods.registry import METHODS
 from peakmeans import api
 from peakmeans.cli import options, runners
+from peakmeans.cli.ignored import report_boilerplate
 from peakmeans.cli.text_table import print_topics
 from peakmeans.io.inputs import Paths
 
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     given = options.given(args) | options.method_parameters(args)
     found = api.cluster(Paths(args.inputs), args.k, method=args.method, output=args.output, **given).run
+    report_boilerplate(found.ignored)
     choice, counts = found.fit and found.fit.choice, found.counts
     if choice and choice.has_topics and choice.runners_up:
         log.info(

@@ -20,6 +20,7 @@ from local_core.engine.progress import log
 from local_core.engine.stage import DataSet
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.base import Method
+from local_core.methods.reading import read_input
 from peakmeans.evaluation.labels import labels_of, report_unscored, require_labels
 from peakmeans.evaluation.metrics import OVERALL, Evaluation, evaluate
 from peakmeans.io.inputs import Input
@@ -31,12 +32,12 @@ MEASURES = (*OVERALL, "clusters", "unassigned", "iterations", "seconds")
 class RememberingMachine(Machine):
     """Reads the input once for all the methods that need the same blocks."""
 
-    def __init__(self, workers: int | None, documents: Callable[[], Iterable[Documents]]) -> None:
+    def __init__(self, workers: int | None, documents: Callable[[InputForm], Iterable[Documents]]) -> None:
         super().__init__(workers, documents)
         self._read = functools.cache(super().read)
 
     def read(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> DataSet[Block]:
-        return self._read(maker)
+        return self._read(dataclasses.replace(maker, excerpts=True))  # Only some methods need them.
 
 
 @dataclass
@@ -52,11 +53,12 @@ def run_method(
 ) -> list[Trial]:
     """One run, or one for each seed if the method is random. Documents whose class is empty are not scored."""
     classes, first, trials = np.array(truth, object), getattr(method, "random_state", None), []
+    reading = read_input(machine, method, form)
     for changes in [{}] if first is None else [{"random_state": first + step} for step in range(n_seeds)]:
-        data, start = machine.read(method.block_maker(form)), time.perf_counter()
+        data, start = reading.data, time.perf_counter()
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always", PeakMeansWarning)
-            model, fit, _ = pipeline.fit_blocks(machine, data, dataclasses.replace(method, **changes), form)
+            model, fit, _ = pipeline.fit_blocks(machine, data, dataclasses.replace(method, **changes), reading.form)
         labels = np.concatenate([model.judge(block).labels for block in data])
         facts = len(np.unique(labels[labels >= 0])), int((labels < 0).sum()), fit.n_iter, time.perf_counter() - start
         evaluation = evaluate(classes[classes != ""], labels[classes != ""])
@@ -94,7 +96,7 @@ def compare(
 ) -> tuple[list[Standing], dict[str, Any]]:
     """The methods' standings, best first, and a record of the comparison. Without a k, that of the classes is used."""
     start, form = time.perf_counter(), source.form(options.terms, None)
-    machine = RememberingMachine(None, functools.partial(source.batches, form))
+    machine = RememberingMachine(None, source.batches)
     documents = Documents.concatenate(block.documents for block in machine.read(methods[0].block_maker(form)))
     truth, preparing = labels_of(documents), time.perf_counter() - start
     require_labels(truth, options.reading)

@@ -93,7 +93,8 @@ class Input:
             raise InputError(f"The model takes {expected}, but was given {given}.")
         if form.encoder:
             encode = Encoder(form.encoder, workers)
-            return (replace(batch, numbers=encode(batch.texts)) for batch in self.read())
+            cut = list if form.boilerplate is None else form.boilerplate.cut
+            return (replace(batch, numbers=encode(cut(batch.texts))) for batch in self.read())
         return iter(self.read()) if self.numbers is None else _beside(self.read(), self.numbers)
 
 

@@ -23,7 +23,7 @@ from local_core.text.spellings import Lexicon
 from peakmeans.io.model_schema import KINDS
 
 _AS_FORMAT_2: dict[str, tuple[str, dict[str, Any]]] = {
-    "InputForm": ("input", {}),
+    "InputForm": ("input", {"boilerplate": None}),
     "TermSettings": ("terms", {"longest_word": 40}),
     "TopicModel": ("log odds", {"sharpness": 20.0, "confidence": 1.45, "second_share": 0.3, "second_gain": 0.06}),
     "SphericalCentres": ("spherical centres", {}),

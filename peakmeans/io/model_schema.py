@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from local_core.boilerplate.cutting import Boilerplate
 from local_core.data.block_maker import InputForm
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
@@ -24,7 +25,8 @@ from local_core.text.spellings import Lexicon
 
 KINDS: dict[str, tuple[type, str]] = {
     "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text"),
-    "input": (InputForm, "terms encoder dimensions sparse_columns"),
+    "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
+    "boilerplate": (Boilerplate, "shingles passages least takes_rest satellites width slot"),
     "encoder": (
         EncoderRecipe,
         "name backend revision checksum prompt weights tokenizer max_tokens lower_case pooling pools_prompt normalises",

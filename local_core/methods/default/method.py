@@ -43,6 +43,11 @@ class Default(Method):
 
     _: KW_ONLY
     sample_size: int = parameter(50_000, COUNT, "the distinct documents that are fitted before all are used")
+    keep_boilerplate: bool = parameter(False, None, "count footers, signatures and the like as any other text")
+
+    @property
+    def ignores_boilerplate(self) -> bool:
+        return not self.keep_boilerplate
 
     def validate(self) -> None:
         super().validate()
@@ -58,6 +63,8 @@ class Default(Method):
             fit = fit_sample(corpus.sample, self.n_clusters, engine.progress.report, engine.workers)
         model = fit.classifier
         rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
+        if corpus.was_read_twice:
+            rounds = min(rounds, 1)  # The run stays within seven jobs.
         for number in range(1, rounds + 1):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
             model = update(model, as_matrices(totals, model.n_clusters), corpus.sample)

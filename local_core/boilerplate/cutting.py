@@ -1,0 +1,123 @@
+"""What a model remembers of boilerplate, and how it cuts that out of any text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.arrays.hashing import scramble
+from local_core.boilerplate.units import Units, is_among, runs
+from local_core.text.markup import strip_markup
+
+BEFORE, AFTER = -1, 1
+
+
+@dataclass(frozen=True, eq=False)
+class Boilerplate:
+    """Some passages, as hashes that cannot be read. A text is cut the same way whatever its batch."""
+
+    shingles: np.ndarray
+    """The hashes of the passages' overlapping pieces, ascending."""
+    passages: np.ndarray
+    """The passage of each shingle."""
+    least: np.ndarray
+    """For each passage, the shortest part that counts as it: a few words are shared with any message by chance."""
+    takes_rest: np.ndarray
+    """For each passage, whether it opens an appendix, such as a reply, that lasts to the end of the text."""
+    satellites: np.ndarray
+    """Hashes of the words that belong to a passage but stand a little apart, as "Regards" does before a name."""
+    width: int
+    """The weight of a shingle."""
+    slot: int
+    """The most units that a name or the like takes up."""
+
+    def cut(self, texts: Sequence[str]) -> list[str]:
+        """The texts, with a line break in place of their boilerplate."""
+        if not texts:
+            return []
+        units = Units.of(list(map(strip_markup, texts)))
+        is_cut, result = self.cover(units), list(texts)
+        touched = np.zeros(len(texts), bool)
+        touched[units.text_of[is_cut]] = True
+        starts, stops = runs(~is_cut & ~units.is_border & touched[units.text_of])
+        # What stays keeps the punctuation up to the next unit, and at the start of a text that before it too.
+        lefts = np.where(units.is_border[starts - 1], units.stops[starts - 1], units.starts[starts])
+        kept: dict[int, list[str]] = {text: [] for text in np.flatnonzero(touched).tolist()}
+        for text, left, right in np.column_stack([units.text_of[starts], lefts, units.starts[stops]]).tolist():
+            kept[text].append(units.joined[left:right].rstrip(" \t\r\n-—_=*|([（【"))
+        for text, pieces in kept.items():
+            result[text] = "\n".join(pieces)
+        return result
+
+    def cover(self, units: Units) -> np.ndarray:
+        """True for the units that are boilerplate."""
+        starts, stops, hashes = units.shingles(self.width)
+        known = np.flatnonzero(is_among(hashes, self.shingles))
+        starts, stops = starts[known], stops[known]
+        passages = self.passages[np.searchsorted(self.shingles, hashes[known])]
+        # Shingles that start one after another are one match.
+        firsts, lasts = np.diff(starts, prepend=-2) > 1, np.diff(starts, append=len(units) + 2) > 1
+        weights = units.weight_before[stops[lasts]] - units.weight_before[starts[firsts]]
+        match = np.cumsum(firsts) - 1
+        counts = np.isin(match, match[weights[match] >= self.least[passages]])
+        firsts, lasts = firsts & counts, lasts & counts
+        blocked = units.mask(starts[firsts], stops[lasts]) | units.is_border
+        lefts = reach(units, blocked, starts[firsts], passages[firsts], BEFORE, self.satellites, self.slot)
+        rights = reach(units, blocked, stops[lasts] - 1, passages[lasts], AFTER, self.satellites, self.slot)
+        covered = units.mask(lefts, rights + 1)
+        openers = starts[counts & self.takes_rest[passages]]
+        covered |= appendices(units, covered, openers)
+        return with_slots(units, covered, self.slot)
+
+
+def beside(blocked: np.ndarray, edges: np.ndarray, side: int, slot: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each edge, the places up to a slot away on one side, and which of them come before any blocked one."""
+    places = (edges[:, None] + side * np.arange(1, slot + 2)).clip(0, len(blocked) - 1)
+    return places, ~np.logical_or.accumulate(blocked[places], axis=1)
+
+
+def satellite_keys(words: np.ndarray, passages: np.ndarray, side: int) -> np.ndarray:
+    return scramble(words + scramble((2 * passages + (side == AFTER)).astype(np.uint64)))
+
+
+def reach(
+    units: Units,
+    blocked: np.ndarray,
+    edges: np.ndarray,
+    passages: np.ndarray,
+    side: int,
+    satellites: np.ndarray,
+    slot: int,
+) -> np.ndarray:
+    """Move each edge of a passage outwards, from one of its satellites to the next."""
+    edges, moving = edges.copy(), np.arange(len(edges))
+    while len(moving):
+        places, is_free = beside(blocked, edges[moving], side, slot)
+        found = is_free & is_among(satellite_keys(units.keys[places], passages[moving, None], side), satellites)
+        moving, found = moving[found.any(axis=1)], found[found.any(axis=1)]
+        edges[moving] += side * (found.argmax(axis=1) + 1)
+    return edges
+
+
+def appendices(units: Units, covered: np.ndarray, openers: np.ndarray) -> np.ndarray:
+    """From each opener to the end of its text, unless no message comes before it."""
+    texts, words = units.text_of[openers], np.cumsum(np.where(covered, 0, units.word_weights))
+    has_message = words[openers] > words[units.borders[texts]]
+    return units.mask(openers[has_message], units.borders[texts[has_message] + 1])
+
+
+def bodies(units: Units, covered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The stretches that are not covered, and whether each is its text's body: the one with the most words."""
+    starts, stops = runs(~covered & ~units.is_border)
+    words, texts = np.cumsum(units.word_weights), units.text_of[starts]
+    order = np.lexsort((words[starts - 1] - words[stops - 1], texts))
+    is_body = np.zeros(len(starts), bool)
+    is_body[order[np.diff(texts, prepend=-1) > 0]] = True
+    return starts, stops, is_body
+
+
+def with_slots(units: Units, covered: np.ndarray, slot: int) -> np.ndarray:
+    """Also cover the few words that are left in or around boilerplate, such as a name."""
+    starts, stops, is_body = bodies(units, covered)
+    is_slot = ~is_body & (stops - starts <= slot)
+    return covered | units.mask(starts[is_slot], stops[is_slot])

@@ -1,0 +1,90 @@
+"""From a sample of texts to the boilerplate that a model remembers, and the account that the user gets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.boilerplate.cutting import Boilerplate
+from local_core.boilerplate.excerpts import Excerpts
+from local_core.boilerplate.forms import fixed_forms
+from local_core.boilerplate.judging import Judge
+from local_core.boilerplate.passages import LONG, SLOT, WIDTH, Passage, add_satellites, cover, find_passages
+from local_core.boilerplate.units import Units
+
+_HARMFUL_PART = 0.2
+"""A text is harmed if this much of it is boilerplate."""
+_HARMED_SHARE, _BADLY_HARMED_SHARE = 0.05, 0.02
+"""A second reading pays if so many texts are harmed, or so many by a long passage."""
+_SHOWN_LENGTH = 200
+
+
+@dataclass
+class Ignored:
+    """A passage of boilerplate, as the user is told of it."""
+
+    text: str
+    """As one document has it."""
+    share: float
+    """Of the sampled texts, those that hold it."""
+    with_rest: bool
+    """Whether all that follows it is ignored too."""
+
+
+@dataclass
+class Findings:
+    boilerplate: Boilerplate
+    ignored: list[Ignored]
+
+
+def find_boilerplate(excerpts: Excerpts) -> Findings | None:
+    """None if there is too little to matter."""
+    units = Units.of(excerpts.texts)
+    suspects = fixed_forms(units, find_passages(units))
+    if not suspects or not _does_harm(units, cover(units, suspects), excerpts.omitted):
+        return None
+    add_satellites(units, suspects)
+    accepted = Judge(units, suspects).decide()
+    if not accepted:
+        return None
+    boilerplate = _remembered(units, accepted)
+    if not _does_harm(units, boilerplate.cover(units), excerpts.omitted):
+        return None
+    return Findings(boilerplate, _described(units, accepted))
+
+
+def _does_harm(units: Units, covered: np.ndarray, omitted: np.ndarray) -> bool:
+    characters = np.diff(units.starts, append=len(units.joined))
+    cut, whole = np.bincount(units.text_of, characters * covered), np.bincount(units.text_of, characters) + omitted
+    is_harmed, is_long = cut >= _HARMFUL_PART * whole, np.bincount(units.text_of, units.weights * covered) >= LONG
+    return bool(is_harmed.mean() >= _HARMED_SHARE or (is_harmed & is_long).mean() >= _BADLY_HARMED_SHARE)
+
+
+def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
+    starts, stops, hashes = units.shingles(WIDTH)
+    size = max(passage.number for passage in accepted) + 1
+    least, takes_rest = np.zeros(size, np.int64), np.zeros(size, bool)
+    owners: dict[int, int] = {}
+    # A shingle that two passages share goes to the shorter, which would otherwise not be recognised.
+    for passage in sorted(accepted, key=lambda passage: -passage.weight):
+        first = passage.starts[0]
+        inside = hashes[(starts >= first) & (stops <= first + passage.length)]
+        owners |= dict.fromkeys(inside.tolist(), passage.number)
+        least[passage.number], takes_rest[passage.number] = min(passage.weight, LONG), accepted[passage]
+    shingles = sorted(owners)
+    satellites = np.unique(np.concatenate([passage.satellites for passage in accepted]))
+    passages = np.array([owners[shingle] for shingle in shingles], np.int64)
+    return Boilerplate(np.array(shingles, np.uint64), passages, least, takes_rest, satellites, WIDTH, SLOT)
+
+
+def _text(units: Units, passage: Passage) -> str:
+    first = passage.starts[0]
+    return " ".join(units.joined[units.starts[first] : units.stops[first + passage.length - 1]].split())[:_SHOWN_LENGTH]
+
+
+def _described(units: Units, accepted: dict[Passage, bool]) -> list[Ignored]:
+    n_texts = len(units.borders) - 1
+    found = [
+        Ignored(_text(units, passage), round(len(passage.texts) / n_texts, 3), rest)
+        for passage, rest in accepted.items()
+    ]
+    return sorted(found, key=lambda ignored: -ignored.share)

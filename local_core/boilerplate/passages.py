@@ -1,0 +1,120 @@
+"""Find the passages that many texts of a sample share, whatever they mean."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.boilerplate.cutting import AFTER, BEFORE, beside, reach, satellite_keys
+from local_core.boilerplate.units import WORD, Units, is_among
+
+WIDTH = 4 * WORD
+"""The shortest passage: four words, or six Chinese characters."""
+LONG = 8 * WORD
+"""People seldom write so much alike by chance."""
+SLOT = 3
+MANY = 20
+"""Enough texts to judge a passage on weaker signs."""
+MOST = 0.75
+
+_FEWEST_TEXTS = 4
+_SMALL_FILE = 100
+"""Up to this many texts, one fewer will do."""
+_LEAST_SHARE = 1 / 300
+_MOST_PASSAGES = 200
+_NEARLY_ALL = 0.8
+_DEVIATIONS = 2.5
+
+
+@dataclass(eq=False)
+class Passage:
+    """The same units in several places."""
+
+    number: int
+    starts: np.ndarray
+    length: int
+    weight: int
+    texts: np.ndarray
+    """Those that hold it, ascending."""
+
+    def __post_init__(self) -> None:
+        self.satellites = np.empty(0, np.uint64)
+        self.edges = {BEFORE: self.starts, AFTER: self.starts + self.length - 1}
+        """Its first and last unit in each place, with the satellites."""
+
+
+def find_passages(units: Units) -> list[Passage]:
+    """Grow each of the commonest shingles into a passage. No two overlap, and the commonest come first."""
+    n_texts = len(units.borders) - 1
+    fewest = max(_FEWEST_TEXTS - (n_texts <= _SMALL_FILE), round(_LEAST_SHARE * n_texts))
+    starts, stops, hashes = units.shingles(WIDTH)
+    seeds = _equal_groups(hashes, fewest)
+    words = np.append(0, np.cumsum(units.word_weights))
+    # A date alone would come first, and keep the words around it from being found.
+    seeds = [seed for seed in seeds if words[stops[seed[0]]] - words[starts[seed[0]]] > WIDTH / 2]
+    taken = units.is_border.copy()
+    found: list[Passage] = []
+    for seed in sorted(seeds, key=len, reverse=True):
+        length = int(stops[seed[0]] - starts[seed[0]])
+        places = starts[seed][~taken[starts[seed, None] + np.arange(length)].any(axis=1)]
+        if len(set(units.text_of[places].tolist())) >= fewest:
+            places, length = _grow(units, taken, places, length, fewest)
+            taken[places[:, None] + np.arange(length)] = True
+            weight = int(units.weights[places[0] : places[0] + length].sum())
+            found.append(Passage(len(found), places, length, weight, np.unique(units.text_of[places])))
+            if len(found) == _MOST_PASSAGES:
+                break
+    return found
+
+
+def _equal_groups(hashes: np.ndarray, fewest: int) -> list[np.ndarray]:
+    """The places of each hash that occurs often enough."""
+    ordered = np.sort(hashes)
+    common = np.unique(ordered[fewest - 1 :][ordered[fewest - 1 :] == ordered[: max(len(ordered) - fewest + 1, 0)]])
+    places = np.flatnonzero(is_among(hashes, common))
+    places = places[np.argsort(hashes[places], kind="stable")]
+    return np.split(places, np.flatnonzero(np.diff(hashes[places])) + 1) if len(places) else []
+
+
+def _grow(units: Units, taken: np.ndarray, starts: np.ndarray, length: int, fewest: int) -> tuple[np.ndarray, int]:
+    """Add a unit for as long as nearly all places agree on it."""
+    for side in (AFTER, BEFORE):
+        while True:
+            places = starts + length if side == AFTER else starts - 1
+            keys = units.keys[places]
+            agrees = (keys == np.sort(keys)[len(keys) // 2]) & ~taken[places]
+            if np.count_nonzero(agrees) < max(fewest, _NEARLY_ALL * len(starts)):
+                break
+            starts, length = starts[agrees] - (side == BEFORE), length + 1
+    return starts, length
+
+
+def add_satellites(units: Units, passages: list[Passage]) -> None:
+    """Give each passage the words beside it that it nearly always has, or that are seldom found anywhere else."""
+    blocked = units.is_border | cover(units, passages)
+    words, word_of = np.unique(units.keys, return_inverse=True)
+    uses = np.bincount(word_of[~blocked], minlength=len(words))
+    share = len(np.unique(np.concatenate([passage.texts for passage in passages]))) / (len(units.borders) - 1)
+    for side in (BEFORE, AFTER):
+        growing, is_near = passages, np.zeros(len(units), bool)
+        while growing:
+            windows = [beside(blocked, passage.edges[side], side, SLOT) for passage in growing]
+            for places, is_free in windows:
+                is_near[places[is_free]] = True
+            near = np.bincount(word_of[is_near], minlength=len(words))
+            by_chance = uses * share + _DEVIATIONS * np.sqrt(uses * share * (1 - share))
+            is_bound = (near >= _NEARLY_ALL * uses) & (near > by_chance) & (near >= _FEWEST_TEXTS)
+            grown = []
+            for passage, (places, is_free) in zip(growing, windows, strict=True):
+                seen, counts = np.unique(word_of[places[is_free]], return_counts=True)
+                own = words[seen[is_bound[seen] | (counts >= _NEARLY_ALL * len(places))]]
+                numbers, edges = np.full(len(places), passage.number), passage.edges[side]
+                passage.satellites = np.union1d(passage.satellites, satellite_keys(own, numbers[:1], side))
+                passage.edges[side] = reach(units, blocked, edges, numbers, side, passage.satellites, SLOT)
+                if (passage.edges[side] != edges).any():
+                    grown.append(passage)
+            growing = grown
+
+
+def cover(units: Units, passages: list[Passage]) -> np.ndarray:
+    firsts, lasts = ([np.empty(0, int), *(passage.edges[side] for passage in passages)] for side in (BEFORE, AFTER))
+    return units.mask(np.concatenate(firsts), np.concatenate(lasts) + 1)

@@ -1,0 +1,42 @@
+"""Read the input for a fit. It is read a second time only if the first reading shows boilerplate."""
+
+from dataclasses import dataclass, field, replace
+
+from local_core.boilerplate.finding import Findings, Ignored, find_boilerplate
+from local_core.data.block_maker import InputForm
+from local_core.data.blocks import Block
+from local_core.engine.stage import DataSet, Engine, Partial
+from local_core.methods.base import Method
+from local_core.methods.corpus import take_census
+
+_NOTE = "boilerplate"
+
+
+@dataclass
+class Reading:
+    data: DataSet[Block]
+    census: Partial
+    form: InputForm
+    """With the boilerplate that was cut."""
+    ignored: list[Ignored] = field(default_factory=list)
+
+
+def read_input(engine: Engine, method: Method, form: InputForm) -> Reading:
+    if form.terms is None or not method.ignores_boilerplate:
+        return _read(engine, method, form)
+    findings: Findings | None = engine.recall(_NOTE)
+    if findings is None:
+        # Encoding is too slow to be done twice, so it waits until the texts are final.
+        first = _read(engine, method, replace(form, encoder=None), excerpts=True)
+        with engine.progress.stage("boilerplate"):
+            findings = next(map(find_boilerplate, first.census.pop("excerpts", [])), None)
+        if findings is None:
+            return first if form.encoder is None else _read(engine, method, form)
+        del first
+        engine.note(_NOTE, findings)
+    return replace(_read(engine, method, replace(form, boilerplate=findings.boilerplate)), ignored=findings.ignored)
+
+
+def _read(engine: Engine, method: Method, form: InputForm, excerpts: bool = False) -> Reading:
+    data = engine.read(replace(method.block_maker(form), excerpts=excerpts), method.check_size)
+    return Reading(data, take_census(engine, data, method), form)

@@ -1,0 +1,138 @@
+"""What is taken for boilerplate, and what is cut."""
+
+import random
+import re
+
+import pytest
+
+from local_core.boilerplate.excerpts import Excerpts
+from local_core.boilerplate.finding import find_boilerplate
+from tests.footers import CHINESE, ENGLISH, messages, with_footers
+
+
+def find(texts):
+    return find_boilerplate(Excerpts.of(texts))
+
+
+def letters(texts):
+    return [re.sub(r"\W", "", text) for text in texts]
+
+
+@pytest.fixture(scope="module")
+def boilerplate():
+    return find(with_footers(messages(400)[0], ENGLISH)).boilerplate
+
+
+@pytest.mark.parametrize("layout", ["{text} {footer}", "{text}{footer}", "{text}.\n\n--\n{footer}", "{footer}\n{text}"])
+@pytest.mark.parametrize("share", [0.2, 0.6, 1])
+@pytest.mark.parametrize("chinese", [False, True])
+def test_only_the_message_is_left(chinese, share, layout):
+    clean, _ = messages(600, chinese)
+    texts = with_footers(clean, CHINESE if chinese else ENGLISH, share, layout)
+    assert letters(find(texts).boilerplate.cut(texts)) == letters(clean)
+
+
+@pytest.mark.parametrize("chinese", [False, True])
+def test_a_small_file(chinese):
+    clean, _ = messages(30, chinese)
+    texts = with_footers(clean, (CHINESE if chinese else ENGLISH)[:2])
+    assert letters(find(texts).boilerplate.cut(texts)) == letters(clean)
+
+
+def test_a_footer_below_long_texts():
+    texts = [" ".join(messages(60, seed=seed)[0]) for seed in range(50)]
+    notice = " ".join(f"clause{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(120))
+    assert find([f"{text}\n{notice}" for text in texts]).boilerplate.cut([f"Hello.\n{notice}"]) == ["Hello."]
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Where is it? Best wishes, Olu Brandt, Front Desk, Gull Rock Ferries Ltd, phone 5", "Where is it?"),
+        ("Late! Case 7 was opened by Zed on 1 March 2040 through the help page.", "Late!"),
+        ("<p>Late again.</p><p>SENT FROM MY <b>PEBBLE</b></p>", "Late again."),
+        ("Late again. This note is private and meant\r\nfor its addressee alone. If", "Late again."),
+        ("Sent from my Pebble", ""),
+        ("It is not for you to say, and it was sent from my <i>office</i>.", None),
+        ("", None),
+        ("\0 😀 \ud800", None),
+    ],
+)
+def test_new_texts(boilerplate, text, left):
+    [cut] = boilerplate.cut([text])
+    assert cut == text if left is None else cut.strip() == left
+
+
+def test_a_text_is_cut_whatever_its_batch(boilerplate):
+    texts = [*with_footers(messages(40, seed=1)[0], ENGLISH), "goal Sent from", "my Pebble goal", "", "12", "34"]
+    assert boilerplate.cut(texts) == [boilerplate.cut([text])[0] for text in texts]
+    assert boilerplate.cut([]) == []
+
+
+@pytest.mark.parametrize(
+    ("chinese", "layout"),
+    [
+        (False, "I have asked you three times to put this right. {}"),
+        (False, "{}. I have asked you three times to put this right."),
+        (False, "I am writing to make a formal complaint about the {}"),
+        (True, "{}。这个问题反映了很多次都没有人来解决。"),
+    ],
+)
+def test_a_phrase_of_one_topic_stays(chinese, layout):
+    clean, labels = messages(400, chinese)
+    texts = [
+        layout.format(text) if label == 0 and len(text) % 4 else text for text, label in zip(clean, labels, strict=True)
+    ]
+    assert find(texts) is None
+    found = find(with_footers(texts, (CHINESE if chinese else ENGLISH)[:2], layout="{text}\n{footer}"))
+    assert found.boilerplate.cut(texts) == texts
+
+
+def test_a_phrase_that_is_most_of_its_message_stays():
+    rng = random.Random(0)
+    fillers = ["please", "today", "hello", "thanks", "quickly", "again", "now", "sir"]
+    requests = [" ".join(rng.sample(fillers, 3)) + ". Reset my online account password" for _ in range(60)]
+    others = [f"{' '.join(rng.sample(fillers, 3))} {text}" for text in messages(300)[0]]
+    assert find(requests + others) is None
+
+
+@pytest.mark.parametrize("time", ["2031-03-01 10:{:02}:07 ", "Mar 1 10:{:02}:07 "])
+def test_log_lines_keep_their_templates(time):
+    rng = random.Random(0)
+    kinds = ["Payment was accepted by the gateway:", "Session has expired and was closed:", "Quota is nearly used up:"]
+    values = [["ann", "bo", "cy", "di"], ["north", "south", "east"], ["web", "app", "kiosk"]]
+    lines = [time.format(n % 60) + " ".join([rng.choice(kinds), *map(rng.choice, values)]) for n in range(300)]
+    assert find(lines) is None
+
+
+def test_a_reply_is_cut_to_its_end_but_a_postscript_stays():
+    rng = random.Random(0)
+    polite = ["感谢", "光临", "宝贵", "意见", "期待", "歉意", "改进", "支持", "尊敬", "衷心", "努力", "谅解"]
+    clean, _ = messages(600, chinese=True)
+    replies = [f"商家回复2031年3月{n % 28}日：{''.join(rng.sample(polite, 8))}" for n in range(100)]
+    later = messages(100, chinese=True, seed=1)[0]
+    postscripts = [f"追加评论2031年4月{n % 28}日：{text}" for n, text in enumerate(later)]
+    texts = [text + end for text, end in zip(clean, replies + postscripts + [""] * 400, strict=True)]
+    found = find(texts)
+    assert {ignored.text[:4]: ignored.with_rest for ignored in found.ignored} == {"商家回复": True, "追加评论": False}
+    expected = [text + end for text, end in zip(clean, [""] * 100 + later + [""] * 400, strict=True)]
+    assert letters(found.boilerplate.cut(texts)) == letters(expected)
+
+
+def test_a_byline_on_long_texts_is_not_worth_a_second_reading():
+    texts = [" ".join(messages(30, seed=seed)[0]) for seed in range(100)]
+    assert find(with_footers(texts, ["Reporting by the Gull Rock news desk."])) is None
+
+
+@pytest.mark.parametrize("texts", [[], [""], ["a \ud800"], ["one two three four five"] * 9, messages(300)[0]])
+def test_nothing_to_find(texts):
+    assert find(texts) is None
+
+
+def test_the_sample_does_not_depend_on_the_batches():
+    texts = [text * (1 + n % 90) for n, text in enumerate(messages(1000)[0])] * 2
+    whole = Excerpts.of(texts)
+    random.Random(0).shuffle(texts)
+    parts = [Excerpts.of(texts[first::7]) for first in range(7)]
+    [merged] = Excerpts.merged(Excerpts.merged(parts[:3]) + parts[3:])
+    assert merged.texts == whole.texts and 100 < len(whole.texts) < 1000

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
-from jobs.task.records import Fields, Record, parse_json_line, undecodable
+from jobs.task.records import DAMAGE, MARK_DAMAGE, Fields, Record, column_key, parse_json_line, undecodable
 from local_core.data.documents import Documents
 from local_core.errors import InputError
+
+
+class NoTextField(InputError):
+    """The arguments are the message and the record's id."""
 
 
 @dataclass(frozen=True)
@@ -13,17 +17,24 @@ class LineFormat:
     encoding: str = "utf-8"
     text_columns: tuple[str, ...] = ("text",)
     id_column: str | None = None
+    keep_going: bool = False
+    """Read a line with invalid bytes all the same."""
 
     def record(self, line: bytes, row: str) -> Record:
-        try:
-            text = line.decode(self.encoding).removeprefix("\ufeff")
-        except UnicodeDecodeError:
-            raise undecodable(row, self.encoding) from None
+        text = line.decode(self.encoding, MARK_DAMAGE).removeprefix("\ufeff")
+        if DAMAGE in text:
+            if not self.keep_going:
+                raise undecodable(row, self.encoding)
+            text = text.replace(DAMAGE, "\ufffd")
         return parse_json_line(text, row) if self.is_json else {"text": text}
 
     def document(self, line: bytes, row: str) -> tuple[str, str]:
         """The line's id and text."""
-        return Fields(self.text_columns, self.id_column).id_and_text(self.record(line, row), row)
+        record = self.record(line, row)
+        document_id, text = Fields(self.text_columns, self.id_column).id_and_text(record, row)
+        if not text and set(map(column_key, self.text_columns)).isdisjoint(map(column_key, record)):
+            raise NoTextField(f'{row} has no field "{self.text_columns[0]}".', document_id)
+        return document_id, text
 
 
 class LineBatch:
@@ -43,6 +54,8 @@ class LineBatch:
         problem = ""
         try:
             document_id, text = line_format.document(line, row)
+        except NoTextField as error:
+            text, (problem, document_id) = "", error.args
         except InputError as error:
             document_id, text, problem = "", "", str(error)
         self.documents.rows.append(row)

@@ -1,5 +1,6 @@
 """From one record to an id and a text, in the same way in a mapper and in the readers of local files."""
 
+import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ from local_core.errors import InputError
 Record = dict[str, Any]
 
 MAX_DOCUMENT_CHARACTERS = 20_000_000
+MAX_NESTING = 100
+
+MARK_DAMAGE, DAMAGE = "peakmeans.mark", "\udc80"
+"""An error handler for decoding, and what it puts for invalid bytes. No valid text decodes to that."""
 
 JSON_DECODER = json.JSONDecoder(strict=False)
 """Takes what orjson does not: NaN, lone surrogates, raw tabs in strings and integers beyond 64 bits."""
@@ -19,7 +24,18 @@ JSON_DECODER = json.JSONDecoder(strict=False)
 # How pandas, R, databases and Excel write a missing value.
 _MISSING = frozenset({"nan", "null", "none", "na", "n/a", "<na>", "\\n", "#n/a", "#value!", "#ref!", "#name?"})
 _PLAIN = frozenset({str, int, bool, type(None)})
+_NESTED = frozenset({dict, list})
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _mark_damage(error: Any) -> tuple[str, int]:
+    """Windows writes € as 0x80 in GBK, which Python's GBK does not know."""
+    if error.encoding.startswith("gb"):
+        return "€" if error.object[error.start] == 0x80 else DAMAGE, error.start + 1
+    return DAMAGE, error.end
+
+
+codecs.register_error(MARK_DAMAGE, _mark_damage)
 
 
 def parse_json_line(line: bytes | str, place: str) -> Record:
@@ -37,22 +53,27 @@ def parse_json_line(line: bytes | str, place: str) -> Record:
     try:
         text = line if isinstance(line, str) else line.decode()
         # Joining files leaves byte-order marks at the start of lines.
-        return as_record(without_surrogates(JSON_DECODER.decode(text.lstrip("\ufeff"))), place)
+        value = without_surrogates(JSON_DECODER.decode(text.lstrip("\ufeff")))
     except UnicodeDecodeError as error:
         raise undecodable(place, "utf-8") from error
     except (ValueError, RecursionError) as error:
         raise broken_json(place, error) from error
+    return as_record(value, place)
 
 
 def broken_json(place: str, error: Exception) -> InputError:
-    cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "too deep or too long a value"
+    if isinstance(error, RecursionError):
+        return _too_deep(place)
+    cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "too long a number"
     return InputError(f"{place} is not valid JSON ({cause}). Repair or remove it.")
 
 
+def _too_deep(place: str) -> InputError:
+    return InputError(f"{place} is nested deeper than the limit of {MAX_NESTING} levels. Flatten or remove it.")
+
+
 def undecodable(place: str, encoding: str) -> InputError:
-    return InputError(
-        f"{place} is not valid {encoding}. Name the file's encoding with --encoding, or save it as UTF-8."
-    )
+    return InputError(f"{place} is not valid {encoding}. Repair it, or name the file's encoding with --encoding.")
 
 
 def too_long(place: str) -> InputError:
@@ -77,12 +98,30 @@ def as_record(value: Any, place: str) -> Record:
         return {"text": value}
     if not isinstance(value, dict):
         raise InputError(f'{place} is neither an object nor a string. Write each document as {{"text": "..."}}.')
+    if _NESTED.isdisjoint(map(type, value.values())):
+        return value
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):
+        groups = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [
+            cell
+            for cells in groups
+            if not _NESTED.isdisjoint(map(type, cells))
+            for cell in cells
+            if type(cell) in _NESTED
+        ]
+        if not level:
+            return _flattened(value)
+    raise _too_deep(place)
+
+
+def _flattened(value: Record) -> Record:
     if dict not in map(type, value.values()):
         return value
     record: Record = {}
     for name, cell in value.items():
         if isinstance(cell, dict):
-            record.update((f"{name}.{inner}", item) for inner, item in as_record(cell, place).items())
+            record.update((f"{name}.{inner}", item) for inner, item in _flattened(cell).items())
         else:
             record[name] = cell
     return record

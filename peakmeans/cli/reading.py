@@ -22,3 +22,6 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--input-format", choices=INPUT_FORMATS, help="text is one document a line (default: by name and content)"
     )
+    group.add_argument(
+        "--keep-going", action="store_true", help="name each damaged line or document and go on, instead of stopping"
+    )

@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
-from peakmeans.io.reading.sources import find_sources, open_source, unpacked
+from peakmeans.io.reading.listing import find_sources
+from peakmeans.io.reading.streams import open_source, unpacked
 
 
 def rows_on_hdfs(assigned: Iterable[str], inputs: Sequence[str], input_format: str | None) -> dict[str, str]:

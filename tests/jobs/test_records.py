@@ -59,7 +59,7 @@ def test_any_text_can_be_written_as_utf8_and_any_whole_number_keeps_its_digits(n
     ("line", "cause"),
     [
         (b'{"text": "cut', "not valid JSON"),
-        (b"[" * 100_000, "not valid JSON"),
+        (b"[" * 100_000, "nested deeper than the limit of 100"),
         (b"12", "neither an object nor a string"),
         (b'{"text": "\xff"}', "not valid utf-8"),
     ],

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from jobs.task.records import Fields, Record, as_text, cell_of, column_key
 from local_core.errors import InputError
@@ -9,9 +10,44 @@ from local_core.errors import InputError
 SAMPLE_RECORDS = 500
 """How many leading records the choice of columns looks at."""
 
-_HAN = re.compile("[\u3400-\u9fff]")
+PROSE_WORDS = 4
+"""How many words a column averages if it holds sentences."""
 
+_HAN = re.compile("[\u3400-\u9fff]")
 _LETTER = re.compile(r"[^\W\d_\u3400-\u9fff]")
+_TEXT_NAME = re.compile(
+    r"(?:[a-z]+[ _.-]){0,2}(?:text|content|body|comment|review|message|feedback|description|summary|subject|title"
+    r"|abstract|answer|response|note|remark|question|complaint|verbatim|tweet|sentence|query)s?"
+    r"|(?![没无有还不])\w{0,4}(?:文本|内容|正文|评论|评价|意见|建议|反馈|留言|描述|原因|备注|标题|主题|摘要|详情|回答"
+    r"|內容|評論|評價|意見|建議|備註|標題)|问题"
+)
+_CLASS_COLUMNS = ("label", "class", "target")
+"""As a dimension, such a column would give the answer away."""
+
+
+class RepeatedName(str):
+    """The name given to a column that is called like an earlier one, as Jira calls each comment's."""
+
+    first: str
+
+
+def distinct_names(names: Iterable[str], numbers: Iterable[int]) -> list[str]:
+    """Columns without a name take their number, and a repeated name gets its column's number added."""
+    distinct: dict[str, str] = {}
+    for given, number in zip(names, numbers, strict=False):
+        name = given or str(number)
+        while column_key(name) in distinct:
+            name = RepeatedName(f"{name} {number}")
+            name.first = column_key(given)
+        distinct[column_key(name)] = name
+    return list(distinct.values())
+
+
+def with_repeats(columns: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+    """Each column, followed by the others that the file calls the same."""
+    repeats = [name for name in names if isinstance(name, RepeatedName)]
+    groups = ([column, *(name for name in repeats if name.first == column_key(column))] for column in columns)
+    return tuple(dict.fromkeys(str(name) for group in groups for name in group))
 
 
 def column_names(records: Iterable[Record]) -> list[str]:
@@ -29,7 +65,7 @@ def find_column(wanted: str, names: Sequence[str]) -> str | None:
 def require_column(wanted: str, names: Sequence[str], source: str) -> str:
     name = find_column(wanted, names)
     if name is None:
-        raise InputError(f'{source} has no column "{wanted}". Choose from: {_listed(names)}.')
+        raise InputError(f'{source} has no column "{wanted}". Choose from: {listed(names)}.')
     return name
 
 
@@ -37,6 +73,29 @@ def count_words(text: str) -> float:
     """Roughly how many words the start of a text has. Numbers count for none, and a URL or a code for one."""
     text = text[:300]
     return len(_HAN.findall(text)) / 2 + sum(1 for token in text.split() if _LETTER.search(token))
+
+
+def mean_words(records: Sequence[Record], name: str) -> float:
+    """Over the first cells of a column that are not empty."""
+    texts = _texts(records, name)[:100]
+    return sum(map(count_words, texts)) / max(len(texts), 1)
+
+
+def _texts(records: Sequence[Record], name: str) -> list[str]:
+    return [text for record in records if (text := as_text(cell_of(record, name)).strip())]
+
+
+def names_text(name: str) -> bool:
+    """Whether people give this name to a column of text."""
+    return bool(_TEXT_NAME.fullmatch(column_key(name)))
+
+
+def is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
 
 
 def choose_id_column(names: Sequence[str], source: str, id_column: str | None = None) -> str | None:
@@ -51,26 +110,29 @@ def choose_fields(
     id_column = choose_id_column(names, source, id_column)
     if text_columns:
         return Fields(tuple(require_column(column, names, source) for column in text_columns), id_column)
-    prose = _prose_columns(records, [name for name in names if name != id_column])
+    prose = prose_columns(records, names, id_column)
     if len(prose) == 1:
         return Fields((prose[0],), id_column)
     if prose:
         raise InputError(
-            f"{source} has text in several columns: {_listed(prose)}. "
+            f"{source} has text in several columns: {listed(prose)}. "
             "Choose one with --text-column, or repeat the option to join them."
         )
-    raise InputError(f"{source} has no column of text among {_listed(names)}. Name one with --text-column.")
+    raise InputError(f"{source} has no column of text among {listed(names)}. Name one with --text-column.")
 
 
-def _prose_columns(records: Sequence[Record], names: Sequence[str]) -> list[str]:
+def prose_columns(records: Sequence[Record], names: Sequence[str], id_column: str | None) -> list[str]:
+    """The columns that could be the text."""
+    names = [name for name in names if name != id_column and not isinstance(name, RepeatedName)]
     if len(names) == 1 and column_key(names[0]) == "text":
         return list(names)
-    values = {name: [text for record in records if (text := as_text(cell_of(record, name))).strip()] for name in names}
+    values = {name: _texts(records, name) for name in names}
     words = {name: sum(map(count_words, texts[:100])) / len(texts[:100]) for name, texts in values.items() if texts}
     # Sentences if any column has them, or else phrases, or else single words. But an empty column may be where the
     # text should have been, and then a column of people's names must not stand in for it.
     has_empty = any(not texts and not name.isdigit() for name, texts in values.items())
-    tiers = ([name for name in words if words[name] >= least] for least in ((4,) if has_empty else (4, 2, 0.5)))
+    bars = (PROSE_WORDS,) if has_empty else (PROSE_WORDS, 2, 0.5)
+    tiers = ([name for name in words if words[name] >= least] for least in bars)
     prose = next(filter(None, tiers), [])
     named_text = find_column("text", names)
     if named_text and (named_text in prose or not prose or named_text not in words):
@@ -79,5 +141,33 @@ def _prose_columns(records: Sequence[Record], names: Sequence[str]) -> list[str]
     return [name for name in prose if len(set(values[name])) > len(values[name]) / 2] or prose
 
 
-def _listed(names: Sequence[str]) -> str:
+def number_columns(records: Sequence[Record], source: str, id_column: str | None, others: Sequence[str]) -> list[str]:
+    """The dimensions of a table of vectors; none if it has text. `others` are columns that have another use."""
+    names = column_names(records)
+    taken = {choose_id_column(names, source, id_column), *(find_column(column, names) for column in others)}
+    columns, n_classes = [], 0
+    for name in (name for name in names if name not in taken):
+        values = _texts(records, name)
+        if not values and name.isdigit():  # no name and no values, as after a trailing delimiter
+            continue
+        if not values or column_key(name) == "text":
+            return []
+        if all(map(is_number, values)):
+            columns += [name] * (column_key(name) not in _CLASS_COLUMNS)
+        elif _holds_classes(name, values):
+            n_classes += 1
+        else:
+            return []
+    # One number beside short words is more likely a rating or a count.
+    return columns if len(columns) > n_classes else []
+
+
+def _holds_classes(name: str, values: Sequence[str]) -> bool:
+    """Whether a column has a few short names, such as those of species."""
+    if names_text(name) or any(count_words(value) > 3 for value in values) or any(map(is_number, values)):
+        return False
+    return column_key(name) in _CLASS_COLUMNS or len(set(values)) <= min(20, len(values) / 4)
+
+
+def listed(names: Sequence[str]) -> str:
     return ", ".join(f'"{name[:60]}"' for name in names[:40]) + (", ..." if len(names) > 40 else "")

@@ -2,65 +2,72 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import IO, AnyStr, BinaryIO
 
-from jobs.task.records import MAX_DOCUMENT_CHARACTERS, too_long, undecodable
+from jobs.task.records import DAMAGE, MARK_DAMAGE, MAX_DOCUMENT_CHARACTERS, too_long, undecodable
 from local_core.errors import InputError
-from peakmeans.io.reading.sources import BLOCK_BYTES, Announce, unpacked
+from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.streams import BLOCK_BYTES, unpacked
 
 MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a character
 
 # utf_16 and utf_32 are tried only after a byte-order mark. cp950 is Big5 as Windows writes it.
-ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "gb18030", "cp950", "cp1252")
+ENCODINGS = ("utf_16", "utf_32", "utf_16_le", "gb18030", "cp950", "cp1252")
 # A list may have a word or two, which is too little to tell GBK from the other legacy encodings.
-WORD_LIST_ENCODINGS = ("utf_8", "utf_16", "gb18030")
+WORD_LIST_ENCODINGS = ("utf_16", "gb18030")
 
-_DAMAGE = "\udc80"
-"""Stands for an invalid byte. No valid text decodes to it."""
-
-codecs.register_error("peakmeans.mark", lambda error: (_DAMAGE, error.end))
+_SAMPLE_BYTES, _ENOUGH_BYTES = 1 << 16, 100
+_ASCII = bytes(range(128))
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_LINE_END = re.compile(r"\r+\n|\r|\n")
 
 
 class TextFile:
     """The text of an open file. Each method starts again from its beginning."""
 
-    def __init__(
-        self, file: BinaryIO, name: str, encoding: str | None, announce: Announce, among: Sequence[str] = ENCODINGS
-    ) -> None:
-        self.name, self._open = name, partial(unpacked, file, name)
-        self._encoding = _known(encoding or _detect(self._open(), name, among))
-        if encoding is None and self._encoding != "utf-8":
-            announce(f"decoded as {self._encoding} (if that is wrong, use --encoding or save it as UTF-8)")
+    def __init__(self, file: BinaryIO, notices: Notices, encoding: str | None, among: Sequence[str] = ENCODINGS):
+        self.name, self._notices, self._open = notices.name, notices, partial(unpacked, file, notices.name)
+        self.encoding = _known(encoding or detect(self._open(), among))
         try:
-            self.start = self._text().read(BLOCK_BYTES).removeprefix("\ufeff")
+            self.start = self._text("").read(_SAMPLE_BYTES).removeprefix("\ufeff")
         except UnicodeError as error:  # UTF-16 with no byte-order mark
-            raise undecodable(f"{name}, line 1", self._encoding) from error
+            raise undecodable(f"{self.name}, line 1", self.encoding) from error
+        if encoding is None and self.encoding != "utf-8":
+            notices.announce(f"decoded as {self.encoding} (if that is wrong, use --encoding or save it as UTF-8)")
+        # A carriage return on its own ends lines in files from the old Mac, and is a stray character in others.
+        self._is_mac = self.start.count("\r") - self.start.count("\r\n") > self.start.count("\n")
 
     def blocks(self) -> Iterator[str]:
         line = 1
-        for block in iter(partial(self._text().read, BLOCK_BYTES), ""):
-            if _DAMAGE in block:
-                line += block.count("\n", 0, block.index(_DAMAGE))
-                raise undecodable(f"{self.name}, line {line}", self._encoding)
+        for block in iter(partial(self._text("").read, BLOCK_BYTES), ""):
+            if DAMAGE in block:
+                block = "\n".join(self._mended(part, at) for at, part in enumerate(block.split("\n"), line))
             yield block.removeprefix("\ufeff") if line == 1 else block
             line += block.count("\n")
 
-    def lines(self) -> Iterator[str]:
-        """With their ends, which may be those of Unix, Windows or the old Mac."""
-        for number, line in self._numbered(self._text()):
-            if _DAMAGE in line:
-                raise undecodable(f"{self.name}, line {number}", self._encoding)
-            yield line.lstrip("\ufeff")  # Joining files leaves byte-order marks at the start of lines.
+    def lines(self, has_header: bool = False) -> Iterator[str]:
+        """With their ends. Excel for the Mac ends rows, as a header shows, in another way than lines in a cell."""
+        first_end = _LINE_END.search(self.start)
+        is_mac = self._is_mac or (has_header and first_end is not None and first_end.group() == "\r")
+        for number, line in self._numbered(self._text("" if is_mac else "\n")):
+            # Joining files leaves byte-order marks at the start of lines.
+            yield (self._mended(line, number) if DAMAGE in line else line).lstrip("\ufeff")
 
     def json_lines(self) -> Iterator[tuple[int, bytes | str]]:
         """Numbered. UTF-8 stays as bytes, which the parser checks, and reads twice as fast."""
-        is_plain = self._encoding == "utf-8" and "\n" in self.start
+        is_plain = self.encoding == "utf-8" and not self._is_mac and not self._notices.keep_going
         return self._numbered(self._open()) if is_plain else enumerate(self.lines(), 1)
 
-    def _text(self) -> IO[str]:
-        return io.TextIOWrapper(self._open(), self._encoding, "peakmeans.mark", newline="")
+    def _mended(self, line: str, number: int) -> str:
+        if DAMAGE in line:
+            self._notices.fault(undecodable(f"{self.name}, line {number}", self.encoding))
+        return line.replace(DAMAGE, "\ufffd")
+
+    def _text(self, newline: str) -> IO[str]:
+        return io.TextIOWrapper(self._open(), self.encoding, MARK_DAMAGE, newline)
 
     def _numbered(self, stream: IO[AnyStr]) -> Iterator[tuple[int, AnyStr]]:
         for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD_BYTES), stream.read(0)), 1):
@@ -77,30 +84,40 @@ def _known(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def _detect(stream: BinaryIO, name: str, candidates: Sequence[str]) -> str:
-    # Plain ASCII reads the same in every candidate and says nothing about the rest.
-    blocks = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES), b"")
-    sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    if not sample:
-        return "utf-8"
-    if sample.endswith(b"\n") and b"\n\0" in sample:  # The other half of a line end in UTF-16.
-        sample += b"\0"
+def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
+    """The encoding of most of the text. A detector rules one out for a single bad byte, so it sees none."""
+    sample = stream.read(_SAMPLE_BYTES)
+    is_wide = sample.startswith(_WIDE_MARKS) or b"\n\0" in sample or sample[1:8:2] == b"\0\0\0\0"
+    if is_wide:
+        sample = sample.decode("utf-16-le", "ignore").encode("utf-16-le") if sample[:2] != b"\xfe\xff" else sample
+    else:
+        sample = _telling_lines(sample + stream.readline(_SAMPLE_BYTES), stream)
+        n_bytes = len(sample.translate(None, _ASCII))
+        # By chance, about a third of the bytes of GBK are valid UTF-8, and all but a few of a word or two may be.
+        n_invalid = len(sample) - len(_valid_part(sample, "utf-8"))
+        if n_invalid == 0 or (3 * n_invalid <= n_bytes and _valid_part(sample, "gb2312") != sample):
+            return "utf-8"
+        parts = (_valid_part(sample, encoding) for encoding in ("gb18030", "cp1252"))
+        sample = next((part for part in parts if 10 * (len(sample) - len(part)) <= n_bytes), sample)
     from charset_normalizer import from_bytes
 
     # The default of five short chunks misses a little Chinese in much English, and its threshold refuses real articles.
-    matches = from_bytes(
-        sample,
-        steps=1,
-        chunk_size=len(sample),
-        threshold=0.8,
-        cp_isolation=list(candidates),
-        preemptive_behaviour=False,
-    )
-    # Other encodings next to never form valid UTF-8, whereas the ranking can be swayed by one odd character.
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    if match is None:
-        raise InputError(
-            f"{name} is damaged, or is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. Save it as UTF-8, "
-            "or name its encoding with --encoding, which also finds a damaged line."
-        )
-    return match.encoding
+    match = from_bytes(
+        sample, steps=1, chunk_size=len(sample), threshold=0.8, preemptive_behaviour=False,
+        cp_isolation=[encoding for encoding in candidates if encoding.startswith("utf") == is_wide] or list(candidates),
+    ).best()  # fmt: skip
+    return match.encoding if match else "utf-8"
+
+
+def _telling_lines(block: bytes, stream: BinaryIO) -> bytes:
+    """The first lines that are not plain ASCII, which reads the same in every encoding."""
+    sample = b""
+    while block and len(sample.translate(None, _ASCII)) < _ENOUGH_BYTES:
+        if not block.isascii():
+            sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+        block = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
+    return sample
+
+
+def _valid_part(sample: bytes, encoding: str) -> bytes:
+    return sample.decode(encoding, "ignore").encode(encoding)

@@ -1,40 +1,63 @@
 """CSV and its relatives as numbered rows of cells."""
 
 import csv
+import re
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from jobs.task.records import MAX_DOCUMENT_CHARACTERS
 from local_core.errors import InputError
-from peakmeans.io.reading.tables import Row
+from peakmeans.io.reading.columns import count_words
+from peakmeans.io.reading.headers import Row
+from peakmeans.io.reading.notices import Notices
 
-DELIMITERS = "\t;,|"  # a tie goes to the one that is rarer in sentences and numbers
+DELIMITERS = "\x01\t;,|"  # A tie goes to the one that is rarer in sentences and numbers. The first is Hive's.
+
+_DIGITS = re.compile(r"\d+")
+_KEY = re.compile(r"\w[\w .:/@+-]{0,39}")
+_LONE_RETURN = re.compile(r"\r(?![\r\n]*\Z)")
 
 
 def choose_dialect(lines: Sequence[str], usual: str) -> tuple[str, str | None]:
     """The delimiter and escape character that give the most regular table; the usual ones if none gives a table."""
     escapes = [None, "\\"] if any('\\"' in line for line in lines) else [None]
-    scores = {
-        (delimiter, escape): regularity(lines, delimiter, escape) for escape in escapes for delimiter in DELIMITERS
-    }
+    present = [delimiter for delimiter in DELIMITERS if any(delimiter in line for line in lines)]
+    scores = {(delimiter, escape): _regularity(lines, delimiter, escape) for escape in escapes for delimiter in present}
     tables = [dialect for dialect, (_, share) in scores.items() if share > 0.5]
     return max(tables, key=lambda dialect: scores[dialect][0], default=(usual, None))
 
 
-def regularity(lines: Sequence[str], delimiter: str, escape: str | None) -> tuple[int, float]:
+def looks_like_table(lines: Sequence[str], known_names: Collection[str]) -> bool:
+    """For a file whose name gives no hint. Sentences have commas too, so those need a header."""
+    delimiter, escape = choose_dialect(lines, "\t")
+    first = lines[0].strip().split(delimiter) if lines else []
+    if any(cell.strip('"') in known_names for cell in first):
+        return True
+    # A tab that indents a paragraph separates no columns.
+    regular, share = _regularity([line.lstrip("\t") for line in lines], delimiter, escape)
+    if regular < 2 or share < 0.8:
+        return False
+    return delimiter in "\t\x01" or (len(first) > 1 and all(count_words(cell) <= 2 for cell in first))
+
+
+def _regularity(lines: Sequence[str], delimiter: str, escape: str | None) -> tuple[int, float]:
     """How many lines lie in rows of the commonest width above one cell, and their share of the lines that parse."""
     widths: Counter[int] = Counter()
     with suppress(InputError):  # the sample may end inside a cell, and a real fault is reported when it is read
-        for _, cells in delimited_rows(iter(lines), "", delimiter, escape):
+        for _, cells in delimited_rows(iter(lines), delimiter, escape, Notices("", quiet=True)):
             if cells:
                 widths[len(cells)] += 1 + sum(cell.count("\n") for cell in cells)
     regular = max((count for width, count in widths.items() if width > 1), default=0)
     return regular, regular / max(widths.total(), 1)
 
 
-def delimited_rows(lines: Iterator[str], name: str, delimiter: str, escape: str | None) -> Iterator[Row]:
-    """Rows numbered as a spreadsheet shows them, where a quoted line break starts no new row."""
+def delimited_rows(lines: Iterator[str], delimiter: str, escape: str | None, notices: Notices) -> Iterator[Row]:
+    """Rows numbered as a spreadsheet shows them, where a quoted line break starts no new row.
+
+    Many programs write tables with no quoting, in which a quote is only a character. A line is read in that way
+    where quoting makes no sense of it, or would join lines that are plainly rows.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
     taken: list[str] = []
     put_back: deque[str] = deque()
@@ -44,24 +67,56 @@ def delimited_rows(lines: Iterator[str], name: str, delimiter: str, escape: str 
             taken.append(line)
             yield line
 
-    number, line_number = 0, 1
+    number, line_number, width = 0, 1, 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and _joins_rows(taken, delimiter, width or len(cells), number + 1, notices):
+                    break
                 number += 1
                 line_number += len(taken)
+                width = len(cells) or width
                 taken.clear()
                 yield number, cells
-            return
+            else:
+                return
         except csv.Error as error:
-            if delimiter != "\t":
-                raise _broken_row(f"{name}, line {line_number}", error) from error
-        # Many programs write tab-separated files with no quoting, so there a stray quote is only a character.
+            if "new-line" in str(error) and _LONE_RETURN.search(taken[-1]):  # outside quotes, and no line end
+                put_back.extendleft(reversed([*taken[:-1], _LONE_RETURN.sub(" ", taken[-1])]))
+                taken.clear()
+                continue
+            is_closed = len(taken) == 1 and "expected after" in str(error)
+            if delimiter not in "\t\x01" and not (is_closed and taken[0].count(delimiter) + 1 == (width or 1)):
+                notices.fault(_broken_row(f"{notices.name}, line {line_number}", error))
         number += 1
         line_number += 1
-        yield number, taken[0].rstrip("\r\n").split("\t")
+        yield number, taken[0].rstrip("\r\n").split(delimiter)
         put_back.extendleft(reversed(taken[1:]))
         taken.clear()
+
+
+def _joins_rows(lines: Sequence[str], delimiter: str, width: int, number: int, notices: Notices) -> bool:
+    """Whether a quote in one row and another further down only look like a cell of several lines."""
+    if width == 1:
+        if len(lines) > 10 and all(line.strip() for line in lines):
+            notices.doubt(number, "quotes join over ten lines into one document (--input-format text keeps them apart)")
+        return False
+    if min(lines[0].count(delimiter), lines[-1].count(delimiter)) < width - 1 or any('""' in line for line in lines):
+        return False
+    rows = [line.split(delimiter) for line in lines if line.strip()]
+    full = [row for row in rows if len(row) == width]
+    if len(full) < max(2, 0.8 * len(rows)):
+        return False
+    # Rows start or end with an id, a date or a class. Lines of prose seldom do, and more seldom have tabs.
+    edges = [[row[at].strip() for row in full] for at in (0, -1)]
+    keys = [edge for edge in edges if all(map(_KEY.fullmatch, edge))]
+    are_alike = any(len({_DIGITS.sub("0", key) for key in edge}) <= max(1, len(edge) // 4) for edge in keys)
+    evidence = min(len(full) - 1, 3) + 2 * bool(keys and delimiter in "\t\x01") + 2 * are_alike
+    if evidence > 3:
+        notices.doubt(number, "a quote that would join several rows is read as a character")
+    elif evidence == 3 and keys:
+        notices.doubt(number, "quotes join lines that could each be a row")
+    return evidence > 3
 
 
 def _broken_row(place: str, error: csv.Error) -> InputError:

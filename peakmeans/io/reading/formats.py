@@ -1,90 +1,94 @@
 """One file of any format as numbered records."""
 
 import io
-import os
-import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator
 from typing import BinaryIO
 
-from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, as_record, too_long
-from local_core.errors import InputError, import_extra
-from peakmeans.io.reading.columns import count_words
-from peakmeans.io.reading.decoding import ENCODINGS, TextFile
-from peakmeans.io.reading.delimited import choose_dialect, delimited_rows, regularity
+from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, too_long
+from local_core.errors import InputError
+from peakmeans.io.reading.decoding import TextFile, detect
+from peakmeans.io.reading.delimited import choose_dialect, delimited_rows, looks_like_table
+from peakmeans.io.reading.documents import pdf_text, word_text
+from peakmeans.io.reading.identify import binary_format, check_is_text, text_format
 from peakmeans.io.reading.json_files import json_records
+from peakmeans.io.reading.mail import mail_record, mbox_records
+from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import INPUT_FORMATS, ReadOptions
-from peakmeans.io.reading.sources import Announce, Source, open_source
-from peakmeans.io.reading.streams import peek
+from peakmeans.io.reading.parquet import parquet_records
+from peakmeans.io.reading.references import reference_records
+from peakmeans.io.reading.samples import peek
+from peakmeans.io.reading.sources import Prepared, Source, ending
+from peakmeans.io.reading.streams import open_source, unpacked
 from peakmeans.io.reading.tables import table_records, without_empty_rows
+from peakmeans.io.reading.web_pages import page_table
+from peakmeans.io.reading.workbooks import read_sheet
 
-_SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*"')
+Records = Iterator[tuple[int, Record]]
+"""Each with its position, which is WHOLE_FILE for a file that is one document."""
+
+WHOLE_FILE = 0
 
 
-def read_records(source: Source, options: ReadOptions, announce: Announce) -> Iterator[tuple[int, Record]]:
+def read_records(source: Source, options: ReadOptions, notices: Notices) -> Records:
     if options.input_format not in (None, *INPUT_FORMATS):
         raise InputError(f'"{options.input_format}" is not an input format. Choose from: {", ".join(INPUT_FORMATS)}.')
-    name = source.name
     with open_source(source) as file:
-        # Exports are often misnamed, such as tab-separated text called .xls, so binary formats go by content.
-        binary_format = _SIGNATURES.get(file.read(4))
+        form = binary_format(file, source)
         file.seek(0)
-        if binary_format == "excel":
-            from peakmeans.io.reading.workbooks import workbook_rows
-
-            rows = workbook_rows(source, os.fstat(file.fileno()), options.sheet, announce)
-            yield from table_records(rows, name, options, announce)
-        elif "parquet" in (binary_format, options.input_format or source.format_by_name):
-            yield from _parquet_records(file, name)
+        if form == "excel":
+            columns, rows = read_sheet(source, options, notices)
+            yield from table_records(rows, options, notices, column_numbers=columns)
+        elif form in ("word", "pdf"):
+            yield WHOLE_FILE, Prepared(text=(word_text if form == "word" else pdf_text)(file, notices))
+        elif "parquet" in (form, options.input_format or ending(source.path)[1:]):
+            yield from parquet_records(file, notices)
         else:
-            yield from _text_records(TextFile(file, name, options.encoding, announce), source, options, announce)
+            yield from _text_records(file, source, options, notices)
 
 
-def read_whole(source: Source, encoding: str | None, announce: Announce, candidates: Sequence[str] = ENCODINGS) -> str:
-    with open_source(source) as file:
-        text = ""
-        for block in TextFile(file, source.name, encoding, announce, candidates).blocks():
-            text += block
-            if len(text) > MAX_DOCUMENT_CHARACTERS:
-                raise too_long(source.name)
-    return io.StringIO(text, newline=None).read()
+def whole_text(text: TextFile) -> str:
+    whole = ""
+    for block in text.blocks():
+        whole += block
+        if len(whole) > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(text.name)
+    return io.StringIO(whole, newline=None).read()
 
 
-def _text_records(
-    text: TextFile, source: Source, options: ReadOptions, announce: Announce
-) -> Iterator[tuple[int, Record]]:
-    name, form = source.name, options.input_format or source.format_by_name
-    if form in ("json", "jsonl") or (form is None and _JSON_START.match(text.start)):
-        return json_records(text, announce)
-    head, lines = peek(text.lines(), len, count=200)
-    if form == "text" or (form is None and not _is_table(head, options)):
+def _text_records(file: BinaryIO, source: Source, options: ReadOptions, notices: Notices) -> Records:
+    text = TextFile(file, notices, options.encoding or _remembered_encoding(file, source, options))
+    check_is_text(text, source)
+    form = options.input_format or text_format(text, source)
+    if form in ("json", "jsonl"):
+        return json_records(text, notices)
+    if form == "mail":
+        return iter([(WHOLE_FILE, mail_record(unpacked(file, source.name), source.name, options.encoding, notices))])
+    if form == "mbox":
+        return mbox_records(unpacked(file, source.name), options.encoding, notices)
+    if form in ("ris", "wos"):
+        return reference_records(text.lines(), form, notices)
+    if form == "html" and (rows := page_table(text)):
+        return table_records(iter(rows), options, notices)
+    if form == "html" or source.is_document:
+        return iter([(WHOLE_FILE, Prepared(text=whole_text(text)))])
+    return _line_records(text, form, options, notices)
+
+
+def _remembered_encoding(file: BinaryIO, source: Source, options: ReadOptions) -> str | None:
+    """Only legacy encodings are in doubt, so a file in Unicode is read as that."""
+    encoding = options.remembered.get("encoding")
+    if not encoding or encoding.lower().startswith("utf") or detect(unpacked(file, source.name)).startswith("utf"):
+        return None
+    return encoding
+
+
+def _line_records(text: TextFile, form: str | None, options: ReadOptions, notices: Notices) -> Records:
+    """A delimited table, or one document a line."""
+    head, lines = peek(text.lines(has_header=form in ("csv", "tsv")), len, count=200)
+    names_columns = options.header_row is not None or options.id_column or set(options.text_columns) - {"text"}
+    remembered = {*options.remembered.get("text_columns", ())} - {"text"}
+    if form == "text" or (form is None and not names_columns and not looks_like_table(head, remembered)):
         rows = ((number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1))
         return ((number, {"text": cells[0]}) for number, cells in without_empty_rows(rows, keep_gaps=True))
     delimiter, escape = choose_dialect(head, "\t" if form == "tsv" else ",")
-    return table_records(delimited_rows(lines, name, delimiter, escape), name, options, announce, delimiter)
-
-
-def _is_table(lines: list[str], options: ReadOptions) -> bool:
-    """Whether a file whose name gives no hint is a table. Sentences have commas too, so those need a header."""
-    if options.header_row is not None or options.id_column or set(options.text_columns) - {"text"}:
-        return True
-    delimiter, escape = choose_dialect(lines, "\t")
-    # A tab that indents a paragraph separates no columns.
-    regular, share = regularity([line.lstrip("\t") for line in lines], delimiter, escape)
-    if regular < 2 or share < 0.8:
-        return False
-    first = lines[0].strip().split(delimiter)
-    return delimiter == "\t" or (len(first) > 1 and all(count_words(cell) <= 2 for cell in first))
-
-
-def _parquet_records(file: BinaryIO, name: str) -> Iterator[tuple[int, Record]]:
-    parquet = import_extra("pyarrow.parquet", "parquet", f"Reading {name}")
-    from pyarrow import ArrowException
-
-    try:
-        batches = parquet.ParquetFile(file).iter_batches(batch_size=1000, use_threads=False)
-        for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
-            yield number, as_record(row, name)
-    except (ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{name} is damaged or not a Parquet file ({error}). Export it again.") from error
+    return table_records(delimited_rows(lines, delimiter, escape, notices), options, notices, delimiter)

@@ -3,40 +3,56 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from jobs.task.records import (
     JSON_DECODER,
     Record,
     as_record,
+    as_typed,
     broken_json,
     parse_json_line,
     too_long,
     without_surrogates,
 )
 from local_core.errors import InputError
-from peakmeans.io.reading.columns import count_words
+from peakmeans.io.reading.columns import count_words, distinct_names
 from peakmeans.io.reading.decoding import MAX_RECORD_BYTES, TextFile
-from peakmeans.io.reading.sources import BLOCK_BYTES, Announce
+from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.sources import Unread
+from peakmeans.io.reading.streams import BLOCK_BYTES
 
 _ARRAY_OR_INDENTED = re.compile(r"\s*(\[|\{([^\r\n]*[\[{,])?[ \t]*[\r\n])")
+_PAGING = re.compile(r"next_?(page|cursor|link|token)|has_?more|end_of_stream|startAt|page_?size", re.IGNORECASE)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def json_records(text: TextFile, announce: Announce) -> Iterator[tuple[int, Record]]:
+def json_records(text: TextFile, notices: Notices) -> Iterator[tuple[int, Record]]:
     """Records numbered by line in JSON Lines, and otherwise by their place in the list."""
-    name = text.name
     is_lines = not _ARRAY_OR_INDENTED.match(text.start)
-    records = _line_records(text) if is_lines else _item_records(_values(text.blocks(), name), name)
+    records = _line_records(text, notices) if is_lines else _item_records(_values(text.blocks(), text.name), notices)
     head = list(islice(records, 2))
-    if len(head) == 1 and (items := _table_by_columns(head[0][1]) or _wrapped_list(head[0][1], announce)):
-        return _item_records(items, name)
+    if len(head) == 1 and (items := _table_by_columns(head[0][1])):
+        return _item_records(items, notices)
+    # An API answers in pages, which are saved one after another.
+    is_wrapper = len(head) == 1 or any(_PAGING.search(name) for _, record in head[:1] for name in record)
+    if is_wrapper and (name := _wrapped_list(head[0][1])):
+        notices.announce(f'the documents are the items of "{name}"')
+        lists = (page[name] if isinstance(page.get(name), list) else [page] for _, page in chain(head, records))
+        return _item_records(chain.from_iterable(lists), notices)
     return chain(head, records)
 
 
 def _table_by_columns(record: Record) -> list[Record]:
-    """The rows of {"text": {"0": ..., "1": ...}}, which is what pandas writes by default."""
+    """The rows of {"text": {"0": ..., "1": ...}}, which is what pandas writes by default, or of {"text": [...]}."""
+    if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):  # its "split" form
+        names = distinct_names(map(as_typed, record["columns"]), count(1))
+        rows_are_whole = all(isinstance(row, list) and len(row) == len(names) for row in record["data"])
+        return [dict(zip(names, row, strict=True)) for row in record["data"]] if rows_are_whole else []
+    lengths = {len(cell) if isinstance(cell, list) else 0 for cell in record.values()}
+    if len(lengths) == 1 and 0 not in lengths and not any(isinstance(cell[0], dict) for cell in record.values()):
+        return [dict(zip(record, row, strict=True)) for row in zip(*record.values(), strict=True)]
     rows: dict[str, Record] = {}
     for name, cell in record.items():
         column, _, index = name.rpartition(".")
@@ -46,27 +62,29 @@ def _table_by_columns(record: Record) -> list[Record]:
     return list(rows.values())
 
 
-def _wrapped_list(record: Record, announce: Announce) -> list[Any]:
-    """The documents of an answer such as {"count": 2, "data": [...]}; none if the record is itself a document."""
+def _wrapped_list(record: Record) -> str | None:
+    """The list of documents in an answer such as {"count": 2, "data": [...]}; none if the record is a document."""
     has_prose = any(isinstance(cell, str) and count_words(cell) >= 4 for cell in record.values())
     kinds = dict if has_prose else (dict, str)
     lists = [name for name, cell in record.items() if isinstance(cell, list) and cell and isinstance(cell[0], kinds)]
-    if not lists or "text" in record:
-        return []
-    longest = max(lists, key=lambda name: len(record[name]))
-    announce(f'the documents are the items of "{longest}"')
-    return record[longest]
+    return None if "text" in record else max(lists, key=lambda name: len(record[name]), default=None)
 
 
-def _line_records(text: TextFile) -> Iterator[tuple[int, Record]]:
+def _line_records(text: TextFile, notices: Notices) -> Iterator[tuple[int, Record]]:
     for number, line in text.json_lines():
         if line and not line.isspace():
-            yield number, parse_json_line(line, f"{text.name}, line {number}")
+            try:
+                yield number, parse_json_line(line, f"{text.name}, line {number}")
+            except InputError as error:
+                yield number, notices.fault(error)
 
 
-def _item_records(items: Iterable[Any], name: str) -> Iterator[tuple[int, Record]]:
+def _item_records(items: Iterable[Any], notices: Notices) -> Iterator[tuple[int, Record]]:
     for number, value in enumerate(items, 1):
-        yield number, as_record(value, f"{name}, item {number}")
+        try:
+            yield number, value if isinstance(value, Unread) else as_record(value, f"{notices.name}, item {number}")
+        except InputError as error:
+            yield number, notices.fault(error)
 
 
 def _values(blocks: Iterator[str], name: str) -> Iterator[Any]:

@@ -1,31 +1,38 @@
 """Records from all the inputs as documents, or as vectors."""
 
-import logging
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from jobs.task.records import Fields, Record, as_text, as_typed, cell_of, column_key
+from jobs.task.records import Fields, Record, as_typed, cell_of, column_key
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
-from peakmeans.io.reading.columns import choose_fields, choose_id_column, column_names, find_column, require_column
-from peakmeans.io.reading.decoding import WORD_LIST_ENCODINGS
-from peakmeans.io.reading.formats import read_records, read_whole
+from peakmeans.io.reading.columns import is_number, listed, number_columns
+from peakmeans.io.reading.decoding import WORD_LIST_ENCODINGS, TextFile
+from peakmeans.io.reading.fields import FieldChooser, checked_records
+from peakmeans.io.reading.formats import WHOLE_FILE, Records, read_records, whole_text
+from peakmeans.io.reading.identify import binary_format, check_is_text
+from peakmeans.io.reading.listing import find_sources, is_assignment
+from peakmeans.io.reading.notices import Notices, logger
 from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.sources import Announce, Inputs, Source, find_sources
-from peakmeans.io.reading.streams import peek
-from peakmeans.io.reading.tables import is_number
+from peakmeans.io.reading.samples import peek
+from peakmeans.io.reading.sources import Inputs, Prepared, Source, Unread
+from peakmeans.io.reading.streams import open_source
 
 if TYPE_CHECKING:
     import numpy as np
 
-_CLASS_COLUMNS = ("label", "class", "target")
-"""As a dimension, such a column would give the answer away."""
 
-logger = logging.getLogger("peakmeans")
+@dataclass
+class _File:
+    source: Source
+    notices: Notices
+    sample: list[Record]
+    """The first records that could be read."""
+    records: Records
+    is_one_of_several: bool
 
 
 def read_documents(inputs: Inputs, options: ReadOptions) -> Iterator[Documents]:
@@ -41,8 +48,10 @@ def read_documents(inputs: Inputs, options: ReadOptions) -> Iterator[Documents]:
 
 
 def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.ndarray] | None":
-    """The rows of a table whose columns, apart from the id and the kept ones, are all numbers. None for text."""
-    columns = _number_columns(inputs, options)
+    """The rows of a table of numbers, which may also have ids, classes and the kept columns. None for text."""
+    first = None if options.text_columns else next(_files(inputs, options, quiet=True))
+    others = [*options.label_columns, *(["folder"] if first and first.source.folder else [])]
+    columns = number_columns(first.sample, first.source.name, options.id_column, others) if first else []
     if not columns:
         return None
     from array import array
@@ -50,9 +59,13 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
     import numpy as np
 
     logger.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
-    documents, numbers = Documents(), array("d")
+    documents, numbers, seen = Documents(), array("d"), set(first.sample[0]) if first else set()
     for row, record, fields in _records_with_fields(inputs, replace(options, skip_text=True)):
         _append(documents, row, record, fields, options)
+        if not seen.issuperset(record):
+            known = {*map(column_key, [*seen, *columns, fields.id_column or ""])}
+            if new := [name for name in record if column_key(name) not in known and is_number(record[name])]:
+                raise InputError(f"The columns differ: {row} also has {listed(new)}. Give all rows the same columns.")
         for column in columns:
             value = cell_of(record, column)
             if not is_number(value) or not math.isfinite(number := float(value)):
@@ -66,76 +79,94 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
 
 def read_word_list(path: str) -> list[str]:
     """The non-empty lines of a stop list or a dictionary."""
-    sources = find_sources([path], None, _keep_quiet)
-    if sources[0].folder is not None:
+    source = find_sources([path], None, _keep_quiet)[0]
+    if source.folder is not None:
         raise InputError(f"{path} is a folder. Name a text file with one word on each line.")
-    text = read_whole(sources[0], None, partial(_announce_once, set(), sources[0]), WORD_LIST_ENCODINGS)
-    return [word for line in text.split("\n") if (word := line.strip())]
+    with open_source(source) as file:
+        if binary_format(file, source):
+            raise InputError(f"{path} is not plain text. Save it as .txt, with one word on each line.")
+        # A damaged word matches nothing, so it is enough to name its line.
+        text = TextFile(file, Notices(source.name, keep_going=True), None, WORD_LIST_ENCODINGS)
+        check_is_text(text, source)
+        return [word for line in whole_text(text).split("\n") if (word := line.strip())]
 
 
-def _announce_once(said: set[str], source: Source, message: str) -> None:
-    """What holds for many files of a folder is said for the first of them."""
-    if source.folder is None or message not in said:
-        said.add(message)
-        logger.info("%s: %s", source.name, message)
+def first_fields(inputs: Inputs, options: ReadOptions) -> Fields:
+    """The columns that `read_documents` takes from the first file."""
+    file = next(_files(inputs, options, quiet=True))
+    return _choose(FieldChooser(options, file.is_one_of_several), file)
 
 
 def _keep_quiet(message: str) -> None:
     """Stands in for the logger during a look ahead, so that nothing is announced twice."""
 
 
-def _records(source: Source, options: ReadOptions, announce: Announce) -> Iterator[tuple[str, Record]]:
-    """The file's records with their `row`."""
+def _files(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_File]:
+    """Those that have records, and are not results of ours that lie in a folder."""
+    found = False
+    said: set[str] = set()
+    sources = find_sources(inputs, options.input_format, _keep_quiet if quiet else logger.info)
+    for source in sources:
+        # What holds for many files of a folder is said for the first of them.
+        notices = Notices(source.name, options.keep_going, None if source.folder is None else said, quiet)
+        head, records = peek(_records(source, options, notices), _size)
+        if not head and source.folder is None:
+            raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
+        if not head or (source.folder is not None and is_assignment(head[0][1])):
+            if not quiet:
+                logger.info("%s: skipped, as %s", source.name, "peakmeans wrote it" if head else "it is empty")
+            continue
+        found = True
+        sample = [record for _, record in head if not isinstance(record, Unread)]
+        yield _File(source, notices, sample, records, len(sources) > 1)
+    if not found:
+        raise InputError("The files in the input folder are all empty, or results of peakmeans. Check the export.")
+
+
+def _size(item: tuple[int, Record]) -> int:
+    return sum(len(cell) for cell in item[1].values() if isinstance(cell, str))
+
+
+def _records(source: Source, options: ReadOptions, notices: Notices) -> Records:
+    records = enumerate(source.records(), 1) if source.records else read_records(source, options, notices)
     if source.is_document:
-        yield source.name, {"text": read_whole(source, options.encoding, announce), "folder": source.folder}
-        return
-    numbered = enumerate(source.records(), 1) if source.records else read_records(source, options, announce)
-    for number, record in numbered:
-        if source.folder:
-            record.setdefault("folder", source.folder)
-        yield f"{source.name}:{number}", record
+        records = _or_unread(records, notices)
+    if source.folder or source.is_document:
+        return ((number, _with_folder(record, source)) for number, record in records)
+    return records
 
 
-def _sampled(
-    source: Source, options: ReadOptions, announce: Announce
-) -> tuple[list[Record], Iterator[tuple[str, Record]]]:
-    head, records = peek(
-        _records(source, options, announce),
-        lambda item: sum(len(cell) for cell in item[1].values() if isinstance(cell, str)),
-    )
-    return [record for _, record in head], records
+def _or_unread(records: Records, notices: Notices) -> Records:
+    try:
+        yield from records
+    except InputError as error:
+        yield WHOLE_FILE, notices.fault(error)
+
+
+def _with_folder(record: Record, source: Source) -> Record:
+    record.setdefault("folder", source.folder)
+    return record
+
+
+def _choose(chooser: FieldChooser, file: _File) -> Fields:
+    if not file.sample:
+        return Fields(())
+    return chooser.choose(file.sample, isinstance(file.sample[0], Prepared), file.notices)
 
 
 def _records_with_fields(inputs: Inputs, options: ReadOptions) -> Iterator[tuple[str, Record, Fields]]:
-    chosen: tuple[str, ...] = ()
-    found = False
-    said: set[str] = set()
-    for source in find_sources(inputs, options.input_format, logger.info):
-        announce = partial(_announce_once, said, source)
-        sample, records = _sampled(source, options, announce)
-        if not sample:
-            if source.folder is None:
-                raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
-            logger.info("%s: skipped, as it is empty", source.name)
-            continue
-        found = True
-        names = column_names(sample)
-        for column in options.label_columns:
-            require_column(column, names, source.name)
-        if options.skip_text:
-            fields = Fields((), choose_id_column(names, source.name, options.id_column))
-        else:
-            # Files of one export share their text column, even where one alone would leave a doubt.
-            known = chosen if chosen and find_column(chosen[0], names) else ()
-            known = ("text",) if source.is_document else known
-            fields = choose_fields(sample, source.name, options.text_columns or known, options.id_column)
-            if not options.text_columns and not known and len(names) > 1:
-                chosen = fields.text_columns
-                announce(f'the text is in the column "{chosen[0]}" (--text-column changes this)')
-        for row, record in records:
-            yield row, record, fields
-    if not found:
-        raise InputError("The files in the input folder are all empty. Check the export.")
+    chooser = None
+    for file in _files(inputs, options):
+        chooser = chooser or FieldChooser(options, file.is_one_of_several)
+        name, records, fields = file.source.name, file.records, _choose(chooser, file)
+        if fields.text_columns:
+            is_guess = not options.text_columns and not options.remembered.get("text_columns")
+            records = checked_records(records, file.sample, fields, is_guess, file.notices)
+        for number, record in records:
+            yield name if number == WHOLE_FILE else f"{name}:{number}", record, fields
+        file.notices.finish()
+    if chooser:
+        chooser.finish()
 
 
 def _append(documents: Documents, row: str, record: Record, fields: Fields, options: ReadOptions) -> int:
@@ -148,30 +179,6 @@ def _append(documents: Documents, row: str, record: Record, fields: Fields, opti
         kept: dict[str, Any] = {column: cell_of(record, column) for column in options.label_columns}
         if options.keep_columns:
             used = {column_key(name) for name in chain(fields.text_columns, kept, [fields.id_column or ""])}
-            kept.update((name, cell) for name, cell in record.items() if column_key(name) not in used)
+            kept.update((str(name), cell) for name, cell in record.items() if column_key(name) not in used)
         documents.columns.append(kept)
     return len(text)
-
-
-def _number_columns(inputs: Inputs, options: ReadOptions) -> list[str]:
-    """The columns of the vectors, judged by the start of the first file; none if it holds anything else."""
-    if options.text_columns:
-        return []
-    source = find_sources(inputs, options.input_format, _keep_quiet)[0]
-    sample, _ = _sampled(source, options, _keep_quiet)
-    names = column_names(sample)
-    if not names:
-        return []
-    others = {find_column(column, names) for column in options.label_columns}
-    others |= {choose_id_column(names, source.name, options.id_column), "folder" if source.folder else None}
-    columns = []
-    for name in names:
-        if name in others:
-            continue
-        values = [text for record in sample if (text := as_text(cell_of(record, name)).strip())]
-        if not values and name.isdigit():  # no name and no values, as after a trailing delimiter
-            continue
-        if column_key(name) == "text" or not values or not all(map(is_number, values)):
-            return []
-        columns.append(name)
-    return [name for name in columns if column_key(name) not in _CLASS_COLUMNS]

@@ -1,55 +1,103 @@
-"""Rows of cells as records: which row is the header, and which rows are data."""
+"""Rows of cells as records."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import count, zip_longest
 from typing import Any
 
-from jobs.task.records import Record, as_text, as_typed, column_key
+from jobs.task.records import Record, as_typed, column_key
 from local_core.errors import InputError
-from peakmeans.io.reading.columns import count_words
+from peakmeans.io.reading.columns import count_words, distinct_names
+from peakmeans.io.reading.headers import Header, Row, commonest, find_header, is_header_again, trimmed
+from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.sources import Announce
-from peakmeans.io.reading.streams import peek
+from peakmeans.io.reading.samples import peek
 
-Row = tuple[int, list[Any]]
-
-_MAX_TITLE_ROWS = 20
-_USUAL_NAMES = {"id", "text", "content", "body", "comment", "review", "message", "文本", "内容", "正文", "评论", "评价"}
-_DIGIT = re.compile(r"\d")
+_MAX_GAP = 1000
+"""More empty rows than this lead to a stray cell."""
+_JIRA_STAMP = re.compile(r"\A\d[^;\n]{5,20} \d\d?:\d\d[^;\n]{0,6};[^;\s]*;")
+"""The time and the author, which Jira puts before each comment."""
 
 
 def table_records(
-    rows: Iterator[Row], name: str, options: ReadOptions, announce: Announce, delimiter: str | None = None
+    rows: Iterator[Row],
+    options: ReadOptions,
+    notices: Notices,
+    delimiter: str | None = None,
+    column_numbers: Sequence[int] | None = None,
 ) -> Iterator[tuple[int, Record]]:
+    """`column_numbers` are those of a sheet whose table does not start in column A."""
     head, rows = peek(rows, lambda row: sum(len(as_typed(cell)) for cell in row[1]))
-    filled = [(number, cells) for number, row in head if (cells := _trimmed(row))]
+    filled = [(number, cells) for number, row in head if (cells := trimmed(row))]
     if not filled:
         return
-    start, header = _find_header(filled, name, options)
-    if options.header_row is None:
-        if filled[0][0] < start - bool(header):
-            announce(f"the table starts at row {start - bool(header)} (--header-row changes this)")
-        if not header:
-            announce("no header, so the columns are named 1, 2, ... (--header-row changes this)")
-    widths = [len(row) for number, row in head if number >= start and row] or [0]
-    width = max(widths)
-    if delimiter:
-        # Cells under no name are a column if most rows have them, and otherwise the sign of an unquoted delimiter.
-        width = 1 if len(header) == 1 else _commonest(widths)
-    names = _column_names(header, max(width, len(header)))
-    for number, cells in without_empty_rows((row for row in rows if row[0] >= start), keep_gaps=len(names) == 1):
-        if len(cells) > len(names) and delimiter:
-            if len(names) == 1:
-                cells = [f"{delimiter} ".join(cells)]
-            elif _trimmed(cells[len(names) :]):
-                raise InputError(
+    header = find_header(filled, options, notices)
+    data = [row for number, row in head if number >= header.start and _has_content(row)]
+    if _lacks_name_for_row_names(header, data):
+        header.cells.insert(0, "")
+    width = _width(header, len(dict(head).get(header.number, ())), data, delimiter)
+    has_row_names = all(row[0] != "" for row in data)
+    names = _column_names(header.cells, width, column_numbers, has_row_names)
+    body = without_empty_rows((row for row in rows if row[0] >= header.start), keep_gaps=width == 1)
+    if width == 1:
+        yield from ((number, {names[0]: _rejoined(cells, delimiter)}) for number, cells in body)
+        return
+    above = [cells for number, cells in filled if number < header.start and number != header.number]
+    signs = {spelling for cells in [header.cells, *above] for cell in cells if cell for spelling in _spellings(cell)}
+    known = set(map(column_key, header.cells))
+    stamped = _jira_comments(names)
+    shape = _Shape(data, delimiter, notices)
+    for number, cells in body:
+        # Joined exports repeat the header, and what stands around it.
+        if not signs.isdisjoint(cells) and (texts := trimmed(cells)):
+            if texts in above:
+                continue
+            if is_header_again(texts, known):
+                if list(map(column_key, texts)) != list(map(column_key, header.cells)):
+                    notices.announce(f"row {number} is another header, and the rows below it follow that one")
+                    names = _column_names(texts, len(cells), column_numbers, has_row_names)
+                    header.cells, stamped = texts, _jira_comments(names)
+                continue
+        if len(cells) == len(names) and not shape.loose_line:
+            record: Record = dict(zip(names, cells, strict=False))
+        else:
+            record = shape.record(number, cells, names)
+        for name in stamped:
+            record[name] = _JIRA_STAMP.sub("", as_typed(record.get(name)))
+        yield number, record
+
+
+class _Shape:
+    """Deals with rows that have more or fewer cells than the header."""
+
+    def __init__(self, data: Sequence[list[Any]], delimiter: str | None, notices: Notices) -> None:
+        self._delimiter, self._notices = delimiter, notices
+        self._usual_width = commonest([len(row) for row in data] or [0])
+        self._starts_with_text = sum(count_words(as_typed(row[0])) >= 2 for row in data) > len(data) / 2
+        self.loose_line = 0
+        """A sentence with no cells beside it. Under the table it is a note, but amid the rows it is a lost text."""
+
+    def record(self, number: int, cells: list[Any], names: Sequence[str]) -> Record:
+        name, notices = self._notices.name, self._notices
+        if len(cells) > 1 and self.loose_line:
+            error = InputError(
+                f"{name}, row {self.loose_line} has one cell, but the table has {len(names)} columns. "
+                f"Add the missing {self._delimiter!r}, or put quotes around a text of several lines."
+            )
+            self.loose_line = 0
+            notices.fault(error)
+        if self._delimiter and trimmed(cells[len(names) :]):
+            return notices.fault(
+                InputError(
                     f"{name}, row {number} has {len(cells)} cells, but the table has {len(names)} columns. "
-                    f"Put quotes around cells that contain {delimiter!r}."
+                    f"Put quotes around cells that contain {self._delimiter!r}."
                 )
-        if cells != header or len(names) == 1:  # joined exports repeat the header
-            yield number, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+            )
+        if len(cells) < min(len(names), self._usual_width):
+            notices.doubt(number, "fewer cells than the table has columns, so the text may be missing or cut")
+            if self._delimiter and len(cells) == 1 and not self._starts_with_text and count_words(cells[0]) >= 4:
+                self.loose_line = self.loose_line or number
+        return dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
 
 def without_empty_rows(rows: Iterator[Row], keep_gaps: bool) -> Iterator[Row]:
@@ -57,7 +105,7 @@ def without_empty_rows(rows: Iterator[Row], keep_gaps: bool) -> Iterator[Row]:
     previous = None
     for number, cells in rows:
         if _has_content(cells):
-            if keep_gaps and previous is not None:
+            if keep_gaps and previous is not None and 1 < number - previous <= _MAX_GAP:
                 yield from ((gap, [""]) for gap in range(previous + 1, number))
             previous = number
             yield number, cells
@@ -70,82 +118,41 @@ def _has_content(cells: Sequence[Any]) -> bool:
     return False
 
 
-def _trimmed(cells: Sequence[Any]) -> list[str]:
-    texts = [as_typed(cell).strip() for cell in cells]
-    while texts and not texts[-1]:
-        texts.pop()
-    return texts
+def _rejoined(cells: list[Any], delimiter: str | None) -> Any:
+    """In a single column, a delimiter is part of the text."""
+    return cells[0] if len(cells) == 1 else f"{delimiter or ''} ".join(trimmed(cells))
 
 
-def _commonest(widths: Sequence[int]) -> int:
-    counts = Counter(widths)
-    return max(counts, key=lambda width: (counts[width], width))
+def _spellings(name: str) -> set[str]:
+    return {name, name + " ", name.lower(), name.upper(), name.title()}
 
 
-def _find_header(filled: Sequence[Row], name: str, options: ReadOptions) -> tuple[int, list[str]]:
-    """The number of the first row of data, and the header's cells, if there is a header."""
-    if options.header_row is not None:
-        header = dict(filled).get(options.header_row, [])
-        if options.header_row and not header:
-            raise InputError(f"{name} has no header in row {options.header_row}. Check --header-row.")
-        return options.header_row + 1, header
-    top = filled[:_MAX_TITLE_ROWS]
-    named = (*options.text_columns, *options.label_columns, options.id_column or "")
-    wanted = {column_key(column) for column in named if column and not column.isdigit()}
-    number, cells = max(top, key=lambda row: len(wanted.intersection(map(column_key, row[1]))))
-    if wanted.intersection(map(column_key, cells)):
-        return number + 1, cells
-    width = _commonest([len(cells) for _, cells in filled])
-    for index, (number, cells) in enumerate(top):
-        below = [row for _, row in filled[index + 1 : index + 50]]
-        if _USUAL_NAMES.issuperset(map(column_key, cells)):
-            return number + 1, cells
-        # Titles and notes are narrower than the table, and a row of group headings has gaps that the header fills.
-        is_grouping = (
-            "" in cells[1:] and below and cells.count("") > below[0].count("") and _is_header(below[0], below[1:])
-        )
-        if len(cells) >= width and not is_grouping:
-            return (number + 1, cells) if _is_header(cells, below) else (number, [])
-    return filled[0][0], []
+def _jira_comments(names: Sequence[str]) -> list[str]:
+    return [name for name in names if re.fullmatch(r"Comment( \d+)?", name)] if "Issue key" in names else []
 
 
-def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row differs in kind from the rows below it."""
-    if _USUAL_NAMES.intersection(map(column_key, cells)):
-        return True
-    like_data = False
-    for index, cell in enumerate(cells):
-        column = [row[index] for row in below if index < len(row) and as_text(row[index])]
-        if not cell or not column:
-            continue
-        if all(map(is_number, column)):
-            if not is_number(cell):
-                return True
-            like_data = True
-        elif all(_DIGIT.search(value) and count_words(value) <= 2 for value in column):  # dates and codes
-            if not _DIGIT.search(cell):
-                return True
-            like_data = True
-        like_data |= cell in column
-    return not like_data and all(count_words(cell) <= 3 or cell.endswith(("?", "？", ":", "：")) for cell in cells)
+def _lacks_name_for_row_names(header: Header, data: Sequence[list[Any]]) -> bool:
+    """R writes a header that is one cell short, above rows that start with their number."""
+    is_short = len(header.cells) > 1 and header.cells[0] and "id" not in map(column_key, header.cells)
+    rows = ((len(trimmed(row)), row[0]) == (len(header.cells) + 1, str(n)) for n, row in enumerate(data[:5], 1))
+    return bool(is_short and data) and all(rows) and {len(row) for row in data} == {len(header.cells) + 1}
 
 
-def is_number(value: Any) -> bool:
-    try:
-        float(value)
-    except (TypeError, ValueError, OverflowError):
-        return False
-    return True
+def _width(header: Header, header_width: int, data: Sequence[list[Any]], delimiter: str | None) -> int:
+    named = max(header_width, len(header.cells))
+    widths = [len(row) for row in data] or [named]
+    if not delimiter:
+        return max(named, *widths)
+    if len(header.cells) == 1:
+        return 1 if named == 1 or not any(trimmed(row[1:]) for row in data) else named
+    if not header.cells:
+        return commonest(widths)
+    # Cells under no name are a column if most rows have them, unless they go on with a sentence that a comma cut.
+    words = [count_words(row[named]) for row in data if len(row) > named and count_words(row[named - 1]) >= 1]
+    return named if sum(words) > len(data) else max(named, commonest(widths))
 
 
-def _column_names(header: Sequence[str], width: int) -> list[str]:
-    """Columns without a name take their number, and a repeated name gets its column's number added."""
-    if len(header) > 1 and not header[0] and "id" not in map(column_key, header):
+def _column_names(header: Sequence[str], width: int, numbers: Sequence[int] | None, has_row_names: bool) -> list[str]:
+    if len(header) > 1 and not header[0] and has_row_names and "id" not in map(column_key, header):
         header = ["id", *header[1:]]  # pandas and R leave the row names unnamed
-    names: dict[str, str] = {}
-    for number, cell in zip_longest(range(1, width + 1), header):
-        name = cell or str(number)
-        while column_key(name) in names:
-            name = f"{name} {number}"
-        names[column_key(name)] = name
-    return list(names.values())
+    return distinct_names([*header, *[""] * (width - len(header))], numbers or count(1))

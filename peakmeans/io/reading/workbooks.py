@@ -1,77 +1,107 @@
-"""Excel and OpenDocument workbooks as numbered rows of cells."""
+"""Excel and OpenDocument workbooks as numbered rows of cells, loaded within a limit on memory."""
 
 import functools
+import json
 import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from contextlib import suppress
+from typing import IO, Any, BinaryIO
 
 from local_core.errors import InputError
-from peakmeans.io.reading.columns import find_column
-from peakmeans.io.reading.sources import Announce, Source, check_expansion, open_source
-from peakmeans.io.reading.tables import Row
+from peakmeans.io.reading.headers import Row
+from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.options import ReadOptions
+from peakmeans.io.reading.sources import Source
+from peakmeans.io.reading.streams import archive_size, open_source
 
-MAX_WORKBOOK_BYTES = 2_000_000_000
+FREE_MEMORY_BYTES = 400_000_000
+MAX_MEMORY_RATIO = 10
+"""To the workbook's unpacked size. A full sheet needs less than half of it."""
+
+_SPOOL_LOCK = threading.Lock()
 
 
-def workbook_rows(source: Source, status: os.stat_result, sheet_name: str | None, announce: Announce) -> Iterator[Row]:
-    sheets = _load(source, (status.st_ino, status.st_size, status.st_mtime_ns), sheet_name)
-    # Cover pages, notes and summaries are shorter than the data.
-    sheet = max(sheets, key=lambda sheet: sheet.height, default=None)
-    if sheet is not None and sheet.height:
-        if len(sheets) > 1:
-            names = ", ".join(other.name for other in sheets)
-            announce(f'reading "{sheet.name}", the longest of the sheets {names} (--sheet changes this)')
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield number, list(map(_as_shown, cells))
-    _load.cache_clear()
+def read_sheet(source: Source, options: ReadOptions, notices: Notices) -> tuple[list[int], Iterator[Row]]:
+    """The numbers of the sheet's columns, and its rows."""
+    with open_source(source) as file:
+        status = os.fstat(file.fileno())
+    wanted = options.sheet or options.remembered.get("sheet")
+    spool = _loaded(source, (status.st_ino, status.st_size, status.st_mtime_ns), wanted)
+    about, position = _unpickle(spool, 0)
+    if options.sheet and not about["found"]:
+        raise InputError(f'{source.name} has no sheet "{wanted}". Choose from: {", ".join(about["sheets"])}.')
+    if len(about["among"]) > 1:
+        names = ", ".join(about["among"])
+        notices.announce(f'reading "{about["name"]}", the longest of the sheets {names} (--sheet changes this)')
+    return about["columns"], _rows(spool, position)
+
+
+def _rows(spool: IO[bytes], position: int) -> Iterator[Row]:
+    while True:
+        batch, position = _unpickle(spool, position)
+        if not batch:
+            break
+        yield from batch
+
+
+def _unpickle(spool: IO[bytes], position: int) -> tuple[Any, int]:
+    with _SPOOL_LOCK:
+        spool.seek(position)
+        return pickle.load(spool), spool.tell()
 
 
 @functools.lru_cache(maxsize=1)
-def _load(source: Source, version: tuple[int, ...], sheet_name: str | None) -> list[CalamineSheet]:
-    """A sheet loads whole, so a look at its first rows leaves it here for the reading that follows."""
-    try:
-        with open_source(source) as file:
-            _check_size(file, source.name)
-            file.seek(0)
-            with CalamineWorkbook.from_filelike(file) as workbook:
-                names = _sheet_names(workbook, source.name, sheet_name)
-                return [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+def _loaded(source: Source, version: tuple[int, ...], sheet: str | None) -> IO[bytes]:
+    """A sheet loads whole, so a look at its first rows leaves it in a nameless file for the reading that follows."""
+    from peakmeans.io.reading import sheet_loader
+
+    spool = tempfile.TemporaryFile()  # noqa: SIM115
+    with open_source(source) as file:
+        try:
+            max_bytes = FREE_MEMORY_BYTES + MAX_MEMORY_RATIO * archive_size(file, source.name)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+            raise _unreadable(source, str(error)) from error
+        command = [sys.executable, "-P", sheet_loader.__file__, json.dumps([sheet, max_bytes])]
+        status, complaint = _run_within(max_bytes, command, file, spool)
+    if status == sheet_loader.UNREADABLE:
+        raise _unreadable(source, complaint.splitlines()[-1])
+    if status:
         raise InputError(
-            f"{source.name} cannot be read as a workbook ({error}). Save it again as .xlsx or .csv with no password, "
-            "or unpack it if it is an archive."
-        ) from error
+            f"{source.name} needs more memory than the limit of {max_bytes // 10**6:,} MB for a workbook of its size, "
+            "or than there is. The cause may be a stray cell far from the table (Ctrl+End finds it), or a long text "
+            "in very many cells. Delete those, or save the table as CSV."
+        )
+    return spool
 
 
-def _as_shown(cell: Any) -> Any:
-    """Workbooks store whole numbers as floats."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+def _run_within(max_bytes: int, command: list[str], given: BinaryIO, output: IO[bytes]) -> tuple[int, str]:
+    """The exit status and standard error of a program, which is ended if it takes too much memory."""
+    import psutil
+
+    with subprocess.Popen(command, stdin=given, stdout=output, stderr=subprocess.PIPE) as program:
+        try:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    complaint = program.communicate(timeout=0.02)[1]
+                    return program.returncode, complaint.decode(errors="replace").strip() or "no cause given"
+                with suppress(psutil.Error):  # It has just ended.
+                    # On Windows, the Python of a virtual environment starts the real one as its child.
+                    process = psutil.Process(program.pid)
+                    family = [process, *(process.children() if os.name == "nt" else ())]
+                    if sum(member.memory_info().rss for member in family) > max_bytes:
+                        program.kill()
+        finally:
+            program.kill()
 
 
-def _check_size(file: BinaryIO, name: str) -> None:
-    if not zipfile.is_zipfile(file):
-        return
-    with zipfile.ZipFile(file) as archive:
-        expanded = sum(member.file_size for member in archive.infolist())
-        check_expansion(name, file.seek(0, 2), expanded)
-        if expanded > MAX_WORKBOOK_BYTES:
-            raise InputError(f"{name} expands to more than the limit of 2 GB for a workbook. Save it as CSV.")
-        if damaged := archive.testzip():  # the sizes above are only what the archive claims
-            raise zipfile.BadZipFile(f"bad part {damaged}")
-
-
-def _sheet_names(workbook: CalamineWorkbook, name: str, wanted: str | None) -> list[str]:
-    if wanted is None:
-        return [
-            sheet.name
-            for sheet in workbook.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        ]
-    found = find_column(wanted, workbook.sheet_names)
-    if found is None:
-        raise InputError(f'{name} has no sheet "{wanted}". Choose from: {", ".join(workbook.sheet_names)}.')
-    return [found]
+def _unreadable(source: Source, cause: str) -> InputError:
+    return InputError(
+        f"{source.name} cannot be read as a workbook ({cause}). Save it again as .xlsx or .csv with no password."
+    )

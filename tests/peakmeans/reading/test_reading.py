@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 
 from local_core.errors import InputError
-from peakmeans.io.reading import decoding, json_files, sources
+from peakmeans.io.reading import decoding, json_files, streams
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents, read_vectors, read_word_list
 
@@ -105,7 +105,7 @@ def test_a_named_encoding_wins(read):
 @pytest.mark.parametrize("form", ["csv", "tsv", "jsonl", "json"])
 @pytest.mark.parametrize("block_bytes", [1, 7, 64])
 def test_awkward_characters_survive_any_block_boundary(read, monkeypatch, form, block_bytes):
-    for module in sources, decoding, json_files:
+    for module in streams, decoding, json_files:
         monkeypatch.setattr(module, "BLOCK_BYTES", block_bytes)
     generator = random.Random(block_bytes)
     pieces = [*',;\t|"\\ []{}\n\u2028\x85猫😀', "\r\n", "word"]
@@ -245,7 +245,7 @@ def test_bad_input_names_its_cause_and_place(read, name, content, options, messa
 
 
 def test_archives_that_expand_too_far_are_refused(read, monkeypatch):
-    monkeypatch.setattr(sources, "FREE_EXPANSION_BYTES", 100_000)
+    monkeypatch.setattr(streams, "FREE_EXPANSION_BYTES", 100_000)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", b"a" * 2_000_000)
@@ -272,7 +272,7 @@ def test_a_table_of_numbers_is_vectors(tmp_path):
     documents, vectors = read_vectors([str(path)], ReadOptions(label_columns=("label",)))
     assert vectors.tolist() == [[1.5, 2], [-3, 40]]
     assert (documents.ids, documents.columns) == (["07", "08"], [{"label": "a"}, {"label": "b"}])
-    assert read_vectors([str(path)], ReadOptions()) is None
+    assert read_vectors([str(path)], ReadOptions())[1].tolist() == vectors.tolist()
     path.write_bytes(b"x,y\n1,2\n3,NaN\n")
     with pytest.raises(InputError, match='csv:3 has "NaN" in the column "y"'):
         read_vectors([str(path)], ReadOptions())

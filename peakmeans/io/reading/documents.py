@@ -1,0 +1,56 @@
+"""The text of Word and PDF files."""
+
+import re
+from typing import BinaryIO
+
+from jobs.task.records import MAX_DOCUMENT_CHARACTERS, too_long
+from local_core.errors import InputError, import_extra
+from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.streams import archive_size
+
+# A text box is stored twice, the second time as a fallback for old programs.
+_PARAGRAPHS = './/w:p[not(ancestor::*[local-name()="Fallback"])]'
+# Runs may lie in links, fields and tracked changes.
+_RUNS = "(./w:r | ./*/w:r | ./*/*/w:r)[not(ancestor::w:del or ancestor::w:moveFrom)]"
+# The end of a printed line may fall inside a Chinese word, or after a hyphen, which PDFium marks.
+_BREAK_IN_WORD = re.compile("(?<=[\u3400-\u9fff])\n(?=[\u3400-\u9fff])|[\x02\ufffe]\n?")
+
+
+def word_text(file: BinaryIO, notices: Notices) -> str:
+    """The body with its tables and text boxes, as it reads with all changes accepted."""
+    import docx
+
+    try:
+        archive_size(file, notices.name)
+        body = docx.Document(file).element.body
+        text = "\n".join("".join(run.text for run in paragraph.xpath(_RUNS)) for paragraph in body.xpath(_PARAGRAPHS))
+    except InputError:
+        raise
+    except Exception as error:  # python-docx has no error of its own for a damaged file.
+        raise InputError(
+            f"{notices.name} cannot be read as a Word file ({error}). Save it again as .docx with no password."
+        ) from error
+    return _checked(text, notices)
+
+
+def pdf_text(file: BinaryIO, notices: Notices) -> str:
+    pdfium = import_extra("pypdfium2", "pdf", f"Reading {notices.name}")
+    text = ""
+    try:
+        with pdfium.PdfDocument(file) as document:
+            for page in document:
+                text += page.get_textpage().get_text_range().replace("\r\n", "\n") + "\n\n"
+                page.close()
+                if len(text) > MAX_DOCUMENT_CHARACTERS:
+                    raise too_long(notices.name)
+    except pdfium.PdfiumError as error:
+        raise InputError(
+            f"{notices.name} cannot be read as a PDF ({error}). Save it again with no password."
+        ) from error
+    return _checked(_BREAK_IN_WORD.sub("", text), notices)
+
+
+def _checked(text: str, notices: Notices) -> str:
+    if not text.strip():
+        notices.warn(f"{notices.name} has no text. If it is a scan or a picture, run it through OCR first.")
+    return text.strip()

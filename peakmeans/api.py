@@ -66,6 +66,7 @@ def cluster(
             run = pipeline.fit(engine, chosen, form, options.outliers)
         except ThinInputError as error:
             raise _explained(error, source, options) from None
+        run.model.reading = source.reading()
         result = Result(run, engine, source, options)
         if output:
             result.write(output)
@@ -120,6 +121,7 @@ def edit(
 def _open(path: Place, options: Options) -> tuple[Model, Options]:
     """The model under these options, and the options under this model."""
     model = load_model(path)
+    options = replace(options, reading=replace(options.reading, remembered=model.reading))
     # A model of format 1 leaves it to its folder to remember.
     if model.no_text or _has_no_text(model_file_in(path).parent):
         options = _without_text(options, path)

@@ -42,13 +42,15 @@ def open_engine(source: Input, form: InputForm, options: Options, plan: str, out
             )
         destination, format_of = (
             HdfsOutput(submitter, place) if place else None,
-            functools.partial(find_line_format, options.reading),
+            functools.partial(find_line_format, source.options),
         )
         job_input = (
             HdfsInput(submitter, remote, format_of)
             if remote
             else LocalInput(submitter, functools.partial(batches, form))
         )
+        if job_input.line_format:
+            source.fields.append(job_input.line_format.fields)
         yield JobEngine(submitter, job_input, plan, destination)
 
 

@@ -20,6 +20,10 @@ class LineFormat:
     keep_going: bool = False
     """Read a line with invalid bytes all the same."""
 
+    @property
+    def fields(self) -> Fields:
+        return Fields(self.text_columns, self.id_column)
+
     def record(self, line: bytes, row: str) -> Record:
         text = line.decode(self.encoding, MARK_DAMAGE).removeprefix("\ufeff")
         if DAMAGE in text:
@@ -31,7 +35,7 @@ class LineFormat:
     def document(self, line: bytes, row: str) -> tuple[str, str]:
         """The line's id and text."""
         record = self.record(line, row)
-        document_id, text = Fields(self.text_columns, self.id_column).id_and_text(record, row)
+        document_id, text = self.fields.id_and_text(record, row)
         if not text and set(map(column_key, self.text_columns)).isdisjoint(map(column_key, record)):
             raise NoTextField(f'{row} has no field "{self.text_columns[0]}".', document_id)
         return document_id, text

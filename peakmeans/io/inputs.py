@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, as_text, too_long
+from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Fields, Record, as_text, too_long
 from local_core.arrays.rows import Matrix
 from local_core.data.block_maker import InputForm
 from local_core.data.documents import Documents, is_full
@@ -17,6 +18,7 @@ from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
 from local_core.text.analyzer import TermSettings
 from peakmeans.io.encoder import Encoder
+from peakmeans.io.reading.memory import recalling, to_remember
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents, read_vectors
 from peakmeans.io.reading.sources import Inputs, Source
@@ -36,6 +38,9 @@ class Input:
     """A row for each document: the user's embeddings beside texts, or else all there is."""
     has_text: bool = True
     paths: Sequence[str] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    fields: list[Fields] = field(default_factory=list)
+    """Receives the columns that the text and the id are taken from, once reading starts."""
 
     @classmethod
     def of(cls, data: Any, options: ReadOptions, vectors: Any = None) -> "Input":
@@ -49,8 +54,9 @@ class Input:
 
     @classmethod
     def of_files(cls, paths: Sequence[str], options: ReadOptions, vectors: Any = None) -> "Input":
+        options = recalling(options, paths)
         if any("://" in path for path in paths):
-            return cls(tuple, _embeddings(vectors), paths=paths)  # Only a runner reads these.
+            return cls(tuple, _embeddings(vectors), paths=paths, options=options)  # Only a runner reads these.
         return replace(cls._of_table(paths, options, vectors), paths=paths)
 
     @classmethod
@@ -71,12 +77,18 @@ class Input:
     @classmethod
     def _of_table(cls, inputs: Inputs, options: ReadOptions, vectors: Any) -> "Input":
         if vectors is not None or (table := read_vectors(inputs, options)) is None:
-            return cls(lambda: read_documents(inputs, options), _embeddings(vectors))
+            fields: list[Fields] = []
+            read = partial(read_documents, inputs, options, fields)
+            return cls(read, _embeddings(vectors), options=options, fields=fields)
         documents, matrix = table
         parts = [
             range(len(matrix))[start : start + _ROWS_PER_BATCH] for start in range(0, len(matrix), _ROWS_PER_BATCH)
         ]
-        return cls(lambda: map(documents.take, parts), matrix, has_text=False)
+        return cls(lambda: map(documents.take, parts), matrix, has_text=False, options=options)
+
+    def reading(self) -> dict[str, Any]:
+        """How the documents were read, for their model to remember."""
+        return to_remember(self.options, next(iter(self.fields), None), self.paths)
 
     def form(self, terms: TermSettings | None, encoder: EncoderRecipe | None) -> InputForm:
         width = None if self.numbers is None else self.numbers.shape[1]

@@ -19,7 +19,7 @@ from peakmeans.io.reading.columns import (
 )
 from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.sources import Unread
+from peakmeans.io.reading.sources import Prepared, Unread
 
 _JOIN = "Name the right one with --text-column, or repeat the option to take the text from each."
 
@@ -35,8 +35,7 @@ class FieldChooser:
         """The first file whose text column was a choice, and that column."""
         self._chosen: set[str] = set()
 
-    def choose(self, sample: Sequence[Record], has_own_text: bool, notices: Notices) -> Fields:
-        """A file `has_own_text` if its format says where the text is, as with documents and mail."""
+    def choose(self, sample: Sequence[Record], notices: Notices) -> Fields:
         options, names = self._options, column_names(sample)
         for column in options.label_columns:
             require_column(column, names, notices.name)
@@ -46,7 +45,9 @@ class FieldChooser:
             return Fields((), id_column)
         columns = self._named(names, notices) or self._remembered(sample, names, id_column, notices)
         if not columns:
-            columns = ["text"] if has_own_text else [self._detected(sample, names, id_column, notices)]
+            columns = (
+                ["text"] if isinstance(sample[0], Prepared) else [self._detected(sample, names, id_column, notices)]
+            )
         self._names += [name for name in names if name not in self._names]
         return Fields(
             with_repeats([require_column(column, names, notices.name) for column in columns], names), id_column

@@ -6,18 +6,19 @@ from typing import BinaryIO
 
 from jobs.task.records import MAX_DOCUMENT_CHARACTERS, Record, too_long
 from local_core.errors import InputError
-from peakmeans.io.reading.decoding import TextFile, detect
+from peakmeans.io.reading.decoding import TextFile
 from peakmeans.io.reading.delimited import choose_dialect, delimited_rows, looks_like_table
 from peakmeans.io.reading.documents import pdf_text, word_text
 from peakmeans.io.reading.identify import binary_format, check_is_text, text_format
 from peakmeans.io.reading.json_files import json_records
 from peakmeans.io.reading.mail import mail_record, mbox_records
+from peakmeans.io.reading.memory import remembered_encoding
 from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import INPUT_FORMATS, ReadOptions
 from peakmeans.io.reading.parquet import parquet_records
 from peakmeans.io.reading.references import reference_records
 from peakmeans.io.reading.samples import peek
-from peakmeans.io.reading.sources import Prepared, Source, ending
+from peakmeans.io.reading.sources import Prepared, Source
 from peakmeans.io.reading.streams import open_source, unpacked
 from peakmeans.io.reading.tables import table_records, without_empty_rows
 from peakmeans.io.reading.web_pages import page_table
@@ -40,7 +41,7 @@ def read_records(source: Source, options: ReadOptions, notices: Notices) -> Reco
             yield from table_records(rows, options, notices, column_numbers=columns)
         elif form in ("word", "pdf"):
             yield WHOLE_FILE, Prepared(text=(word_text if form == "word" else pdf_text)(file, notices))
-        elif "parquet" in (form, options.input_format or ending(source.path)[1:]):
+        elif "parquet" in (form, options.input_format or source.format_by_name):
             yield from parquet_records(file, notices)
         else:
             yield from _text_records(file, source, options, notices)
@@ -56,7 +57,7 @@ def whole_text(text: TextFile) -> str:
 
 
 def _text_records(file: BinaryIO, source: Source, options: ReadOptions, notices: Notices) -> Records:
-    text = TextFile(file, notices, options.encoding or _remembered_encoding(file, source, options))
+    text = TextFile(file, notices, options.encoding or remembered_encoding(options, unpacked(file, source.name)))
     check_is_text(text, source)
     form = options.input_format or text_format(text, source)
     if form in ("json", "jsonl"):
@@ -72,14 +73,6 @@ def _text_records(file: BinaryIO, source: Source, options: ReadOptions, notices:
     if form == "html" or source.is_document:
         return iter([(WHOLE_FILE, Prepared(text=whole_text(text)))])
     return _line_records(text, form, options, notices)
-
-
-def _remembered_encoding(file: BinaryIO, source: Source, options: ReadOptions) -> str | None:
-    """Only legacy encodings are in doubt, so a file in Unicode is read as that."""
-    encoding = options.remembered.get("encoding")
-    if not encoding or encoding.lower().startswith("utf") or detect(unpacked(file, source.name)).startswith("utf"):
-        return None
-    return encoding
 
 
 def _line_records(text: TextFile, form: str | None, options: ReadOptions, notices: Notices) -> Records:

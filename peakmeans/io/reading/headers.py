@@ -48,7 +48,7 @@ def find_header(filled: Sequence[Row], options: ReadOptions, notices: Notices) -
             notices.announce(f"the table starts at row {header.number or header.start} (--header-row changes this)")
         if not header.cells:
             notices.announce("no header, so the columns are named 1, 2, ... (--header-row changes this)")
-        elif _could_be_data(header.cells):
+        elif _could_be_data(header.cells, [cells for number, cells in filled if number >= header.start]):
             shown = max(header.cells, key=len)[:60]
             notices.announce(f'row {header.number}, with "{shown}", is the header (--header-row 0 if there is none)')
     if header.cells:
@@ -174,10 +174,11 @@ def _is_name(cell: str, column: Sequence[str]) -> bool:
     return count_words(cell) <= 3 and not is_sentence
 
 
-def _could_be_data(names: Cells) -> bool:
-    return not _USUAL_NAMES.intersection(map(column_key, names)) and (
-        len(names) == 1 or max(map(count_words, names)) > 3 or not any(map(names_text, names))
-    )
+def _could_be_data(names: Cells, below: Sequence[Cells]) -> bool:
+    if _USUAL_NAMES.intersection(map(column_key, names)):
+        return False
+    has_typed = any(_mostly(_is_typed, _column(below[:_ROWS_COMPARED], at)) for at in range(len(names)))
+    return not has_typed or max(map(count_words, names)) > 3
 
 
 def _is_lone_name(cell: str, column: Sequence[str]) -> bool:

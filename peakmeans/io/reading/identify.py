@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from local_core.errors import InputError
 from peakmeans.io.reading.decoding import TextFile
-from peakmeans.io.reading.sources import TABLE_ENDINGS, Source, ending
+from peakmeans.io.reading.sources import Source, ending
 
 _UNPACK = "Unpack it, and name the folder"
 _AS_WORD = "Save it as .docx, .pdf or .txt"
@@ -103,7 +103,7 @@ def text_format(text: TextFile, source: Source) -> str | None:
     if _XML.match(start):
         raise _refused(source, "XML", "Save it as .xlsx, CSV or JSON Lines")
     _check_ending(source)
-    by_name = TABLE_ENDINGS.get(suffix)
+    by_name = source.format_by_name
     return "json" if _JSON.match(start) and (by_name is None or start.startswith('{"')) else by_name
 
 

@@ -18,7 +18,7 @@ from peakmeans.io.reading.listing import find_sources, is_assignment
 from peakmeans.io.reading.notices import Notices, logger
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.samples import peek
-from peakmeans.io.reading.sources import Inputs, Prepared, Source, Unread
+from peakmeans.io.reading.sources import Inputs, Source, Unread
 from peakmeans.io.reading.streams import open_source
 
 if TYPE_CHECKING:
@@ -35,10 +35,15 @@ class _File:
     is_one_of_several: bool
 
 
-def read_documents(inputs: Inputs, options: ReadOptions) -> Iterator[Documents]:
-    """Stream the documents of files, folders and standard input (`-`) in batches, in input order."""
+def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | None = None) -> Iterator[Documents]:
+    """Stream the documents of files, folders and standard input (`-`) in batches, in input order.
+
+    `chosen` receives the columns that are taken from the first file.
+    """
     batch, characters = Documents(), 0
     for row, record, fields in _records_with_fields(inputs, options):
+        if chosen == []:
+            chosen.append(fields)
         characters += _append(batch, row, record, fields, options)
         if is_full(len(batch.rows), characters):
             yield batch
@@ -89,12 +94,6 @@ def read_word_list(path: str) -> list[str]:
         text = TextFile(file, Notices(source.name, keep_going=True), None, WORD_LIST_ENCODINGS)
         check_is_text(text, source)
         return [word for line in whole_text(text).split("\n") if (word := line.strip())]
-
-
-def first_fields(inputs: Inputs, options: ReadOptions) -> Fields:
-    """The columns that `read_documents` takes from the first file."""
-    file = next(_files(inputs, options, quiet=True))
-    return _choose(FieldChooser(options, file.is_one_of_several), file)
 
 
 def _keep_quiet(message: str) -> None:
@@ -148,17 +147,12 @@ def _with_folder(record: Record, source: Source) -> Record:
     return record
 
 
-def _choose(chooser: FieldChooser, file: _File) -> Fields:
-    if not file.sample:
-        return Fields(())
-    return chooser.choose(file.sample, isinstance(file.sample[0], Prepared), file.notices)
-
-
 def _records_with_fields(inputs: Inputs, options: ReadOptions) -> Iterator[tuple[str, Record, Fields]]:
     chooser = None
     for file in _files(inputs, options):
         chooser = chooser or FieldChooser(options, file.is_one_of_several)
-        name, records, fields = file.source.name, file.records, _choose(chooser, file)
+        name, records = file.source.name, file.records
+        fields = chooser.choose(file.sample, file.notices) if file.sample else Fields(())
         if fields.text_columns:
             is_guess = not options.text_columns and not options.remembered.get("text_columns")
             records = checked_records(records, file.sample, fields, is_guess, file.notices)

@@ -42,6 +42,10 @@ class Source:
     records: Callable[[], Iterable[Record]] | None = None
     """For a table that is in memory and has no file: its records, anew at each call."""
 
+    @property
+    def format_by_name(self) -> str | None:
+        return TABLE_ENDINGS.get(ending(self.path))
+
 
 Inputs = Sequence[str] | Source
 """The paths that the user gave, or one table in memory."""

@@ -58,7 +58,7 @@ def column_names(records: Iterable[Record]) -> list[str]:
     return list(spellings.values())
 
 
-def find_column(wanted: str, names: Sequence[str]) -> str | None:
+def find_column(wanted: str, names: Iterable[str]) -> str | None:
     return next((name for name in names if column_key(name) == column_key(wanted)), None)
 
 

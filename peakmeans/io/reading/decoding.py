@@ -52,16 +52,19 @@ class TextFile:
         """With their ends. Excel for the Mac ends rows, as a header shows, in another way than lines in a cell."""
         first_end = _LINE_END.search(self.start)
         is_mac = self._is_mac or (has_header and first_end is not None and first_end.group() == "\r")
-        for number, line in self._numbered(self._text("" if is_mac else "\n")):
-            # Joining files leaves byte-order marks at the start of lines.
-            yield (self._mended(line, number) if DAMAGE in line else line).lstrip("\ufeff")
+        for number, line in enumerate(_lines(self._text("" if is_mac else "\n")), 1):
+            if DAMAGE in line or len(line) == MAX_RECORD_BYTES:
+                line = self._mended(line, number)
+            yield line.lstrip("\ufeff")  # Joining files leaves byte-order marks at the start of lines.
 
     def json_lines(self) -> Iterator[tuple[int, bytes | str]]:
         """Numbered. UTF-8 stays as bytes, which the parser checks, and reads twice as fast."""
         is_plain = self.encoding == "utf-8" and not self._is_mac and not self._notices.keep_going
-        return self._numbered(self._open()) if is_plain else enumerate(self.lines(), 1)
+        return enumerate(_lines(self._open()) if is_plain else self.lines(), 1)
 
     def _mended(self, line: str, number: int) -> str:
+        if len(line) == MAX_RECORD_BYTES:
+            raise too_long(f"{self.name}, line {number}")
         if DAMAGE in line:
             self._notices.fault(undecodable(f"{self.name}, line {number}", self.encoding))
         return line.replace(DAMAGE, "\ufffd")
@@ -69,11 +72,10 @@ class TextFile:
     def _text(self, newline: str) -> IO[str]:
         return io.TextIOWrapper(self._open(), self.encoding, MARK_DAMAGE, newline)
 
-    def _numbered(self, stream: IO[AnyStr]) -> Iterator[tuple[int, AnyStr]]:
-        for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD_BYTES), stream.read(0)), 1):
-            if len(line) == MAX_RECORD_BYTES:
-                raise too_long(f"{self.name}, line {number}")
-            yield number, line
+
+def _lines(stream: IO[AnyStr]) -> Iterator[AnyStr]:
+    """Cut at the limit, so that an endless line takes no more memory than that."""
+    return iter(partial(stream.readline, MAX_RECORD_BYTES), stream.read(0))
 
 
 def _known(encoding: str) -> str:

@@ -11,9 +11,13 @@ from local_core.errors import InputError
 from peakmeans.io.reading.columns import count_words
 from peakmeans.io.reading.headers import Row
 from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.samples import peek
 
 DELIMITERS = "\x01\t;,|"  # A tie goes to the one that is rarer in sentences and numbers. The first is Hive's.
 
+_UNQUOTED = "\x01\t"
+"""The delimiters that are often written with no quoting."""
+_DOUBTFUL = 3
 _DIGITS = re.compile(r"\d+")
 _KEY = re.compile(r"\w[\w .:/@+-]{0,39}")
 _LONE_RETURN = re.compile(r"\r(?![\r\n]*\Z)")
@@ -38,7 +42,7 @@ def looks_like_table(lines: Sequence[str], known_names: Collection[str]) -> bool
     regular, share = _regularity([line.lstrip("\t") for line in lines], delimiter, escape)
     if regular < 2 or share < 0.8:
         return False
-    return delimiter in "\t\x01" or (len(first) > 1 and all(count_words(cell) <= 2 for cell in first))
+    return delimiter in _UNQUOTED or (len(first) > 1 and all(count_words(cell) <= 2 for cell in first))
 
 
 def _regularity(lines: Sequence[str], delimiter: str, escape: str | None) -> tuple[int, float]:
@@ -67,12 +71,21 @@ def delimited_rows(lines: Iterator[str], delimiter: str, escape: str | None, not
             taken.append(line)
             yield line
 
+    head, lines = peek(lines, len, count=200)
+    # In a file that quotes its commas, "1,clean" and "2,quiet" within quotes are a list in a review.
+    mark = re.escape(delimiter)
+    quoted_cell = re.compile(f'(^|{mark})"[^"{mark}]*{mark}[^"]*"({mark}|\\s*$)')
+    is_quoted = any('"' in line and quoted_cell.search(line) for line in head)
     number, line_number, width = 0, 1, 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True):
-                if len(taken) > 1 and _joins_rows(taken, delimiter, width or len(cells), number + 1, notices):
-                    break
+                if len(taken) > 1 and (evidence := _evidence_of_rows(taken, delimiter, width or len(cells))):
+                    if evidence - 2 * is_quoted > _DOUBTFUL:
+                        notices.doubt(number + 1, "a quote that would join several rows is read as a character")
+                        break
+                    if evidence - 2 * is_quoted == _DOUBTFUL:
+                        notices.doubt(number + 1, "quotes join lines that could each be a row")
                 number += 1
                 line_number += len(taken)
                 width = len(cells) or width
@@ -86,7 +99,7 @@ def delimited_rows(lines: Iterator[str], delimiter: str, escape: str | None, not
                 taken.clear()
                 continue
             is_closed = len(taken) == 1 and "expected after" in str(error)
-            if delimiter not in "\t\x01" and not (is_closed and taken[0].count(delimiter) + 1 == (width or 1)):
+            if delimiter not in _UNQUOTED and not (is_closed and taken[0].count(delimiter) + 1 == (width or 1)):
                 notices.fault(_broken_row(f"{notices.name}, line {line_number}", error))
         number += 1
         line_number += 1
@@ -95,28 +108,22 @@ def delimited_rows(lines: Iterator[str], delimiter: str, escape: str | None, not
         taken.clear()
 
 
-def _joins_rows(lines: Sequence[str], delimiter: str, width: int, number: int, notices: Notices) -> bool:
-    """Whether a quote in one row and another further down only look like a cell of several lines."""
+def _evidence_of_rows(lines: Sequence[str], delimiter: str, width: int) -> int:
+    """How far it seems that a quote in one row and another further down only look like a cell of several lines."""
     if width == 1:
-        if len(lines) > 10 and all(line.strip() for line in lines):
-            notices.doubt(number, "quotes join over ten lines into one document (--input-format text keeps them apart)")
-        return False
+        return _DOUBTFUL if len(lines) > 10 and all(line.strip() for line in lines) else 0
     if min(lines[0].count(delimiter), lines[-1].count(delimiter)) < width - 1 or any('""' in line for line in lines):
-        return False
+        return 0
     rows = [line.split(delimiter) for line in lines if line.strip()]
     full = [row for row in rows if len(row) == width]
     if len(full) < max(2, 0.8 * len(rows)):
-        return False
+        return 0
     # Rows start or end with an id, a date or a class. Lines of prose seldom do, and more seldom have tabs.
     edges = [[row[at].strip() for row in full] for at in (0, -1)]
     keys = [edge for edge in edges if all(map(_KEY.fullmatch, edge))]
     are_alike = any(len({_DIGITS.sub("0", key) for key in edge}) <= max(1, len(edge) // 4) for edge in keys)
-    evidence = min(len(full) - 1, 3) + 2 * bool(keys and delimiter in "\t\x01") + 2 * are_alike
-    if evidence > 3:
-        notices.doubt(number, "a quote that would join several rows is read as a character")
-    elif evidence == 3 and keys:
-        notices.doubt(number, "quotes join lines that could each be a row")
-    return evidence > 3
+    has_tabs = bool(keys) and delimiter in _UNQUOTED
+    return min(len(full) - 1, 3) + 2 * has_tabs + 2 * are_alike if has_tabs or are_alike else 0
 
 
 def _broken_row(place: str, error: csv.Error) -> InputError:

@@ -6,6 +6,7 @@ from jobs.task.records import Fields, Record, as_text, cell_of, column_key
 from local_core.errors import InputError
 from peakmeans.io.reading.columns import (
     PROSE_WORDS,
+    SAMPLE_RECORDS,
     choose_fields,
     choose_id_column,
     column_names,
@@ -29,7 +30,7 @@ class FieldChooser:
 
     def __init__(self, options: ReadOptions, several_files: bool) -> None:
         self._options, self._several_files = options, several_files
-        self._names: list[str] = []
+        self._names: dict[str, None] = {}
         """The columns of the files so far."""
         self._first: tuple[str, str] | None = None
         """The first file whose text column was a choice, and that column."""
@@ -43,29 +44,33 @@ class FieldChooser:
         id_column = choose_id_column(names, notices.name, options.id_column or remembered_id)
         if options.skip_text:
             return Fields((), id_column)
-        columns = self._named(names, notices) or self._remembered(sample, names, id_column, notices)
-        if not columns:
-            columns = (
-                ["text"] if isinstance(sample[0], Prepared) else [self._detected(sample, names, id_column, notices)]
-            )
-        self._names += [name for name in names if name not in self._names]
-        return Fields(
-            with_repeats([require_column(column, names, notices.name) for column in columns], names), id_column
-        )
+        if options.text_columns:
+            columns = self._named(names, may_lack=self._several_files or len(sample) == SAMPLE_RECORDS, notices=notices)
+        elif not (columns := self._remembered(sample, names, id_column, notices)):
+            columns = ["text" if isinstance(sample[0], Prepared) else self._detected(sample, names, id_column, notices)]
+        self._names.update(dict.fromkeys(names))
+        return Fields(with_repeats(columns, names), id_column)
+
+    def watching(self, records: Iterator[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+        """Note the columns of later records too, while one that the user named has not been seen."""
+        if all(find_column(column, self._names) for column in self._options.text_columns):
+            return records
+        return map(self._noted, records)
+
+    def _noted(self, item: tuple[int, Record]) -> tuple[int, Record]:
+        self._names.update(dict.fromkeys(item[1]))
+        return item
 
     def finish(self) -> None:
         for column in self._options.text_columns if self._names else ():
-            require_column(column, self._names, "The input")
+            require_column(column, list(self._names), "The input")
 
-    def _named(self, names: list[str], notices: Notices) -> Sequence[str]:
-        """Among several files, each needs only one of the columns."""
+    def _named(self, names: list[str], may_lack: bool, notices: Notices) -> list[str]:
+        """One of the columns is enough here, if the others may yet come in another file or further down."""
         wanted = self._options.text_columns
-        present = [column for column in wanted if find_column(column, names)]
-        if not present or not self._several_files:
-            return wanted
-        if absent := [column for column in wanted if column not in present]:
-            notices.announce(f"no column {listed(absent)}, so the text is from {listed(present)}")
-        return present
+        if may_lack and any(find_column(column, names) for column in wanted):
+            return [find_column(column, names) or column for column in wanted]
+        return [require_column(column, names, notices.name) for column in wanted]
 
     def _remembered(
         self, sample: Sequence[Record], names: list[str], id_column: str | None, notices: Notices

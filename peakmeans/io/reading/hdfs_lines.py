@@ -34,5 +34,7 @@ def find_line_format(options: ReadOptions, lines: Iterator[bytes], path: str) ->
             problems.append(error)
     if len(problems) >= len(records):
         raise problems[0] if problems else InputError(f"{path} is empty. Check the export.")
-    fields = FieldChooser(options, several_files=False).choose(records, Notices(path))
+    chooser = FieldChooser(options, several_files=False)
+    fields = chooser.choose(records, Notices(path))
+    chooser.finish()
     return replace(line_format, text_columns=fields.text_columns, id_column=fields.id_column)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any
 
 from jobs.task.records import as_text, as_typed, column_key
@@ -95,18 +95,24 @@ def _named_header(filled: Sequence[Row], options: ReadOptions) -> Header | None:
 def _detected_header(filled: Sequence[Row], expects_none: bool) -> Header:
     width = commonest([len(cells) for _, cells in filled])
     for index, (number, cells) in enumerate(filled[:_MAX_TITLE_ROWS]):
-        below = [row for _, row in filled[index + 1 : index + _ROWS_COMPARED] if row != cells or width == 1]
+        below = _until(cells if width > 1 else [], filled[index + 1 :])
         if _USUAL_NAMES.issuperset(map(column_key, cells)):
             return Header(cells, number + 1, number)
         # Titles and notes are narrower than the table. A header may be too, if its last columns have no names.
         is_wide = len(cells) >= width or (len(cells) > 1 and _has_stacked_row(cells, below))
-        is_wide |= len(cells) == width - 1 > 1 and _has_usual_name(cells, below) and not _is_header(below[0], below[1:])
+        if len(cells) == width - 1 > 1 and below and len(below[0]) == width:
+            is_wide |= not _is_header(below[0], below[1:])
         if is_wide and not _is_grouping(cells, below):
             if not expects_none and (_is_header(cells, below) or any(map(_is_marked, below[:2]))):
                 return Header(cells, number + 1, number)
             break
     # With no header, a row whose last cells are empty is data like any other.
     return Header([], next((number for number, cells in filled if len(cells) > 1 or width == 1), filled[0][0]))
+
+
+def _until(header: Cells, rows: Sequence[Row]) -> list[Cells]:
+    """Examples of the data, which end where a joined export repeats the header."""
+    return list(takewhile(lambda cells: cells != header, (cells for _, cells in rows[:_ROWS_COMPARED])))
 
 
 def _is_grouping(cells: Cells, below: Sequence[Cells]) -> bool:
@@ -192,8 +198,9 @@ def _has_stacked_row(cells: Cells, below: Sequence[Cells]) -> bool:
 
 
 def _add_stacked_rows(header: Header, rows: Sequence[Row], may_guess: bool) -> None:
+    first_row = header.cells
     for index, (number, cells) in enumerate(rows[:_MAX_STACKED_ROWS]):
-        data = [row for _, row in rows[index + 1 : index + _ROWS_COMPARED]]
+        data = _until(first_row, rows[index + 1 :])
         is_marked = any(map(_is_marked, [cells, *data[:1]]))
         # The next row may be a header row too, so it is no example of the data.
         if not is_marked and not (may_guess and _describes_columns(cells, header.cells, data[1:] or data)):
@@ -216,6 +223,8 @@ def _describes_columns(cells: Cells, names: Cells, data: Sequence[Cells]) -> boo
     if not cells[0] and any(cell and not name for cell, name, _ in triples):  # It names the parts of a group.
         return True
     n_labels = sum(map(bool, over_typed))
+    if not cells[0] and n_labels == sum(map(bool, cells)):  # Units, and nothing else.
+        return True
     are_names = all(_is_name(cell, column) and cell not in column for cell, _, column in triples if cell)
     return are_names and (n_labels > 1 or (n_labels == 1 and any(map(names_text, cells))))
 

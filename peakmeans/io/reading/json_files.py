@@ -72,6 +72,8 @@ def _wrapped_list(record: Record) -> str | None:
 
 def _line_records(text: TextFile, notices: Notices) -> Iterator[tuple[int, Record]]:
     for number, line in text.json_lines():
+        if len(line) == MAX_RECORD_BYTES:
+            raise too_long(f"{text.name}, line {number}")
         if line and not line.isspace():
             try:
                 yield number, parse_json_line(line, f"{text.name}, line {number}")

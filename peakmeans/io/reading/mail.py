@@ -127,7 +127,7 @@ def _decoded(content: bytes, charset: str | None, place: str, encoding: str | No
     text = content.decode(charset, MARK_DAMAGE)
     if DAMAGE in text:
         notices.fault(undecodable(place, charset))
-    return text
+    return without_surrogates(text)
 
 
 def new_text(body: str) -> str:

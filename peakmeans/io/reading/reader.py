@@ -155,7 +155,7 @@ def _records_with_fields(inputs: Inputs, options: ReadOptions) -> Iterator[tuple
         fields = chooser.choose(file.sample, file.notices) if file.sample else Fields(())
         if fields.text_columns:
             is_guess = not options.text_columns and not options.remembered.get("text_columns")
-            records = checked_records(records, file.sample, fields, is_guess, file.notices)
+            records = checked_records(chooser.watching(records), file.sample, fields, is_guess, file.notices)
         for number, record in records:
             yield name if number == WHOLE_FILE else f"{name}:{number}", record, fields
         file.notices.finish()

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count, zip_longest
+from itertools import count, dropwhile, zip_longest
 from typing import Any
 
 from jobs.task.records import Record, as_typed, column_key
 from local_core.errors import InputError
-from peakmeans.io.reading.columns import count_words, distinct_names
+from peakmeans.io.reading.columns import count_words, distinct_names, is_number
 from peakmeans.io.reading.headers import Header, Row, commonest, find_header, is_header_again, trimmed
 from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import ReadOptions
@@ -15,6 +15,7 @@ from peakmeans.io.reading.samples import peek
 
 _MAX_GAP = 1000
 """More empty rows than this lead to a stray cell."""
+_TOTALS = {"Total", "TOTAL", "Grand Total", "Sum", "合计", "总计", "合計", "總計"}
 _JIRA_STAMP = re.compile(r"\A\d[^;\n]{5,20} \d\d?:\d\d[^;\n]{0,6};[^;\s]*;")
 """The time and the author, which Jira puts before each comment."""
 
@@ -38,13 +39,15 @@ def table_records(
     width = _width(header, len(dict(head).get(header.number, ())), data, delimiter)
     has_row_names = all(row[0] != "" for row in data)
     names = _column_names(header.cells, width, column_numbers, has_row_names)
-    body = without_empty_rows((row for row in rows if row[0] >= header.start), keep_gaps=width == 1)
+    body = without_empty_rows(dropwhile(lambda row: row[0] < header.start, rows), keep_gaps=width == 1)
     if width == 1:
         yield from ((number, {names[0]: _rejoined(cells, delimiter)}) for number, cells in body)
         return
     above = [cells for number, cells in filled if number < header.start and number != header.number]
     signs = {spelling for cells in [header.cells, *above] for cell in cells if cell for spelling in _spellings(cell)}
+    signs |= _TOTALS
     known = set(map(column_key, header.cells))
+    layouts = {tuple(map(column_key, dict(filled).get(header.number, ()))): names}
     stamped = _jira_comments(names)
     shape = _Shape(data, delimiter, notices)
     for number, cells in body:
@@ -52,14 +55,18 @@ def table_records(
         if not signs.isdisjoint(cells) and (texts := trimmed(cells)):
             if texts in above:
                 continue
+            if texts[0] in _TOTALS and all(is_number(text) for text in texts[1:] if text):
+                notices.doubt(number, "a row of totals, which is kept like any other")
             if is_header_again(texts, known):
-                if list(map(column_key, texts)) != list(map(column_key, header.cells)):
+                layout = tuple(map(column_key, texts))
+                if layout not in layouts:
                     notices.announce(f"row {number} is another header, and the rows below it follow that one")
-                    names = _column_names(texts, len(cells), column_numbers, has_row_names)
-                    header.cells, stamped = texts, _jira_comments(names)
+                    layouts[layout] = _column_names(texts, len(cells), column_numbers, has_row_names)
+                names = layouts[layout]
+                stamped = _jira_comments(names)
                 continue
         if len(cells) == len(names) and not shape.loose_line:
-            record: Record = dict(zip(names, cells, strict=False))
+            record: Record = dict(zip(names, cells))  # noqa: B905 (the keyword would slow reading by a tenth)
         else:
             record = shape.record(number, cells, names)
         for name in stamped:
@@ -104,7 +111,7 @@ def without_empty_rows(rows: Iterator[Row], keep_gaps: bool) -> Iterator[Row]:
     """In a single column, a gap between rows is an empty document. Elsewhere it is only spacing."""
     previous = None
     for number, cells in rows:
-        if _has_content(cells):
+        if (cells and cells[0] and str(cells[0]).strip()) or _has_content(cells):  # The first test is faster.
             if keep_gaps and previous is not None and 1 < number - previous <= _MAX_GAP:
                 yield from ((gap, [""]) for gap in range(previous + 1, number))
             previous = number
@@ -112,10 +119,7 @@ def without_empty_rows(rows: Iterator[Row], keep_gaps: bool) -> Iterator[Row]:
 
 
 def _has_content(cells: Sequence[Any]) -> bool:
-    for cell in cells:  # noqa: SIM110 (a generator would take a tenth of the time of reading)
-        if type(cell) is not str or (cell and not cell.isspace()):
-            return True
-    return False
+    return any(not isinstance(cell, str) or cell.strip() for cell in cells)
 
 
 def _rejoined(cells: list[Any], delimiter: str | None) -> Any:

@@ -1,6 +1,5 @@
 """Formats, encodings and the shapes of tables."""
 
-import csv
 import gzip
 import io
 import json
@@ -10,48 +9,14 @@ import zipfile
 import pyarrow
 import pyarrow.parquet
 import pytest
-import xlsxwriter
 
 from local_core.errors import InputError
 from peakmeans.io.reading import decoding, json_files, streams
 from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_documents, read_vectors, read_word_list
+from peakmeans.io.reading.reader import read_vectors, read_word_list
+from tests.peakmeans.reading.samples import CHINESE, ENGLISH, TRADITIONAL, A, B, delimited, read_path, workbook
 
-ENGLISH = ["The parcel came late, and the box was torn", 'It says "wrong password" again', "The café didn’t rush us"]
-CHINESE = ["快递晚了两周才到，盒子也破了。", "同一个订单被扣了两次款", "每次更新后应用都提示密码错误"]
-TRADITIONAL = ["快遞晚了兩週才到，盒子也破了。", "同一個訂單被扣了兩次款", "每次更新後應用都提示密碼錯誤"]
 IDS = ["007", "12345678901234567890123", "007"]
-A, B = "the parcel came two weeks late", "my card was charged twice today"
-
-
-def read_path(path, **options):
-    batches = list(read_documents([str(path)], ReadOptions(**options)))
-    return [row for batch in batches for row in zip(batch.rows, batch.ids, batch.texts, strict=True)]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_path(tmp_path / name, **options)
-
-    return read
-
-
-def delimited(rows, delimiter=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    return text.getvalue()
-
-
-def workbook(sheets, top=0, left=0):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows, top):
-                sheet.write_row(number, left, row)
-    return file.getvalue()
 
 
 def saved_as(form, texts):
@@ -170,6 +135,8 @@ def test_text_has_one_document_a_line(read, texts):
         [A, B],
         [{"post": {"body": A}}, {"post": {"body": B}}],
         {"count": 2, "data": [{"body": A}, {"body": B}]},
+        {"n": [5, 6], "text": [A, B]},
+        {"columns": ["n", "body"], "index": [0, 1], "data": [[5, A], [6, B]]},
         {"n": {"0": 5, "1": 6}, "body": {"0": A, "1": B}},
     ],
 )

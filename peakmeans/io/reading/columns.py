@@ -16,8 +16,9 @@ PROSE_WORDS = 4
 _HAN = re.compile("[\u3400-\u9fff]")
 _LETTER = re.compile(r"[^\W\d_\u3400-\u9fff]")
 _TEXT_NAME = re.compile(
-    r"(?:[a-z]+[ _.-]){0,2}(?:text|content|body|comment|review|message|feedback|description|summary|subject|title"
-    r"|abstract|answer|response|note|remark|question|complaint|verbatim|tweet|sentence|query)s?"
+    r"(?!no |good |great |bad |poor |slow |quick |fast )(?:[a-z]+[ _.-]){0,2}"
+    r"(?:text|content|body|comment|review|message|feedback|description|summary|subject|title|abstract"
+    r"|answer|response|note|remark|question|complaint|verbatim|tweet|sentence|query)s?"
     r"|(?![没无有还不])\w{0,4}(?:文本|内容|正文|评论|评价|意见|建议|反馈|留言|描述|原因|备注|标题|主题|摘要|详情|回答"
     r"|內容|評論|評價|意見|建議|備註|標題)|问题"
 )

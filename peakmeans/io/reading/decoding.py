@@ -15,13 +15,15 @@ from peakmeans.io.reading.streams import BLOCK_BYTES, unpacked
 MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a character
 
 # utf_16 and utf_32 are tried only after a byte-order mark. cp950 is Big5 as Windows writes it.
-ENCODINGS = ("utf_16", "utf_32", "utf_16_le", "gb18030", "cp950", "cp1252")
+ENCODINGS = ("utf_16", "utf_32", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252")
 # A list may have a word or two, which is too little to tell GBK from the other legacy encodings.
 WORD_LIST_ENCODINGS = ("utf_16", "gb18030")
 
 _SAMPLE_BYTES, _ENOUGH_BYTES = 1 << 16, 100
 _ASCII = bytes(range(128))
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_UTF8_SIGN = re.compile(rb"\xe2\x80[\x90-\xa6]|[a-z]\xc3[\xa0-\xbc]|(?:[\xe4-\xe9][\x80-\xbf]{2}){2}")
+"""A curly quote or a dash, an accent, or Chinese."""
 _LINE_END = re.compile(r"\r+\n|\r|\n")
 
 
@@ -91,13 +93,15 @@ def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
     sample = stream.read(_SAMPLE_BYTES)
     is_wide = sample.startswith(_WIDE_MARKS) or b"\n\0" in sample or sample[1:8:2] == b"\0\0\0\0"
     if is_wide:
-        sample = sample.decode("utf-16-le", "ignore").encode("utf-16-le") if sample[:2] != b"\xfe\xff" else sample
+        sample = _valid_part(sample, "utf-16-be" if sample.startswith(codecs.BOM_UTF16_BE) else "utf-16-le")
     else:
         sample = _telling_lines(sample + stream.readline(_SAMPLE_BYTES), stream)
         n_bytes = len(sample.translate(None, _ASCII))
         # By chance, about a third of the bytes of GBK are valid UTF-8, and all but a few of a word or two may be.
         n_invalid = len(sample) - len(_valid_part(sample, "utf-8"))
-        if n_invalid == 0 or (3 * n_invalid <= n_bytes and _valid_part(sample, "gb2312") != sample):
+        if n_invalid and n_bytes > 2 and _valid_part(sample, "gb2312") == sample:
+            return "gb18030"
+        if 3 * n_invalid <= n_bytes:
             return "utf-8"
         parts = (_valid_part(sample, encoding) for encoding in ("gb18030", "cp1252"))
         sample = next((part for part in parts if 10 * (len(sample) - len(part)) <= n_bytes), sample)
@@ -108,7 +112,8 @@ def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
         sample, steps=1, chunk_size=len(sample), threshold=0.8, preemptive_behaviour=False,
         cp_isolation=[encoding for encoding in candidates if encoding.startswith("utf") == is_wide] or list(candidates),
     ).best()  # fmt: skip
-    return match.encoding if match else "utf-8"
+    # Any bytes pass for Windows-1252, in which the lines that are UTF-8 would be garbled with no error.
+    return "utf-8" if not match or (match.encoding == "cp1252" and _UTF8_SIGN.search(sample)) else match.encoding
 
 
 def _telling_lines(block: bytes, stream: BinaryIO) -> bytes:

@@ -16,9 +16,10 @@ from peakmeans.io.reading.options import ReadOptions
 Row = tuple[int, list[Any]]
 Cells = Sequence[str]
 
-_MAX_TITLE_ROWS, _MAX_STACKED_ROWS, _ROWS_COMPARED = 20, 3, 50
+_MAX_TITLE_ROWS, _MAX_STACKED_ROWS, _ROWS_COMPARED = 20, 3, 100
 _USUAL_NAMES = {"id", "text", "content", "body", "comment", "review", "message", "文本", "内容", "正文", "评论", "评价"}
-_DIGIT = re.compile(r"\d")
+FAMILIAR_NAMES = {*_USUAL_NAMES, "description", "label", "category", "date", "编号", "序号", "类别", "时间", "日期"}
+_SIGN_OF_DATA = re.compile(r"\d|\w@\w|://")
 _QUESTION_ENDS = ("?", "？", ":", "：")
 _SURVEY_MARKS = ('{"ImportId"', "Open-Ended Response")
 """What Qualtrics and SurveyMonkey write under their column names."""
@@ -62,7 +63,7 @@ def is_header_again(cells: Cells, known: Collection[str]) -> bool:
     """Whether a row amid the data starts another export, whose columns may have another order or other names."""
     keys = [column_key(cell) for cell in cells if cell]
     others = [key for key in keys if key not in known]
-    familiar = {key for key in keys if key in known or names_text(key) or key in _USUAL_NAMES}
+    familiar = {key for key in keys if key in known or names_text(key) or key in FAMILIAR_NAMES}
     return len(familiar) >= max(2, len(set(keys)) / 2) and not any(
         _is_typed(key) or (count_words(key) > 3 and not key.endswith(_QUESTION_ENDS)) for key in others
     )
@@ -73,6 +74,10 @@ def trimmed(cells: Sequence[Any]) -> list[str]:
     while texts and not texts[-1]:
         texts.pop()
     return texts
+
+
+def starts_with_text(rows: Sequence[Sequence[Any]]) -> bool:
+    return sum(count_words(as_typed(row[0])) >= 3 for row in rows[:_ROWS_COMPARED]) > len(rows[:_ROWS_COMPARED]) / 2
 
 
 def commonest(widths: Sequence[int]) -> int:
@@ -95,19 +100,28 @@ def _named_header(filled: Sequence[Row], options: ReadOptions) -> Header | None:
 def _detected_header(filled: Sequence[Row], expects_none: bool) -> Header:
     width = commonest([len(cells) for _, cells in filled])
     for index, (number, cells) in enumerate(filled[:_MAX_TITLE_ROWS]):
-        below = _until(cells if width > 1 else [], filled[index + 1 :])
+        below = _until(cells if width > 1 else [], filled[index + 1 :]) or [row for _, row in filled[index + 1 :]]
         if _USUAL_NAMES.issuperset(map(column_key, cells)):
             return Header(cells, number + 1, number)
-        # Titles and notes are narrower than the table. A header may be too, if its last columns have no names.
-        is_wide = len(cells) >= width or (len(cells) > 1 and _has_stacked_row(cells, below))
-        if len(cells) == width - 1 > 1 and below and len(below[0]) == width:
-            is_wide |= not _is_header(below[0], below[1:])
-        if is_wide and not _is_grouping(cells, below):
+        if _is_wide_enough(cells, below, width) and not _is_grouping(cells, below):
             if not expects_none and (_is_header(cells, below) or any(map(_is_marked, below[:2]))):
                 return Header(cells, number + 1, number)
             break
     # With no header, a row whose last cells are empty is data like any other.
-    return Header([], next((number for number, cells in filled if len(cells) > 1 or width == 1), filled[0][0]))
+    has_no_title = width == 1 or starts_with_text([cells for _, cells in filled])
+    return Header([], next((number for number, cells in filled if len(cells) > 1 or has_no_title), filled[0][0]))
+
+
+def _is_wide_enough(cells: Cells, below: Sequence[Cells], width: int) -> bool:
+    """Titles and notes are narrower than the table."""
+    if len(cells) >= width or len(cells) == 1 or not below:
+        return len(cells) >= width
+    # So is a header that leaves a column unnamed, and one whose export has a wider one joined to it.
+    if len(cells) + 1 == len(below[0]) == width and not _is_header(below[0], below[1:]):
+        return True
+    n_alike = len(list(takewhile(lambda row: len(row) == len(cells), below)))
+    is_header = n_alike >= 3 and _has_usual_name(cells, below) and not any(map(_is_typed, cells))
+    return is_header or n_alike >= _MAX_TITLE_ROWS or _has_stacked_row(cells, below)
 
 
 def _until(header: Cells, rows: Sequence[Row]) -> list[Cells]:
@@ -132,8 +146,8 @@ def _column(rows: Sequence[Cells], index: int) -> list[str]:
 
 
 def _is_typed(value: str) -> bool:
-    """Whether it is a number, a date or a code."""
-    return is_number(value) or bool(_DIGIT.search(value) and count_words(value) <= 2)
+    """Whether it is a number, a date, a code or an address."""
+    return is_number(value) or bool(_SIGN_OF_DATA.search(value) and count_words(value) <= 2)
 
 
 def _mostly(test: Callable[[str], bool], column: Sequence[str]) -> bool:
@@ -161,7 +175,7 @@ def _is_header(cells: Cells, below: Sequence[Cells]) -> bool:
                 return True
             like_data = True
         elif _mostly(_is_typed, column):
-            if not _DIGIT.search(cell) and cell not in column:
+            if not _SIGN_OF_DATA.search(cell) and cell not in column:
                 return True
             like_data |= _is_typed(cell) and len(cell) >= min(map(len, column))
         like_data |= cell in column
@@ -183,8 +197,8 @@ def _is_name(cell: str, column: Sequence[str]) -> bool:
 def _could_be_data(names: Cells, below: Sequence[Cells]) -> bool:
     if _USUAL_NAMES.intersection(map(column_key, names)):
         return False
-    has_typed = any(_mostly(_is_typed, _column(below[:_ROWS_COMPARED], at)) for at in range(len(names)))
-    return not has_typed or max(map(count_words, names)) > 3
+    n_typed = sum(_mostly(_is_typed, _column(below[:_ROWS_COMPARED], at)) for at in range(len(names)))
+    return n_typed == 0 or (n_typed == 1 and max(map(count_words, names)) > 3)
 
 
 def _is_lone_name(cell: str, column: Sequence[str]) -> bool:
@@ -216,7 +230,7 @@ def _describes_columns(cells: Cells, names: Cells, data: Sequence[Cells]) -> boo
     columns = [_column(data, at) for at in range(max(map(len, [cells, *data])))]
     triples = list(zip_longest(cells, names, columns, fillvalue=""))
     over_typed = [as_text(cell) for cell, _, column in triples if _mostly(_is_typed, column)]
-    if not over_typed or any(map(_DIGIT.search, over_typed)) or cells == names:
+    if not over_typed or any(map(_SIGN_OF_DATA.search, over_typed)) or cells == names:
         return False
     if any(_letters(cell) == _letters(name) != "" for cell, name, _ in triples):
         return True

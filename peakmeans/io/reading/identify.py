@@ -49,7 +49,7 @@ _RECORD_STARTS = {
     # Some databases write a few lines about themselves above the first record.
     "ris": re.compile(r"(?:.*\n){0,8}?TY  - \w+\s*\n[A-Z][A-Z\d]  -"),
 }
-_JSON = re.compile(r'(\[\s*)?\{\s*"|\[\s*"')
+_JSON = re.compile(r'(\[\s*)?\{\s*"|\[\s*(\[\s*)?(\d+,\s*)?"')
 # A first line that is a whole page, with more below it, starts a file of one document a line.
 _PAGE = re.compile(
     r"(?!.*</html>\s*\n\s*\S)(<\?xml.*?>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|meta|table)\b", re.I
@@ -90,6 +90,8 @@ def text_format(text: TextFile, source: Source) -> str | None:
     if form := next((form for form, pattern in _RECORD_STARTS.items() if pattern.match(start)), None):
         return form
     if suffix == ".eml" or _is_mail(start):
+        if suffix == ".txt" and not source.is_document and len(re.findall("(?m)^Subject:", text.start)) > 1:
+            raise _refused(source, "several mails in one text", "Export them as .eml files, mbox or CSV")
         return "mail"
     for signature, refusal in _REFUSED_TEXT.items():
         if re.match(signature, start):
@@ -111,7 +113,9 @@ def check_is_text(text: TextFile, source: Source) -> None:
     """Text may have a stray control character, or be padded with one, but it has not many of several kinds."""
     start = text.start[:4096]
     # Any bytes can pass for UTF-16, but then a tenth of them are characters for private use.
-    odd = re.findall(f"[{_CONTROLS}\ue000-\uf8ff]" if text.encoding == "utf-16-le" else f"[{_CONTROLS}]", start)
+    odd = re.findall(
+        f"[{_CONTROLS}\ue000-\uf8ff]" if text.encoding in ("utf-16-le", "utf-16-be") else f"[{_CONTROLS}]", start
+    )
     if len(odd) > len(start) * (0.02 if len(set(odd)) > 2 else 0.4):
         _check_ending(source)
         kind = mimetypes.guess_type(source.path.name)[0] or "text"
@@ -123,8 +127,9 @@ def check_is_text(text: TextFile, source: Source) -> None:
 
 def _is_mail(start: str) -> bool:
     headers = _MAIL_HEADERS.match(start)
-    names = re.findall(r"(?m)^[\w-]+", headers.group().lower()) if headers else []
-    return "from" in names and not {"message-id", "mime-version", "content-type", "received"}.isdisjoint(names)
+    names = set(re.findall(r"(?m)^[\w-]+", headers.group().lower()) if headers else ())
+    is_from_a_server = not names.isdisjoint({"message-id", "mime-version", "content-type", "received"})
+    return "from" in names and (is_from_a_server or names >= {"to", "subject"})
 
 
 def _check_ending(source: Source) -> None:

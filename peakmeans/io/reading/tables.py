@@ -2,17 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count, dropwhile, zip_longest
+from itertools import count, dropwhile, takewhile, zip_longest
 from typing import Any
 
 from jobs.task.records import Record, as_typed, column_key
 from local_core.errors import InputError
 from peakmeans.io.reading.columns import count_words, distinct_names, is_number
-from peakmeans.io.reading.headers import Header, Row, commonest, find_header, is_header_again, trimmed
+from peakmeans.io.reading.headers import (
+    FAMILIAR_NAMES,
+    Header,
+    Row,
+    commonest,
+    find_header,
+    is_header_again,
+    starts_with_text,
+    trimmed,
+)
 from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.samples import peek
 
+_MAX_NOTES = 5
 _MAX_GAP = 1000
 """More empty rows than this lead to a stray cell."""
 _TOTALS = {"Total", "TOTAL", "Grand Total", "Sum", "合计", "总计", "合計", "總計"}
@@ -33,7 +43,9 @@ def table_records(
     if not filled:
         return
     header = find_header(filled, options, notices)
-    data = [row for number, row in head if number >= header.start and _has_content(row)]
+    known = set(map(column_key, header.cells))
+    below = (row for number, row in head if number >= header.start and _has_content(row))
+    data = list(takewhile(lambda row: known.isdisjoint(row) or not is_header_again(trimmed(row), known), below))
     if _lacks_name_for_row_names(header, data):
         header.cells.insert(0, "")
     width = _width(header, len(dict(head).get(header.number, ())), data, delimiter)
@@ -44,9 +56,14 @@ def table_records(
         yield from ((number, {names[0]: _rejoined(cells, delimiter)}) for number, cells in body)
         return
     above = [cells for number, cells in filled if number < header.start and number != header.number]
-    signs = {spelling for cells in [header.cells, *above] for cell in cells if cell for spelling in _spellings(cell)}
+    signs = {
+        spelling
+        for cells in [header.cells, *above, FAMILIAR_NAMES]
+        for cell in cells
+        if cell
+        for spelling in _spellings(cell)
+    }
     signs |= _TOTALS
-    known = set(map(column_key, header.cells))
     layouts = {tuple(map(column_key, dict(filled).get(header.number, ()))): names}
     stamped = _jira_comments(names)
     shape = _Shape(data, delimiter, notices)
@@ -65,7 +82,7 @@ def table_records(
                 names = layouts[layout]
                 stamped = _jira_comments(names)
                 continue
-        if len(cells) == len(names) and not shape.loose_line:
+        if len(cells) == len(names) and not shape.loose_lines:
             record: Record = dict(zip(names, cells))  # noqa: B905 (the keyword would slow reading by a tenth)
         else:
             record = shape.record(number, cells, names)
@@ -80,18 +97,18 @@ class _Shape:
     def __init__(self, data: Sequence[list[Any]], delimiter: str | None, notices: Notices) -> None:
         self._delimiter, self._notices = delimiter, notices
         self._usual_width = commonest([len(row) for row in data] or [0])
-        self._starts_with_text = sum(count_words(as_typed(row[0])) >= 2 for row in data) > len(data) / 2
-        self.loose_line = 0
-        """A sentence with no cells beside it. Under the table it is a note, but amid the rows it is a lost text."""
+        self._starts_with_text = starts_with_text([row for row in data if len(row) > 1])
+        self.loose_lines: list[int] = []
+        """Sentences with no cells beside them. A few under the table are notes, and any others are lost texts."""
 
     def record(self, number: int, cells: list[Any], names: Sequence[str]) -> Record:
         name, notices = self._notices.name, self._notices
-        if len(cells) > 1 and self.loose_line:
+        if self.loose_lines and (len(cells) > 1 or len(self.loose_lines) >= _MAX_NOTES):
             error = InputError(
-                f"{name}, row {self.loose_line} has one cell, but the table has {len(names)} columns. "
+                f"{name}, row {self.loose_lines[0]} has one cell, but the table has {len(names)} columns. "
                 f"Add the missing {self._delimiter!r}, or put quotes around a text of several lines."
             )
-            self.loose_line = 0
+            self.loose_lines.clear()
             notices.fault(error)
         if self._delimiter and trimmed(cells[len(names) :]):
             return notices.fault(
@@ -103,7 +120,7 @@ class _Shape:
         if len(cells) < min(len(names), self._usual_width):
             notices.doubt(number, "fewer cells than the table has columns, so the text may be missing or cut")
             if self._delimiter and len(cells) == 1 and not self._starts_with_text and count_words(cells[0]) >= 4:
-                self.loose_line = self.loose_line or number
+                self.loose_lines.append(number)
         return dict(zip_longest(names, cells[: len(names)], fillvalue=""))
 
 
@@ -149,8 +166,8 @@ def _width(header: Header, header_width: int, data: Sequence[list[Any]], delimit
         return max(named, *widths)
     if len(header.cells) == 1:
         return 1 if named == 1 or not any(trimmed(row[1:]) for row in data) else named
-    if not header.cells:
-        return commonest(widths)
+    if not header.cells:  # Sentences, only some of which have a comma, are one column.
+        return 1 if delimiter == "," and 1 in widths and starts_with_text(data) else commonest(widths)
     # Cells under no name are a column if most rows have them, unless they go on with a sentence that a comma cut.
     words = [count_words(row[named]) for row in data if len(row) > named and count_words(row[named - 1]) >= 1]
     return named if sum(words) > len(data) else max(named, commonest(widths))

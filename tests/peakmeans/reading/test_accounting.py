@@ -62,7 +62,7 @@ def test_a_first_record_with_gaps_is_no_header(texts, first):
 
 
 @pytest.mark.parametrize(
-    "first", ["Where is my parcel?", "Why?", "Awful service", "很好吃", "没有意见", "发票怎么开？"]
+    "first", ["Where is my parcel?", "Why?", "Awful service", "No comment", "很好吃", "没有意见", "发票怎么开？"]
 )
 def test_the_first_document_of_one_column_is_no_header(texts, first):
     assert texts("a.csv", "\n".join([first, *SAID])) == [first, *SAID]
@@ -78,6 +78,19 @@ def test_the_first_record_of_several_columns_is_no_header(texts):
     assert texts("a.csv", delimited(rows)) == SAID
     questions = [f"why was {text}?" for text in SAID]
     assert texts("a.csv", delimited(zip("abcdefghi", questions, strict=True))) == questions
+
+
+def test_sentences_of_which_most_have_a_comma_are_one_column(texts):
+    said = [text + ", sadly" * bool(n % 3) for n, text in enumerate(SAID)]
+    assert texts("a.csv", "\n".join(said)) == said
+
+
+@pytest.mark.parametrize(
+    "second", [[["编号", "类别", "内容"], [1, "退款", CHINESE[0]]], [[f"1;{text}"] for text in SAID]]
+)
+def test_a_joined_export_of_another_system_stops_the_run(texts, second):
+    with pytest.raises(InputError, match=r"a\.csv, row 1[12]"):
+        texts("a.csv", delimited([["id", "text", "kind"], *([n, text, "x"] for n, text in enumerate(SAID)), *second]))
 
 
 def test_row_names_under_a_short_header(read):

@@ -54,6 +54,11 @@ def test_a_bad_byte_far_above_the_first_accent(texts):
     assert texts("a.txt", content, keep_going=True)[::20_001] == ["caf\ufffd", "it’s late"]
 
 
+def test_utf8_among_more_lines_of_windows_1252_is_not_garbled(texts):
+    content = "café crème\n".encode("cp1252") * 9 + "it’s late".encode()
+    assert texts("a.txt", content, keep_going=True)[-1] == "it’s late"
+
+
 def test_a_bad_byte_in_indented_json(texts):
     content = json.dumps(CHINESE, ensure_ascii=False, indent=1).encode().replace("款".encode(), b"\xe6")
     with pytest.raises(InputError, match="line 3 is not valid utf-8"):

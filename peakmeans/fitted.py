@@ -81,7 +81,7 @@ class FittedModel:
         return self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
 
     def _input(self, X: Any, vectors: Any) -> Input:
-        return Input.in_memory(X, vectors)
+        return Input.in_memory(X, vectors, self._fitted().reading)
 
     def _machine(self, X: Any, vectors: Any) -> Machine:
         return Machine(self._workers(), self._input(X, vectors).batches)

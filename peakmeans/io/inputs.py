@@ -60,12 +60,12 @@ class Input:
         return replace(cls._of_table(paths, options, vectors), paths=paths)
 
     @classmethod
-    def in_memory(cls, X: Any, vectors: Any = None) -> "Input":
+    def in_memory(cls, X: Any, vectors: Any = None, remembered: Mapping[str, Any] | None = None) -> "Input":
         """From texts in any container, or from a matrix."""
         if isinstance(X, str | bytes | os.PathLike | Mapping) and not sparse.issparse(X):
             raise InputError(f"X must be a list of texts, not a {type(X).__name__}. Of a dict, give its values().")
         if _is_frame(X) and np.shape(X)[1] > 1 and any(isinstance(cell, str) for cell in np.asarray(X[:100]).flat):
-            return cls._of_table(_frame_source(X), ReadOptions(), vectors)
+            return cls._of_table(_frame_source(X), ReadOptions(remembered=remembered or {}), vectors)
         X = list(X) if isinstance(X, Iterable) and not hasattr(X, "shape") else X
         if (texts := _texts(X)) is not None:
             return cls(lambda: _text_batches(texts), _embeddings(vectors))

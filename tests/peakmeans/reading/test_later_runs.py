@@ -4,6 +4,7 @@ import csv
 import json
 from pathlib import Path
 
+import pandas
 import pytest
 
 from peakmeans import api
@@ -54,6 +55,12 @@ def test_predict_and_edit_read_as_the_fit_did():
             assert column(path, name) == column("out/assignments.csv", name)
     api.predict("edited/model.npz", "a.xlsx", "titles.csv", text_column="title")
     assert column("titles.csv", "preview")[0] == f"{A} 0"
+
+
+def test_a_model_reads_a_frame_as_its_fit_did():
+    frame = pandas.DataFrame(TABLE[1:], columns=TABLE[0])
+    result = api.cluster(frame, 2, text_column="body")
+    assert result.model.predict(frame).tolist() == [row["cluster"] for row in result.assignments]
 
 
 @pytest.mark.parametrize(

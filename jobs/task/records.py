@@ -24,6 +24,8 @@ JSON_DECODER = json.JSONDecoder(strict=False)
 # How pandas, R, databases and Excel write a missing value.
 _MISSING = frozenset({"nan", "null", "none", "na", "n/a", "<na>", "\\n", "#n/a", "#value!", "#ref!", "#name?"})
 _PLAIN = frozenset({str, int, bool, type(None)})
+_LONGEST_NAME = 1000
+"""Of a field whose name is repeated for each field within it."""
 _NESTED = frozenset({dict, list})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -121,7 +123,7 @@ def _flattened(value: Record) -> Record:
     record: Record = {}
     for name, cell in value.items():
         if isinstance(cell, dict):
-            record.update((f"{name}.{inner}", item) for inner, item in _flattened(cell).items())
+            record.update((f"{name[:_LONGEST_NAME]}.{inner}", item) for inner, item in _flattened(cell).items())
         else:
             record[name] = cell
     return record

@@ -89,31 +89,37 @@ def _known(encoding: str) -> str:
 
 
 def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
-    """The encoding of most of the text. A detector rules one out for a single bad byte, so it sees none."""
+    """The encoding of most of the text. A detector rules one out for a single bad byte, so it is shown none."""
     sample = stream.read(_SAMPLE_BYTES)
-    is_wide = sample.startswith(_WIDE_MARKS) or b"\n\0" in sample or sample[1:8:2] == b"\0\0\0\0"
-    if is_wide:
+    if sample.startswith(_WIDE_MARKS) or b"\n\0" in sample or sample[1:8:2] == b"\0\0\0\0":
         sample = _valid_part(sample, "utf-16-be" if sample.startswith(codecs.BOM_UTF16_BE) else "utf-16-le")
-    else:
-        sample = _telling_lines(sample + stream.readline(_SAMPLE_BYTES), stream)
-        n_bytes = len(sample.translate(None, _ASCII))
-        # By chance, about a third of the bytes of GBK are valid UTF-8, and all but a few of a word or two may be.
-        n_invalid = len(sample) - len(_valid_part(sample, "utf-8"))
-        if n_invalid and n_bytes > 2 and _valid_part(sample, "gb2312") == sample:
-            return "gb18030"
-        if 3 * n_invalid <= n_bytes:
-            return "utf-8"
-        parts = (_valid_part(sample, encoding) for encoding in ("gb18030", "cp1252"))
-        sample = next((part for part in parts if 10 * (len(sample) - len(part)) <= n_bytes), sample)
+        return _likeliest(sample, [encoding for encoding in candidates if "utf" in encoding])
+    sample = _telling_lines(sample + stream.readline(_SAMPLE_BYTES), stream)
+    n_bytes = len(sample.translate(None, _ASCII))
+
+    def invalid_share(encoding: str) -> float:
+        return (len(sample) - len(_valid_part(sample, encoding))) / max(n_bytes, 1)
+
+    # By chance, about a third of the bytes of GBK are valid UTF-8, and all but a few of a word or two may be.
+    if invalid_share("utf-8") <= 1 / 3 and (invalid_share("utf-8") == 0 or invalid_share("gb2312") > 0):
+        return "utf-8"
+    if invalid_share("gb2312") <= 0.1 and n_bytes > 2:  # Everyday simplified Chinese, which Big5 does not pass for.
+        return "gb18030"
+    nearest = next((encoding for encoding in ("gb18030", "cp1252") if invalid_share(encoding) <= 0.1), "latin-1")
+    found = _likeliest(_valid_part(sample, nearest), [encoding for encoding in candidates if "utf" not in encoding])
+    # Any bytes pass for Windows-1252, in which the lines that are UTF-8 would be garbled with no error.
+    return "utf-8" if found == "cp1252" and _UTF8_SIGN.search(sample) else found
+
+
+def _likeliest(sample: bytes, candidates: list[str]) -> str:
+    """UTF-8 if none fits, so that reading names the first line at fault."""
     from charset_normalizer import from_bytes
 
     # The default of five short chunks misses a little Chinese in much English, and its threshold refuses real articles.
     match = from_bytes(
-        sample, steps=1, chunk_size=len(sample), threshold=0.8, preemptive_behaviour=False,
-        cp_isolation=[encoding for encoding in candidates if encoding.startswith("utf") == is_wide] or list(candidates),
-    ).best()  # fmt: skip
-    # Any bytes pass for Windows-1252, in which the lines that are UTF-8 would be garbled with no error.
-    return "utf-8" if not match or (match.encoding == "cp1252" and _UTF8_SIGN.search(sample)) else match.encoding
+        sample, steps=1, chunk_size=len(sample), threshold=0.8, cp_isolation=candidates, preemptive_behaviour=False
+    ).best()
+    return match.encoding if match else "utf-8"
 
 
 def _telling_lines(block: bytes, stream: BinaryIO) -> bytes:

@@ -1,6 +1,7 @@
 """The text of Word and PDF files."""
 
 import re
+from contextlib import closing
 from typing import BinaryIO
 
 from jobs.task.records import MAX_DOCUMENT_CHARACTERS, too_long
@@ -24,7 +25,7 @@ def word_text(file: BinaryIO, notices: Notices) -> str:
         archive_size(file, notices.name)
         body = docx.Document(file).element.body
         text = "\n".join("".join(run.text for run in paragraph.xpath(_RUNS)) for paragraph in body.xpath(_PARAGRAPHS))
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # python-docx has no error of its own for a damaged file.
         raise InputError(
@@ -37,7 +38,7 @@ def pdf_text(file: BinaryIO, notices: Notices) -> str:
     pdfium = import_extra("pypdfium2", "pdf", f"Reading {notices.name}")
     text = ""
     try:
-        with pdfium.PdfDocument(file) as document:
+        with closing(pdfium.PdfDocument(file)) as document:
             for page in document:
                 text += page.get_textpage().get_text_range().replace("\r\n", "\n") + "\n\n"
                 page.close()

@@ -33,18 +33,25 @@ WHOLE_FILE = 0
 def read_records(source: Source, options: ReadOptions, notices: Notices) -> Records:
     if options.input_format not in (None, *INPUT_FORMATS):
         raise InputError(f'"{options.input_format}" is not an input format. Choose from: {", ".join(INPUT_FORMATS)}.')
-    with open_source(source) as file:
-        form = binary_format(file, source)
-        file.seek(0)
-        if form == "excel":
-            columns, rows = read_sheet(source, options, notices)
-            yield from table_records(rows, options, notices, column_numbers=columns)
-        elif form in ("word", "pdf"):
-            yield WHOLE_FILE, Prepared(text=(word_text if form == "word" else pdf_text)(file, notices))
-        elif "parquet" in (form, options.input_format or source.format_by_name):
-            yield from parquet_records(file, notices)
-        else:
-            yield from _text_records(file, source, options, notices)
+    try:
+        with open_source(source) as file:
+            yield from _file_records(file, source, options, notices)
+    except MemoryError:
+        raise InputError(f"{source.name} needs more memory to read than there is. Split it.") from None
+
+
+def _file_records(file: BinaryIO, source: Source, options: ReadOptions, notices: Notices) -> Records:
+    form = binary_format(file, source)
+    file.seek(0)
+    if form == "excel":
+        columns, rows = read_sheet(source, options, notices)
+        yield from table_records(rows, options, notices, column_numbers=columns)
+    elif form in ("word", "pdf"):
+        yield WHOLE_FILE, Prepared(text=(word_text if form == "word" else pdf_text)(file, notices))
+    elif "parquet" in (form, options.input_format or source.format_by_name):
+        yield from parquet_records(file, notices)
+    else:
+        yield from _text_records(file, source, options, notices)
 
 
 def whole_text(text: TextFile) -> str:

@@ -29,7 +29,7 @@ _HEADER_LINE = (
 _EARLIER_MAIL = re.compile(
     r"^[ \t]*-{2,} ?(?:Original Message|Forwarded message|原始邮件|转发的?邮件|回复的原邮件|原始郵件) ?-{2,}\s*\n"
     rf"(?:{_HEADER_LINE})*|^Begin forwarded message:\n"
-    rf"|(?:^_{{10,}}\n+)?(?=[ *]*(?:From|发件人|寄件者))(?:{_HEADER_LINE}){{3,}}",
+    rf"|^(?:_{{10,}}+\n++)?(?=[ *]*+(?:From|发件人|寄件者))(?:{_HEADER_LINE}){{3,}}",
     re.MULTILINE | re.IGNORECASE,
 )
 _ATTRIBUTION = re.compile(

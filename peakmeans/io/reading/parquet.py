@@ -9,11 +9,9 @@ from jobs.task.records import Record, as_record, undecodable
 from local_core.errors import InputError, import_extra
 from peakmeans.io.reading.columns import distinct_names
 from peakmeans.io.reading.notices import Notices
-from peakmeans.io.reading.streams import check_expansion
+from peakmeans.io.reading.streams import MAX_EXPANSION_RATIO, check_expansion
 
-_BATCH_ROWS = 32
-"""Few, as a value that is stored once may fill every row, and a batch's size is known only when it is there."""
-_BYTES_PER_VALUE = 4
+_BYTES_PER_VALUE, _BYTES_PER_ROW = 4, 32
 
 
 def parquet_records(file: BinaryIO, notices: Notices) -> Iterator[tuple[int, Record]]:
@@ -23,26 +21,37 @@ def parquet_records(file: BinaryIO, notices: Notices) -> Iterator[tuple[int, Rec
 
     try:
         table = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us", pre_buffer=False)
-        check_expansion(name, size, _declared_bytes(table.metadata))
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+        check_expansion(name, size, sum(map(_declared_bytes, chunks)) + _BYTES_PER_ROW * table.metadata.num_rows)
+        # A value that is stored once may fill every row, and a batch's size is known only when it is there.
+        batch_size = 4 if any(map(_may_hide_a_long_value, chunks)) else 256
         names = distinct_names(table.schema_arrow.names, count(1))
         number = expanded = 0
-        for batch in table.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
+        for batch in table.iter_batches(batch_size=batch_size, use_threads=False):
             columns = [_plain(column) for column in batch.columns]
             expanded += sum(column.nbytes for column in columns)
             check_expansion(name, size, expanded)
             for cells in zip(*(_values(column, number, notices) for column in columns), strict=True):
                 number += 1
                 yield number, as_record(dict(zip(names, cells, strict=True)), f"{name}, row {number}")
-    except MemoryError as error:
-        raise InputError(f"{name} expands to more than the memory of this machine. Split its documents.") from error
+    except MemoryError:  # Arrow's is one of its own errors too.
+        raise
     except (ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{name} is damaged or not a Parquet file ({error}). Export it again.") from error
 
 
-def _declared_bytes(metadata: Any) -> int:
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
-    return sum(max(chunk.total_uncompressed_size, _BYTES_PER_VALUE * chunk.num_values) for chunk in chunks)
+def _may_hide_a_long_value(chunk: Any) -> bool:
+    return chunk.total_uncompressed_size > max(1_000_000, 20 * chunk.total_compressed_size)
+
+
+def _declared_bytes(chunk: Any) -> int:
+    """A list may repeat a long value without end in one row, so the worst is assumed of one that is too dense."""
+    size = chunk.total_uncompressed_size
+    is_too_dense = size > max(1_000_000, MAX_EXPANSION_RATIO * chunk.total_compressed_size)
+    if is_too_dense and ".list." in chunk.path_in_schema and chunk.has_dictionary_page:
+        return size * chunk.num_values
+    return max(size, _BYTES_PER_VALUE * chunk.num_values)
 
 
 def _plain(column: Any) -> Any:

@@ -6,9 +6,10 @@ from typing import Any
 from local_core.errors import InputError
 from peakmeans.io.reading.decoding import MAX_RECORD_BYTES, TextFile
 from peakmeans.io.reading.headers import Row
+from peakmeans.io.reading.streams import check_expansion
 
 _BREAKS = ("br", "p", "div", "li", "tr", "td", "th", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")
-_MAX_SPAN = 200
+_MAX_SPAN, _BYTES_PER_CELL = 1000, 200
 
 
 def visible_text(markup: str, without: str = "") -> str:
@@ -28,10 +29,14 @@ def page_table(text: TextFile) -> list[Row]:
             raise InputError(f"{text.name} is larger than the limit of 120 MB for a web page. Save it as CSV.")
     page = _parsed(markup)
     tables = [table.xpath("./tr | ./*/tr") for table in page.iter("table")]
-    rows = _cells(max(tables, key=len, default=[]))
+    table: list[Any] = max(tables, key=len, default=[])
+    cells = (cell for row in table for cell in row.iterchildren("td", "th"))
+    spans = ((_span(cell, "rowspan") * _span(cell, "colspan"), len(cell.text_content())) for cell in cells)
+    check_expansion(text.name, len(markup), sum((n - 1) * (_BYTES_PER_CELL + length) for n, length in spans))
+    rows = _cells(table)
     in_table = sum(len("".join(cell.split())) for row in rows for cell in row)
-    is_export = len(rows) > 1 and in_table >= 0.8 * len("".join(page.text_content().split())) - 100
-    return list(enumerate(rows, 1)) if is_export and 2 * in_table > len(_text(page)) else []
+    is_export = len(rows) > 1 and in_table > 0.6 * len("".join(page.text_content().split()))
+    return list(enumerate(rows, 1)) if is_export else []
 
 
 def _cells(table_rows: list[Any]) -> list[list[str]]:
@@ -51,7 +56,7 @@ def _cells(table_rows: list[Any]) -> list[list[str]]:
 
 def _span(cell: Any, direction: str) -> int:
     span = cell.get(direction, "")
-    return min(int(span), _MAX_SPAN) if re.fullmatch("[0-9]{1,9}", span) else 1
+    return min(int(span), _MAX_SPAN) if re.fullmatch("[1-9][0-9]{0,8}", span) else 1
 
 
 def _parsed(markup: str) -> Any:

@@ -149,6 +149,16 @@ def test_parquet_with_times_that_python_cannot_hold(texts, column):
     assert texts("a.parquet", parquet({"when": column, "text": [A]})) == [A]
 
 
+def test_lists_and_spans_that_expand_too_far(read):
+    repeats = pyarrow.ListArray.from_arrays(
+        [0, 500], pyarrow.DictionaryArray.from_arrays([0] * 500, ["word " * 300_000])
+    )
+    spans = "<table><tr>" + f"<td colspan=200 rowspan=200>{A}" * 100
+    for name, content in ("a.parquet", parquet({"text": repeats}, compression="zstd")), ("a.html", spans):
+        with pytest.raises(InputError, match=f"{name} expands to more than the limit"):
+            read(name, content)
+
+
 def test_a_bad_byte_in_parquet(texts):
     content = parquet({"text": pyarrow.array([A.encode(), b"caf\xe9"]).view(pyarrow.string())})
     with pytest.raises(InputError, match="row 2 is not valid utf-8"):

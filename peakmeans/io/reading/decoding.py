@@ -105,8 +105,10 @@ def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
         return "utf-8"
     if invalid_share("gb2312") <= 0.1 and n_bytes > 2:  # Everyday simplified Chinese, which Big5 does not pass for.
         return "gb18030"
-    nearest = next((encoding for encoding in ("gb18030", "cp1252") if invalid_share(encoding) <= 0.1), "latin-1")
-    found = _likeliest(_valid_part(sample, nearest), [encoding for encoding in candidates if "utf" not in encoding])
+    nearest = next((name for name in ("cp950", "gb18030", "cp1252") if invalid_share(name) <= 0.1), "latin-1")
+    # A stray byte shifts the pairs of bytes in the rest of its line, so whole lines are left out.
+    sound = b"".join(line for line in sample.splitlines(keepends=True) if _valid_part(line, nearest) == line)
+    found = _likeliest(sound or _valid_part(sample, nearest), [name for name in candidates if "utf" not in name])
     # Any bytes pass for Windows-1252, in which the lines that are UTF-8 would be garbled with no error.
     return "utf-8" if found == "cp1252" and _UTF8_SIGN.search(sample) else found
 

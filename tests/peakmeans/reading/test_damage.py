@@ -54,6 +54,14 @@ def test_a_bad_byte_far_above_the_first_accent(texts):
     assert texts("a.txt", content, keep_going=True)[::20_001] == ["caf\ufffd", "it’s late"]
 
 
+@pytest.mark.parametrize(("said", "encoding"), [(CHINESE, "gbk"), (TRADITIONAL, "big5"), (TRADITIONAL, "gbk")])
+def test_a_stray_byte_anywhere_in_a_line_spares_the_others(texts, said, encoding):
+    first, *rest = (text.encode(encoding) for text in said * 3)
+    for at in range(len(first)):
+        content = b"\n".join([first[:at] + bytes([0x81 + 4 * at]) + first[at:], *rest])
+        assert texts("a.txt", content, keep_going=True)[1:] == (said * 3)[1:]
+
+
 def test_utf8_among_more_lines_of_windows_1252_is_not_garbled(texts):
     content = "café crème\n".encode("cp1252") * 9 + "it’s late".encode()
     assert texts("a.txt", content, keep_going=True)[-1] == "it’s late"

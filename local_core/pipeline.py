@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +19,12 @@ from local_core.methods.corpus import gather_corpus
 from local_core.methods.default.method import Default
 from local_core.methods.reading import read_input
 from local_core.methods.registry import METHODS
+from local_core.methods.repeats import fit_beside_repeats
 from local_core.model import editing
 from local_core.model.keywords import telling_words
 from local_core.model.model import Model, Rule
 from local_core.model.phrases import describe_topics
+from local_core.model.repeats import REPEATED, Tally, list_repeats
 from local_core.model.summary import Showcase, Summarise
 from local_core.model.table import TopicTable
 from local_core.text.analyzer import analyzer_for
@@ -39,15 +42,26 @@ class Run:
     counts: dict[str, int]
     """Of the `documents`: those that are `distinct`, `unassigned`, and among these `without_terms`, some of which
     have `only_common_terms`."""
+    tally: Tally
     fit: Fit | None = None
     ignored: list[Ignored] = field(default_factory=list)
     """The boilerplate that the fit found. The model has it only as hashes."""
+
+    @property
+    def repeated(self) -> list[dict[str, Any]]:
+        """The much-repeated messages, each with its `text`, `copies` and `cluster`."""
+        return list_repeats(self.model.repeats, self.tally)
+
+    @property
+    def n_unassigned_copies(self) -> int:
+        return int(self.tally.copies[self.model.repeats.targets < 0].sum())
 
     def without_text(self) -> "Run":
         documents = replace(self.showcase.documents, texts=[""] * len(self.showcase.keys))
         showcase, ignored = replace(self.showcase, documents=documents), [replace(one, text="") for one in self.ignored]
         model, phrases = replace(self.model, no_text=True), [list[str]() for _ in self.phrases]
-        return replace(self, model=model, showcase=showcase, phrases=phrases, ignored=ignored)
+        tally = replace(self.tally, previews=[""] * len(self.tally.previews))
+        return replace(self, model=model, showcase=showcase, phrases=phrases, ignored=ignored, tally=tally)
 
 
 def fit(engine: Engine, method: Method, form: InputForm, outliers: bool = False) -> Run:
@@ -85,16 +99,19 @@ def fit_blocks(
 ) -> tuple[Model, Fit, Corpus]:
     """A model that can label, but whose table has no figures yet."""
     corpus = replace(gather_corpus(engine, data, method, census), was_read_twice=form.boilerplate is not None)
-    found = method.fit_corpus(corpus)
-    if found.choice is not None and not found.choice.has_topics:
-        message = "These documents show no distinct topics, so they form one cluster. Give `n_clusters` to divide them."
+    found, repeats = fit_beside_repeats(method, corpus)
+    n_apart = repeats.n_topics
+    if found.choice is not None and not found.choice.has_topics and (len(corpus.sample) > 1 or not n_apart):
+        which = "The documents that are not copies of one message" if n_apart else "These documents"
+        message = f"{which} show no distinct topics, so they form one cluster. Give `n_clusters` to divide them."
         warnings.warn(message, PeakMeansWarning, stacklevel=2)
     k = found.classifier.n_clusters
     rule, table = (
         Rule(corpus.vocabulary, found.classifier, np.arange(k)),
-        TopicTable.without_documents([""] * k, ["found"] * k),
+        TopicTable.without_documents([""] * (k + n_apart), ["found"] * k + [REPEATED] * n_apart),
     )
-    return Model(method.name, method.parameters(), form, [rule], table, method.strengths_add), found, corpus
+    model = Model(method.name, method.parameters(), form, [rule], table, method.strengths_add)
+    return replace(model, repeats=repeats), found, corpus
 
 
 def _fit(
@@ -123,7 +140,7 @@ def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: i
         "only_common_terms": found["only common terms"],
         "unassigned": int(found["sizes"][0]),
     }
-    return Run(replace(model, topics=table), data, found["showcase"], [[] for _ in table.names], counts)
+    return Run(replace(model, topics=table), data, found["showcase"], [[] for _ in table.names], counts, found["tally"])
 
 
 def _with_keywords(run: Run) -> Run:
@@ -146,7 +163,7 @@ class _KeepCluster:
     cluster: int
 
     def blocks(self, block: Block) -> Iterator[Block]:
-        inside = np.flatnonzero(self.model.judge(block).labels == self.cluster)
+        inside = np.flatnonzero((self.model.judge(block).labels == self.cluster) & ~self.model.repeats.holds(block))
         yield replace(block.take(inside), spellings=block.spellings)
 
 
@@ -155,7 +172,9 @@ def _rule_within(engine: Engine, data: DataSet[Block], model: Model, cluster: in
     editing.require_clusters(model, [cluster])
     if model.form.sparse_columns is not None and model.method != Default.name:
         raise InputError(f"Clusters that {model.method} found in a sparse matrix cannot be split. Fit a larger k.")
-    method = Default(n_parts)
+    if model.topics.origins[cluster] == REPEATED:
+        raise InputError(f"Cluster {cluster} cannot be split: it holds only copies of a much-repeated message.")
+    method = Default(n_parts, keep_boilerplate=True)  # A rule cannot set messages apart.
     method.validate()
     inside = engine.transform("select", _KeepCluster(model, cluster), data)
     try:

@@ -40,7 +40,7 @@ labels_, scores_, also_ : one entry for each fitted document
     Its cluster (-1 for none), how sure that is, and its other clusters.
 n_clusters_, sizes_, keywords_, names_, tree_
     The topics, from the largest down.
-choice_, decision_graph_, n_iter_, details_, boilerplate_
+choice_, decision_graph_, n_iter_, details_, boilerplate_, repeated_
     The evidence behind the fit; see docs/python.md.
 
 Examples
@@ -76,7 +76,7 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
         fit = result.run.fit
         assert fit is not None
         self.n_iter_, self.choice_, self.decision_graph_, self.details_ = fit.n_iter, fit.choice, fit.peaks, fit.details
-        self.boilerplate_ = result.boilerplate
+        self.boilerplate_, self.repeated_ = result.boilerplate, result.repeated
         return self._adopt(result.run.model, result.columns)
 
     def fit_transform(self, X: Any, y: Any = None, vectors: Any = None) -> np.ndarray:

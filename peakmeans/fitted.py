@@ -102,7 +102,7 @@ class FittedModel:
         if hasattr(self, "labels_"):
             self.labels_ = np.append(numbers, -1)[self.labels_]
         # These would need the documents again; `assign` gives them.
-        for stale in ("scores_", "also_"):
+        for stale in ("scores_", "also_", "repeated_"):
             self.__dict__.pop(stale, None)
         return self._adopt(editing.renumber(self._fitted(), numbers))
 

@@ -33,8 +33,8 @@ class Result:
         One row for each document, in input order, with the columns of `assignments.csv`.
     model : FittedModel
         It labels new documents, and can be edited and saved.
-    boilerplate : list of dict
-        The passages that were ignored; see docs/boilerplate.md.
+    boilerplate, repeated : list of dict
+        The passages that were ignored, and the messages that were set apart; see docs/boilerplate.md.
     """
 
     def __init__(self, run: Run, engine: Engine, source: Input, options: Options, edited: Path | None = None) -> None:
@@ -58,6 +58,10 @@ class Result:
     def boilerplate(self) -> list[dict[str, Any]]:
         return [dataclasses.asdict(ignored) for ignored in self.run.ignored]
 
+    @property
+    def repeated(self) -> list[dict[str, Any]]:
+        return self.run.repeated
+
     @functools.cached_property
     def assignments(self) -> list[dict[str, Any]]:
         if place := self._engine.facts.get("assignments"):
@@ -78,6 +82,7 @@ class Result:
             "fit": run.fit and {"iterations": run.fit.n_iter, **run.fit.details},
             "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),
             "boilerplate": self.boilerplate,
+            "repeated": self.repeated,
             "seconds": progress.seconds,
         }
         with results_folder(folder, self._source, self._options, self._engine, self._edited).writing(record) as drafts:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import find_keys
+from local_core.arrays.hashing import find_keys, hash_rows
 from local_core.arrays.rows import without_empty_columns
 from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.documents import Documents
@@ -45,6 +45,11 @@ class Block:
     def ids(self) -> np.ndarray:
         """A unique number for each row. Sorting by it gives an order that depends on content alone."""
         return self.keys + self.copies.astype(np.uint64)
+
+    @property
+    def term_keys(self) -> np.ndarray:
+        """A hash of each document's terms, without any vector beside them."""
+        return self.keys if self.vectors is None else hash_rows(self.counts, self.terms)
 
     def take(self, rows: np.ndarray) -> "Block":
         """Some of the rows, without unused columns and without the spellings and excerpts."""

@@ -11,6 +11,9 @@ from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.text.spellings import merge_if_many
 
+MANY_COPIES = 20
+"""The census counts the copies of each document that has at least so many."""
+
 
 @dataclass
 class Census:
@@ -25,7 +28,12 @@ class Census:
         bare = replace(block, documents=Documents(), spellings=None, excerpts=[])
         counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
         frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
+        extra = np.unique(block.keys[filled & (block.copies >= MANY_COPIES - 1)], return_counts=True)
+        repeated = filled & (block.copies == MANY_COPIES - 1)
         return {
+            "filled": int(filled.sum()),
+            "extra copies": extra,
+            "repeated": [_rows_of(bare, repeated)] if repeated.any() else [],
             "totals": np.array([len(block), len(counted), distinct.sum()]),
             "frequencies": (counted.terms, frequencies),
             "spellings": block.spellings or [],
@@ -34,9 +42,9 @@ class Census:
         }
 
     def merge(self, key: str, values: list[Any]) -> Any:
-        if key == "totals":
+        if key in ("totals", "filled"):
             return sum(values)
-        if key == "frequencies":
+        if key in ("frequencies", "extra copies"):
             terms, _, held_by = total_by_key(*zip(*values, strict=True))
             return terms, held_by
         pieces = [piece for value in values for piece in value]
@@ -45,7 +53,7 @@ class Census:
         if key == "excerpts":
             return Excerpts.merged(pieces)
         # Trimming copies the sample, so it waits until there is enough to gain.
-        return self.trim(pieces, slack=1.25) if pieces else pieces
+        return self.trim(pieces, slack=1.25) if key == "sample" and pieces else pieces
 
     def trim(self, pieces: list[Block], slack: float = 1) -> list[Block]:
         """Keep the sample's rows, if the pieces hold more than `slack` times as many."""

@@ -31,11 +31,18 @@ class Vocabulary:
 
     @classmethod
     def choose(
-        cls, terms: np.ndarray, held_by: np.ndarray, pieces: list[Spellings], n_documents: int, limits: TermLimits
+        cls,
+        terms: np.ndarray,
+        held_by: np.ndarray,
+        pieces: list[Spellings],
+        n_documents: int,
+        limits: TermLimits,
+        needed: np.ndarray,
     ) -> "Vocabulary":
-        """`held_by` is the number of documents that hold each term."""
+        """`held_by` is the number of documents that hold each term. The `needed` terms are kept whatever the limits."""
         kept = np.flatnonzero((held_by >= limits.min_documents) & (held_by <= limits.max_share * n_documents))
-        kept = np.sort(kept[np.argsort(-held_by[kept], kind="stable")[: limits.max_terms]])
+        kept = kept[np.argsort(-held_by[kept], kind="stable")[: limits.max_terms]]
+        kept = np.union1d(kept, np.searchsorted(terms, needed))
         if not pieces:
             return cls(terms[kept])
         spellings, idf = merge_spellings(pieces, terms[kept]), inverse_document_frequency(held_by[kept], n_documents)

@@ -13,6 +13,7 @@ from local_core.engine.stage import DataSet, Engine
 from local_core.errors import InputError
 from local_core.methods.parameters import COUNT, check_parameters, parameter
 from local_core.methods.peaks import DecisionGraph
+from local_core.model.repeats import Repeats
 from local_core.model.verdict import Classifier
 
 _Frozen = TypeVar("_Frozen", bound=Classifier, covariant=True)
@@ -35,6 +36,8 @@ class Corpus:
     sequences: list[str] | None = None
     """The sample's words in order, between tabs, if the method asked for them."""
     was_read_twice: bool = False
+    repeats: Repeats = field(default_factory=Repeats.none)
+    """The much-repeated messages, which the sample leaves out."""
 
 
 @dataclass

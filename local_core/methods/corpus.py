@@ -11,6 +11,7 @@ from local_core.engine.stage import DataSet, Engine, Partial
 from local_core.errors import ThinInputError
 from local_core.methods.base import Corpus, Method
 from local_core.methods.peaks import require_distinct
+from local_core.methods.repeats import NOTHING, set_apart
 
 _TINY_CORPUS = 20
 """Up to this many documents, too few words recur for any term to be spared."""
@@ -33,20 +34,25 @@ def gather_corpus(engine: Engine, data: DataSet[Block], method: Method, census: 
         )
     pieces = found["sample"]
     (terms, held_by), spellings = found["frequencies"], found.get("spellings", [])
+    complete = sum(map(len, pieces)) == n_counted
+    apart = set_apart(found, method.n_clusters) if spellings and method.ignores_boilerplate else NOTHING
+    if apart.repeats.n_topics:
+        pieces = [piece.take(np.flatnonzero(~apart.repeats.holds(piece))) for piece in pieces]
     are_terms = bool(spellings) or method.needs_counts
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
     # The limits give way if they leave too few distinct rows.
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
     for limits in [method.term_limits, relaxed] if can_spare_terms else [relaxed]:
-        vocabulary = Vocabulary.choose(terms, held_by, spellings, n_counted, limits)
+        vocabulary = Vocabulary.choose(terms, held_by, spellings, n_counted, limits, apart.terms)
         sample, sequences = _ordered_sample(pieces, vocabulary)
         n_usable = _count_distinct(sample, method.n_clusters or 1)
         if n_usable >= (method.n_clusters or 1):
             break
     require_distinct(method.n_clusters or 1, n_usable)
-    complete = sum(map(len, pieces)) == n_counted
     common = terms[held_by > limits.max_share * n_counted]
-    return Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences)
+    return Corpus(
+        engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences, repeats=apart.repeats
+    )
 
 
 def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Features, list[str] | None]:

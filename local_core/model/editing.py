@@ -9,6 +9,7 @@ from scipy import sparse
 from local_core.errors import InputError
 from local_core.model.keywords import telling_words
 from local_core.model.model import Model, Rule
+from local_core.model.repeats import REPEATED
 from local_core.model.table import TopicTable
 from local_core.model.tree import cut_tree, topic_tree
 
@@ -49,7 +50,7 @@ def renumber(model: Model, numbers: np.ndarray) -> Model:
     join = sparse.csr_array((np.ones(len(numbers), np.int8), (numbers, np.arange(len(numbers)))))
     table = TopicTable.without_documents(
         [" / ".join(dict.fromkeys(old.names[part] for part in group if old.names[part])) for group in groups],
-        ["merged" if len(group) > 1 else old.origins[group[0]] for group in groups],
+        [_origin([old.origins[part] for part in group]) for group in groups],
     )
     table.sizes, table.distinct, table.sums = join @ old.sizes, join @ old.distinct, (join @ old.sums).sorted_indices()
     for number, words in enumerate(telling_words(table, model.vocabulary.words)):
@@ -59,7 +60,12 @@ def renumber(model: Model, numbers: np.ndarray) -> Model:
         replace(rule, targets=np.where(rule.targets < 0, rule.targets, numbers[rule.targets.clip(0)]))
         for rule in model.rules
     ]
-    return replace(model, rules=rules, topics=table)
+    repeats = replace(model.repeats, targets=np.append(numbers, -1)[model.repeats.targets])
+    return replace(model, rules=rules, topics=table, repeats=repeats)
+
+
+def _origin(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 or set(parts) == {REPEATED} else "merged"
 
 
 def divide(model: Model, cluster: int, rule: Rule) -> Model:

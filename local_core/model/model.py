@@ -10,6 +10,7 @@ from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
 from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
+from local_core.model.repeats import Repeats
 from local_core.model.table import TopicTable
 from local_core.model.verdict import Classifier, Verdict
 from local_core.text.spellings import Lexicon
@@ -53,6 +54,8 @@ class Model:
     """How the caller read the documents. It is only kept here."""
     no_text: bool = False
     """The user wants no document text in any output, now or later."""
+    repeats: Repeats = field(default_factory=Repeats.none)
+    """These messages go to their topics whatever the rules say."""
 
     @property
     def n_clusters(self) -> int:
@@ -87,7 +90,8 @@ class Model:
             self._pass_on(rule.targets, part, strengths, members)
             places[is_here] = rule.targets[part.labels[is_here]]
         labels = np.where(is_placed & ~(first.unfamiliar & self.outliers), places, -1)
-        return Verdict(labels, strengths[:, : self.n_clusters], members[:, : self.n_clusters], first.unfamiliar)
+        verdict = Verdict(labels, strengths[:, : self.n_clusters], members[:, : self.n_clusters], first.unfamiliar)
+        return self.repeats.overrule(block, verdict)
 
     def _pass_on(self, targets: np.ndarray, verdict: Verdict, strengths: np.ndarray, members: np.ndarray) -> None:
         """Add each cluster's strengths and members to those of its target."""

@@ -14,6 +14,7 @@ from local_core.data.documents import Documents
 from local_core.engine.stage import Partial
 from local_core.engine.sums import Sums
 from local_core.model.model import Model
+from local_core.model.repeats import Tally
 from local_core.model.table import TopicTable
 
 SHOWCASE_SIZE = 3000
@@ -64,6 +65,7 @@ class Summarise(Sums):
             "without terms": len(block) - len(usable),
             "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
             "sums": sum_by_cluster(points, members),
+            "tally": Tally.of(self.model.repeats, block),
             "showcase": self._select(candidates),
         }
 

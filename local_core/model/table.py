@@ -15,7 +15,7 @@ class TopicTable:
     names: list[str]
     """The user's name for each, or an empty string."""
     origins: list[str]
-    """Where each came from: "found" by the method, "merged" or "split"."""
+    """Where each came from: "found" by the method, "merged", "split", or "repeated" for copies of a message."""
     parents: np.ndarray
     """The number of the broader topic that each lies in, or -1."""
     sizes: np.ndarray

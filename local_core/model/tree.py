@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
+from local_core.model.repeats import REPEATED, joins_with_repeats
 from local_core.model.table import TopicTable
 
 _TREE_TERMS = 3000
@@ -80,7 +82,13 @@ def cut_tree(joins: np.ndarray, n_groups: int) -> np.ndarray:
 
 def topic_tree(topics: TopicTable) -> np.ndarray:
     """The order in which clusters would merge: two node numbers, as in scipy's linkage, and the cost of each join."""
-    sums = topics.sums
+    is_repeated = np.array(topics.origins) == REPEATED
+    if is_repeated.all():
+        return _joins(topics.sums)
+    return joins_with_repeats(_joins(topics.sums[np.flatnonzero(~is_repeated)]), is_repeated)
+
+
+def _joins(sums: sparse.csr_array) -> np.ndarray:
     heaviest = np.sort(np.argsort(-abs(sums).sum(axis=0), kind="stable")[:_TREE_TERMS])
     mass = sums[:, heaviest].toarray().astype(np.float64)
     return merge_order(np.hstack([mass.clip(min=0), (-mass).clip(min=0)]) if (mass < 0).any() else mass)

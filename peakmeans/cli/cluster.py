@@ -6,7 +6,7 @@ from local_core.engine.progress import log
 from local_core.methods.registry import METHODS
 from peakmeans import api
 from peakmeans.cli import options, runners
-from peakmeans.cli.ignored import report_boilerplate
+from peakmeans.cli.ignored import report_boilerplate, report_repeats
 from peakmeans.cli.text_table import print_topics
 from peakmeans.io.inputs import Paths
 
@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> None:
     given = options.given(args) | options.method_parameters(args)
     found = api.cluster(Paths(args.inputs), args.k, method=args.method, output=args.output, **given).run
     report_boilerplate(found.ignored)
+    report_repeats(found.repeated)
     choice, counts = found.fit and found.fit.choice, found.counts
     if choice and choice.has_topics and choice.runners_up:
         log.info(
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     causes = {
         "are empty or have only very rare words": counts["without_terms"] - counts["only_common_terms"],
         f"have only words that are too common for {args.method}, being in most documents": counts["only_common_terms"],
-        "were set aside as outliers": counts["unassigned"] - counts["without_terms"],
+        "were set aside as outliers": counts["unassigned"] - counts["without_terms"] - found.n_unassigned_copies,
     }
     for cause, count in causes.items():
         if count:

@@ -19,12 +19,14 @@ from local_core.methods.baselines.embedding import KeywordSum, Projection
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.dpmcskm.mcskm import SphericalCentres
 from local_core.model.model import Model, Rule
+from local_core.model.repeats import Repeats
 from local_core.model.table import TopicTable
 from local_core.text.analyzer import TermSettings
 from local_core.text.spellings import Lexicon
 
 KINDS: dict[str, tuple[type, str]] = {
-    "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text"),
+    "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text repeats"),
+    "repeats": (Repeats, "keys targets"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
     "boilerplate": (Boilerplate, "shingles passages least takes_rest satellites width slot"),
     "encoder": (

@@ -7,6 +7,7 @@ import numpy as np
 import local_core
 from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.methods.registry import METHODS
+from local_core.model.repeats import REPEATED
 from local_core.model.summary import closeness_to_centres
 from local_core.model.tree import topic_tree
 from local_core.pipeline import Run
@@ -30,6 +31,7 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
     has_text = form.terms is not None and any(texts)
     columns = {
         "name": [clipped(name) for name in topics.names],
+        "isRepeated": [origin == REPEATED for origin in topics.origins],
         "size": topics.sizes.tolist(),
         "cohesion": rounded(topics.cohesion),
         "keywords": topics.shown_keywords,
@@ -56,6 +58,7 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
             "documents": run.counts["documents"],
             "distinct": run.counts["distinct"],
             "withoutTerms": run.counts["without_terms"],
+            "copies": run.n_unassigned_copies,
             "unassigned": run.counts["unassigned"],
         },
         "topics": [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)],

@@ -14,9 +14,12 @@ function examples(heading, explanation, positions, options) {
 }
 
 function topicInside(topic) {
-  const { keywords, phrases, typical, doubtful, cohesion } = topics[topic];
+  const { keywords, phrases, typical, doubtful, cohesion, isRepeated } = topics[topic];
+  const note = isRepeated
+    ? "These are copies of a much-repeated message. They stand apart, so as not to swell another topic."
+    : `Cohesion ${cohesion.toFixed(2)}: the mean cosine with the topic's centre, at most 1.`;
   return [
-    html("p", { class: "quiet" }, `Cohesion ${cohesion.toFixed(2)}: the mean cosine with the topic's centre, at most 1.`),
+    html("p", { class: "quiet" }, note),
     ...(report.hasText ? [...wordChips("Keywords", keywords, topic), ...wordChips("Phrases", phrases, topic)] : []),
     ...examples("Typical", report.isNumeric ? "nearest to the mean direction" : "nearest to the centre", typical),
     ...examples("Doubtful", "the lowest scores", doubtful, { withRival: true }),
@@ -26,19 +29,23 @@ function topicInside(topic) {
 }
 
 function unassignedInside() {
-  const { withoutTerms, unassigned } = report.counts;
+  const { withoutTerms, copies, unassigned } = report.counts;
+  const outliers = unassigned - withoutTerms - copies;
   const reason = report.isNumeric ? "all zeros" : "empty, or sharing no word with the others";
   return [
     withoutTerms > 0 && html("p", {}, `${counted(withoutTerms, "document")}: ${reason}.`),
-    unassigned > withoutTerms && html("p", {}, `${counted(unassigned - withoutTerms, "outlier")}, fitting no topic.`),
+    copies > 0 && html("p", {}, `${counted(copies, "document")}: copies of much-repeated messages, which stand apart.`),
+    outliers > 0 && html("p", {}, `${counted(outliers, "outlier")}, fitting no topic.`),
     html("p", { class: "quiet" }, "They keep their rows in the assignments, with cluster -1."),
-    documents.some((item) => item.topic < 0) && button(() => searchFor("", -1), "Browse the outliers"),
+    documents.some((item) => item.topic < 0) && button(() => searchFor("", -1), copies ? "Browse them" : "Browse the outliers"),
   ];
 }
 
 function topicRow(topic, size, largest) {
-  const { name, keywords = [], phrases = [] } = topics[topic] ?? {};
-  const words = [...keywords.slice(name ? 0 : 3), ...phrases.slice(0, 3)].join(", ");
+  const { name, isRepeated, keywords = [], phrases = [] } = topics[topic] ?? {};
+  const words = isRepeated
+    ? "a much-repeated message"
+    : [...keywords.slice(name ? 0 : 3), ...phrases.slice(0, 3)].join(", ");
   const bar = tinted(html("span", { class: "bar" }), topic);
   bar.style.width = `${(100 * size) / largest}%`;
   const share = html("span", { class: "quiet" }, percent(size / report.counts.documents));

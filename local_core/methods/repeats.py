@@ -1,0 +1,78 @@
+"""Choose the much-repeated messages that stand apart, and fit the other documents without them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from local_core.data.blocks import Block, concatenate_blocks
+from local_core.data.census import MANY_COPIES
+from local_core.engine.stage import Partial
+from local_core.methods.base import Corpus, Fit, Method
+from local_core.model.repeats import Repeats
+
+_MOST_MESSAGES = 20
+_FEWEST_OTHERS = 10
+_TIMES_THE_USUAL = 10
+
+
+@dataclass
+class SetApart:
+    repeats: Repeats
+    """Its targets are the messages' ranks by copies, from 0."""
+    terms: np.ndarray
+    """Those of the messages. The vocabulary needs them, however rare they are."""
+
+
+NOTHING = SetApart(Repeats.none(), np.empty(0, np.uint64))
+
+
+def set_apart(census: Partial, n_clusters: int | None) -> SetApart:
+    """Those with very many copies, and more copies than there are other documents with their rarest term.
+
+    So a placeholder stands apart, while "tasty" stays among the many reviews that say so at more length.
+    """
+    if not census.get("repeated"):
+        return NOTHING
+    rows, (keys, extra) = concatenate_blocks(census["repeated"]), census["extra copies"]
+    copies = MANY_COPIES - 1 + extra[np.searchsorted(keys, rows.keys)]
+    order = np.lexsort((rows.keys, -copies))
+    order = order[np.diff(rows.counts.indptr)[order] > 0]
+    rows, copies = rows.take(order), copies[order]
+    places = np.flatnonzero(_stand_out(rows, copies, census, n_clusters))[:_MOST_MESSAGES]
+    chosen = rows.take(places)
+    term_keys, firsts = np.unique(chosen.term_keys, return_index=True)
+    targets = np.argsort(np.argsort(firsts))
+    return SetApart(Repeats(term_keys, targets), chosen.terms)
+
+
+def _stand_out(rows: Block, copies: np.ndarray, census: Partial, n_clusters: int | None) -> np.ndarray:
+    (terms, held_by), n_filled, n_distinct = census["frequencies"], census["filled"], census["totals"][2]
+    holders = np.split(held_by[np.searchsorted(terms, rows.terms)][rows.counts.indices], rows.counts.indptr[1:])[:-1]
+    wanted = (copies >= np.sqrt(n_filled)) & (copies >= [counts.min() for counts in holders])
+    n_others, n_other_distinct = n_filled - copies[wanted].sum(), n_distinct - np.count_nonzero(wanted)
+    n_sampled = sum(map(len, census["sample"]))
+    if n_sampled - np.count_nonzero(wanted) >= max(_FEWEST_OTHERS, n_clusters or 0):
+        return wanted & (copies >= _TIMES_THE_USUAL * n_others / n_other_distinct)
+    # Little else is there, as in a log. Without a k, each message whose terms are mostly its own is then a topic.
+    wanted &= np.array([n_clusters is None and np.median(counts) == 1 for counts in holders], bool)
+    return wanted & (np.cumsum(wanted) < n_sampled)  # The method needs something to fit.
+
+
+def fit_beside_repeats(method: Method, corpus: Corpus) -> tuple[Fit, Repeats]:
+    """The fit, and the messages with their topics, which come after the fit's.
+
+    Of a given k, the messages get only the topics that the other documents would not choose to have.
+    """
+    repeats, k = corpus.repeats, method.n_clusters
+    n_apart = repeats.n_topics
+    if n_apart and k:
+        trial = replace(method, n_clusters=None).fit_corpus(replace(corpus, sample_is_complete=True))
+        n_apart = min(n_apart, max(k - trial.classifier.n_clusters, 0))
+        method = replace(method, n_clusters=k - n_apart)
+    fit = method.fit_corpus(corpus)
+    if fit.choice is not None:
+        # They are compared with the number of topics in the table.
+        fit.choice.ks = [tried + n_apart for tried in fit.choice.ks]
+        fit.choice.runners_up = [tried + n_apart for tried in fit.choice.runners_up]
+    first = fit.classifier.n_clusters if n_apart else -1
+    return fit, replace(repeats, targets=first + repeats.targets.clip(max=max(n_apart - 1, 0)))

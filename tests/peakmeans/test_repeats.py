@@ -1,0 +1,115 @@
+"""A much-repeated message stands apart with its count."""
+
+import json
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from peakmeans import InputError, PeakMeans
+from tests.footers import ENGLISH, messages, with_footers
+from tests.helpers import cluster, labels_in, results, write_jsonl
+from tests.jobs.test_jobs import simulate
+
+REAL, CLASSES = messages(300)
+BOUNCE, PLACEHOLDER = "Mailbox {} is full, undeliverable parcel", "此用户没有填写评价"
+TEXTS = REAL + [BOUNCE.format(n) for n in range(400)] + [PLACEHOLDER] * 200
+TRUTH = CLASSES + [3] * 400 + [4] * 200
+
+
+def repeated_sizes(model):
+    return model.sizes_[np.array(model.model_.topics.origins) == "repeated"].tolist()
+
+
+@pytest.fixture
+def model():
+    return PeakMeans(5).fit(TEXTS)
+
+
+@pytest.mark.parametrize("k", [5, None])
+def test_each_is_a_topic(tmp_path, k):
+    model = PeakMeans(k).fit(TEXTS)
+    assert adjusted_rand_score(TRUTH, model.labels_) == 1
+    assert model.repeated_[1] == {"text": PLACEHOLDER, "copies": 200, "cluster": 1}
+    assert {"mailbox", "undeliverable"} & set(model.keywords_[0])
+    model.save(tmp_path / "model.npz")
+    loaded = PeakMeans.load(tmp_path / "model.npz")
+    assert loaded.predict(TEXTS).tolist() == model.labels_.tolist()
+    strengths = loaded.transform([BOUNCE.upper(), "parcel van undeliverable"])
+    assert strengths[0].tolist() == [1, 0, 0, 0, 0] and strengths[1, :2].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(("k", "clusters"), [(1, [-1, -1]), (3, [-1, -1]), (4, [0, 0]), (9, [0, 1])])
+def test_they_take_only_the_topics_that_the_others_can_spare(k, clusters):
+    model = PeakMeans(k).fit(TEXTS)
+    assert set(model.labels_[:300].tolist()) == set(range(k)) - set(clusters)
+    assert model.labels_[300:].tolist() == [clusters[0]] * 400 + [clusters[1]] * 200
+    assert [(one["copies"], one["cluster"]) for one in model.repeated_] == list(zip([400, 200], clusters, strict=True))
+    assert (model.coarsen(1).predict([PLACEHOLDER])[0] < 0) == (clusters[1] < 0)
+
+
+def test_copies_are_known_whatever_their_footers_or_vectors():
+    texts = with_footers(TEXTS, ENGLISH[:2])
+    vectors = np.eye(5)[TRUTH] + np.array([[len(text) % 7 / 50] for text in REAL] + [[0]] * 600)
+    model = PeakMeans(5).fit(texts, vectors=vectors)
+    assert repeated_sizes(model) == [400, 200]
+    assert model.predict([PLACEHOLDER], vectors=np.ones((1, 5))).tolist() == [1]
+
+
+def test_a_real_message_that_is_merely_common_stays_in_its_topic():
+    model = PeakMeans(3).fit(REAL + ["parcel"] * 40)
+    assert model.repeated_ == [] and model.labels_[-1] == model.labels_[CLASSES.index(2)]
+
+
+def test_none_stands_out_where_all_are_repeated():
+    assert PeakMeans(3).fit(REAL[:25] * 30).repeated_ == []
+
+
+def test_the_option_turns_it_off():
+    assert PeakMeans(3, keep_boilerplate=True).fit(TEXTS).repeated_ == []
+
+
+@pytest.mark.parametrize("k", [4, None])
+@pytest.mark.parametrize("varying", ["{}", "node{}"])
+def test_log_lines_cluster_by_template(k, varying):
+    rng = random.Random(0)
+    kinds = [
+        "INFO cache warmed in {}",
+        "INFO user {} signed out",
+        "WARN queue {} stalled",
+        f"ERROR lost link {varying}",
+    ]
+    lines = [f"10:{n % 60} " + kinds[n % 4].format(rng.randrange(999)) for n in range(200)]
+    assert adjusted_rand_score([n % 4 for n in range(200)], PeakMeans(k).fit(lines).labels_) == 1
+
+
+@pytest.mark.parametrize(("k", "sizes"), [(4, [400, 200]), (3, [600]), (2, [600]), (1, [])])
+def test_coarsening_keeps_them_apart(model, k, sizes):
+    model.coarsen(k)
+    assert repeated_sizes(model) == sizes
+    assert Counter(model.predict(TEXTS).tolist()) == dict(enumerate(model.sizes_.tolist()))
+
+
+def test_merging_and_splitting(model):
+    with pytest.raises(InputError, match="only copies"):
+        model.split(0, TEXTS)
+    model.merge([1, 2], [3, 4]).split(2, TEXTS).split(1, TEXTS)
+    assert repeated_sizes(model) == [400] and model.n_clusters_ == 5 and model.sizes_.all()
+    assert model.labels_[300:].tolist() == [0] * 400 + [1] * 200
+    assert model.predict(TEXTS).tolist() == model.labels_.tolist()
+
+
+def test_the_command_says_so_on_any_runner(tmp_path, capsys, monkeypatch):
+    source, options = write_jsonl(tmp_path / "in.jsonl", TEXTS), ["-k", 3, "--sample-size", 100]
+    single = cluster(source, tmp_path / "single", *options)
+    said = capsys.readouterr().err
+    assert f"200  {PLACEHOLDER} (cluster -1)" in said and "outliers" not in said
+    assert json.loads((single / "run.json").read_bytes())["repeated"][0]["copies"] == 400
+    simulate(monkeypatch, 7, 2)
+    jobs = cluster(source, tmp_path / "jobs", *options, "--runner", "inline", "--splits", 7, "--work-dir", tmp_path)
+    assert results(jobs) == results(single)
+    backwards = cluster(write_jsonl(tmp_path / "back.jsonl", TEXTS[::-1]), tmp_path / "back", *options, "--no-text")
+    assert labels_in(backwards) == labels_in(single)[::-1]
+    assert "200  a message (cluster -1)" in capsys.readouterr().err

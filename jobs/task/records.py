@@ -23,6 +23,7 @@ JSON_DECODER = json.JSONDecoder(strict=False)
 
 # How pandas, R, databases and Excel write a missing value.
 _MISSING = frozenset({"nan", "null", "none", "na", "n/a", "<na>", "\\n", "#n/a", "#value!", "#ref!", "#name?"})
+_SHORTEST_SURE_TEXT = 12
 _PLAIN = frozenset({str, int, bool, type(None)})
 _LONGEST_NAME = 1000
 """Of a field whose name is repeated for each field within it."""
@@ -147,7 +148,7 @@ def as_typed(value: Any) -> str:
 def as_text(value: Any) -> str:
     """A cell as a document, which is empty if the cell only says that the value is missing."""
     text = as_typed(value)
-    return "" if len(text) < 12 and text.strip().lower() in _MISSING else text
+    return "" if len(text) < _SHORTEST_SURE_TEXT and text.strip().lower() in _MISSING else text
 
 
 def column_key(name: str) -> str:
@@ -172,7 +173,9 @@ class Fields:
     def id_and_text(self, record: Record, place: str) -> tuple[str, str]:
         text = ""
         for column in self.text_columns:
-            part = as_text(cell_of(record, column))
+            part = record.get(column)
+            if type(part) is not str or len(part) < _SHORTEST_SURE_TEXT:  # Most cells need neither call.
+                part = as_text(cell_of(record, column))
             text = f"{text}\n{part}" if text and part else text or part
         if len(text) > MAX_DOCUMENT_CHARACTERS:
             raise too_long(place)

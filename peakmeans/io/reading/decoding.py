@@ -3,9 +3,10 @@
 import codecs
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import IO, AnyStr, BinaryIO
+from typing import IO, Any, AnyStr, BinaryIO
 
 from jobs.task.records import DAMAGE, MARK_DAMAGE, MAX_DOCUMENT_CHARACTERS, too_long, undecodable
 from local_core.errors import InputError
@@ -15,15 +16,14 @@ from peakmeans.io.reading.streams import BLOCK_BYTES, unpacked
 MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a character
 
 # utf_16 and utf_32 are tried only after a byte-order mark. cp950 is Big5 as Windows writes it.
-ENCODINGS = ("utf_16", "utf_32", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252")
+ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp950")
 # A list may have a word or two, which is too little to tell GBK from the other legacy encodings.
-WORD_LIST_ENCODINGS = ("utf_16", "gb18030")
+WORD_LIST_ENCODINGS = ("utf_8", "utf_16", "gb18030")
 
-_SAMPLE_BYTES, _ENOUGH_BYTES = 1 << 16, 100
-_ASCII = bytes(range(128))
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_UTF8_SIGN = re.compile(rb"\xe2\x80[\x90-\xa6]|[a-z]\xc3[\xa0-\xbc]|(?:[\xe4-\xe9][\x80-\xbf]{2}){2}")
-"""A curly quote or a dash, an accent, or Chinese."""
+_SAMPLE_BYTES, _VOTING_LINES = 1 << 16, 25
+_FULL_VOTE_BYTES = 20
+"""A line with fewer bytes beyond ASCII is easily mistaken, and counts for less."""
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LINE_END = re.compile(r"\r+\n|\r|\n")
 
 
@@ -89,50 +89,33 @@ def _known(encoding: str) -> str:
 
 
 def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
-    """The encoding of most of the text. A detector rules one out for a single bad byte, so it is shown none."""
-    sample = stream.read(_SAMPLE_BYTES)
-    if sample.startswith(_WIDE_MARKS) or b"\n\0" in sample or sample[1:8:2] == b"\0\0\0\0":
-        sample = _valid_part(sample, "utf-16-be" if sample.startswith(codecs.BOM_UTF16_BE) else "utf-16-le")
-        return _likeliest(sample, [encoding for encoding in candidates if "utf" in encoding])
-    sample = _telling_lines(sample + stream.readline(_SAMPLE_BYTES), stream)
-    n_bytes = len(sample.translate(None, _ASCII))
-
-    def invalid_share(encoding: str) -> float:
-        return (len(sample) - len(_valid_part(sample, encoding))) / max(n_bytes, 1)
-
-    # By chance, about a third of the bytes of GBK are valid UTF-8, and all but a few of a word or two may be.
-    if invalid_share("utf-8") <= 1 / 3 and (invalid_share("utf-8") == 0 or invalid_share("gb2312") > 0):
-        return "utf-8"
-    if invalid_share("gb2312") <= 0.1 and n_bytes > 2:  # Everyday simplified Chinese, which Big5 does not pass for.
-        return "gb18030"
-    nearest = next((name for name in ("cp950", "gb18030", "cp1252") if invalid_share(name) <= 0.1), "latin-1")
-    # A stray byte shifts the pairs of bytes in the rest of its line, so whole lines are left out.
-    sound = b"".join(line for line in sample.splitlines(keepends=True) if _valid_part(line, nearest) == line)
-    found = _likeliest(sound or _valid_part(sample, nearest), [name for name in candidates if "utf" not in name])
-    # Any bytes pass for Windows-1252, in which the lines that are UTF-8 would be garbled with no error.
-    return "utf-8" if found == "cp1252" and _UTF8_SIGN.search(sample) else found
-
-
-def _likeliest(sample: bytes, candidates: list[str]) -> str:
-    """UTF-8 if none fits, so that reading names the first line at fault."""
+    """What the library finds in most lines. One bad byte makes it rule an encoding out, so each line votes alone."""
     from charset_normalizer import from_bytes
 
-    # The default of five short chunks misses a little Chinese in much English, and its threshold refuses real articles.
-    match = from_bytes(
-        sample, steps=1, chunk_size=len(sample), threshold=0.8, cp_isolation=candidates, preemptive_behaviour=False
-    ).best()
-    return match.encoding if match else "utf-8"
+    votes: Counter[str] = Counter()
+    for line in _telling_lines(stream):
+        # Its defaults miss a little Chinese in much English, and refuse real articles.
+        settings: dict[str, Any] = {
+            "steps": 1,
+            "chunk_size": len(line),
+            "threshold": 0.8,
+            "preemptive_behaviour": False,
+        }
+        found = [match.encoding for match in from_bytes(line, cp_isolation=list(candidates), **settings)]
+        weight = min(sum(byte > 127 for byte in line[:1000]) + 1, _FULL_VOTE_BYTES)
+        # Other encodings seldom form valid UTF-8.
+        votes.update({"utf_8": 3 * weight} if "utf_8" in found else dict.fromkeys(found[:1], weight))
+    # Any bytes pass for Windows-1252, so it would garble the lines in UTF-8 with no error.
+    votes["utf_8"] += votes["cp1252"] if votes["utf_8"] else 0
+    return max(candidates, key=votes.__getitem__)
 
 
-def _telling_lines(block: bytes, stream: BinaryIO) -> bytes:
-    """The first lines that are not plain ASCII, which reads the same in every encoding."""
-    sample = b""
-    while block and len(sample.translate(None, _ASCII)) < _ENOUGH_BYTES:
-        if not block.isascii():
-            sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-        block = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
-    return sample
-
-
-def _valid_part(sample: bytes, encoding: str) -> bytes:
-    return sample.decode(encoding, "ignore").encode(encoding)
+def _telling_lines(stream: BinaryIO) -> list[bytes]:
+    """The first that are not plain ASCII, which reads the same in every encoding."""
+    lines: list[bytes] = []
+    while len(lines) < _VOTING_LINES and (block := stream.read(_SAMPLE_BYTES)):
+        if not lines and (block.startswith(_WIDE_MARKS) or b"\n\0" in block or block[1:8:2] == b"\0\0\0\0"):
+            return [block[:4096]]  # UTF-16 cannot be cut into lines before it is decoded.
+        block += stream.readline(_SAMPLE_BYTES)
+        lines += [] if block.isascii() else [line for line in block.splitlines(keepends=True) if not line.isascii()]
+    return lines[:_VOTING_LINES]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from local_core.arrays.hashing import scramble
-from local_core.boilerplate.units import Units, is_among, runs
+from local_core.boilerplate.units import Shingles, Units, is_among, runs
 from local_core.text.markup import strip_markup
 
 BEFORE, AFTER = -1, 1
@@ -51,23 +51,34 @@ class Boilerplate:
 
     def cover(self, units: Units) -> np.ndarray:
         """True for the units that are boilerplate."""
-        starts, stops, hashes = units.shingles(self.width)
-        known = np.flatnonzero(is_among(hashes, self.shingles))
-        starts, stops = starts[known], stops[known]
-        passages = self.passages[np.searchsorted(self.shingles, hashes[known])]
+        kinds = units.shingles(self.width), sign_offs(units, self.width, self.slot)
+        found = (self._matches(units, shingles) for shingles in kinds)
+        starts, stops, firsts, lasts = map(np.concatenate, zip(*found, strict=True))
+        blocked = units.mask(starts, stops) | units.is_border
+        lefts = reach(units, blocked, starts, firsts, BEFORE, self.satellites, self.slot)
+        rights = reach(units, blocked, stops - 1, lasts, AFTER, self.satellites, self.slot)
+        covered = units.mask(lefts, rights + 1)
+        covered |= appendices(units, covered, starts[self.takes_rest[firsts]])
+        return with_slots(units, covered, self.slot)
+
+    def _matches(self, units: Units, shingles: Shingles) -> tuple[np.ndarray, ...]:
+        """The starts and stops of the matches, and the passages that they begin and end with."""
+        known = np.flatnonzero(is_among(shingles[2], self.shingles))
+        starts, stops, hashes = (values[known] for values in shingles)
+        passages = self.passages[np.searchsorted(self.shingles, hashes)]
         # Shingles that start one after another are one match.
         firsts, lasts = np.diff(starts, prepend=-2) > 1, np.diff(starts, append=len(units) + 2) > 1
         weights = units.weight_before[stops[lasts]] - units.weight_before[starts[firsts]]
         match = np.cumsum(firsts) - 1
         counts = np.isin(match, match[weights[match] >= self.least[passages]])
-        firsts, lasts = firsts & counts, lasts & counts
-        blocked = units.mask(starts[firsts], stops[lasts]) | units.is_border
-        lefts = reach(units, blocked, starts[firsts], passages[firsts], BEFORE, self.satellites, self.slot)
-        rights = reach(units, blocked, stops[lasts] - 1, passages[lasts], AFTER, self.satellites, self.slot)
-        covered = units.mask(lefts, rights + 1)
-        openers = starts[counts & self.takes_rest[passages]]
-        covered |= appendices(units, covered, openers)
-        return with_slots(units, covered, self.slot)
+        return starts[firsts & counts], stops[lasts & counts], passages[firsts & counts], passages[lasts & counts]
+
+
+def sign_offs(units: Units, width: int, slot: int) -> Shingles:
+    """The shingles of half the width that are near a text's end, as "Kind regards" is before a name."""
+    ends = units.borders[1:]
+    starts = np.flatnonzero(units.mask(np.maximum(ends - 2 * slot, units.borders[:-1] + 1), ends))
+    return units.shingles(width // 2, starts)
 
 
 def beside(blocked: np.ndarray, edges: np.ndarray, side: int, slot: int) -> tuple[np.ndarray, np.ndarray]:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.boilerplate.cutting import Boilerplate
+from local_core.boilerplate.cutting import Boilerplate, appendices
 from local_core.boilerplate.excerpts import Excerpts
 from local_core.boilerplate.forms import fixed_forms
 from local_core.boilerplate.judging import Judge
-from local_core.boilerplate.passages import LONG, SLOT, WIDTH, Passage, add_satellites, cover, find_passages
+from local_core.boilerplate.passages import LONG, MANY, SLOT, WIDTH, Passage, add_satellites, cover, find_passages
 from local_core.boilerplate.units import Units
 
 _HARMFUL_PART = 0.2
 """A text is harmed if this much of it is boilerplate."""
 _HARMED_SHARE, _BADLY_HARMED_SHARE = 0.05, 0.02
-"""A second reading pays if so many texts are harmed, or so many by a long passage."""
+"""A second reading pays if so many texts are harmed (or so much is cut on average), or so many by a long passage."""
 _SHOWN_LENGTH = 200
 
 
@@ -40,7 +40,7 @@ def find_boilerplate(excerpts: Excerpts) -> Findings | None:
     """None if there is too little to matter."""
     units = Units.of(excerpts.texts)
     suspects = fixed_forms(units, find_passages(units))
-    if not suspects or not _does_harm(units, cover(units, suspects), excerpts.omitted):
+    if not suspects or not _does_harm(units, _most_that_could_go(units, suspects), excerpts.omitted):
         return None
     add_satellites(units, suspects)
     accepted = Judge(units, suspects).decide()
@@ -52,22 +52,35 @@ def find_boilerplate(excerpts: Excerpts) -> Findings | None:
     return Findings(boilerplate, _described(units, accepted))
 
 
+def _most_that_could_go(units: Units, suspects: list[Passage]) -> np.ndarray:
+    """Most samples are cleared by this, before the slower tests."""
+    covered = cover(units, suspects)
+    openers = np.concatenate([np.empty(0, int), *(one.starts for one in suspects if len(one.texts) >= MANY)])
+    texts = units.text_of[openers]
+    is_late = 4 * (openers - units.borders[texts]) >= np.diff(units.borders)[texts]  # A byline is not.
+    return covered | appendices(units, covered, openers[is_late])
+
+
 def _does_harm(units: Units, covered: np.ndarray, omitted: np.ndarray) -> bool:
     characters = np.diff(units.starts, append=len(units.joined))
     cut, whole = np.bincount(units.text_of, characters * covered), np.bincount(units.text_of, characters) + omitted
     is_harmed, is_long = cut >= _HARMFUL_PART * whole, np.bincount(units.text_of, units.weights * covered) >= LONG
-    return bool(is_harmed.mean() >= _HARMED_SHARE or (is_harmed & is_long).mean() >= _BADLY_HARMED_SHARE)
+    return bool(
+        max(is_harmed.mean(), np.mean(cut / whole)) >= _HARMED_SHARE
+        or (is_harmed & is_long).mean() >= _BADLY_HARMED_SHARE
+    )
 
 
 def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
-    starts, stops, hashes = units.shingles(WIDTH)
     size = max(passage.number for passage in accepted) + 1
     least, takes_rest = np.zeros(size, np.int64), np.zeros(size, bool)
     owners: dict[int, int] = {}
     # A shingle that two passages share goes to the shorter, which would otherwise not be recognised.
-    for passage in sorted(accepted, key=lambda passage: -passage.weight):
+    for passage in sorted(accepted, key=lambda passage: (-passage.weight, not accepted[passage])):
         first = passage.starts[0]
-        inside = hashes[(starts >= first) & (stops <= first + passage.length)]
+        width = WIDTH if passage.weight >= WIDTH else WIDTH // 2
+        _, stops, hashes = units.shingles(width, np.arange(first, first + passage.length))
+        inside = hashes[stops <= first + passage.length]
         owners |= dict.fromkeys(inside.tolist(), passage.number)
         least[passage.number], takes_rest[passage.number] = min(passage.weight, LONG), accepted[passage]
     shingles = sorted(owners)

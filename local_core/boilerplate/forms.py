@@ -4,10 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from local_core.boilerplate.cutting import AFTER, BEFORE
-from local_core.boilerplate.passages import LONG, MANY, MOST, SLOT, WIDTH, Passage, cover
+from local_core.boilerplate.passages import LONG, MANY, MOST, SLOT, WIDESPREAD, WIDTH, Passage, cover
 from local_core.boilerplate.units import Units, is_among
 
-_WIDESPREAD = 0.05
 _ALMOST_EVERY = 0.9
 
 
@@ -62,7 +61,10 @@ def _is_set_off(units: Units, blocked: np.ndarray, passage: Passage) -> bool:
     firsts, lasts = passage.edges[BEFORE], passage.edges[AFTER]
     opens = _mostly(units.is_capital[firsts] | units.ends_clause[firsts - 1] | blocked[firsts - 1])
     closes = bool(_closes(units, lasts).mean() > 0.5)
-    if _mostly(units.is_border[firsts - 1]) or len(passage.texts) < min(MANY, _WIDESPREAD * len(units.borders)):
+    common = np.clip(MANY, WIDESPREAD / 2 * len(units.borders), WIDESPREAD * len(units.borders))
+    if passage.weight < WIDTH:
+        return opens and not _mostly(units.is_border[firsts - 1])
+    if _mostly(units.is_border[firsts - 1]) or len(passage.texts) < common:
         return opens and closes
     return closes or _mostly(units.borders[units.text_of[lasts] + 1] - lasts <= SLOT + 1)
 

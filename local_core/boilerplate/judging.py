@@ -4,12 +4,14 @@ import numpy as np
 
 from local_core.boilerplate.cutting import appendices, bodies
 from local_core.boilerplate.forms import templates
-from local_core.boilerplate.passages import LONG, MANY, MOST, SLOT, Passage, cover
+from local_core.boilerplate.passages import LONG, MANY, MOST, SLOT, WIDESPREAD, WIDTH, Passage, cover
 from local_core.boilerplate.telling import Words, tells
 from local_core.boilerplate.units import WORD, Units
 
 _LEAST_MESSAGE = 3 * WORD
-_SEVERAL = 8
+_SEVERAL, _SOME = 8, 0.1
+"""So many texts without a suspect passage show how long a message is."""
+_NEARLY_ALWAYS = 0.9
 _SMALL_PART = 0.2
 
 
@@ -22,35 +24,59 @@ class Judge:
             passage: [suspects[other] for other in np.flatnonzero(row)]
             for passage, row in zip(suspects, templates(suspects), strict=True)
         }
-        self._covered = np.zeros(len(units), bool)
+        self._suspected = cover(units, suspects)
+        least = max(MANY, WIDESPREAD * self._words.n_texts)
+        self._widespread = cover(units, [passage for passage in suspects if len(passage.texts) >= least])
+        self._enough_plain = max(_SEVERAL, _SOME * self._words.n_texts)
         self._accepted: dict[Passage, bool] = {}
+        self._cut(np.zeros(len(units), bool))
+
+    def _cut(self, covered: np.ndarray) -> None:
+        """Also measure the texts in which no suspect is left, unless they are too few to go by."""
+        self._covered = covered
+        plain = self._lengths(~covered)[self._lengths(self._suspected & ~covered) == 0]
+        self._plain_lengths = plain if len(plain) >= self._enough_plain else plain[:0]
 
     def decide(self) -> dict[Passage, bool]:
         """The boilerplate, and with each passage whether it opens an appendix."""
-        waiting = [passage for passage in self._suspects if self._is_silent(passage)]
-        # Texts that end in different footers must be measured without them.
-        likely = cover(self._units, [passage for passage in waiting if len(passage.texts) >= _SEVERAL])
+        # Of a stock sentence and a footer, whichever comes first here is cut and leaves the other as the message.
+        waiting = sorted(self._suspects, key=lambda one: -len(one.texts) * (1 + self._ends_held(one)[1]))
         while True:
-            left = [passage for passage in waiting if not self._accept_if_added(passage, likely)]
+            left = [passage for passage in waiting if not self._consider(passage)]
             if len(left) == len(waiting):
-                return self._accepted
+                return self._accepted if self._accepted and self._leaves_messages() else {}
             waiting = left
+
+    def _consider(self, passage: Passage) -> bool:
+        """Cut it if it is boilerplate. True if that is settled."""
+        units, texts = self._units, passage.texts
+        if self._covered[passage.starts].mean() >= MOST:
+            return True
+        may_be_inside = len(texts) >= MANY and (len(self._plain_lengths) or len(texts) >= MOST * self._words.n_texts)
+        if not (may_be_inside or any(self._ends_held(passage))):
+            return False
+        own = self._words.of_span(passage.starts[0], passage.starts[0] + passage.length)
+        covered = self._without(passage)
+        if may_be_inside and self._opens_appendix(passage, covered, own):
+            self._accepted[passage] = True
+            self._cut(self._covered | cover(units, [passage]) | appendices(units, covered, passage.starts))
+        elif self._is_added(passage, covered) and self._is_silent(texts, covered, own):
+            self._accepted[passage] = False
+            self._cut(self._covered | cover(units, [passage]))
+        return passage in self._accepted
 
     def _without(self, passage: Passage) -> np.ndarray:
         return self._covered | cover(self._units, self._templates[passage])
 
-    def _is_silent(self, passage: Passage) -> bool:
-        """Whether it tells nothing of its texts' bodies. If it tells only of what follows, that is cut with it."""
-        units, texts, covered = self._units, passage.texts, self._without(passage)
-        if self._covered[passage.starts].mean() >= MOST:
-            return False
-        own = self._words.of_span(passage.starts[0], passage.starts[0] + passage.length)
-        if len(texts) >= MANY and self._opens_appendix(passage, covered, own):
-            self._accepted[passage] = True
-            self._covered |= cover(units, [passage]) | appendices(units, covered, passage.starts)
-            return False
-        starts, stops, is_body = bodies(units, covered)
-        return not tells(self._words.table(units.mask(starts[is_body], stops[is_body])), texts, own)
+    def _is_silent(self, texts: np.ndarray, covered: np.ndarray, own: np.ndarray) -> bool:
+        """Footers that are stacked tell of one another. So the commonest suspects are left out, if messages remain."""
+        bare = self._bodies(covered | self._widespread)
+        has_messages = np.median(self._lengths(bare)[texts]) >= _LEAST_MESSAGE
+        return not tells(self._words.table(bare if has_messages else self._bodies(covered)), texts, own)
+
+    def _bodies(self, covered: np.ndarray) -> np.ndarray:
+        starts, stops, is_body = bodies(self._units, covered)
+        return self._units.mask(starts[is_body], stops[is_body])
 
     def _opens_appendix(self, passage: Passage, covered: np.ndarray, own: np.ndarray) -> bool:
         """Whether an ordinary message comes before it, and text of a kind of its own after it."""
@@ -65,26 +91,40 @@ class Judge:
             and not tells(self._words.table(message), texts, own)
         )
 
-    def _accept_if_added(self, passage: Passage, likely: np.ndarray) -> bool:
+    def _is_added(self, passage: Passage, covered: np.ndarray) -> bool:
         """A phrase of the message itself leaves less than a whole message when it is taken away."""
-        units, texts, covered = self._units, passage.texts, self._without(passage)
-        rests, whole = self._lengths(~covered)[texts], self._lengths(~self._covered)[texts]
-        if np.median(rests) < _LEAST_MESSAGE or (len(texts) < MANY and not self._is_at_an_end(passage, covered)):
+        texts, plain = passage.texts, self._plain_lengths
+        if np.median(self._lengths(self._bodies(covered))[texts]) < _LEAST_MESSAGE:
             return False
-        others, taken = np.delete(self._lengths(~self._covered & ~likely), texts), np.median(whole - rests)
-        is_whole = len(others) < _SEVERAL or np.quantile(rests, 0.25) + taken / 2 >= np.quantile(others, 0.25)
-        if not is_whole and taken > _SMALL_PART * np.median(whole):
-            return False
-        self._accepted[passage] = False
-        self._covered |= cover(units, [passage])
-        return True
+        whole, rests = self._lengths(~self._covered)[texts], self._lengths(~covered)[texts]
+        taken = np.median(whole - rests)
+        if not len(plain) or passage.weight < WIDTH or taken <= _SMALL_PART * np.median(whole):
+            return True  # Lengths cannot tell.
+        return not _are_shorter(rests + taken / 2, plain)
 
-    def _is_at_an_end(self, passage: Passage, covered: np.ndarray) -> bool:
+    def _ends_held(self, passage: Passage) -> tuple[bool, bool]:
+        """Whether it is nearly always first in what is left of a text, and whether last."""
         units = self._units
-        left = np.cumsum(~covered & ~units.is_border)
+        left = np.cumsum(~self._without(passage) & ~units.is_border)
         texts, here = units.text_of[passage.starts], left[passage.starts]
-        gaps = here - left[units.borders[texts]], left[units.borders[texts + 1]] - here
-        return any(np.mean(gap <= SLOT) >= 0.9 for gap in gaps)
+        before, after = here - left[units.borders[texts]], left[units.borders[texts + 1]] - here
+        return bool(np.mean(before <= SLOT) >= _NEARLY_ALWAYS), bool(np.mean(after <= SLOT) >= _NEARLY_ALWAYS)
+
+    def _leaves_messages(self) -> bool:
+        """If nearly all texts were cut and only filler is left, then the stock sentences were the messages."""
+        is_cut = self._lengths(self._covered) >= WIDTH
+        if not is_cut.any() or np.count_nonzero(self._lengths(self._suspected) == 0) >= self._enough_plain:
+            return True
+        left = self._bodies(self._covered) & is_cut[self._units.text_of]
+        if np.median(self._lengths(left)[is_cut]) <= _LEAST_MESSAGE + WORD:
+            return False
+        return bool(np.mean(self._suspected[left]) >= 0.5) or self._words.could_have_topics(left)
 
     def _lengths(self, chosen: np.ndarray) -> np.ndarray:
         return np.bincount(self._units.text_of, self._units.word_weights * chosen)
+
+
+def _are_shorter(some: np.ndarray, others: np.ndarray) -> bool:
+    """By more than about the standard error of the medians."""
+    low, middle, high = np.quantile(others, [0.25, 0.5, 0.75])
+    return bool(np.median(some) + (high - low) * np.sqrt(1 / len(some) + 1 / len(others)) < middle)

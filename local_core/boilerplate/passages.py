@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.boilerplate.cutting import AFTER, BEFORE, beside, reach, satellite_keys
-from local_core.boilerplate.units import WORD, Units, is_among
+from local_core.boilerplate.cutting import AFTER, BEFORE, beside, reach, satellite_keys, sign_offs
+from local_core.boilerplate.units import WORD, Shingles, Units, is_among
 
 WIDTH = 4 * WORD
-"""The shortest passage: four words, or six Chinese characters."""
+"""The shortest passage: four words, or six Chinese characters. A sign-off may be half as long."""
 LONG = 8 * WORD
 """People seldom write so much alike by chance."""
 SLOT = 3
 MANY = 20
 """Enough texts to judge a passage on weaker signs."""
+WIDESPREAD = 0.05
+"""In a small file, this share of the texts will do instead."""
 MOST = 0.75
 
 _FEWEST_TEXTS = 4
@@ -46,24 +48,37 @@ def find_passages(units: Units) -> list[Passage]:
     """Grow each of the commonest shingles into a passage. No two overlap, and the commonest come first."""
     n_texts = len(units.borders) - 1
     fewest = max(_FEWEST_TEXTS - (n_texts <= _SMALL_FILE), round(_LEAST_SHARE * n_texts))
-    starts, stops, hashes = units.shingles(WIDTH)
-    seeds = _equal_groups(hashes, fewest)
-    words = np.append(0, np.cumsum(units.word_weights))
-    # A date alone would come first, and keep the words around it from being found.
-    seeds = [seed for seed in seeds if words[stops[seed[0]]] - words[starts[seed[0]]] > WIDTH / 2]
+    widespread = max(fewest, round(WIDESPREAD * n_texts))
+    seeds = _seeds(units, units.shingles(WIDTH), fewest)
+    n_widespread = sum(len(starts) >= widespread for starts, _, _ in seeds)
+    # A sign-off must not break up a common footer, nor be broken up by the names that follow it.
+    seeds[n_widespread:n_widespread] = _seeds(units, sign_offs(units, WIDTH, SLOT), widespread)
     taken = units.is_border.copy()
     found: list[Passage] = []
-    for seed in sorted(seeds, key=len, reverse=True):
-        length = int(stops[seed[0]] - starts[seed[0]])
-        places = starts[seed][~taken[starts[seed, None] + np.arange(length)].any(axis=1)]
-        if len(set(units.text_of[places].tolist())) >= fewest:
-            places, length = _grow(units, taken, places, length, fewest)
+    for starts, length, needed in seeds:
+        free = starts[~taken[starts[:, None] + np.arange(length)].any(axis=1)]
+        if len(set(units.text_of[free].tolist())) >= needed:
+            places, length = _grow(units, taken, free, length, fewest)
             taken[places[:, None] + np.arange(length)] = True
             weight = int(units.weights[places[0] : places[0] + length].sum())
             found.append(Passage(len(found), places, length, weight, np.unique(units.text_of[places])))
             if len(found) == _MOST_PASSAGES:
                 break
     return found
+
+
+def _seeds(units: Units, shingles: Shingles, fewest: int) -> list[tuple[np.ndarray, int, int]]:
+    """For each common shingle, the commonest first: its starts, its length, and the `fewest` texts that it needs."""
+    starts, stops, hashes = shingles
+    words, seeds = np.cumsum(units.word_weights), []
+    for group in sorted(_equal_groups(hashes, fewest), key=len, reverse=True):
+        start, stop = starts[group[0]], stops[group[0]]
+        # A date alone would come first, and keep the words around it from being found.
+        if 2 * (words[stop - 1] - words[start - 1]) > min(
+            WIDTH, units.weight_before[stop] - units.weight_before[start]
+        ):
+            seeds.append((starts[group], int(stop - start), fewest))
+    return seeds
 
 
 def _equal_groups(hashes: np.ndarray, fewest: int) -> list[np.ndarray]:

@@ -15,9 +15,13 @@ WORD = 3
 """The weight of a word or a number. Lengths are measured in weights."""
 CHARACTER = 2
 
+Shingles = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Spans of units: their starts, their stops and their hashes."""
+
 _SPACE, _MARK, _END, _HAN, _LOWER, _UPPER, _DIGIT = range(7)
 _NUMBER = np.uint64(1)
 _LAST_CODE = 0xFFFF
+_BASE = 0x9E3779B97F4A7C15
 
 
 @functools.cache
@@ -56,7 +60,7 @@ class Units:
         starts = np.flatnonzero((kinds >= _END) & ~goes_on)
         stops = np.flatnonzero((kinds >= _END) & ~np.append(goes_on[1:], False)) + 1
         first_kinds = kinds[starts]
-        keys = _hash_spans(np.where(kinds == _UPPER, codes + 32, codes), starts, stops)
+        keys = _SpanHasher(np.where(kinds == _UPPER, codes + 32, codes))(starts, stops)
         is_number = np.logical_or.reduceat(kinds == _DIGIT, starts)
         keys[is_number] = _NUMBER
         weights = np.select([first_kinds == _END, first_kinds == _HAN], [0, CHARACTER], WORD)
@@ -98,12 +102,16 @@ class Units:
     def weight_before(self) -> np.ndarray:
         return np.append(0, np.cumsum(self.weights))
 
-    def shingles(self, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """From each unit on, the shortest span in its text that weighs `width`: the starts, stops and hashes."""
-        before, starts = self.weight_before, np.flatnonzero(~self.is_border)
+    def shingles(self, width: int, starts: np.ndarray | None = None) -> Shingles:
+        """From each unit on, or each of `starts`, the shortest span in its text that weighs `width`."""
+        before, starts = self.weight_before, np.flatnonzero(~self.is_border) if starts is None else starts
         stops = np.searchsorted(before, before[starts] + width)
         fits = stops <= self.borders[self.text_of[starts] + 1]
-        return starts[fits], stops[fits], _hash_spans(self.keys, starts[fits], stops[fits])
+        return starts[fits], stops[fits], self._hasher(starts[fits], stops[fits])
+
+    @functools.cached_property
+    def _hasher(self) -> "_SpanHasher":
+        return _SpanHasher(self.keys)
 
     def mask(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """True for the units inside any of these spans."""
@@ -126,9 +134,13 @@ def is_among(hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return found
 
 
-def _hash_spans(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """A polynomial modulo 2^64, whose running sums give every span's value at once."""
-    base = 0x9E3779B97F4A7C15
-    powers, inverses = (np.cumprod(np.full(len(values), x, np.uint64)) for x in (base, pow(base, -1, 2**64)))
-    running = np.append(np.uint64(0), np.cumsum(values * powers))
-    return scramble((running[stops] - running[starts]) * inverses[starts])
+class _SpanHasher:
+    """A polynomial modulo 2^64, whose running sums give any span's value at once."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        bases = _BASE, pow(_BASE, -1, 2**64)
+        powers, self._inverses = (np.cumprod(np.full(len(values), base, np.uint64)) for base in bases)
+        self._running = np.append(np.uint64(0), np.cumsum(values * powers))
+
+    def __call__(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        return scramble((self._running[stops] - self._running[starts]) * self._inverses[starts])

@@ -119,6 +119,43 @@ def test_a_reply_is_cut_to_its_end_but_a_postscript_stays():
     assert letters(found.boilerplate.cut(texts)) == letters(expected)
 
 
+@pytest.mark.parametrize("footers", [["Warm regards, {name}", "Sent from Pebble"], ["来自青竹", "发自手机"]])
+def test_short_sign_offs_go_only_at_the_end(footers):
+    clean, _ = messages(300, chinese=not footers[0].isascii())
+    texts = with_footers(clean, footers, layout="{text}\n{footer}")
+    boilerplate, opening = find(texts).boilerplate, f"{footers[1]} {clean[0]} {clean[1]}"
+    assert letters(boilerplate.cut([*texts, opening])) == letters([*clean, opening])
+
+
+def test_stacked_footers():
+    clean, _ = messages(600)
+    texts = with_footers(clean, [f"{first}\n{second}" for first in ENGLISH[:2] for second in ENGLISH[2:]])
+    assert letters(find(texts).boilerplate.cut(texts)) == letters(clean)
+
+
+@pytest.mark.parametrize("n_texts", [60, 600])
+@pytest.mark.parametrize(
+    "layout",
+    ["{stock} {filler}", "{filler}. {stock}", "Dear team, {stock} Order {n}. Yours, {name}", "{stock} {n} {footer}"],
+)
+def test_stock_sentences_stay_where_they_are_the_messages(layout, n_texts):
+    rng, stock = random.Random(0), [f"{text} is broken again.".capitalize() for text in messages(8)[0]]
+    fillers = ["please", "today", "hello", "thanks", "quickly", "honestly", "now", "sir", "urgent", "really"]
+    chosen = rng.choices(stock, k=n_texts)
+    texts = [
+        layout.format(
+            stock=sentence,
+            filler=" ".join(rng.sample(fillers, 5)),
+            n=n,
+            name=rng.choice(["Ann", "Bo", "Cy"]),
+            footer=rng.choice(ENGLISH[:2]),
+        )
+        for n, sentence in enumerate(chosen)
+    ]
+    left = found.boilerplate.cut(texts) if (found := find(texts)) else texts
+    assert all(sentence[:20] in text for sentence, text in zip(chosen, left, strict=True))
+
+
 def test_a_byline_on_long_texts_is_not_worth_a_second_reading():
     texts = [" ".join(messages(30, seed=seed)[0]) for seed in range(100)]
     assert find(with_footers(texts, ["Reporting by the Gull Rock news desk."])) is None

@@ -26,6 +26,8 @@ class Boilerplate:
     """For each passage, whether it opens an appendix, such as a reply, that lasts to the end of the text."""
     satellites: np.ndarray
     """Hashes of the words that belong to a passage but stand a little apart, as "Regards" does before a name."""
+    values: np.ndarray
+    """Hashes of the words that fill a slot but tell of the message, as a form's category does. They are not cut."""
     width: int
     """The weight of a shingle."""
     slot: int
@@ -51,6 +53,11 @@ class Boilerplate:
 
     def cover(self, units: Units) -> np.ndarray:
         """True for the units that are boilerplate."""
+        fixed, around = self.parts(units)
+        return fixed | (around & ~is_among(units.keys, self.values))
+
+    def parts(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+        """True for the units of passages and appendices, and for those of satellites and slots."""
         kinds = units.shingles(self.width), sign_offs(units, self.width, self.slot)
         found = (self._matches(units, shingles) for shingles in kinds)
         starts, stops, firsts, lasts = map(np.concatenate, zip(*found, strict=True))
@@ -58,8 +65,8 @@ class Boilerplate:
         lefts = reach(units, blocked, starts, firsts, BEFORE, self.satellites, self.slot)
         rights = reach(units, blocked, stops - 1, lasts, AFTER, self.satellites, self.slot)
         covered = units.mask(lefts, rights + 1)
-        covered |= appendices(units, covered, starts[self.takes_rest[firsts]])
-        return with_slots(units, covered, self.slot)
+        fixed = (blocked & ~units.is_border) | appendices(units, covered, starts[self.takes_rest[firsts]])
+        return fixed, with_slots(units, covered | fixed, self.slot) & ~fixed
 
     def _matches(self, units: Units, shingles: Shingles) -> tuple[np.ndarray, ...]:
         """The starts and stops of the matches, and the passages that they begin and end with."""
@@ -128,7 +135,7 @@ def bodies(units: Units, covered: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
 
 
 def with_slots(units: Units, covered: np.ndarray, slot: int) -> np.ndarray:
-    """Also cover the few words that are left in or around boilerplate, such as a name."""
+    """Also cover a few words in or after boilerplate, such as a name. Before it they may be a subject."""
     starts, stops, is_body = bodies(units, covered)
-    is_slot = ~is_body & (stops - starts <= slot)
+    is_slot = ~is_body & (stops - starts <= slot) & ~units.is_border[starts - 1]
     return covered | units.mask(starts[is_slot], stops[is_slot])

@@ -1,13 +1,13 @@
 """From a sample of texts to the boilerplate that a model remembers, and the account that the user gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from local_core.boilerplate.cutting import Boilerplate, appendices
 from local_core.boilerplate.excerpts import Excerpts
 from local_core.boilerplate.forms import fixed_forms
-from local_core.boilerplate.judging import Judge
+from local_core.boilerplate.judging import Judge, telling_values
 from local_core.boilerplate.passages import LONG, MANY, SLOT, WIDTH, Passage, add_satellites, cover, find_passages
 from local_core.boilerplate.units import Units
 
@@ -49,6 +49,7 @@ def find_boilerplate(excerpts: Excerpts) -> Findings | None:
     boilerplate = _remembered(units, accepted)
     if not _does_harm(units, boilerplate.cover(units), excerpts.omitted):
         return None
+    boilerplate = replace(boilerplate, values=telling_values(units, *boilerplate.parts(units)))
     return Findings(boilerplate, _described(units, accepted))
 
 
@@ -86,7 +87,9 @@ def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
     shingles = sorted(owners)
     satellites = np.unique(np.concatenate([passage.satellites for passage in accepted]))
     passages = np.array([owners[shingle] for shingle in shingles], np.int64)
-    return Boilerplate(np.array(shingles, np.uint64), passages, least, takes_rest, satellites, WIDTH, SLOT)
+    return Boilerplate(
+        np.array(shingles, np.uint64), passages, least, takes_rest, satellites, np.empty(0, np.uint64), WIDTH, SLOT
+    )
 
 
 def _text(units: Units, passage: Passage) -> str:

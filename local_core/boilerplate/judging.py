@@ -13,6 +13,7 @@ _SEVERAL, _SOME = 8, 0.1
 """So many texts without a suspect passage show how long a message is."""
 _NEARLY_ALWAYS = 0.9
 _SMALL_PART = 0.2
+_MOST_VALUES = 100
 
 
 class Judge:
@@ -122,6 +123,15 @@ class Judge:
 
     def _lengths(self, chosen: np.ndarray) -> np.ndarray:
         return np.bincount(self._units.text_of, self._units.word_weights * chosen)
+
+
+def telling_values(units: Units, fixed: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """Of the commonest words `around` the passages, the hashes of those that tell of the messages."""
+    keys, counts = np.unique(units.keys[around & ~units.is_number], return_counts=True)
+    common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts >= _SEVERAL), _MOST_VALUES)]
+    rests, nothing = Words(units).table(~fixed & ~around), np.empty(0, int)
+    holders = (np.unique(units.text_of[around & (units.keys == key)]) for key in keys[common])
+    return np.sort(keys[common][np.array([tells(rests, texts, nothing) for texts in holders], bool)])
 
 
 def _are_shorter(some: np.ndarray, others: np.ndarray) -> bool:

@@ -156,6 +156,18 @@ def test_stock_sentences_stay_where_they_are_the_messages(layout, n_texts):
     assert all(sentence[:20] in text for sentence, text in zip(chosen, left, strict=True))
 
 
+def test_a_form_loses_its_labels_and_names_but_keeps_its_subject_and_category():
+    clean, labels = messages(300)
+    form = "Subject {} This form was filled in by {} for the department of {} and says the following: {}"
+    names, departments = ["Ann", "Bo", "Cy", "Di"], ["Sport", "Money", "Post"]
+    texts = [form.format(n, names[n % 4], departments[label], clean[n]) for n, label in enumerate(labels)]
+    texts = [f"{text.split()[-1]}\n{text}" for text in texts]
+    expected = [
+        [text.split()[-1], departments[label], *text.split()] for text, label in zip(clean, labels, strict=True)
+    ]
+    assert [text.split() for text in find(texts).boilerplate.cut(texts)] == expected
+
+
 def test_a_byline_on_long_texts_is_not_worth_a_second_reading():
     texts = [" ".join(messages(30, seed=seed)[0]) for seed in range(100)]
     assert find(with_footers(texts, ["Reporting by the Gull Rock news desk."])) is None

@@ -20,7 +20,7 @@ from sklearn.preprocessing import normalize
 from benchmarks.paper.data import print_table, read_corpus
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
-from local_core.text.analyzer import TermSettings
+from local_core.text.settings import TermSettings
 from peakmeans import PeakMeans, PeakMeansWarning
 from peakmeans.io.encoder import Encoder, choose_encoder
 

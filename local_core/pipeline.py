@@ -21,13 +21,11 @@ from local_core.methods.reading import read_input
 from local_core.methods.registry import METHODS
 from local_core.methods.repeats import fit_beside_repeats
 from local_core.model import editing
-from local_core.model.keywords import telling_words
+from local_core.model.description import describe
 from local_core.model.model import Model, Rule
-from local_core.model.phrases import describe_topics
 from local_core.model.repeats import REPEATED, Tally, list_repeats
 from local_core.model.summary import Showcase, Summarise
 from local_core.model.table import TopicTable
-from local_core.text.analyzer import analyzer_for
 
 
 @dataclass
@@ -68,7 +66,7 @@ def fit(engine: Engine, method: Method, form: InputForm, outliers: bool = False)
     """Read the engine's input, find its topics, and number them by falling size."""
     reading = read_input(engine, method, form)
     run = _fit(engine, reading.data, method, reading.form, outliers, reading.census)
-    return _with_keywords(replace(run, ignored=reading.ignored))
+    return replace(run, ignored=reading.ignored)
 
 
 def redescribe(engine: Engine, model: Model, split: int | None = None, n_parts: int | None = 2) -> Run:
@@ -79,7 +77,7 @@ def redescribe(engine: Engine, model: Model, split: int | None = None, n_parts: 
         raise ThinInputError("None of the documents has a usable word.")
     if split is not None:
         model = editing.divide(model, split, _rule_within(engine, data, model, split, n_parts))
-    return _with_keywords(_summarise(engine, data, model, n_distinct, np.empty(0, np.uint64)))
+    return _summarise(engine, data, model, n_distinct, np.empty(0, np.uint64))
 
 
 def block_maker_of(model: Model, previews: bool = False) -> BlockMaker:
@@ -98,7 +96,9 @@ def fit_blocks(
     engine: Engine, data: DataSet[Block], method: Method, form: InputForm, census: Partial | None = None
 ) -> tuple[Model, Fit, Corpus]:
     """A model that can label, but whose table has no figures yet."""
-    corpus = replace(gather_corpus(engine, data, method, census), was_read_twice=form.boilerplate is not None)
+    corpus = replace(
+        gather_corpus(engine, data, method, census, form.terms), was_read_twice=form.boilerplate is not None
+    )
     found, repeats = fit_beside_repeats(method, corpus)
     n_apart = repeats.n_topics
     if found.choice is not None and not found.choice.has_topics and (len(corpus.sample) > 1 or not n_apart):
@@ -126,7 +126,8 @@ def _fit(
     run = _summarise(engine, data, replace(model, outliers=outliers), corpus.n_distinct, corpus.common_terms)
     numbers = np.argsort(np.argsort(-run.model.topics.sizes, kind="stable"))
     showcase = replace(run.showcase, labels=np.append(numbers, -1)[run.showcase.labels])
-    return replace(run, model=editing.renumber(run.model, numbers), showcase=showcase, fit=found)
+    phrases = [run.phrases[topic] for topic in np.argsort(numbers)]
+    return replace(run, model=editing.renumber(run.model, numbers), showcase=showcase, phrases=phrases, fit=found)
 
 
 def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: int, common_terms: np.ndarray) -> Run:
@@ -140,16 +141,8 @@ def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: i
         "only_common_terms": found["only common terms"],
         "unassigned": int(found["sizes"][0]),
     }
-    return Run(replace(model, topics=table), data, found["showcase"], [[] for _ in table.names], counts, found["tally"])
-
-
-def _with_keywords(run: Run) -> Run:
-    model, words = run.model, telling_words(run.model.topics, run.model.vocabulary.words)
-    if model.form.terms is None:
-        return run
-    texts, analyzer = run.showcase.documents.texts, analyzer_for(model.form.terms)
-    keywords, phrases = describe_topics(words, texts, run.showcase.labels, analyzer)
-    return replace(run, model=replace(model, topics=replace(model.topics, keywords=keywords)), phrases=phrases)
+    model, phrases = describe(replace(model, topics=table), found["holders"], found["showcase"])
+    return Run(model, data, found["showcase"], phrases, counts, found["tally"])
 
 
 class _CountDistinct(Sums):

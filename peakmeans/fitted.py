@@ -93,7 +93,7 @@ class FittedModel:
     def _adopt(self, model: Model, assignments: Iterable[Columns] | None = None) -> Self:
         self.model_: Model = model
         self.n_clusters_, self.names_, self.sizes_ = model.n_clusters, model.topics.names, model.topics.sizes
-        self.keywords_ = model.topics.shown_keywords
+        self.keywords_, self.titles_ = model.topics.keywords, model.topics.titles
         if assignments is not None:
             self.labels_, self.scores_, self.also_, _ = _joined(assignments).values()
         return self

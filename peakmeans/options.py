@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from jobs.driver.options import RUNNERS, RunnerOptions
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
-from local_core.text.analyzer import TermSettings
+from local_core.text.settings import TermSettings
 from peakmeans.io.encoder import choose_encoder
 from peakmeans.io.output.tables import FORMATS
 from peakmeans.io.reading.options import ReadOptions

@@ -102,10 +102,12 @@ class Result:
 
 def topic_rows(model: Model) -> list[dict[str, Any]]:
     table = model.topics
-    described = zip(table.sizes.tolist(), table.shown_keywords, table.cohesion.tolist(), table.names, strict=True)
+    described = zip(
+        table.sizes.tolist(), table.keywords, table.cohesion.tolist(), table.names, table.titles, strict=True
+    )
     return [
-        {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name}
-        for cluster, (size, words, tightness, name) in enumerate(described)
+        {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name, "title": title}
+        for cluster, (size, words, tightness, name, title) in enumerate(described)
     ]
 
 

@@ -15,7 +15,7 @@ from local_core.data.blocks import Block
 from local_core.methods.base import Corpus, Method
 from local_core.methods.baselines.embedding import Projection
 from local_core.methods.corpus import gather_corpus
-from local_core.text.analyzer import TermSettings
+from local_core.text.settings import TermSettings
 from peakmeans.evaluation.comparison import RememberingMachine, Standing, run_method
 from peakmeans.io.inputs import Input
 

@@ -83,12 +83,13 @@ class Workspace:
             f"{package.__name__}/{path.relative_to(folder).as_posix()}": path.read_bytes()
             for package in (jobs, local_core)
             for folder in package.__path__
-            for path in sorted(Path(folder).rglob("*.py"))
+            for path in sorted([*Path(folder).rglob("*.py"), *Path(folder).rglob("*.txt")])
         }
         with zipfile.ZipFile(self.path / "code.draft", "w") as archive:
             for name, source in sources.items():
                 archive.writestr(name, source)
-                # Python cannot cache bytecode in a zip file, and passes over any of another version.
-                code = marshal.dumps(compile(source, name, "exec"))
-                archive.writestr(f"{name}c", MAGIC_NUMBER + _UNCHECKED + source_hash(source) + code)
+                if name.endswith(".py"):
+                    # Python cannot cache bytecode in a zip file, and passes over any of another version.
+                    code = marshal.dumps(compile(source, name, "exec"))
+                    archive.writestr(f"{name}c", MAGIC_NUMBER + _UNCHECKED + source_hash(source) + code)
         return (self.path / "code.draft").replace(self.path / "code.zip"), fingerprint(*sources.values())

@@ -12,7 +12,8 @@ from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
-from local_core.text.analyzer import TermSettings, analyzer_for
+from local_core.text.schemes import analyzer_for
+from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon, Spellings
 
 PREVIEW_LENGTH = 160
@@ -60,7 +61,7 @@ class BlockMaker:
         return replace(block, documents=replace(documents, texts=previews, numbers=None))
 
     def warm_up(self, documents: Documents) -> None:
-        """Load the segmenter, if these texts need it, so that forked workers share one copy."""
+        """Load the tables that these texts need, so that forked workers share one copy."""
         if self.form.terms is not None:
             analyzer_for(self.form.terms).count_words([text[:100] for text in documents.texts[:20]])
 
@@ -69,18 +70,14 @@ class BlockMaker:
         found = analyzer.count_words(documents.texts)
         if self.lexicon is not None:
             found.term_keys = self.lexicon.terms_of(found.word_keys, found.term_keys)
-        terms, columns = np.unique(found.term_keys, return_inverse=True)
-        entries = found.counts.data, columns.astype(np.int32).take(found.counts.indices), found.counts.indptr
-        # Transposing twice sorts the rows in linear time.
-        counts = sparse.csr_array(entries, shape=(len(documents), len(terms))).tocsc().tocsr()
-        counts.sum_duplicates()
+        counts, terms = found.by_term()
         block = Block(hash_rows(counts, terms), np.zeros(len(documents), np.int64), terms, counts)
-        if self.spellings and found.words:
+        if self.spellings and len(terms):
             block.spellings = [Spellings.of(found)]
         if self.excerpts:
             block.excerpts = [Excerpts.of(documents.texts)]
         if self.sequences:
-            block.sequences = ["\t".join(filter(None, words)) for words in analyzer.word_sequences(documents.texts)]
+            block.sequences = ["\t".join(words) for words in analyzer.word_sequences(documents.texts)]
         return block
 
     def _of_numbers(self, matrix: Matrix) -> Block:

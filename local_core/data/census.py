@@ -1,5 +1,6 @@
 """The first pass over the blocks: count documents and terms, and draw the sample."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.text.spellings import merge_if_many
+from local_core.text.unspaced import count_unspaced
 
 MANY_COPIES = 20
 """The census counts the copies of each document that has at least so many."""
@@ -36,6 +38,7 @@ class Census:
             "repeated": [_rows_of(bare, repeated)] if repeated.any() else [],
             "totals": np.array([len(block), len(counted), distinct.sum()]),
             "frequencies": (counted.terms, frequencies),
+            "unspaced": dict(count_unspaced(block.documents.texts)),
             "spellings": block.spellings or [],
             "excerpts": block.excerpts,
             "sample": [counted if self.fold_duplicates or self.sample_size is None else _rows_of(bare, distinct)],
@@ -44,6 +47,8 @@ class Census:
     def merge(self, key: str, values: list[Any]) -> Any:
         if key in ("totals", "filled"):
             return sum(values)
+        if key == "unspaced":
+            return dict(sum(map(Counter, values), Counter()))
         if key in ("frequencies", "extra copies"):
             terms, _, held_by = total_by_key(*zip(*values, strict=True))
             return terms, held_by

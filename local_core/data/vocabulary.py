@@ -26,7 +26,7 @@ class Vocabulary:
     idf: np.ndarray | None = None
     """This and the next two are None if the columns are those of a user's matrix."""
     words: list[str] | None = None
-    """The commonest spelling of each term."""
+    """The commonest spelling of each term, or "" for a piece of Han text. It is emptied at the end of a fit."""
     lexicon: Lexicon | None = None
 
     @classmethod

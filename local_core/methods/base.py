@@ -1,6 +1,6 @@
 """What every method is: a dataclass of parameters, with a control loop that gives a frozen classifier."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from local_core.methods.parameters import COUNT, check_parameters, parameter
 from local_core.methods.peaks import DecisionGraph
 from local_core.model.repeats import Repeats
 from local_core.model.verdict import Classifier
+from local_core.text.settings import WORDS
 
 _Frozen = TypeVar("_Frozen", bound=Classifier, covariant=True)
 
@@ -74,6 +75,7 @@ class Method:
 
     name: ClassVar[str]
     term_limits: ClassVar[TermLimits] = TermLimits(min_documents=2, max_share=0.5)
+    term_scheme: ClassVar[str] = WORDS
     chooses_k: ClassVar[bool] = False
     obeys_k: ClassVar[bool] = True
     """False if the number of clusters is always the method's own choice."""
@@ -103,6 +105,13 @@ class Method:
         if self.n_clusters is None and not self.chooses_k:
             raise InputError(f"{self.name} cannot choose the number of clusters. Give it with `n_clusters`.")
         check_parameters(self)
+
+    def form_for(self, form: InputForm) -> InputForm:
+        """The form of a new fit: texts get this method's scheme of terms."""
+        if form.terms is None:
+            return form
+        terms = replace(form.terms, scheme=self.term_scheme, keep_chat_marks=not self.ignores_boilerplate)
+        return replace(form, terms=terms)
 
     @classmethod
     def block_maker(cls, form: InputForm) -> BlockMaker:

@@ -1,18 +1,24 @@
 """Gather what a method is given: the vocabulary and the sample."""
 
+import warnings
+
 import numpy as np
 from scipy import sparse
 
 from local_core.data.blocks import Block
 from local_core.data.census import Census
 from local_core.data.features import Features, row_keys
+from local_core.data.small_terms import find_idle_terms
 from local_core.data.vocabulary import TermLimits, Vocabulary
 from local_core.engine.stage import DataSet, Engine, Partial
-from local_core.errors import ThinInputError
+from local_core.errors import PeakMeansWarning, ThinInputError
 from local_core.methods.base import Corpus, Method
 from local_core.methods.peaks import require_distinct
 from local_core.methods.repeats import NOTHING, set_apart
+from local_core.text.schemes import analyzer_for
+from local_core.text.settings import TermSettings
 
+_NOTABLE_SHARE = 0.01
 _TINY_CORPUS = 20
 """Up to this many documents, too few words recur for any term to be spared."""
 
@@ -23,11 +29,19 @@ def take_census(engine: Engine, data: DataSet[Block], method: Method) -> Partial
     return found | {"sample": census.trim(found["sample"])} if found.get("sample") else found
 
 
-def gather_corpus(engine: Engine, data: DataSet[Block], method: Method, census: Partial | None = None) -> Corpus:
+def gather_corpus(
+    engine: Engine,
+    data: DataSet[Block],
+    method: Method,
+    census: Partial | None = None,
+    settings: TermSettings | None = None,
+) -> Corpus:
     """Choose the vocabulary from the census, and make sure that there is enough to cluster."""
     found = take_census(engine, data, method) if census is None else census
     n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
-    if not n_counted:
+    _warn_of_unspaced_scripts(found.get("unspaced", {}), n_documents)
+    analyzer = None if settings is None else analyzer_for(settings)
+    if not n_counted or (analyzer and _has_only(found, analyzer.function_terms())):
         raise ThinInputError(
             f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "
             "numbers and punctuation."
@@ -42,8 +56,10 @@ def gather_corpus(engine: Engine, data: DataSet[Block], method: Method, census: 
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
     # The limits give way if they leave too few distinct rows.
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
-    for limits in [method.term_limits, relaxed] if can_spare_terms else [relaxed]:
-        vocabulary = Vocabulary.choose(terms, held_by, spellings, n_counted, limits, apart.terms)
+    idle = find_idle_terms(pieces, analyzer.small_terms() if analyzer else [])
+    telling = np.where(np.isin(terms, idle), 0, held_by)
+    for limits, counted in [(method.term_limits if can_spare_terms else relaxed, telling), (relaxed, held_by)]:
+        vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, apart.terms)
         sample, sequences = _ordered_sample(pieces, vocabulary)
         n_usable = _count_distinct(sample, method.n_clusters or 1)
         if n_usable >= (method.n_clusters or 1):
@@ -53,6 +69,20 @@ def gather_corpus(engine: Engine, data: DataSet[Block], method: Method, census: 
     return Corpus(
         engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences, repeats=apart.repeats
     )
+
+
+def _has_only(census: Partial, terms: np.ndarray) -> bool:
+    return census["sample"][0].vectors is None and bool(np.isin(census["frequencies"][0], terms).all())
+
+
+def _warn_of_unspaced_scripts(counts: dict[str, int], n_documents: int) -> None:
+    for script, count in sorted(counts.items()):
+        if count >= _NOTABLE_SHARE * n_documents:
+            message = (
+                f"{count:,} of the {n_documents:,} documents have {script} text, which we cannot cut into words, so "
+                "their topics will be poor. Put spaces between its words first, or use a multilingual encoder."
+            )
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
 def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Features, list[str] | None]:

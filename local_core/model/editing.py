@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.errors import InputError
-from local_core.model.keywords import telling_words
+from local_core.model.keywords import with_keywords
 from local_core.model.model import Model, Rule
 from local_core.model.repeats import REPEATED
 from local_core.model.table import TopicTable
@@ -53,9 +53,11 @@ def renumber(model: Model, numbers: np.ndarray) -> Model:
         [_origin([old.origins[part] for part in group]) for group in groups],
     )
     table.sizes, table.distinct, table.sums = join @ old.sizes, join @ old.distinct, (join @ old.sums).sorted_indices()
-    for number, words in enumerate(telling_words(table, model.vocabulary.words)):
-        shown = {word: form for part in groups[number][::-1] for word, form in old.keywords[part].items()}
-        table.keywords[number] = {word: shown.get(word, word) for word in words}
+    table.expressions, table.mentions = old.expressions, (join @ old.mentions).sorted_indices()
+    table = with_keywords(table)
+    for number, group in enumerate(groups):
+        if len(group) == 1:
+            table.keywords[number], table.titles[number] = old.keywords[group[0]], old.titles[group[0]]
     rules = [
         replace(rule, targets=np.where(rule.targets < 0, rule.targets, numbers[rule.targets.clip(0)]))
         for rule in model.rules
@@ -82,4 +84,5 @@ def divide(model: Model, cluster: int, rule: Rule) -> Model:
     origins = [*model.topics.origins, *["split"] * n_added]
     origins[cluster] = "split"
     table = TopicTable.without_documents(names + [names[cluster]] * n_added, origins)
+    table.expressions = model.topics.expressions
     return replace(model, rules=rules, topics=table)

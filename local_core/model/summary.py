@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
-from local_core.arrays.rows import unit_points, unit_rows
+from local_core.arrays.rows import unit_points, unit_rows, with_values
 from local_core.arrays.sums import sum_by_cluster
 from local_core.data.blocks import Block, select_columns
 from local_core.data.documents import Documents
@@ -66,6 +66,7 @@ class Summarise(Sums):
             "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
             "sums": sum_by_cluster(points, members),
             "tally": Tally.of(self.model.repeats, block),
+            "holders": sparse.csr_array(members.T, dtype=np.int32) @ with_values(points, np.ones(points.nnz, np.int32)),
             "showcase": self._select(candidates),
         }
 

@@ -23,20 +23,24 @@ class TopicTable:
     """The sizes with each duplicate counted once."""
     sums: sparse.csr_array
     """Topics by columns: the sum of the distinct documents' unit rows."""
-    keywords: list[dict[str, str]]
-    """Each one's telling words, best first, with the word or phrase that each is shown as."""
+    expressions: list[str]
+    """The words and phrases that could describe a topic."""
+    mentions: sparse.csr_array
+    """Topics by expressions: about how many distinct documents mention each."""
+    keywords: list[list[str]]
+    """Each one's telling words and phrases, best first."""
+    titles: list[str]
+    """For each, a few keywords that much of it mentions. Rows of numbers have none."""
 
     @classmethod
     def without_documents(cls, names: list[str], origins: list[str]) -> "TopicTable":
-        zeros = np.zeros(len(names), np.int64)
-        return cls(names, origins, zeros - 1, zeros, zeros, sparse.csr_array((len(names), 0)), [{} for _ in names])
+        zeros, nothing = np.zeros(len(names), np.int64), sparse.csr_array((len(names), 0))
+        return cls(
+            names, origins, zeros - 1, zeros, zeros, nothing, [], nothing, [[] for _ in names], [""] * len(names)
+        )
 
     def __len__(self) -> int:
         return len(self.names)
-
-    @property
-    def shown_keywords(self) -> list[list[str]]:
-        return [list(dict.fromkeys(words.values())) for words in self.keywords]
 
     @property
     def cohesion(self) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Count tokens without running any Python code for each one."""
 
+import contextlib
 import itertools
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -20,66 +21,103 @@ class WordCounts:
     """The words of a batch of texts, stop words left out."""
 
     counts: sparse.csr_array
-    """Texts by words."""
+    """Texts by words, and then by pieces of Han text."""
     words: list[str]
     word_keys: np.ndarray
     term_keys: np.ndarray
     """The hash of each word's term."""
+    piece_keys: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """A piece is its own term, and is never shown, so it has no spelling."""
+
+    def by_term(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """Texts by terms, and the terms' keys, ascending."""
+        terms, columns = np.unique(np.concatenate([self.term_keys, self.piece_keys]), return_inverse=True)
+        entries = self.counts.data, columns.astype(np.int32).take(self.counts.indices), self.counts.indptr
+        # Transposing twice sorts the rows in linear time.
+        counts = sparse.csr_array(entries, shape=(self.counts.shape[0], len(terms))).tocsc()
+        counts.sum_duplicates()
+        return counts.tocsr(), terms
 
 
-class _Numbering:
-    """Gives each distinct string a column."""
+class Numbering:
+    """Gives each distinct string a number."""
 
     def __init__(self) -> None:
-        self._column_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        self._number_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
 
-    def tabulate(self, rows: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
-        """A matrix with one entry for each string, not yet summed, and the strings that are new."""
-        known, column_of = len(self._column_of), self._column_of.__getitem__
-        columns: list[int] = []
-        ends = [0]
+    def number(self, rows: Iterable[Iterable[str]]) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """The number of each string, the bounds of the rows, and the strings that are new."""
+        known, number_of = len(self._number_of), self._number_of.__getitem__
+        numbers: list[int] = []
+        bounds = [0]
         for strings in rows:
-            columns += map(column_of, strings)
-            ends.append(len(columns))
-        indices = np.fromiter(columns, np.int32, len(columns))
-        entries = np.ones_like(indices), indices, np.array(ends, np.int32)
-        new = list(itertools.islice(reversed(self._column_of), len(self._column_of) - known))[::-1]
-        return sparse.csr_array(entries, shape=(len(ends) - 1, len(self._column_of))), new
+            numbers += map(number_of, strings)
+            bounds.append(len(numbers))
+        new = list(itertools.islice(reversed(self._number_of), len(self._number_of) - known))[::-1]
+        return np.fromiter(numbers, np.int32, len(numbers)), np.array(bounds, np.int32), new
 
 
-class WordCounter:
+class WordTable:
     """Applies the slow rules once to each distinct chunk of text, and remembers the outcome for later batches."""
 
-    def __init__(self, words_of: Callable[[str], list[str]], terms_of: Callable[[list[str]], list[str]]) -> None:
-        self._words_of, self._terms_of = words_of, terms_of
+    def __init__(
+        self,
+        words_of: Callable[[str], list[str]],
+        terms_of: Callable[[list[str]], list[str]],
+        roles_of: Callable[[list[str], list[str]], list[int]],
+    ) -> None:
+        """`roles_of` is given words and their terms."""
+        self._words_of, self._terms_of, self._roles_of = words_of, terms_of, roles_of
         self._lock = threading.Lock()
         self._forget()
 
     def _forget(self) -> None:
-        self._chunk_numbers, self._word_numbers = _Numbering(), _Numbering()
-        self._chunk_words = sparse.csr_array((0, 0), dtype=np.int32)
-        self._words = np.empty(0, object)
+        self._chunk_numbers, self._word_numbers = Numbering(), Numbering()
+        self._chunk_words, self._chunk_bounds = np.empty(0, np.int32), np.zeros(1, np.int32)
         self._keys = np.empty((2, 0), np.uint64)
+        self.words, self.roles = np.empty(0, object), np.empty(0, np.int8)
 
-    def count(self, texts: Iterable[list[str]], more: sparse.csr_array, more_chunks: list[str]) -> WordCounts:
-        """Count the words of texts that are given as lists of chunks, and as counts of `more_chunks`."""
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The numbers of words hold only inside this."""
         with self._lock:
-            if self._chunk_words.shape[0] > _MOST_REMEMBERED:
+            if max(len(self._chunk_bounds), len(self.words)) > _MOST_REMEMBERED:
                 self._forget()
             try:
-                counts = self._count(texts, more, more_chunks)
+                yield
             except BaseException:
                 self._forget()  # An interrupt leaves the tables out of step.
                 raise
-            counts, used = without_empty_columns(counts)
-            return WordCounts(counts, self._words[used].tolist(), *self._keys[:, used])
 
-    def _count(self, texts: Iterable[list[str]], more: sparse.csr_array, more_chunks: list[str]) -> sparse.csr_array:
-        table, new_chunks = self._chunk_numbers.tabulate(itertools.chain(texts, [more_chunks]))
-        new_rows, new_words = self._word_numbers.tabulate(map(self._words_of, new_chunks))
-        self._chunk_words.resize((self._chunk_words.shape[0], new_rows.shape[1]))
-        self._chunk_words = sparse.vstack([self._chunk_words, new_rows], format="csr")
-        self._words = np.concatenate([self._words, np.array(new_words, object)])
-        self._keys = np.hstack([self._keys, [hash_strings(new_words), hash_strings(self._terms_of(new_words))]])
-        counts = (table @ self._chunk_words)[:-1]
-        return counts + more @ self._chunk_words[table.indices[table.indptr[-2] :]] if more_chunks else counts
+    def number_words(self, rows: Iterable[Iterable[str]]) -> tuple[np.ndarray, np.ndarray]:
+        """The number of each word, and the bounds of the rows."""
+        numbers, bounds, new = self._word_numbers.number(rows)
+        if new:
+            terms = self._terms_of(new)
+            self.words = np.concatenate([self.words, np.array(new, object)])
+            self.roles = np.concatenate([self.roles, np.array(self._roles_of(new, terms), np.int8)])
+            self._keys = np.hstack([self._keys, [hash_strings(new), hash_strings(terms)]])
+        return numbers, bounds
+
+    def read_chunks(self, rows: Iterable[Iterable[str]]) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the words in rows of chunks, in order, and the bounds of the rows."""
+        chunks, bounds, new = self._chunk_numbers.number(rows)
+        if new:
+            words, ends = self.number_words(map(self._words_of, new))
+            self._chunk_bounds = np.concatenate([self._chunk_bounds, ends[1:] + len(self._chunk_words)])
+            self._chunk_words = np.concatenate([self._chunk_words, words])
+        firsts = self._chunk_bounds.take(chunks)
+        lengths = self._chunk_bounds.take(chunks + 1) - firsts
+        starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
+        places = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1], dtype=np.int32)
+        return self._chunk_words.take(places), starts.take(bounds)
+
+    def matrix(self, numbers: np.ndarray, bounds: np.ndarray, counted: np.ndarray) -> sparse.csr_array:
+        """Rows by the words that are known so far, from the entries that are `counted`."""
+        kept = np.flatnonzero(counted)
+        entries = np.ones(len(kept), np.int32), numbers.take(kept), np.searchsorted(kept, bounds).astype(np.int32)
+        return sparse.csr_array(entries, shape=(len(bounds) - 1, len(self.words)))
+
+    def describe(self, counts: sparse.csr_array) -> WordCounts:
+        counts, used = without_empty_columns(counts)
+        return WordCounts(counts, self.words[used].tolist(), *self._keys[:, used])

@@ -4,7 +4,8 @@ import functools
 import re
 import string
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib import resources
 
 import numpy as np
 import opencc
@@ -16,12 +17,28 @@ _IDEOGRAPHS = ((0x3400, 0x4DBF), (0x4E00, 0x9FFF))
 _HAN_RANGES = (*_STAND_INS, *_IDEOGRAPHS)
 HAN = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN_RANGES)
 """The inside of a regular expression's character class."""
+HAN_RUN = re.compile(f"([{HAN}]+)")
 
 _OTHER, _SIMPLIFIED, _CONVERTIBLE = 0, 1, 2
 _END = "\0"
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 _SEPARATORS = "".join(set(string.punctuation) - set("+#'")) + "，。、；：？！（）《》“”【】"
-_BLANK_SEPARATORS = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS))
+_BLANKS = dict.fromkeys(_SEPARATORS, " ")
+_STOPS = {
+    **dict.fromkeys("\n\r\t", " "),
+    **_BLANKS,
+    **dict.fromkeys(".:。：", "."),
+    **dict.fromkeys(",;!?()，；！？（）", ","),
+}
+"""Punctuation that ends a clause. It stays, as one of the two marks that a number can hold."""
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def is_han(word: str) -> bool:
+    return "\u3400" <= word < "\ua000"
 
 
 @functools.cache
@@ -50,17 +67,28 @@ def _character_table(configuration: str) -> np.ndarray:
 
 
 @functools.cache
-def _tables() -> tuple[np.ndarray, np.ndarray]:
-    """For each code point: its kind, and what it becomes in the text that is not Han."""
+def _kinds() -> np.ndarray:
     kinds = np.zeros(0x110000, dtype=np.uint8)
     for first, last in _HAN_RANGES:
         kinds[first : last + 1] = _CONVERTIBLE
     ideographs = _ideographs()
     kinds[ideographs[_character_table("t2s")[ideographs] == ideographs]] = _SIMPLIFIED
-    folded = np.arange(0x110000, dtype="<u4")
-    folded[kinds != _OTHER] = folded[_encode(_SEPARATORS)] = ord(" ")
+    return kinds
+
+
+@functools.cache
+def _punctuation(clauses: bool) -> dict[int, str]:
+    return str.maketrans(_STOPS if clauses else _BLANKS)
+
+
+@functools.cache
+def _outside_han(clauses: bool) -> np.ndarray:
+    """What each code point becomes in the text that is not Han."""
+    folded, punctuation = np.arange(0x110000, dtype="<u4"), _punctuation(clauses)
+    folded[_kinds() != _OTHER] = ord(" ")
+    folded[list(punctuation)] = _encode("".join(punctuation.values()))
     folded[_encode(string.ascii_uppercase)] = _encode(string.ascii_lowercase)
-    return kinds, folded
+    return folded
 
 
 def _simplify(text: str) -> str:
@@ -86,22 +114,49 @@ def mainland_forms(words: list[str]) -> list[str]:
     return forms.tolist()
 
 
-def split_scripts(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+@functools.cache
+def _regional_words() -> tuple[re.Pattern[str], dict[str, str]]:
+    pairs = resources.files(__package__).joinpath("regional_words.txt").read_text("utf-8").split()
+    forms = dict(pair.split("=") for pair in pairs)
+    return re.compile("|".join(sorted(forms, key=len, reverse=True))), forms
+
+
+def in_mainland_words(traditional_text: str) -> str:
+    """Simplified characters, and the mainland's word for each that only Taiwan uses. It needs no segmenter."""
+    pattern, forms = _regional_words()
+    return pattern.sub(lambda word: forms[word[0]], _simplify(traditional_text))
+
+
+def split_scripts(
+    texts: Sequence[str], clauses: bool = False, convert: Callable[[str], str] = _simplify
+) -> tuple[list[str], list[str]]:
     """For each text, its runs of Han characters and all the rest, both with spaces between the pieces.
 
+    With `clauses`, punctuation that ends a clause stays, and a run that no space follows ends in a comma.
+    The Han runs of a text that has Traditional characters go through `convert`.
     The whole batch is handled as one array of code points, which is several times faster than a pattern.
     """
     joined = "".join([text.replace(_END, " ") + _END for text in texts])
     if joined.isascii():
-        return [""] * len(texts), joined.lower().translate(_BLANK_SEPARATORS).split(_END)[:-1]
-    kind_of, folded = _tables()
+        return [""] * len(texts), joined.lower().translate(_punctuation(clauses)).split(_END)[:-1]
     codes = _encode(joined)
-    kinds = kind_of.take(codes)
-    is_han, is_end = kinds != _OTHER, codes == ord(_END)
-    follows_han = np.roll(is_han, 1)
-    han_codes = np.where(is_han | is_end, codes, np.uint32(ord(" ")))[is_han | follows_han | is_end]
+    kinds = _kinds().take(codes)
+    in_han, is_end = kinds != _OTHER, codes == ord(_END)
+    follows_han = np.roll(in_han, 1)
+    gap = np.uint32(ord("," if clauses else " "))
+    han_codes = np.where(in_han | is_end | (codes == ord(" ")), codes, gap)[in_han | follows_han | is_end]
     han = _decode(han_codes).split(_END)[:-1]
     # Conversion would damage some Simplified words (显著), so it is kept to the texts that need it.
     for index in np.unique(np.searchsorted(np.flatnonzero(is_end), np.flatnonzero(kinds == _CONVERTIBLE))):
-        han[index] = _simplify(han[index])
-    return han, _decode(folded.take(codes[~(is_han & follows_han)])).split(_END)[:-1]
+        han[index] = convert(han[index])
+    return han, _decode(_outside_han(clauses).take(codes[~(in_han & follows_han)])).split(_END)[:-1]
+
+
+def simplified(texts: list[str]) -> list[str]:
+    """Whole texts, in which the Han runs are as `in_mainland_words` gives them."""
+    return [
+        HAN_RUN.sub(lambda run: in_mainland_words(run[0]), text)
+        if not text.isascii() and (_kinds().take(_encode(text)) == _CONVERTIBLE).any()
+        else text
+        for text in texts
+    ]

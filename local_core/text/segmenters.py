@@ -1,5 +1,6 @@
 """The Chinese word segmenters."""
 
+import functools
 import itertools
 import warnings
 from collections.abc import Callable, Sequence
@@ -13,13 +14,16 @@ _SHORT = 4
 _MASKS = np.array([2 ** (16 * length) - 1 for length in range(_SHORT + 1)], np.uint64)
 
 
-def load_segmenter(name: str, words: Sequence[str]) -> Callable[[str], list[str]]:
-    """A function that cuts Han text into words, keeping the user's `words` whole."""
+def load_segmenter(name: str, words: Sequence[str], guesses: bool = True) -> Callable[[str], list[str]]:
+    """A function that cuts Han text into words, keeping the user's `words` whole.
+
+    Without `guesses`, a word that is in no dictionary is cut into its characters.
+    """
     if name == "rjieba":
         import rjieba
 
         segmenter = rjieba.Jieba() if words else rjieba
-        cut = segmenter.cut
+        cut = functools.partial(segmenter.cut, hmm=guesses)
     elif name == "jieba":
         with warnings.catch_warnings(action="ignore"):
             import jieba
@@ -28,7 +32,7 @@ def load_segmenter(name: str, words: Sequence[str]) -> Callable[[str], list[str]
         # Left alone, jieba logs to standard error and trusts a cache file in the shared temporary folder.
         segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
         segmenter.initialized = True
-        cut = segmenter.lcut
+        cut = functools.partial(segmenter.lcut, HMM=guesses)
     else:
         raise InputError(f"There is no segmenter {name!r}. Choose rjieba or jieba.")
     for word in words:

@@ -22,7 +22,7 @@ class Spellings:
     @classmethod
     def of(cls, found: WordCounts) -> "Spellings":
         letters = np.frombuffer("\n".join([*found.words, ""]).encode(), np.uint8)
-        return cls(letters, found.word_keys, found.term_keys, found.counts.sum(axis=0))
+        return cls(letters, found.word_keys, found.term_keys, found.counts.sum(axis=0)[: len(found.words)])
 
 
 def merge_spellings(pieces: list[Spellings], wanted: np.ndarray | None = None) -> Spellings:
@@ -43,10 +43,11 @@ def merge_if_many(pieces: list[Spellings]) -> list[Spellings]:
 
 
 def commonest_words(spellings: Spellings, terms: np.ndarray) -> list[str]:
-    """The commonest word of each term, from merged spellings."""
+    """The commonest word of each term, from merged spellings; "" for a piece of Han text."""
     words = np.array(spellings.letters.tobytes().decode().split("\n")[:-1], str)
     order = np.lexsort((words, -spellings.uses, spellings.terms))
-    return words[order[np.searchsorted(spellings.terms[order], terms)]].tolist()
+    places, is_spelled = find_keys(terms, spellings.terms[order])
+    return np.append(words[order], "")[np.where(is_spelled, places, -1)].tolist()
 
 
 @dataclass

@@ -97,7 +97,9 @@ def compare(
     """The methods' standings, best first, and a record of the comparison. Without a k, that of the classes is used."""
     start, form = time.perf_counter(), source.form(options.terms, None)
     machine = RememberingMachine(None, source.batches)
-    documents = Documents.concatenate(block.documents for block in machine.read(methods[0].block_maker(form)))
+    documents = Documents.concatenate(
+        block.documents for block in machine.read(methods[0].block_maker(methods[0].form_for(form)))
+    )
     truth, preparing = labels_of(documents), time.perf_counter() - start
     require_labels(truth, options.reading)
     report_unscored([row for row, label in zip(documents.rows, truth, strict=True) if not label], "have no label")

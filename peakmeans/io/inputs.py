@@ -16,7 +16,7 @@ from local_core.data.block_maker import InputForm
 from local_core.data.documents import Documents, is_full
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
-from local_core.text.analyzer import TermSettings
+from local_core.text.settings import TermSettings
 from peakmeans.io.encoder import Encoder
 from peakmeans.io.reading.memory import recalling, to_remember
 from peakmeans.io.reading.options import ReadOptions

@@ -16,15 +16,16 @@ from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.registry import METHODS
 from local_core.model import editing
-from local_core.model.keywords import telling_words
+from local_core.model.keywords import KEYWORDS, TITLE_SEPARATOR, TITLE_WORDS
 from local_core.model.model import Model, Rule
 from local_core.model.table import TopicTable
+from local_core.text.settings import WORDS
 from local_core.text.spellings import Lexicon
 from peakmeans.io.model_schema import KINDS
 
 _AS_FORMAT_2: dict[str, tuple[str, dict[str, Any]]] = {
     "InputForm": ("input", {"boilerplate": None}),
-    "TermSettings": ("terms", {"longest_word": 40}),
+    "TermSettings": ("terms", {"longest_word": 40, "scheme": WORDS, "opening": 0, "keep_chat_marks": False}),
     "TopicModel": ("log odds", {"sharpness": 20.0, "confidence": 1.45, "second_share": 0.3, "second_gain": 0.06}),
     "SphericalCentres": ("spherical centres", {}),
     "NearestCentre": ("nearest centre", {"unfamiliar_radii": 3}),
@@ -41,8 +42,7 @@ def migrate(record: Any, arrays: Mapping[str, np.ndarray]) -> Model:
     table = replace(
         model.topics, names=profiles.names, sizes=profiles.sizes, distinct=profiles.distinct, sums=profiles.sums
     )
-    table.keywords = [{word: word for word in words} for words in telling_words(table, model.vocabulary.words)]
-    model = replace(model, topics=table)
+    model = replace(model, topics=_with_words(table, model.vocabulary))
     _try_out(model)
     return model
 
@@ -61,6 +61,25 @@ def _try_out(model: Model) -> None:
     every_term, vectors = sparse.csr_array(np.ones((1, len(terms)))), np.ones((1, width)) if width else None
     with np.errstate(invalid="raise"):
         model.judge(Block(np.ones(1, np.uint64), np.zeros(1, np.int64), terms, every_term, vectors))
+
+
+def _with_words(table: TopicTable, vocabulary: Vocabulary) -> TopicTable:
+    """The keywords that format 1 showed. It did not count mentions, so a term's weight stands in for them."""
+    words, sums = vocabulary.words, table.sums
+    if not words:
+        return table
+    totals, n_documents = sums.sum(axis=0, dtype=np.float64), table.distinct.sum()
+    appeal = np.array([0.5 if len(word) == 1 else 1 for word in words])
+    keywords = []
+    for cluster, size in enumerate(table.distinct):
+        entries = slice(*sums.indptr[cluster : cluster + 2])
+        terms, mass = sums.indices[entries], sums.data[entries]
+        outside = (np.maximum(totals[terms] - mass, 0) + 0.1) / max(n_documents - size, 1)
+        merit = mass * np.log1p(mass / max(size, 1) / outside) * appeal[terms]
+        best = np.argsort(-merit, kind="stable")[:KEYWORDS]
+        keywords.append([words[term] for term in terms[best[merit[best] > 0]]])
+    titles = [TITLE_SEPARATOR.join(found[:TITLE_WORDS]) for found in keywords]
+    return replace(table, expressions=words, mentions=sums, keywords=keywords, titles=titles)
 
 
 def _with_edits(old: SimpleNamespace) -> Model:

@@ -21,7 +21,7 @@ from local_core.methods.dpmcskm.mcskm import SphericalCentres
 from local_core.model.model import Model, Rule
 from local_core.model.repeats import Repeats
 from local_core.model.table import TopicTable
-from local_core.text.analyzer import TermSettings
+from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon
 
 KINDS: dict[str, tuple[type, str]] = {
@@ -33,8 +33,11 @@ KINDS: dict[str, tuple[type, str]] = {
         EncoderRecipe,
         "name backend revision checksum prompt weights tokenizer max_tokens lower_case pooling pools_prompt normalises",
     ),
-    "terms": (TermSettings, "function_words stop_words dictionary segmenter longest_word"),
-    "topics": (TopicTable, "names origins parents sizes distinct sums keywords"),
+    "terms": (
+        TermSettings,
+        "function_words stop_words dictionary segmenter longest_word scheme opening keep_chat_marks",
+    ),
+    "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles"),
     "rule": (Rule, "vocabulary classifier targets fallback"),
     "vocabulary": (Vocabulary, "terms idf words lexicon"),
     "lexicon": (Lexicon, "words terms"),

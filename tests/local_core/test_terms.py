@@ -1,4 +1,4 @@
-"""Saved models depend on these rules."""
+"""The terms of the published methods. Saved models depend on these rules."""
 
 from collections import Counter
 
@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
 from local_core.text import counting
-from local_core.text.analyzer import Analyzer, TermSettings, analyzer_for
-from peakmeans import PeakMeans
+from local_core.text.schemes import analyzer_for
+from local_core.text.settings import TermSettings
+from local_core.text.word_scheme import WordAnalyzer
 
 DEFAULTS = TermSettings.create()
 
 
 def words(text, terms=DEFAULTS):
-    return [word for word in analyzer_for(terms).word_sequences([text])[0] if word]
+    return analyzer_for(terms).word_sequences([text])[0]
 
 
 def keys(*texts):
@@ -62,11 +63,6 @@ def test_spellings_that_give_the_same_terms(one, other):
     assert first == second != 0
 
 
-def test_keywords_are_the_commonest_real_words():
-    texts = ["universities studying", "universities studies", "university studies", "程序 软件"]
-    assert set(PeakMeans(1).fit(texts).keywords_[0]) == {"universities", "studies", "程序", "软件"}
-
-
 @pytest.mark.parametrize("segmenter", ["rjieba", "jieba"])
 def test_the_users_lists(segmenter):
     terms = TermSettings.create(["Ｔｅａ", "蘋果"], ["峰值均值 5 n", "A股", "machine learning", "us"], segmenter)
@@ -77,6 +73,11 @@ def test_the_users_lists(segmenter):
 
 def test_a_stop_word_stops_its_other_forms():
     assert words("tickets ticket ticketing refund", TermSettings.create(["ticket"])) == ["refund"]
+
+
+def test_a_stop_word_that_would_be_cut_apart_is_stopped_whole():
+    terms = TermSettings.create(["[捂脸]", "customer service", "此用户", "tea, jam", "."])
+    assert words("捂脸[捂脸] Customer Service service 此用户用户 tea jam", terms) == ["捂脸", "service", "用户"]
 
 
 PIECES = st.sampled_from([*"的猫股軟體医院aZé5Ｇ+#' .,。\n\0<>&\ud800😀", "the ", "dogs ", "<b>", "&amp;", "n't"])
@@ -91,7 +92,7 @@ def test_a_text_has_the_same_terms_in_any_batch(texts):
 
 def test_forgetting_words_changes_no_count(monkeypatch):
     monkeypatch.setattr(counting, "_MOST_REMEMBERED", 2)
-    analyzer = Analyzer(DEFAULTS)
+    analyzer = WordAnalyzer(DEFAULTS)
     for text in ("tea cake jam tea", "jam toast", "tea tea"):
         found = analyzer.count_words([text])
         assert dict(zip(found.words, found.counts.toarray()[0], strict=True)) == Counter(text.split())

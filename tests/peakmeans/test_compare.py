@@ -34,7 +34,9 @@ def test_methods_share_their_preparation(monkeypatch, capsys):
     monkeypatch.setattr(BlockMaker, "__call__", lambda *arguments: calls.append(1) or prepare(*arguments))
     rows = compare("--seeds", "2")
     printed = capsys.readouterr()
-    assert (rows.keys(), len(calls)) == (METHODS.keys(), 2), "only gk-means needs the order of words"
+    assert (rows.keys(), len(calls)) == (METHODS.keys(), 3), (
+        "two schemes of terms, and gk-means needs the order of words"
+    )
     assert [rows["kmeans"][name] for name in ("runs", "ari", "ari_sd", "clusters")] == ["2", "1", "0", "2"]
     assert [rows["dpmcskm"][name] for name in ("runs", "ari", "ari_sd", "iterations")] == ["1", "1", "", "2"]
     assert [line.split()[0] for line in printed.out.splitlines()[1:13]] == list(rows)

@@ -10,7 +10,7 @@ import orjson
 import pytest
 
 from local_core.methods.default import odds
-from local_core.text import analyzer
+from local_core.text import meaning_scheme, schemes
 from peakmeans import InputError, PeakMeans
 from peakmeans.io import model_file
 from tests.helpers import ROOT, corpus, run, write_jsonl
@@ -37,10 +37,10 @@ def test_the_file_has_named_arrays_and_says_what_wrote_it(saved):
 
 def test_a_word_seen_in_fitting_keeps_its_term_under_another_stemmer(saved, monkeypatch):
     expected = PeakMeans.load(saved).assign(TEXTS)
-    analyzer.analyzer_for.cache_clear()
-    monkeypatch.setattr(analyzer.Analyzer, "terms", lambda _, words: [f"{word}?" for word in words])
+    schemes.analyzer_for.cache_clear()
+    monkeypatch.setattr(meaning_scheme, "stems", lambda words: [f"{word}?" for word in words])
     found = PeakMeans.load(saved).assign([*TEXTS, "strikers"])
-    analyzer.analyzer_for.cache_clear()
+    schemes.analyzer_for.cache_clear()
     assert found["score"].tolist() == [*expected["score"], 0]
 
 

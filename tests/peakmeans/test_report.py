@@ -12,8 +12,6 @@ import pytest
 
 from local_core.data.documents import Documents
 from local_core.methods.peaks import DecisionGraph
-from local_core.model.phrases import describe_topics
-from local_core.text.analyzer import TermSettings, analyzer_for
 from peakmeans import api
 from peakmeans.cli import main
 from peakmeans.report import write_report
@@ -132,34 +130,6 @@ def test_similar_topics_are_neighbours():
 def test_the_nearest_other_topic_must_have_something_in_common():
     closeness = np.array([[0.9, 0.2, 0.3], [0.0, 0.5, 0.0], [0.1, 0.4, 0.0]])
     assert nearest_other(closeness, np.array([0, 1, -1])).tolist() == [2, -1, 1]
-
-
-def described(keywords, texts):
-    analyzer = analyzer_for(TermSettings.create())
-    [words], [phrases] = describe_topics([keywords], texts, np.zeros(len(texts), int), analyzer)
-    return list(words.values()), phrases
-
-
-def test_a_chinese_fragment_is_mended_and_a_whole_word_is_not():
-    kinds = ["股票", "股票", "债券"]
-    texts = [f"{kind}型基金，{news}。投资者，观望" for kind, news in itertools.product(kinds, ["上涨", "下跌", "分红"])]
-    assert described(["型基金", "投资者"], texts)[0] == ["股票型基金", "投资者"]
-
-
-def test_phrases_are_whole_and_spelled_as_written():
-    texts = [
-        "The prime minister spoke of wi-fi at the New York Stock Exchange.",
-        "Wi-Fi is down, the Prime Minister told the New York stock exchange.",
-        "A minister resigned. Budget talks go on.",
-        "Another minister has resigned; budget, again.",
-    ]
-    words, phrases = described(["minister", "budget"], texts)
-    assert words == ["minister", "budget"]
-    assert sorted(phrases) == ["new york stock exchange", "prime minister", "wi-fi"]
-
-
-def test_a_phrase_does_not_start_with_the_end_of_a_number():
-    assert described(["像素"], [f"{n}00万像素，{n}倍光学变焦" for n in range(1, 9)]) == (["像素"], ["光学变焦"])
 
 
 def test_traditional_characters_are_listed_with_their_simplified_forms():

@@ -9,7 +9,8 @@ from local_core.arrays.hashing import hash_strings
 from local_core.errors import import_extra
 from local_core.methods.base import Corpus
 from local_core.methods.baselines.embedding import KeywordSum
-from local_core.text.analyzer import TermSettings, analyzer_for
+from local_core.text.schemes import analyzer_for
+from local_core.text.settings import TermSettings
 
 _LONGEST_SENTENCE = 10_000
 """gensim ignores the words after this many."""

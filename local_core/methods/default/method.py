@@ -15,6 +15,7 @@ from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.rounds import tally, update
 from local_core.methods.parameters import COUNT, parameter
+from local_core.text.settings import MEANING
 
 
 @dataclass
@@ -39,6 +40,7 @@ class TopicRound(Sums):
 class Default(Method):
     name = "peakmeans"
     term_limits = TermLimits(MIN_DOCUMENTS, max_terms=MAX_TERMS)
+    term_scheme = MEANING
     chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = strengths_add = True
 
     _: KW_ONLY

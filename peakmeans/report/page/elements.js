@@ -24,9 +24,12 @@ const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * sha
 const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 
-function topicTitle(topic, words = 3) {
+const titleWords = (topic) => topics[topic]?.title.split(" · ") ?? [];
+
+function topicTitle(topic, words = Infinity) {
   if (topic < 0) return "No topic";
-  return topics[topic].name || topics[topic].keywords.slice(0, words).join(" · ") || `Cluster ${topic}`;
+  const shortTitle = titleWords(topic).slice(0, words).join(" · ");
+  return topics[topic].name || shortTitle || `Cluster ${topic}`;
 }
 
 const FIRST_HUES = [255, 55, 150, 10, 305, 200, 100, 340];

@@ -43,9 +43,8 @@ function unassignedInside() {
 
 function topicRow(topic, size, largest) {
   const { name, isRepeated, keywords = [], phrases = [] } = topics[topic] ?? {};
-  const words = isRepeated
-    ? "a much-repeated message"
-    : [...keywords.slice(name ? 0 : 3), ...phrases.slice(0, 3)].join(", ");
+  const untold = keywords.filter((word) => name || !titleWords(topic).includes(word));
+  const words = isRepeated ? "a much-repeated message" : [...untold, ...phrases.slice(0, 3)].join(", ");
   const bar = tinted(html("span", { class: "bar" }), topic);
   bar.style.width = `${(100 * size) / largest}%`;
   const share = html("span", { class: "quiet" }, percent(size / report.counts.documents));

@@ -1,0 +1,46 @@
+"""Find the small words that say nothing about a topic in this corpus.
+
+"Where" tells one kind of request from another, and comes with certain other words. "The" comes with any. Such a word
+only blurs a short text, and in a corpus of two languages it would make each language one topic.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from local_core.data.blocks import Block, concatenate_blocks
+from local_core.data.census import Census
+
+_MOST_ROWS, _MOST_ENTRIES = 4000, 200_000
+_FEWEST_HOLDERS, _LEAST_SHARE = 3, 0.02
+"""A rarer small word can do little harm, and there is too little evidence against it."""
+_LEAST_CORRELATION = 0.3
+
+
+def find_idle_terms(sample: list[Block], languages: list[np.ndarray]) -> np.ndarray:
+    """The keys of the common small terms that the other terms of a document do not foretell.
+
+    `languages` has the keys of each language's small terms. Each is judged among the documents in that language.
+    """
+    if not languages:
+        return np.empty(0, np.uint64)
+    usual_length = sum(piece.counts.nnz for piece in sample) // sum(map(len, sample)) + 1
+    rows = concatenate_blocks(Census(min(_MOST_ROWS, _MOST_ENTRIES // usual_length + 1), True).trim(sample))
+    holds = rows.counts[np.argsort(rows.ids)].sign().astype(np.float64)
+    is_small = [np.isin(rows.terms, keys) for keys in languages]
+    telling, idle = np.flatnonzero(~np.any(is_small, axis=0)), [np.empty(0, np.uint64)]
+    for in_language in is_small:
+        documents = holds[np.flatnonzero(holds @ in_language)]
+        is_common = documents.sum(axis=0) >= max(_FEWEST_HOLDERS, _LEAST_SHARE * documents.shape[0])
+        if len(tested := np.flatnonzero(in_language & is_common)):
+            correlations = _how_well_foretold(documents[:, tested].toarray(), documents[:, telling])
+            idle.append(rows.terms[tested[correlations < _LEAST_CORRELATION]])
+    return np.concatenate(idle)
+
+
+def _how_well_foretold(small: np.ndarray, telling: sparse.csr_array) -> np.ndarray:
+    """For each small term: its correlation with how often the other holders of a document's telling terms have it."""
+    excess, held_by = small - small.mean(axis=0), telling.sum(axis=0)
+    telling, weights = telling[:, np.flatnonzero(held_by > 1)], 1 / (held_by[held_by > 1] + 2)
+    forecasts = telling @ (telling.T @ excess * weights[:, None]) - (telling @ weights)[:, None] * excess
+    forecasts -= forecasts.mean(axis=0)
+    return (forecasts * excess).sum(axis=0) / np.sqrt((forecasts**2).sum(axis=0) * (excess**2).sum(axis=0) + 1e-9)

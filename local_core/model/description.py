@@ -1,0 +1,34 @@
+"""Put a model's topics into words, after the last pass over the documents."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from local_core.model.keywords import other_phrases, with_keywords
+from local_core.model.mentions import count_mentions
+from local_core.model.model import Model
+from local_core.model.summary import Showcase
+
+_LEAST_SHARE = 0.03
+"""A word that no preview has could be a keyword only if this share of some topic's documents have it."""
+
+
+def describe(model: Model, holders: sparse.csr_array, showcase: Showcase) -> tuple[Model, list[list[str]]]:
+    """The model with keywords and titles, and each topic's other phrases.
+
+    `holders` counts the documents of each topic that hold each term. The model then forgets how its terms are
+    spelled, since a rare one may be somebody's name or password.
+    """
+    table, settings, spellings = model.topics, model.form.terms, model.vocabulary.words
+    if settings is None:
+        return model, [[] for _ in table.names]
+    entries = holders.tocoo()
+    common = np.unique(entries.col[entries.data >= _LEAST_SHARE * table.distinct[entries.row]])
+    known = [spellings[term] for term in common] if spellings else table.expressions
+    texts = showcase.documents.texts
+    expressions, mentions = count_mentions(settings, model.vocabulary, holders, texts, showcase.labels, known)
+    table = replace(table, expressions=expressions, mentions=mentions)
+    described = with_keywords(table)
+    rules = [replace(rule, vocabulary=replace(rule.vocabulary, words=[])) for rule in model.rules]
+    return replace(model, rules=rules, topics=described), other_phrases(table, described.keywords)

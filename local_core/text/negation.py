@@ -1,0 +1,98 @@
+"""Find what a negation applies to, so that "not clean" and 不干净 are not read as "clean" and 干净."""
+
+import re
+from enum import IntEnum
+
+import numpy as np
+
+from local_core.text.scripts import HAN
+
+NOT = "不"
+"""Stands for every Chinese negation in a term."""
+MARK = "¬"
+"""Stands for a negation in Han text, just before what it negates."""
+
+_COMPARED = "(?:以前|之前|原来|上次|在?店里|想[象像]中?)的?"
+HAN_NEGATION = re.compile(
+    # One class of characters comes first, so that the search can skip to it.
+    "[不没未无]"
+    # Not in words that deny nothing, such as 不错 (good), 不过 (but) and 未来 (future).
+    "(?<![差要]不)(?<!不得不)(?<![淹沉埋吞出]没)"
+    "(?:(?<=不)(?![错过仅但断少管论然久止禁妨愧光只]|同(?!意)|得[不了]|好意思)(?!(?<=[对了]不)起)"
+    f"(?:如(?={_COMPARED})|(?!如))"
+    "|(?<=没)(?!错|想到|关系|事)有?"
+    "|(?<=未)(?![来必免])"
+    "|(?<=无)(?![论线聊锡数比疑限奈语所敌非]))"
+    # Not in questions such as 是不是 and 有没有.
+    "(?<!是不(?=是))(?<!能不(?=能))(?<!会不(?=会))(?<!可不(?=可))(?<!好不(?=好))(?<!有没有)"
+    # What may stand between, as in 不是很好, 不会再来, 没有什么味道 and 没有以前好吃.
+    f"(?:{_COMPARED}|怎么|那么|这么|什么|任何|特别|非常|十分|可以|可能|办法|觉得|给(?!力)|[是很太够算咋会再能要想敢法]){{0,3}}"
+    f"(?=[{HAN}])"
+)
+_SPACED_NEGATION = re.compile(rf"([不没未无](?<![{HAN}].)[是有太会能够法]?) (?:([很太再]) )?(?=[{HAN}])")
+
+
+def close_up_negations(han: str) -> str:
+    """In text whose words are set apart by spaces, join a negation to the next word."""
+    return _SPACED_NEGATION.sub(r"\1\2", han) if " " in han else han
+
+
+def mark_negations(texts: list[str]) -> list[str]:
+    return [HAN_NEGATION.sub(MARK, close_up_negations(han)) for han in texts]
+
+
+class Role(IntEnum):
+    """What a word does in a clause that is not Chinese."""
+
+    CONTENT = 0
+    SMALL = 1
+    """A function word or a hedge, which a negation reaches across."""
+    NEGATOR = 2
+    TURN = 3
+    """A function word that ends a negation's reach."""
+    OR = 4
+    STOPPED = 5
+    """A user's stop word. This and the later roles never count."""
+    END = 6
+    STOPPED_SMALL = 7
+    STOPPED_NEGATOR = 8
+
+
+# fmt: off
+ROLES = {
+    **dict.fromkeys(["able", "seem", "seems", "seemed", "especially", "exactly", "particularly"], Role.SMALL),
+    **dict.fromkeys([
+        "not", "no", "never", "without", "neither", "cannot", "unable", "hardly", "barely", "aint", "arent", "cant",
+        "couldnt", "didnt", "doesnt", "dont", "hadnt", "hasnt", "havent", "isnt", "shouldnt", "wasnt", "werent", "wont",
+        "wouldnt",
+    ], Role.NEGATOR),
+    **dict.fromkeys([
+        "and", "but", "because", "if", "unless", "until", "although", "though", "however", "only", "just", "how",
+        "what", "when", "where", "which", "while", "who", "why", "i", "we", "they", "he", "she", "please",
+    ], Role.TURN),
+    **dict.fromkeys(["or", "nor"], Role.OR),
+    # What markup and empty cells leave behind.
+    **dict.fromkeys(["amp", "gt", "lt", "nbsp", "quot", "http", "https", "www", "com", "nan"], Role.STOPPED),
+}
+# fmt: on
+_SPOKEN_NEGATORS = ("not", "no", "never", "without")
+"""A negated word is spelled with one of these. All other negators are spelled as the first."""
+SPELLED_NEGATION = re.compile(f"(?:{'|'.join(_SPOKEN_NEGATORS)}) ")
+_REACH = 3
+
+
+def spell_negated(negator: str, word: str) -> str:
+    return f"{negator if negator in _SPOKEN_NEGATORS else 'not'} {word}"
+
+
+def find_negated(roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the negated words among words in order, and of the negator of each. The last role is `END`."""
+    negators = np.flatnonzero((roles == Role.NEGATOR) | (roles == Role.STOPPED_NEGATOR))
+    places = negators + 1
+    for _ in range(_REACH):
+        places += (roles[places] == Role.SMALL) | (roles[places] == Role.STOPPED_SMALL)
+    is_bound = roles[places] == Role.CONTENT
+    places, negators = places[is_bound], negators[is_bound]
+    # "Not clean or quiet" denies both.
+    goes_on = (roles[places + 1] == Role.OR) & (roles.take(places + 2, mode="clip") == Role.CONTENT)
+    return np.concatenate([places, places[goes_on] + 2]), np.concatenate([negators, negators[goes_on]])

@@ -1,0 +1,140 @@
+"""Cut Han text into two-character pieces by table look-ups, at a fraction of a segmenter's cost.
+
+搅拌站 gives 搅拌 and 拌站. Such pieces tell topics apart as well as words do, and no choice between cuts can go wrong.
+"""
+
+import functools
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays.hashing import scramble
+from local_core.text.negation import MARK
+from local_core.text.scripts import is_han
+from local_core.text.settings import TermSettings
+
+_FIRST_HAN = 0x3400
+_UNITS = 2**16
+_NEGATED = np.uint64(2**32)
+_ROW_BITS = np.uint64(31)
+
+
+def _units(text: str) -> np.ndarray:
+    """Each of the characters that concern us is one unit of UTF-16."""
+    return np.frombuffer(text.encode("utf-16-le", "replace"), "<u2")
+
+
+class _PairSet:
+    """A set of pairs of characters, as a table of bits that is small enough for the processor's cache."""
+
+    def __init__(self, first: np.ndarray, second: np.ndarray) -> None:
+        is_used = np.zeros(_UNITS, bool)
+        is_used[first] = is_used[second] = True
+        self._ranks = (np.cumsum(is_used) * is_used).astype(np.int32)
+        self._width = np.int32(is_used.sum() + 1)
+        places = self._ranks[first] * self._width + self._ranks[second]
+        self._bits = np.zeros(int(self._width) ** 2 // 8 + 1, np.uint8)
+        np.bitwise_or.at(self._bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
+
+    def starts_in(self, units: np.ndarray) -> np.ndarray:
+        """Whether a pair of the set starts at each place."""
+        ranks = self._ranks.take(units)
+        places = ranks * self._width + np.roll(ranks, -1)
+        return (self._bits.take(places >> 3) >> (places.astype(np.uint8) & 7) & 1).view(bool)
+
+
+def _pairs_in(text: str) -> _PairSet:
+    units = _units(text)
+    starts = np.flatnonzero((units[:-1] >= _FIRST_HAN) & (units[1:] >= _FIRST_HAN))
+    return _PairSet(units[starts], units[starts + 1])
+
+
+def _character_set(words: tuple[str, ...]) -> np.ndarray:
+    """Whether each unit is one of the words."""
+    is_member = np.zeros(_UNITS, bool)
+    is_member[_units("".join(word for word in words if len(word) == 1))] = True
+    return is_member
+
+
+@functools.cache
+def _known_pairs() -> _PairSet:
+    """The pairs that occur inside the words of jieba's dictionary. Importing jieba would take longer than this."""
+    package = find_spec("jieba")
+    assert package is not None and package.origin is not None
+    return _pairs_in(Path(package.origin).with_name("dict.txt").read_bytes().decode())
+
+
+def function_pieces(settings: TermSettings) -> np.ndarray:
+    """The keys of the function words of one or two characters."""
+    words = "".join(word.ljust(2, "\0") for word in settings.function_words if len(word) <= 2 and is_han(word))
+    return scramble(_units(words).view("<u4").astype(np.uint64))
+
+
+def small_pieces(settings: TermSettings) -> np.ndarray:
+    """Those, and the keys of all single characters that the user's dictionary lacks."""
+    singles = np.flatnonzero(~_character_set(settings.dictionary))
+    return np.append(scramble(singles[singles >= _FIRST_HAN].astype(np.uint64)), function_pieces(settings))
+
+
+class PieceCounter:
+    """Counts the pieces of texts that hold only Han characters, gaps and the marks of negation."""
+
+    def __init__(self, settings: TermSettings) -> None:
+        self._is_function, self._is_stopped = map(_character_set, (settings.function_words, settings.stop_words))
+        self._function_pairs = _pairs_in(" ".join(word for word in settings.function_words if len(word) == 2))
+        self._opening = settings.opening
+
+    def count(self, texts: list[str]) -> tuple[sparse.csr_array, np.ndarray]:
+        """Texts by pieces, and the key of each piece. It is made from the characters' codes, with no string between."""
+        units, lengths = _units(" ".join([*texts, ""])), np.array([len(text) + 1 for text in texts])
+        rows = np.repeat(np.arange(len(texts), dtype=np.uint32), lengths)
+        openings = np.column_stack([lengths.clip(max=self._opening), (lengths - self._opening).clip(min=0)])
+        is_opening = np.repeat(np.tile([True, False], len(texts)), openings.ravel())
+        is_negated = _after(units == ord(MARK))
+        pairs, singles = map(np.flatnonzero, self._cut(units, is_negated, is_opening))
+        singles = singles[~self._is_stopped.take(units.take(singles))]
+        places = np.concatenate([pairs, singles])
+        codes = units.take(places).astype(np.uint64)
+        codes[: len(pairs)] |= units.take(pairs + 1).astype(np.uint64) << np.uint64(16)
+        codes[is_negated.take(places)] |= _NEGATED
+        return _tabulate(codes, rows.take(places), len(texts))
+
+    def _cut(self, units: np.ndarray, is_negated: np.ndarray, is_opening: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether a pair that counts starts at each place, and whether its character counts alone."""
+        in_han, is_known = units >= _FIRST_HAN, _known_pairs().starts_in(units)
+        is_content = in_han & ~self._is_function.take(units)
+        # A character that fits no known word may be part of a new one, such as a name.
+        is_loose = is_content & ~(is_known | _after(is_known))
+        is_new = (is_loose & _before(is_content)) | (is_content & _before(is_loose))
+        is_set_apart = in_han & _before(in_han) & ~_after(in_han) & ~_before(_before(in_han))
+        is_small = self._function_pairs.starts_in(units) & ~is_negated
+        is_pair = np.where(is_small, is_opening, is_known | ((is_new | is_set_apart) & ~is_negated))
+        # The characters of a negated pair do not count alone, or 不好吃 would still say 好.
+        is_single = np.where(
+            is_negated,
+            ~is_pair,
+            (in_han & is_opening & ~_after(is_negated & is_pair)) | (is_loose & ~is_pair & ~_after(is_pair)),
+        )
+        return is_pair, is_single
+
+
+def _after(flags: np.ndarray) -> np.ndarray:
+    """Whether each place comes just after a flagged one."""
+    return np.concatenate([[False], flags[:-1]])
+
+
+def _before(flags: np.ndarray) -> np.ndarray:
+    return np.concatenate([flags[1:], [False]])
+
+
+def _tabulate(codes: np.ndarray, rows: np.ndarray, n_rows: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """One sort of plain numbers orders the entries by piece and then by text, far faster than an indirect sort."""
+    entries = np.sort(codes << _ROW_BITS | rows)
+    codes, rows = entries >> _ROW_BITS, (entries & np.uint64(2**31 - 1)).astype(np.int32)
+    starts = np.flatnonzero(np.diff(codes, prepend=np.uint64(0)))
+    bounds = np.append(starts, len(rows)).astype(np.int32)
+    counts = sparse.csc_array((np.ones_like(rows), rows, bounds), shape=(n_rows, len(starts)))
+    counts.sum_duplicates()
+    return counts.tocsr(), scramble(codes[starts])

@@ -1,0 +1,170 @@
+"""Texts as real words in order, from which keywords are chosen. No prediction depends on these rules."""
+
+import bisect
+import functools
+import itertools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from importlib import resources
+
+import numpy as np
+
+from local_core.text.counting import Numbering
+from local_core.text.meaning_scheme import MeaningAnalyzer
+from local_core.text.negation import (
+    HAN_NEGATION,
+    MARK,
+    SPELLED_NEGATION,
+    Role,
+    close_up_negations,
+    find_negated,
+    spell_negated,
+)
+from local_core.text.scripts import HAN, HAN_RUN, fold, is_han, simplified
+from local_core.text.segmenters import load_segmenter
+from local_core.text.settings import TermSettings
+
+_GAP = re.compile(r"( +|-)")
+_CLAUSE_MARK = re.compile(r"[^\w\s'’+#.,\u0300-\u1fff\u200c\u200d\U000f0000-]+|--+")
+_BETWEEN_HAN = re.compile(f"(?<=[{HAN}]) +(?=[{HAN}])")
+_USUAL_WORD = 3.2
+_LONGEST_WORD = 6
+"""A user has set words apart if the runs between spaces are about as long as words."""
+_HALF_WORDS = frozenset("大小多好区经点光管边人地打冲分赶靠离照用阿巴宁")
+_SUFFIXES = frozenset("员者性化率型式子头")
+_AMOUNT = re.compile("[这那每]?[零一二两三四五六七八九十百千万亿几]*[个首句份部次位张条种些家天年半多]{0,2}")
+_PARTICLES = frozenset(["up", "down", "in", "out", "off"])
+
+
+class Part(IntEnum):
+    """What a word can be in a keyword."""
+
+    NONE = 0
+    WHOLE = 1
+    """All of it, or any part."""
+    HALF = 2
+    """A function word that may be part of a longer one, as in 大床房."""
+    TAIL = 3
+    """It belongs to what comes before: "up" in "top up", 区 in A3区, and 号线 in 3号线."""
+
+
+@dataclass
+class Sequences:
+    """The words of several texts, one after another. Each text ends in a word that is no part of any keyword."""
+
+    spellings: list[str]
+    """Each word, after the space or hyphen that joins it to the one before."""
+    words: np.ndarray
+    """A number for each, which its other forms share."""
+    parts: np.ndarray
+    may_follow: np.ndarray
+    """Whether each may be a later word of a phrase. A negated word may not, so that the negation comes first."""
+    is_character: np.ndarray
+    texts: np.ndarray
+    """The number of the text that each is in."""
+
+
+class SequenceReader(MeaningAnalyzer):
+    def __init__(self, settings: TermSettings) -> None:
+        super().__init__(settings)
+        fillers = resources.files(__package__).joinpath("filler_words.txt").read_text("utf-8").split()
+        self._fillers = frozenset(self.terms(fillers)) - frozenset(self.terms(list(settings.dictionary)))
+
+    def read(self, texts: list[str]) -> Sequences:
+        cleaned = [fold(self._clean(text)) for text in texts]
+        outside_han = functools.cache(self._outside_han)
+        found = [self._spellings(text, outside_han) for text in simplified(cleaned)]
+        spellings = list(itertools.chain.from_iterable(found))
+        numbers, distinct = _numbered(spellings)
+        bare = [spelling.lstrip(" -") for spelling in distinct]
+        roles = np.array(self._roles(bare, self.terms(bare)))
+        parts = self.parts_of(bare).take(numbers)
+        in_han = np.array(list(map(is_han, bare)))
+        places, negators = find_negated(np.where(in_han, Role.END, roles).take(numbers))
+        identities = [HAN_NEGATION.sub(MARK, word, 1) if is_han(word) else word for word in bare]
+        for place, negator in zip(places.tolist(), negators.tolist(), strict=True):
+            spellings[place] = " " + spell_negated(bare[numbers[negator]], bare[numbers[place]])
+        identities += [spellings[place][1:] for place in places]
+        is_number = np.array([word == "0" for word in bare]).take(numbers)
+        is_single = np.array([len(word) == 1 for word in bare]).take(numbers)
+        is_latin = (~in_han & (roles != Role.END)).take(numbers)
+        in_han = in_han.take(numbers)
+        is_tail = in_han & (np.roll(is_number, 1) | (is_single & np.roll(is_latin, 1)))
+        parts[is_tail & (parts != Part.NONE)] = Part.TAIL
+        is_negated = np.array([word.startswith(MARK) for word in identities[: len(bare)]]).take(numbers)
+        may_follow = (parts != Part.NONE) & ~is_negated
+        numbers[places] = len(bare) + np.arange(len(places))
+        words = _numbered(self.terms(identities))[0].take(numbers)
+        return Sequences(
+            spellings,
+            words,
+            parts,
+            may_follow,
+            is_single & in_han,
+            np.repeat(np.arange(len(texts)), list(map(len, found))),
+        )
+
+    def parts_of(self, words: list[str]) -> np.ndarray:
+        terms = self.terms(words)
+        return np.array(list(map(self._part, words, terms, self._roles(words, terms))), np.int8)
+
+    def _part(self, word: str, term: str, role: int) -> Part:
+        if role >= Role.STOPPED or term in self._fillers or word in ("", "0"):
+            return Part.NONE
+        if role != Role.CONTENT:
+            return Part.HALF if word in _HALF_WORDS else Part.TAIL if word in _PARTICLES else Part.NONE
+        if negation := HAN_NEGATION.match(word) or SPELLED_NEGATION.match(word):
+            return Part.WHOLE if self.parts_of([word[negation.end() :]])[0] in (Part.WHOLE, Part.HALF) else Part.NONE
+        return Part.NONE if _AMOUNT.fullmatch(word) else Part.TAIL if word in _SUFFIXES else Part.WHOLE
+
+    def _spellings(self, text: str, outside_han: Callable[[str], list[str]]) -> list[str]:
+        pieces = HAN_RUN.split(close_up_negations(text))
+        runs = pieces[1::2]
+        is_set_apart = len(_BETWEEN_HAN.findall(text)) > 1 and sum(map(len, runs)) <= _USUAL_WORD * len(runs)
+        found: list[str] = []
+        for other, run in itertools.zip_longest(pieces[::2], runs, fillvalue=""):
+            found += outside_han(other) if other else ()
+            if run:
+                found += [run] if is_set_apart and len(run) <= _LONGEST_WORD else self._han_words(run)
+        return [*found, "."]
+
+    def _outside_han(self, text: str) -> list[str]:
+        """The words, with "0" for a number and "." for anything else that parts two words."""
+        found, pieces = [], _GAP.split(_CLAUSE_MARK.sub(" . ", text))
+        for gap, chunk in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+            words = self._words(chunk)
+            if chunk and not words:
+                words = ["."]
+            if chunk[-1:].isdigit() and not words[-1][-1].isdigit():
+                words = [*words, "0"]
+            found += [
+                joint + word
+                for joint, word in zip(itertools.chain([gap[:1]], itertools.repeat(" ")), words, strict=False)
+            ]
+        return found if pieces[-1] else [*found, "."]
+
+    @functools.cached_property
+    def _segment(self) -> Callable[[str], list[str]]:
+        # A segmenter's guesses at unknown words are often fragments. How characters recur is better evidence.
+        return load_segmenter(self._settings.segmenter, self._han_entries, guesses=False)
+
+    def _han_words(self, run: str) -> list[str]:
+        """The segmenter's words, with each negation joined to what it negates."""
+        words = self._segment(run)
+        for negation in reversed(list(HAN_NEGATION.finditer(run))):
+            ends = list(itertools.accumulate(map(len, words)))
+            first, last = bisect.bisect(ends, negation.start()), bisect.bisect(ends, negation.end())
+            words[first : last + 1] = ["".join(words[first : last + 1])]
+        return words
+
+
+def _numbered(strings: list[str]) -> tuple[np.ndarray, list[str]]:
+    numbers, _, distinct = Numbering().number([strings])
+    return numbers, distinct
+
+
+@functools.lru_cache(maxsize=2)
+def reader_for(settings: TermSettings) -> SequenceReader:
+    return SequenceReader(settings)

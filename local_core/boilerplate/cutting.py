@@ -24,6 +24,8 @@ class Boilerplate:
     """For each passage, the shortest part that counts as it: a few words are shared with any message by chance."""
     takes_rest: np.ndarray
     """For each passage, whether it opens an appendix, such as a reply, that lasts to the end of the text."""
+    takes_name: np.ndarray
+    """For each passage, whether the short clause before it is a name, as in a signature."""
     satellites: np.ndarray
     """Hashes of the words that belong to a passage but stand a little apart, as "Regards" does before a name."""
     values: np.ndarray
@@ -62,7 +64,8 @@ class Boilerplate:
         found = (self._matches(units, shingles) for shingles in kinds)
         starts, stops, firsts, lasts = map(np.concatenate, zip(*found, strict=True))
         blocked = units.mask(starts, stops) | units.is_border
-        lefts = reach(units, blocked, starts, firsts, BEFORE, self.satellites, self.slot)
+        lefts = starts - self.takes_name[firsts] * name_lengths(units, blocked, starts, self.slot)
+        lefts = reach(units, blocked, lefts, firsts, BEFORE, self.satellites, self.slot)
         rights = reach(units, blocked, stops - 1, lasts, AFTER, self.satellites, self.slot)
         covered = units.mask(lefts, rights + 1)
         fixed = (blocked & ~units.is_border) | appendices(units, covered, starts[self.takes_rest[firsts]])
@@ -92,6 +95,13 @@ def beside(blocked: np.ndarray, edges: np.ndarray, side: int, slot: int) -> tupl
     """For each edge, the places up to a slot away on one side, and which of them come before any blocked one."""
     places = (edges[:, None] + side * np.arange(1, slot + 2)).clip(0, len(blocked) - 1)
     return places, ~np.logical_or.accumulate(blocked[places], axis=1)
+
+
+def name_lengths(units: Units, blocked: np.ndarray, starts: np.ndarray, slot: int) -> np.ndarray:
+    """The length of the clause before each start, if it fits a slot and follows another; else 0."""
+    places, is_free = beside(blocked, starts, BEFORE, slot)
+    ends_earlier_clause = (units.ends_clause[places] & is_free)[:, 1:]
+    return np.where(ends_earlier_clause.any(axis=1), ends_earlier_clause.argmax(axis=1) + 1, 0)
 
 
 def satellite_keys(words: np.ndarray, passages: np.ndarray, side: int) -> np.ndarray:

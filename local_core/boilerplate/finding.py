@@ -74,7 +74,7 @@ def _does_harm(units: Units, covered: np.ndarray, omitted: np.ndarray) -> bool:
 
 def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
     size = max(passage.number for passage in accepted) + 1
-    least, takes_rest = np.zeros(size, np.int64), np.zeros(size, bool)
+    least, takes_rest, takes_name = np.zeros(size, np.int64), np.zeros(size, bool), np.zeros(size, bool)
     owners: dict[int, int] = {}
     # A shingle that two passages share goes to the shorter, which would otherwise not be recognised.
     for passage in sorted(accepted, key=lambda passage: (-passage.weight, not accepted[passage])):
@@ -84,11 +84,20 @@ def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
         inside = hashes[stops <= first + passage.length]
         owners |= dict.fromkeys(inside.tolist(), passage.number)
         least[passage.number], takes_rest[passage.number] = min(passage.weight, LONG), accepted[passage]
+        takes_name[passage.number] = passage.takes_name
     shingles = sorted(owners)
     satellites = np.unique(np.concatenate([passage.satellites for passage in accepted]))
     passages = np.array([owners[shingle] for shingle in shingles], np.int64)
     return Boilerplate(
-        np.array(shingles, np.uint64), passages, least, takes_rest, satellites, np.empty(0, np.uint64), WIDTH, SLOT
+        np.array(shingles, np.uint64),
+        passages,
+        least,
+        takes_rest,
+        takes_name,
+        satellites,
+        np.empty(0, np.uint64),
+        WIDTH,
+        SLOT,
     )
 
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from local_core.boilerplate.cutting import appendices, bodies
 from local_core.boilerplate.forms import templates
-from local_core.boilerplate.passages import LONG, MANY, MOST, SLOT, WIDESPREAD, WIDTH, Passage, cover
+from local_core.boilerplate.passages import LONG, MANY, MOST, SEVERAL, SLOT, WIDESPREAD, WIDTH, Passage, cover
 from local_core.boilerplate.telling import Words, tells
 from local_core.boilerplate.units import WORD, Units
 
 _LEAST_MESSAGE = 3 * WORD
-_SEVERAL, _SOME = 8, 0.1
-"""So many texts without a suspect passage show how long a message is."""
+_SOME = 0.1
+"""This share of texts without a suspect passage shows how long a message is."""
 _NEARLY_ALWAYS = 0.9
 _SMALL_PART = 0.2
 _MOST_VALUES = 100
@@ -28,7 +28,7 @@ class Judge:
         self._suspected = cover(units, suspects)
         least = max(MANY, WIDESPREAD * self._words.n_texts)
         self._widespread = cover(units, [passage for passage in suspects if len(passage.texts) >= least])
-        self._enough_plain = max(_SEVERAL, _SOME * self._words.n_texts)
+        self._enough_plain = max(SEVERAL, _SOME * self._words.n_texts)
         self._accepted: dict[Passage, bool] = {}
         self._cut(np.zeros(len(units), bool))
 
@@ -95,7 +95,11 @@ class Judge:
     def _is_added(self, passage: Passage, covered: np.ndarray) -> bool:
         """A phrase of the message itself leaves less than a whole message when it is taken away."""
         texts, plain = passage.texts, self._plain_lengths
-        if np.median(self._lengths(self._bodies(covered))[texts]) < _LEAST_MESSAGE:
+        body = self._bodies(covered)
+        lengths = self._lengths(body)[texts]
+        # Among other stock sentences, a rare one may be at one end of its texts by chance.
+        is_among_stock = 2 * self._lengths(body & self._suspected)[texts].sum() >= lengths.sum()
+        if np.median(lengths) < _LEAST_MESSAGE or (len(texts) < SEVERAL and is_among_stock):
             return False
         whole, rests = self._lengths(~self._covered)[texts], self._lengths(~covered)[texts]
         taken = np.median(whole - rests)
@@ -128,7 +132,7 @@ class Judge:
 def telling_values(units: Units, fixed: np.ndarray, around: np.ndarray) -> np.ndarray:
     """Of the commonest words `around` the passages, the hashes of those that tell of the messages."""
     keys, counts = np.unique(units.keys[around & ~units.is_number], return_counts=True)
-    common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts >= _SEVERAL), _MOST_VALUES)]
+    common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts >= SEVERAL), _MOST_VALUES)]
     rests, nothing = Words(units).table(~fixed & ~around), np.empty(0, int)
     holders = (np.unique(units.text_of[around & (units.keys == key)]) for key in keys[common])
     return np.sort(keys[common][np.array([tells(rests, texts, nothing) for texts in holders], bool)])

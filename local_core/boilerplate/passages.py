@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.boilerplate.cutting import AFTER, BEFORE, beside, reach, satellite_keys, sign_offs
+from local_core.boilerplate.cutting import AFTER, BEFORE, beside, name_lengths, reach, satellite_keys, sign_offs
 from local_core.boilerplate.units import WORD, Shingles, Units, is_among
 
 WIDTH = 4 * WORD
@@ -12,6 +12,8 @@ WIDTH = 4 * WORD
 LONG = 8 * WORD
 """People seldom write so much alike by chance."""
 SLOT = 3
+SEVERAL = 8
+"""In fewer texts, much can be alike by chance."""
 MANY = 20
 """Enough texts to judge a passage on weaker signs."""
 WIDESPREAD = 0.05
@@ -39,7 +41,7 @@ class Passage:
     """Those that hold it, ascending."""
 
     def __post_init__(self) -> None:
-        self.satellites = np.empty(0, np.uint64)
+        self.satellites, self.takes_name = np.empty(0, np.uint64), False
         self.edges = {BEFORE: self.starts, AFTER: self.starts + self.length - 1}
         """Its first and last unit in each place, with the satellites."""
 
@@ -106,11 +108,15 @@ def _grow(units: Units, taken: np.ndarray, starts: np.ndarray, length: int, fewe
 def add_satellites(units: Units, passages: list[Passage]) -> None:
     """Give each passage the words beside it that it nearly always has, or that are seldom found anywhere else."""
     blocked = units.is_border | cover(units, passages)
+    for passage in passages:
+        names = name_lengths(units, blocked, passage.starts, SLOT)
+        if len(passage.texts) >= SEVERAL and np.mean(names > 0) >= _NEARLY_ALL:
+            passage.takes_name, passage.edges[BEFORE] = True, passage.starts - names
     words, word_of = np.unique(units.keys, return_inverse=True)
     uses = np.bincount(word_of[~blocked], minlength=len(words))
     share = len(np.unique(np.concatenate([passage.texts for passage in passages]))) / (len(units.borders) - 1)
     for side in (BEFORE, AFTER):
-        growing, is_near = passages, np.zeros(len(units), bool)
+        growing, is_near = passages, cover(units, passages) & ~blocked
         while growing:
             windows = [beside(blocked, passage.edges[side], side, SLOT) for passage in growing]
             for places, is_free in windows:

@@ -28,7 +28,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text repeats"),
     "repeats": (Repeats, "keys targets"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
-    "boilerplate": (Boilerplate, "shingles passages least takes_rest satellites values width slot"),
+    "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),
     "encoder": (
         EncoderRecipe,
         "name backend revision checksum prompt weights tokenizer max_tokens lower_case pooling pools_prompt normalises",

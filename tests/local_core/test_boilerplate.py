@@ -168,6 +168,23 @@ def test_a_form_loses_its_labels_and_names_but_keeps_its_subject_and_category():
     assert [text.split() for text in find(texts).boilerplate.cut(texts)] == expected
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_messages_made_of_stock_sentences_lose_only_their_footers(seed):
+    rng, (sentences, labels) = random.Random(seed), messages(27)
+    pools = [
+        [f"{text.capitalize()}." for text, own in zip(sentences, labels, strict=True) if own == n] for n in range(3)
+    ]
+    clean = [" ".join(rng.sample(pools[n % 3], 2)) for n in range(60)]
+    texts = with_footers(clean, ENGLISH[:2], share=0.8)
+    assert letters(find(texts).boilerplate.cut(texts)) == letters(clean)
+
+
+def test_a_name_made_of_common_characters_goes_with_its_signature():
+    clean, _ = messages(300, chinese=True)
+    texts = with_footers(clean, [f"{name} 青竹贸易公司华南区业务代表" for name in ("房医", "病早餐", "演酒")])
+    assert letters(find(texts).boilerplate.cut(texts)) == letters(clean)
+
+
 def test_a_byline_on_long_texts_is_not_worth_a_second_reading():
     texts = [" ".join(messages(30, seed=seed)[0]) for seed in range(100)]
     assert find(with_footers(texts, ["Reporting by the Gull Rock news desk."])) is None

@@ -90,6 +90,8 @@ def one_blas_thread() -> Iterator[None]:
 
 def side_by_side(function: Callable[[_In], _Out], items: Iterable[_In], workers: int) -> list[_Out]:
     """Map in threads, inside `one_blas_thread`. Items share nothing that changes, so threads cannot alter a result."""
+    if workers == 1:
+        return list(map(function, items))
     libraries = ThreadpoolController()
 
     def limited(item: _In) -> _Out:

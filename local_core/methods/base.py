@@ -67,6 +67,8 @@ class Fit(Generic[_Frozen]):
     """The evidence for the number of clusters, where the default method chose it."""
     details: dict[str, Any] = field(default_factory=dict)
     """Single numbers worth recording, such as the cutoff."""
+    subtopics: list[tuple[np.ndarray, _Frozen]] | None = None
+    """For each cluster, some columns of the vocabulary, and a classifier over them that divides its documents."""
 
 
 @dataclass(repr=False, eq=False)

@@ -36,7 +36,7 @@ def blobs(labels, dimensions=30, noise=0.4):
 
 
 def fitted(features, k, workers=2):
-    return fit_sample(features, k, lambda message: None, workers)
+    return fit_sample(features, k, 2, lambda message: None, workers)
 
 
 def agreement(features, labels, k):

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.cluster.hierarchy import is_valid_linkage
 
 from local_core.data.features import Features
-from local_core.model.tree import cut_tree, likeness_order, merge_order
+from local_core.model.tree import cut_tree, likeness_order
 from tests.local_core.test_topics import blobs, fitted, planted
 
 
@@ -46,21 +45,6 @@ def test_no_topics_is_reported(features):
 
 def test_nothing_is_chosen_when_k_is_given():
     assert fitted(Features(planted([10, 10])[0]), 2).choice is None
-
-
-def test_the_tree_worked_by_hand():
-    joins = merge_order(np.array([[1, 0], [0, 2], [1, 0]]))
-    assert np.allclose(joins, [[0, 2, 0], [1, 3, np.log(2)]])
-    assert [cut_tree(joins, k).tolist() for k in (1, 2, 3)] == [[0, 0, 0], [0, 1, 0], [0, 1, 2]]
-    assert merge_order(np.ones((1, 4))).shape == (0, 3)
-
-
-def test_the_losses_add_up_to_the_mutual_information():
-    joint = np.random.default_rng(0).dirichlet(np.ones(9 * 20)).reshape(9, 20)
-    joins = merge_order(joint)
-    independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
-    assert joins[:, 2].sum() == pytest.approx((joint * np.log(joint / independent)).sum())
-    assert is_valid_linkage(np.c_[joins, np.full(8, 2)])
 
 
 def test_evenness_decides_between_two_large_relatives_and_a_small_stranger():

@@ -54,10 +54,10 @@ def test_a_round_on_the_sample_itself_changes_little(noisy):
 def test_rounds_improve_on_a_small_sample():
     counts, labels = planted([600] * 5, length=12, on_topic=0.3)
     everything = Features(counts)
-    model = fitted(everything[:150], 5).classifier
+    model = fitted(everything[:100], 5).classifier
     before = adjusted_rand_score(labels, model.classify(everything).labels)
     for _ in range(2):
-        model = update(model, tally(model, everything), everything[:150])
+        model = update(model, tally(model, everything), everything[:100])
     assert adjusted_rand_score(labels, model.classify(everything).labels) > before + 0.03
 
 

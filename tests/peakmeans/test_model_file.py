@@ -32,7 +32,7 @@ def test_the_file_has_named_arrays_and_says_what_wrote_it(saved):
         assert archive["model/rules/1/classifier/bias"].shape == (2,)
     assert (description["version"], description["versions"]["numpy"]) == (2, np.__version__)
     assert description["model"]["topics"]["origins"] == ["split", "merged", "split"]
-    assert description["model"]["rules"][0]["classifier"]["sharpness"] == odds.TopicOdds.sharpness
+    assert description["model"]["rules"][0]["classifier"]["confidence"] == odds.TopicOdds.confidence
 
 
 def test_a_word_seen_in_fitting_keeps_its_term_under_another_stemmer(saved, monkeypatch):

@@ -1,4 +1,4 @@
-"""The leading right singular vectors of a matrix, by a randomised SVD."""
+"""The leading right singular vectors of a matrix, by subspace iteration."""
 
 import numpy as np
 
@@ -13,13 +13,19 @@ def _exact_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
 
 
+def _waves(n: int, count: int) -> np.ndarray:
+    """A start that is as good as random on rows in hash order, but hardly changes when a few rows come or go."""
+    places = (np.arange(n, dtype=np.float32) + 0.5) * np.float32(np.pi / n)
+    return np.cos(np.outer(places, np.arange(count, dtype=np.float32)))
+
+
 def leading_axes(matrix: Matrix, count: int) -> np.ndarray:
     """Columns by a few more than `count` orthonormal axes, or as many as the matrix has. There is at least one."""
     n, m = matrix.shape
     if isinstance(matrix, np.ndarray) and m <= min(n, 4 * count):
         axes = _exact_axes(matrix)[0][:, : count + SPARE_AXES]
     else:
-        basis = np.random.default_rng(0).standard_normal((n, min(count + SPARE_AXES, 2 * n)), np.float32)
+        basis = _waves(n, min(count + SPARE_AXES, n))
         for _ in range(POWER_STEPS):
             basis = matrix @ (matrix.T @ basis)
             rotation, values = _exact_axes(basis)

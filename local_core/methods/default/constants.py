@@ -10,6 +10,8 @@ MIN_DOCUMENTS = 2
 """A term must occur in this many distinct documents."""
 LARGE_SAMPLE = 20_000
 """One round over all documents is enough after this many. A smaller sample gains from a second."""
+LEAST_SIZES = (2, 10)
+"""The default of `min_topic_size` is a fifth of the square root of the number of documents, within these bounds."""
 
 # Coordinates
 
@@ -20,7 +22,7 @@ SPARE_AXES = 8
 
 PEAK_ROWS = 1000
 MEANS_ROWS = 6000
-MEANS_PASSES = 6
+MEANS_PASSES = 8
 BLOCK = 250
 
 # Sweeps
@@ -31,8 +33,11 @@ VIEW_WEIGHTS = (5, 1)
 
 # Terms
 
-SHARPNESS = 20.0
-"""Turns a document's mean log lift into log odds while fitting."""
+SHARPNESS = 5.0
+"""Turns a document's mean log lift into log odds, if documents have one term each."""
+LENGTH_POWER = 0.25
+"""Sharpness grows with this power of the mean number of terms: the mean lift of a long document is surer."""
+LEAST_TRUST = 0.15
 BACKGROUND = 0.2
 """The share of background words in a topic, against 1 for its own."""
 PRIOR_OCCURRENCES = 3.0
@@ -64,10 +69,13 @@ WORK = 200_000_000
 """The starts, times k, times the entries of the counts, stay under this."""
 EVENNESS = (0, 0.1, 0.3, 0.6)
 """Each gives one tree of the fine topics: 0 suits a few huge topics beside tiny ones, and 0.6 equal sizes."""
-MOVES = 8
+MOVES = 10
+MOVE_ROUNDS = 4
+VOTES = 2
+VOTE_STEEPNESS = 30
+"""A start's vote is weighted by e to the power of this times its merit."""
 FINE_SWEEPS = 3
 COARSE_SWEEPS = 3
-SEARCH_SWEEPS = FINE_SWEEPS + COARSE_SWEEPS
 ENTROPY_POWER = 0.72
 """Below 1, splitting a large topic can pay; above 0, it must add information in proportion."""
 BALANCE_BONUS = 0.05
@@ -78,8 +86,7 @@ BALANCE_BONUS = 0.05
 SEARCH_ENTRIES = 1_000_000
 """The search reads only about this many entries of the counts."""
 ROWS_PER_TOPIC = 100
-FINALISTS = 2
-FINAL_SWEEPS = 4
+FINAL_SWEEPS = 3
 
 # The frozen model
 
@@ -88,17 +95,45 @@ LEAST_FIT = 0.25
 
 # Choosing k
 
-SURVEY_DIMENSIONS = 60
-NARROW, MIDDLE, WIDE, WIDEST = (6, 12), (20, 40), (SURVEY_DIMENSIONS, 150), (MOST_DIMENSIONS, 600)
-"""The dimensions and the number of fine topics of each survey. The widest is made only if the knee lies beyond."""
-GRID = np.unique([*range(2, 13), *np.geomspace(12.5, 400, 31).round()]).astype(int).tolist()
-CHORD = 1.06
-"""The curve is measured from its chord, made this much steeper."""
+SURVEYS = ((60, 150), (45, 75), (20, 60), (30, 50), (12, 40), (20, 30), (10, 20), (6, 12))
+"""The dimensions and the number of fine topics of each start. The slowest come first, so that threads end together."""
+WIDE_SURVEYS = ((MOST_DIMENSIONS, 600), (MOST_DIMENSIONS, 400))
+CHANCE_AGREEMENT = 0.5
+GRID = [*range(2, 15), 16, 18, 20, 22, 25, *np.geomspace(28, 400, 24).round().astype(int).tolist()]
 TOPIC_COST = 0.5
 """Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
-SHORTLIST = 6
-"""This many of the best cuts are refined and scored again."""
-TIE = 0.003
+AGREEMENT = 0.2
+"""Full agreement among the starts is worth this share of the greatest information."""
+AGREEMENT_ROWS = 2000
+USABLE_NUMBERS = (5, 25)
+FEW_COST = 0.45
+"""Too few topics cost this share of the information that they miss, times the squared log of how many times too few."""
+MANY_COST = 0.06
+CRUMB = 0.1
+"""A topic is given up if it has less than this share of the mean size."""
+TIE = 0.007
+"""A number whose score is this much lower has 1/e of the say."""
 CLEAR_LEAD = 0.05
-ABOVE_CHANCE = 1.15
-"""There are topics if they give this many times the information that they give in shuffled documents."""
+
+# Telling topics from noise
+
+CHANCE_ROWS = (150, 1000)
+"""The test is made on so many rows, and on more if they show nothing."""
+SHUFFLES = 20
+CHANCE_DEVIATIONS = 4
+MOST_REPEATS = 50
+"""A larger count in a user's matrix stands for this many words."""
+TOGETHER_ABOVE_CHANCE = 1.1
+VECTORS_ABOVE_CHANCE = 1.15
+
+# Subtopics
+
+SUBTOPICS_PER_ROOT = 1.5
+"""There are about this many subtopics, times the square root of the number of documents."""
+SMALL_SUBTOPIC = 8
+"""But their mean size is at least this."""
+SUBTOPIC_TERMS = 4000
+SUBTOPIC_STARTS = 3
+SUBTOPIC_FOLDS = 8
+SUBTOPIC_ROWS = 30
+"""The search reads at least this many rows for each subtopic."""

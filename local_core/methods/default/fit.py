@@ -5,61 +5,69 @@ from collections.abc import Callable
 import numpy as np
 
 from local_core.data.features import Features
-from local_core.engine.parallel import one_blas_thread, side_by_side
+from local_core.engine.parallel import one_blas_thread
 from local_core.methods.base import Fit
+from local_core.methods.default.chance import has_topics
 from local_core.methods.default.choice import choose_k
 from local_core.methods.default.constants import (
+    COARSE_SWEEPS,
+    CRUMB,
     FINAL_SWEEPS,
-    FINALISTS,
-    MOST_DIMENSIONS,
+    FINE_SWEEPS,
     ROWS_PER_TOPIC,
     SEARCH_ENTRIES,
-    SEARCH_SWEEPS,
-    SURVEY_DIMENSIONS,
 )
-from local_core.methods.default.freezing import build_model, freeze, log_odds_of
+from local_core.methods.default.freezing import build_model, freeze, freeze_large, log_odds_of
 from local_core.methods.default.mixture import Mixture, Sample, softmax
 from local_core.methods.default.odds import TopicOdds
-from local_core.methods.default.search import merit, search
-from local_core.methods.default.starts import coordinates
+from local_core.methods.default.search import Cut, consensus, search
 from local_core.methods.peaks import require_distinct
 
 
-def _search_rows(features: Features, k: int) -> int:
-    """Rows come in hash order, so the first ones are a fair draw."""
+def first_rows(sample: Sample, entries: float, least: int) -> Sample:
+    """Rows come in hash order, so the first ones are a fair draw for a search that cannot afford all."""
+    features = sample.features
     n = len(features)
-    affordable = n if features.counts is None else int(np.searchsorted(features.counts.indptr, SEARCH_ENTRIES))
-    wanted = max(affordable, ROWS_PER_TOPIC * k, 2000)
-    return wanted if wanted < 0.8 * n else n
+    affordable = n if features.counts is None else int(np.searchsorted(features.counts.indptr, entries))
+    wanted = max(affordable, least)
+    return Sample(features[:wanted], 1, sample.workers) if wanted < 0.8 * n else sample
 
 
-def _finish(sample: Sample, searched: Sample, mixture: Mixture) -> Mixture:
-    memberships = mixture.memberships
+def finish(sample: Sample, searched: Sample, cuts: list[Cut]) -> Mixture:
+    """Refine, on the whole sample, the topics that the cuts of its first rows agree on."""
+    memberships = consensus(searched, cuts)
     if searched is not sample:
+        mixture = searched.refine(memberships, sweeps=0)
         model = build_model(searched, mixture.sums, mixture.shares, len(memberships))
         memberships = softmax(log_odds_of(model, sample).astype(np.float32))
-    return sample.refine(memberships, FINAL_SWEEPS)
+    mixture = sample.refine(memberships, FINAL_SWEEPS)
+    # In the order of their first rows, so that topics of equal size are numbered alike whichever start found them.
+    return mixture.only(np.argsort((mixture.memberships > 0.5).argmax(axis=0), kind="stable"))
 
 
 def fit_sample(
-    features: Features, n_clusters: int | None, progress: Callable[[str], None], workers: int
+    features: Features, n_clusters: int | None, least_size: float, progress: Callable[[str], None], workers: int
 ) -> Fit[TopicOdds]:
-    """Fit distinct, non-empty rows in content-hash order. Without `n_clusters`, choose it."""
+    """Fit distinct, non-empty rows in content-hash order.
+
+    Without `n_clusters`, choose it, and make no topic of fewer than `least_size` rows.
+    """
     k, choice = n_clusters or 1, None
     require_distinct(k, len(features))
     with one_blas_thread():
-        progress("Finding density peaks")
-        sample, rows = Sample(features, k, workers), _search_rows(features, k)
-        searched = sample if rows == len(features) else Sample(features[:rows], k, workers)
-        points = coordinates(searched, min(3 * k, MOST_DIMENSIONS) if n_clusters else SURVEY_DIMENSIONS)
+        sample = Sample(features, k, workers)
+        searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")
-            k, choice = choose_k(searched, points)
-            if 2 * k > SURVEY_DIMENSIONS:
-                points = coordinates(searched, min(3 * k, MOST_DIMENSIONS))
-        progress("Searching for topics")
-        finalists = search(searched, points, k)[:FINALISTS]
+            cuts, choice = choose_k(searched, has_topics(searched))
+        else:
+            progress("Searching for topics")
+            cuts = search(searched, k)
         progress("Refining the topics")
-        finished = side_by_side(lambda found: _finish(sample, searched, found.mixture), finalists, workers)
-        best = int(np.argmax([merit(sample, mixture) for mixture in finished]))
-        return Fit(freeze(sample, finished[best], k), SEARCH_SWEEPS + FINAL_SWEEPS, finalists[best].peaks, choice)
+        mixture = finish(sample, searched, cuts)
+        if n_clusters is None:
+            model = freeze_large(sample, mixture, max(least_size, CRUMB * len(features) / len(mixture.shares)))
+        else:
+            model = freeze(sample, mixture, k)
+    peaks = max(cuts, key=lambda cut: cut.merit).peaks
+    return Fit(model, FINE_SWEEPS + COARSE_SWEEPS + FINAL_SWEEPS, peaks, choice)

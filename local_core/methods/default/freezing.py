@@ -19,6 +19,7 @@ def build_model(documents: Sample, sums: list[np.ndarray], shares: np.ndarray, n
     if documents.terms is not None:
         statistics = sums[0], sums[0].sum(axis=1), shares, documents.terms.occurrence
         model.log_lift, model.emphasis = log_lift(*statistics), emphasis(*statistics)
+        model.sharpness = documents.terms.sharpness
     if (view := documents.vectors) is not None:
         means = sums[-1] / (shares * n_summed)
         weights, offsets = discriminant(means, view.metric(means, shares))
@@ -43,6 +44,20 @@ def freeze(documents: Sample, mixture: Mixture, k: int) -> TopicOdds:
         model = build_model(documents, mixture.sums, mixture.shares, n)
         log_odds = log_odds_of(model, documents)
     return settle(model, documents, log_odds, labels)
+
+
+def freeze_large(documents: Sample, mixture: Mixture, least_size: float) -> TopicOdds:
+    """A model without the topics that fewer than `least_size` documents choose. These go to their next best."""
+    while True:
+        model = build_model(documents, mixture.sums, mixture.shares, len(documents.features))
+        log_odds = log_odds_of(model, documents)
+        labels = log_odds.argmax(axis=1)
+        sizes = np.bincount(labels, minlength=model.n_clusters)
+        if sizes.min() >= least_size or len(sizes) == 1:
+            return settle(model, documents, log_odds, labels)
+        # The smallest go first, since their documents may lift another above the limit.
+        kept = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), len(sizes) - 1)])
+        mixture = documents.refine(one_hot(log_odds[:, kept].argmax(axis=1), len(kept)), sweeps=0)
 
 
 def settle(model: TopicOdds, documents: Sample, log_odds: np.ndarray, labels: np.ndarray) -> TopicOdds:

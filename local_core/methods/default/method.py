@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 
+import numpy as np
 from scipy import sparse
 
 from local_core.data.blocks import Block
@@ -10,10 +11,11 @@ from local_core.engine.stage import Partial
 from local_core.engine.sums import Sums, as_matrices, by_cluster
 from local_core.errors import InputError
 from local_core.methods.base import Corpus, Fit, Method
-from local_core.methods.default.constants import LARGE_SAMPLE, MAX_TERMS, MIN_DOCUMENTS
+from local_core.methods.default.constants import LARGE_SAMPLE, LEAST_SIZES, MAX_TERMS, MIN_DOCUMENTS
 from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.rounds import tally, update
+from local_core.methods.default.subtopics import find_subtopics
 from local_core.methods.parameters import COUNT, parameter
 from local_core.text.settings import MEANING
 
@@ -45,6 +47,10 @@ class Default(Method):
 
     _: KW_ONLY
     sample_size: int = parameter(50_000, COUNT, "the distinct documents that are fitted before all are used")
+    subtopics: bool = parameter(False, None, "divide the topics into subtopics even though their number is given")
+    min_topic_size: int | None = parameter(
+        None, COUNT, "the fewest distinct documents in a subtopic, and in a topic unless their number is given"
+    )
     keep_boilerplate: bool = parameter(False, None, "count footers, signatures and the like as any other text")
 
     @property
@@ -61,8 +67,9 @@ class Default(Method):
 
     def fit_corpus(self, corpus: Corpus) -> Fit:
         engine = corpus.engine
+        least_size = self._least_size(corpus)
         with engine.progress.stage("sample"):
-            fit = fit_sample(corpus.sample, self.n_clusters, engine.progress.report, engine.workers)
+            fit = fit_sample(corpus.sample, self.n_clusters, least_size, engine.progress.report, engine.workers)
         model = fit.classifier
         rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
         if corpus.was_read_twice:
@@ -70,4 +77,19 @@ class Default(Method):
         for number in range(1, rounds + 1):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
             model = update(model, as_matrices(totals, model.n_clusters), corpus.sample)
-        return replace(fit, classifier=model, n_iter=fit.n_iter + rounds)
+        fit = replace(fit, classifier=model, n_iter=fit.n_iter + rounds)
+        if self.subtopics or self.n_clusters is None:
+            # Random words get no subtopics either.
+            is_noise = fit.choice is not None and not fit.choice.has_topics
+            with engine.progress.stage("subtopics"):
+                fit.subtopics = find_subtopics(
+                    corpus.sample, model, len(corpus.sample) if is_noise else least_size, engine.workers
+                )
+        return fit
+
+    def _least_size(self, corpus: Corpus) -> float:
+        """In rows of the sample."""
+        n = len(corpus.sample)
+        if self.min_topic_size is None:
+            return float(np.clip(np.sqrt(n) / 5, *LEAST_SIZES))
+        return self.min_topic_size if corpus.sample_is_complete else self.min_topic_size * n / corpus.n_distinct

@@ -28,8 +28,8 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(odds.T)
 
 
-def one_hot(labels: np.ndarray, k: int) -> np.ndarray:
-    return (labels[:, None] == np.arange(k)).astype(np.float32)
+def one_hot(labels: np.ndarray, k: int | None = None) -> np.ndarray:
+    return (labels[:, None] == np.arange(k or labels.max() + 1)).astype(np.float32)
 
 
 @dataclass
@@ -40,15 +40,19 @@ class Mixture:
     sums: list[np.ndarray]
     """For each view, its columns by topics."""
 
+    def only(self, topics: np.ndarray) -> "Mixture":
+        """Without the other topics, whose documents are left with less than a whole membership."""
+        return Mixture(self.memberships[:, topics], self.shares[topics], [sums[:, topics] for sums in self.sums])
+
 
 class Sample:
     """Rows cut into folds, with a view of their terms, of their vectors or of both."""
 
-    def __init__(self, features: Features, k: int, workers: int = 1) -> None:
+    def __init__(self, features: Features, k: int, workers: int = 1, folds: int = FOLDS) -> None:
         self.features, self.workers = features, workers
         n = len(features)
         # A small topic must not fall into one fold, where its documents could not see each other.
-        count = min(max(FOLDS, 100 * k // n), 3 * FOLDS, n)
+        count = min(max(folds, 100 * k // n), 3 * FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
         self.terms = None if features.counts is None else TermView(features.counts, self.folds)
         self.vectors = (
@@ -81,10 +85,17 @@ class Sample:
         tables = [view.likeness(sums, mixture.shares) for view, sums in zip(self.views, mixture.sums, strict=True)]
         return np.sum([table.astype(np.float64) / (table.trace() + 1e-30) for table in tables], axis=0)
 
-    def information(self, shares: np.ndarray, sums: list[np.ndarray], groups: np.ndarray | None = None) -> float:
-        """What the topics, or these groups of them, say about the documents: a geometric mean over the views."""
-        if groups is not None:
-            join = one_hot(groups, groups.max() + 1)
-            shares, sums = shares @ join, [part @ join for part in sums]
-        gains = [view.information(part, shares) for view, part in zip(self.views, sums, strict=True)]
-        return float(np.exp(np.average(np.log(np.maximum(gains, 1e-9)), weights=VIEW_WEIGHTS[: len(gains)])))
+    def information(self, mixture: Mixture, cuts: list[np.ndarray]) -> np.ndarray:
+        """What the topics say about the documents, in each of these groupings: a geometric mean over the views."""
+        # Cuts through a tree share most of their groups, so each distinct group is weighed only once.
+        numbers: dict[bytes, int] = {}
+        groups_of = [
+            [numbers.setdefault(group.tobytes(), len(numbers)) for group in cut == np.arange(cut.max() + 1)[:, None]]
+            for cut in cuts
+        ]
+        join = np.frombuffer(b"".join(numbers), bool).reshape(len(numbers), -1).T.astype(np.float32)
+        by_view = []
+        for view, sums in zip(self.views, mixture.sums, strict=True):
+            gains = view.gains(sums @ join, mixture.shares @ join)
+            by_view.append([max(view.information(gains[groups]), 1e-9) for groups in groups_of])
+        return np.exp(np.average(np.log(by_view), axis=0, weights=VIEW_WEIGHTS[: len(by_view)]))

@@ -9,7 +9,6 @@ from scipy import sparse
 from local_core.arrays.hashing import hash_matrices
 from local_core.arrays.rows import row_sums
 from local_core.data.features import Features
-from local_core.methods.default.constants import SHARPNESS
 from local_core.methods.default.mixture import softmax
 from local_core.methods.default.terms import term_shares
 from local_core.methods.default.vectors import directions
@@ -40,7 +39,8 @@ class TopicOdds:
     """The standard deviation of a typical document's log odds."""
     least_fit: float | None = None
     """A document is unfamiliar if no topic's evidence reaches this."""
-    sharpness: float = SHARPNESS
+    sharpness: float = 1.0
+    """Turns a document's mean log lift into log odds."""
     confidence: float = 1.45
     """A lead of one standard deviation, among a document's log odds, multiplies its odds by e to this power."""
     second_share: float = 0.3

@@ -1,6 +1,6 @@
-"""Find k topics: make too many from density peaks, join them in several ways, and keep the best."""
+"""Find k topics: make too many from density peaks, join them, and keep what several such starts agree on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,87 +12,119 @@ from local_core.methods.default.constants import (
     EVENNESS,
     FINE_SWEEPS,
     MOST_DIMENSIONS,
+    MOVE_ROUNDS,
     MOVES,
     STARTS,
+    VOTE_STEEPNESS,
+    VOTES,
     WORK,
 )
 from local_core.methods.default.mixture import Mixture, Sample, one_hot
-from local_core.methods.default.starts import peak_start
+from local_core.methods.default.starts import coordinates, peak_start
 from local_core.methods.peaks import DecisionGraph
 from local_core.model.tree import cut_tree, likeness_order
 
 
 @dataclass
-class Candidate:
-    merit: float
-    mixture: Mixture
+class Cut:
+    """Fine topics in groups."""
+
+    fine: Mixture
+    likeness: np.ndarray
     peaks: DecisionGraph
+    groups: np.ndarray
+    information: float = 0.0
+
+    def regrouped(self, documents: Sample, groupings: list[np.ndarray]) -> list["Cut"]:
+        found = zip(groupings, documents.information(self.fine, groupings), strict=True)
+        return [replace(self, groups=groups, information=information) for groups, information in found]
+
+    @property
+    def merit(self) -> float:
+        return _merit(self.information, np.bincount(self.groups, self.fine.shares))
 
 
-def merit(documents: Sample, mixture: Mixture, groups: np.ndarray | None = None) -> float:
-    """The information that the topics, or these groups of them, give for the entropy that they cost."""
-    shares = mixture.shares if groups is None else np.bincount(groups, mixture.shares)
+def _merit(information: float, shares: np.ndarray) -> float:
+    """The information that topics give, for the entropy that their shares of the documents cost."""
     entropy = max(-shares @ np.log(shares), 1e-9)
     bonus = BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
     # A user who asks for many topics does not want a few large ones and crumbs, so the reward for those is halved.
     entropy = max(entropy, (entropy + np.log(len(shares) / 2)) / 2)
-    return float(np.log(documents.information(mixture.shares, mixture.sums, groups) / entropy**ENTROPY_POWER) + bonus)
+    return float(np.log(information / entropy**ENTROPY_POWER) + bonus)
 
 
-def fine_topics(
-    documents: Sample, points: list[np.ndarray], dimensions: int, count: int
-) -> tuple[Mixture, DecisionGraph]:
-    """Up to `count` topics, from density peaks."""
+def _without_dead(fine: Mixture, k: int) -> Mixture:
+    """Drop fine topics that have lost nearly all their documents, as long as k are left."""
+    alive = np.count_nonzero(fine.shares >= min(0.05 / k, 10 / len(fine.memberships)))
+    return fine.only(np.sort(np.argsort(-fine.shares, kind="stable")[: max(alive, k)]))
+
+
+def start(documents: Sample, points: list[np.ndarray], dimensions: int, count: int, ks: list[int]) -> list[Cut]:
+    """Grow up to `count` fine topics from density peaks, and give their best cut into each number of groups."""
     labels, peaks = peak_start(points, dimensions, count)
-    return documents.refine(one_hot(labels, len(peaks.chosen)), FINE_SWEEPS), peaks
+    fine = _without_dead(documents.refine(one_hot(labels, len(peaks.chosen)), FINE_SWEEPS), max(ks))
+    likeness = documents.likeness(fine)
+    trees = [likeness_order(likeness, fine.shares, evenness) for evenness in EVENNESS]
+    ungrouped = Cut(fine, likeness, peaks, np.arange(len(fine.shares)))
+    cuts = ungrouped.regrouped(documents, [cut_tree(tree, k) for k in ks for tree in trees])
+    return [max(cuts[at : at + len(trees)], key=lambda cut: cut.merit) for at in range(0, len(cuts), len(trees))]
 
 
-def _regroup(documents: Sample, fine: Mixture, likeness: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Undo poor joins: try moving the fine topics that are nearly as close to another group as to their own."""
-    join = one_hot(groups, groups.max() + 1)
+def _scales(documents: Sample, k: int, most_starts: int) -> list[tuple[int, int]]:
+    """The dimensions and the number of fine topics of each start. Large problems get fewer starts."""
+    most = min(max(300, k * 3 // 2), max(k, len(documents.features) // 3)) if k > 1 else 1
+    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in STARTS)
+    entries = len(documents.features) if documents.terms is None else documents.terms.rows.nnz
+    return list(distinct)[: min(max(2, WORK // (entries * k + 1)), most_starts) if k > 1 else 1]
+
+
+def search(documents: Sample, k: int, most_starts: int = len(STARTS)) -> list[Cut]:
+    """A cut into up to k groups from each start."""
+    scales = _scales(documents, k, most_starts)
+    points = coordinates(documents, max(dimensions for dimensions, _ in scales))
+    return side_by_side(lambda scale: start(documents, points, *scale, [k])[0], scales, documents.workers)
+
+
+def _doubtful_moves(likeness: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """The groupings in which one fine topic has moved to a group that is nearly as close to it as its own."""
+    join, topics = one_hot(groups), np.arange(len(groups))
     products = likeness @ join
     squares, own = (products * join).sum(axis=0), likeness.diagonal()[:, None]
     # A topic is compared with its own group without itself.
     lengths = np.sqrt(np.maximum(own * (squares + join * (own - 2 * products)), 1e-30))
     correlations = (products - join * own) / lengths
     targets = np.where(join > 0, -np.inf, correlations).argmax(axis=1)
-    topics = np.arange(len(groups))
-    doubts = np.where(
-        join.sum(axis=0)[groups] > 1, correlations[topics, targets] - correlations[topics, groups], -np.inf
-    )
-    best = merit(documents, fine, groups)
-    for topic in np.argsort(-doubts, kind="stable")[:MOVES]:
-        moved = np.where(topics == topic, targets[topic], groups)
-        if groups[topic] in moved and (value := merit(documents, fine, moved)) > best:
-            groups, best = moved, value
-    return groups
+    leads = correlations[topics, groups] - correlations[topics, targets]
+    movable = [topic for topic in np.argsort(leads, kind="stable") if join[:, groups[topic]].sum() > 1]
+    return [np.where(topics == topic, targets[topic], groups) for topic in movable[:MOVES]]
 
 
-def _starts(documents: Sample, k: int) -> list[tuple[int, int]]:
-    """The dimensions and the number of fine topics of each start. Large problems get fewer."""
-    most = min(max(300, k * 3 // 2), max(k, len(documents.features) // 3)) if k > 1 else 1
-    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in STARTS)
-    entries = len(documents.features) if documents.terms is None else documents.terms.rows.nnz
-    return list(distinct)[: max(2, WORK // (entries * k + 1)) if k > 1 else 1]
+def _regroup(documents: Sample, cut: Cut) -> Cut:
+    """Undo the tree's poor joins: make the best of the doubtful moves, as long as merit rises."""
+    for _ in range(MOVE_ROUNDS):
+        groupings = [cut.groups, *_doubtful_moves(cut.likeness, cut.groups)]
+        best = max(cut.regrouped(documents, groupings), key=lambda other: other.merit)
+        if best.groups is cut.groups:
+            break
+        cut = best
+    return cut
 
 
-def _without_dead(fine: Mixture, k: int) -> Mixture:
-    """Drop fine topics that have lost nearly all their documents, as long as k are left."""
-    alive = np.count_nonzero(fine.shares >= min(0.05 / k, 10 / len(fine.memberships)))
-    kept = np.sort(np.argsort(-fine.shares, kind="stable")[: max(alive, k)])
-    return Mixture(fine.memberships[:, kept], fine.shares[kept], [sums[:, kept] for sums in fine.sums])
+def consensus(documents: Sample, cuts: list[Cut]) -> np.ndarray:
+    """The memberships of the best start's topics, after all starts have voted on each document."""
 
+    def refined(cut: Cut) -> tuple[float, np.ndarray]:
+        mixture = documents.refine(cut.fine.memberships @ one_hot(_regroup(documents, cut).groups), COARSE_SWEEPS)
+        [information] = documents.information(mixture, [np.arange(len(mixture.shares))])
+        return _merit(information, mixture.shares), mixture.memberships
 
-def search(documents: Sample, points: list[np.ndarray], k: int) -> list[Candidate]:
-    """A candidate of up to k topics from each start, best first."""
-
-    def attempt(start: tuple[int, int]) -> Candidate:
-        fine, peaks = fine_topics(documents, points, *start)
-        fine = _without_dead(fine, k)
-        likeness = documents.likeness(fine)
-        cuts = np.unique([cut_tree(likeness_order(likeness, fine.shares, power), k) for power in EVENNESS], axis=0)
-        groups = _regroup(documents, fine, likeness, max(cuts, key=lambda cut: merit(documents, fine, cut)))
-        mixture = documents.refine(fine.memberships @ one_hot(groups, groups.max() + 1), COARSE_SWEEPS)
-        return Candidate(merit(documents, mixture), mixture, peaks)
-
-    return sorted(side_by_side(attempt, _starts(documents, k), documents.workers), key=lambda found: -found.merit)
+    merits, memberships = zip(*side_by_side(refined, cuts, documents.workers), strict=True)
+    weights = np.exp(VOTE_STEEPNESS * (np.array(merits) - max(merits))).astype(np.float32)
+    pooled = np.hstack([weight * part for weight, part in zip(weights, memberships, strict=True)])
+    agreed = memberships[int(np.argmax(merits))]
+    for _ in range(VOTES):
+        # A start's topic votes for the agreed topics in proportion to the documents that it shares with each.
+        shared = pooled.T @ agreed
+        votes = pooled @ (shared / (shared.sum(axis=1, keepdims=True) + 1e-20))
+        agreed = one_hot(votes.argmax(axis=1), votes.shape[1])
+    return agreed

@@ -43,9 +43,15 @@ def _density_peaks(points: np.ndarray, k: int) -> DecisionGraph:
     return choose_peaks(density.astype(np.float64), separation.round(6).clip(min=0), ranks, k)
 
 
+def _leading(points: np.ndarray, dimensions: int) -> np.ndarray:
+    """About so many coordinates. They fade out, since near ties may swap two at a sharp edge."""
+    kept = points[:, : 2 * dimensions]
+    return kept / (1 + (np.arange(kept.shape[1], dtype=np.float32) / dimensions) ** 4)
+
+
 def peak_start(views: list[np.ndarray], dimensions: int, k: int) -> tuple[np.ndarray, DecisionGraph]:
     """Labels from spherical k-means, started at up to k density peaks."""
-    points = unit_rows(np.hstack([unit_rows(view[:, : dimensions + 1]) for view in views]))
+    points = unit_rows(np.hstack([unit_rows(_leading(view, dimensions)) for view in views]))
     graph = _density_peaks(points[: max(PEAK_ROWS, 8 * k)], k)
     centres, some = points[graph.chosen], points[: max(MEANS_ROWS, 20 * k)]
     for _ in range(MEANS_PASSES):

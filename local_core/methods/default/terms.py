@@ -11,6 +11,8 @@ from local_core.methods.default.constants import (
     BACKGROUND,
     COMMONNESS,
     EMPHASIS,
+    LEAST_TRUST,
+    LENGTH_POWER,
     LIKENESS,
     PRIOR_OCCURRENCES,
     SHARPNESS,
@@ -62,6 +64,10 @@ class TermView:
         self.occurrence = float(self.rows.data.mean(dtype=np.float64)) if self.rows.nnz else 1.0
         self.totals = self.rows.T @ np.ones(counts.shape[0], np.float32)
         self.folds = [self._fold(self.rows[rows]) for rows in folds]
+        # Where most terms are rare, the prior flattens their lifts, and the topics' sizes alone would decide.
+        others = np.maximum(self.totals - self.occurrence, 0)
+        trust = self.totals @ (others / (others + PRIOR_OCCURRENCES * self.occurrence)) / (self.totals.sum() + 1e-9)
+        self.sharpness = float(SHARPNESS * self.occurrence**-LENGTH_POWER / max(trust, LEAST_TRUST))
 
     def _fold(self, rows: sparse.csr_array) -> _Fold:
         totals = rows.T @ np.ones(rows.shape[0], np.float32)
@@ -83,13 +89,22 @@ class TermView:
         squares = with_values(self.rows, np.square(self.rows.data)).T @ np.ones(self.rows.shape[0], np.float32)
         return squares / np.maximum(self.totals, 1e-30)
 
-    def information(self, mass: np.ndarray, shares: np.ndarray) -> float:
-        """The nats that a topic gives about a term, with about each document's own part left out."""
+    def gains(self, mass: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Each topic's part of the nats that topics give about a term, with about each document's own part left out."""
         others = np.maximum(self.totals - self._own_mass, 0) + 1e-3 * self.occurrence
-        lift = (np.maximum(mass - self._own_mass[:, None], 0) / shares + 1e-3 * self.occurrence) / others[:, None]
+        table = mass - self._own_mass[:, None]
+        np.maximum(table, 0, out=table)
+        table *= 1 / shares
+        table += (1e-3 * self.occurrence + BACKGROUND * others)[:, None]
+        table *= (1 / ((1 + BACKGROUND) * others))[:, None]
+        np.log(table, out=table)
+        table *= mass
         weights = self.totals**COMMONNESS
-        gains = weights @ (mass * np.log((lift + BACKGROUND) / (1 + BACKGROUND)))
-        return float(gains.sum() / (weights @ self.totals + 1e-30))
+        return weights @ table / (weights @ self.totals + 1e-30)
+
+    def information(self, gains: np.ndarray) -> float:
+        """Of the partition whose topics have these gains."""
+        return float(gains.sum())
 
 
 class TermTracker:
@@ -103,7 +118,8 @@ class TermTracker:
             self.sums[fold.terms] += part
 
     def reweigh(self, shares: np.ndarray) -> None:
-        self._weights = SHARPNESS * emphasis(self.sums, self._view.totals, shares, self._view.occurrence)
+        view = self._view
+        self._weights = view.sharpness * emphasis(self.sums, view.totals, shares, view.occurrence)
 
     def take_out(self, index: int, shares: np.ndarray) -> np.ndarray:
         """The log odds of a fold's documents under topics made of all other folds."""

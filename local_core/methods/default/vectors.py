@@ -48,12 +48,15 @@ class VectorView:
         """Topics by topics: the inner products of their sums."""
         return sums.T @ sums
 
-    def information(self, sums: np.ndarray, shares: np.ndarray) -> float:
+    def gains(self, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The share of the variance that each topic explains."""
+        weights = self.variances**BREADTH
+        return weights @ np.square(sums / len(self.points)) / shares / (weights @ self.variances + 1e-60)
+
+    def information(self, gains: np.ndarray) -> float:
         """About the share of the variance that topics explain beyond chance, and up to 2.3 as that nears 1."""
         n = len(self.points)
-        weights = self.variances**BREADTH
-        explained = weights @ np.square(sums / n) @ (1 / shares) / (weights @ self.variances + 1e-60)
-        left = max(1 - explained, 0) * (n - 1) / max(n - len(shares), 0.5)
+        left = max(1 - gains.sum(), 0) * (n - 1) / max(n - len(gains), 0.5)
         return float(-np.log(0.1 + 0.9 * left))
 
 

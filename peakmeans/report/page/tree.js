@@ -2,7 +2,7 @@
 
 const LEAF_HEIGHT = 24;
 
-// For each number of joins, the share of all loss that they have cost.
+// For each number of joins, the share of all the joins' unlikeness that they hold.
 function lossShares() {
   const sums = [0];
   for (const [, , loss] of report.tree) sums.push(sums.at(-1) + loss + 1e-12);
@@ -56,9 +56,10 @@ function showTree() {
   cut.value = Math.ceil(topics.length / 2);
   const redraw = drawToWidth(byId("tree-chart"), drawTree);
   const label = () => {
-    const kept = 1 - lossShares()[topics.length - cut.value];
-    byId("cut-label").textContent =
-      `Cutting at ${counted(Number(cut.value), "topic")} keeps ${Math.round(100 * kept)}% of what tells the topics apart.`;
+    const costs = report.tree.slice(0, topics.length - cut.value).map(([, , cost]) => cost);
+    const likeness = Math.max(0, Math.round(100 * (1 - Math.max(0, ...costs))));
+    const joined = costs.length ? `joins only topics that are at least ${likeness}% alike` : "joins none";
+    byId("cut-label").textContent = `Cutting at ${counted(Number(cut.value), "topic")} ${joined}.`;
   };
   cut.addEventListener("input", () => {
     label();

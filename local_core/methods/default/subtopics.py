@@ -1,0 +1,53 @@
+"""Divide each topic into subtopics, by the same search on that topic's documents alone."""
+
+import numpy as np
+
+from local_core.data.features import Features
+from local_core.engine.parallel import one_blas_thread, side_by_side
+from local_core.methods.default.constants import (
+    MIN_DOCUMENTS,
+    SEARCH_ENTRIES,
+    SMALL_SUBTOPIC,
+    SUBTOPIC_FOLDS,
+    SUBTOPIC_ROWS,
+    SUBTOPIC_STARTS,
+    SUBTOPIC_TERMS,
+    SUBTOPICS_PER_ROOT,
+)
+from local_core.methods.default.fit import finish, first_rows
+from local_core.methods.default.freezing import freeze_large
+from local_core.methods.default.mixture import Sample
+from local_core.methods.default.odds import TopicOdds
+from local_core.methods.default.search import search
+from local_core.methods.default.terms import term_shares
+
+
+def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
+    """The columns of the terms that recur most in these rows, and the rows on those columns."""
+    if features.counts is None:
+        return np.arange(0), features
+    held_by = np.bincount(features.counts.indices, minlength=features.counts.shape[1])
+    commonest = np.argsort(-held_by, kind="stable")[:SUBTOPIC_TERMS]
+    columns = np.sort(commonest[: max(np.count_nonzero(held_by >= MIN_DOCUMENTS), 1)])
+    return columns, Features(features.counts[:, columns], features.vectors)
+
+
+def find_subtopics(
+    features: Features, model: TopicOdds, least_size: float, workers: int
+) -> list[tuple[np.ndarray, TopicOdds]]:
+    """For each topic, some columns and a model over them that divides its rows into parts of `least_size` up."""
+    n = len(features)
+    shares = None if features.counts is None else term_shares(features.counts)
+    labels = model.log_odds(shares, features.vectors).argmax(axis=1)
+    usual_size = max(np.sqrt(n) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
+
+    def divide(topic: int) -> tuple[np.ndarray, TopicOdds]:
+        columns, inside = _on_own_terms(features[np.flatnonzero(labels == topic)])
+        k = max(round(len(inside) / usual_size), 1)
+        sample = Sample(inside, k, folds=SUBTOPIC_FOLDS)
+        searched = first_rows(sample, SEARCH_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
+        mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
+        return columns, freeze_large(sample, mixture, least_size)
+
+    with one_blas_thread():
+        return side_by_side(divide, range(model.n_clusters), workers)

@@ -114,7 +114,7 @@ class _Ranking:
         return max(usual, key=lambda other: len(_units(other)), default=text)
 
     def title(self, keywords: list[str]) -> str:
-        leading = [self.counts[word] for word in keywords[:TITLE_WORDS]]
+        leading = [self.counts[word] for word in keywords[:TITLE_WORDS] if len(word) > 1]
         least = min(_TITLE_SHARE * self.size, max(leading, default=0) / 2)
         return TITLE_SEPARATOR.join([word for word in keywords if self.counts[word] >= least][:TITLE_WORDS])
 

@@ -106,9 +106,7 @@ class MeaningAnalyzer(Analyzer):
 
     def _read_others(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The numbers of the words in order, with negation bound; their roles; and the bounds of the texts."""
-        # A chunk without punctuation is far likelier to have been seen before.
-        chunks = (f"{text} .".replace(". ", " . ").replace(", ", " . ").split() for text in texts)
-        words, bounds = self._table.read_chunks(chunks)
+        words, bounds = self._table.read_chunks(f"{text} {_END}".split() for text in texts)
         roles = self._table.roles.take(words)
         places, negators = find_negated(roles)
         negated = map(spell_negated, self._table.words[words[negators]], self._table.words[words[places]])
@@ -142,8 +140,11 @@ class MeaningAnalyzer(Analyzer):
 
     def _words(self, chunk: str) -> list[str]:
         longest = self._settings.longest_word
-        if chunk.isalnum() and chunk.isascii():
+        # Most chunks need no pattern.
+        if chunk.isascii() and chunk.isalnum():
             return [chunk] if len(chunk) <= longest and not chunk.isdigit() else []
+        if chunk.isascii() and chunk.replace(".", "").replace(",", "").isalpha():
+            return [word for word in chunk.replace(".", " . ").replace(",", " . ").split() if len(word) <= longest]
         if chunk in self._phrase_at:
             return [self._phrase_at[chunk]]
         return [

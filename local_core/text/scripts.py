@@ -25,7 +25,6 @@ _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 _SEPARATORS = "".join(set(string.punctuation) - set("+#'")) + "，。、；：？！（）《》“”【】"
 _BLANKS = dict.fromkeys(_SEPARATORS, " ")
 _STOPS = {
-    **dict.fromkeys("\n\r\t", " "),
     **_BLANKS,
     **dict.fromkeys(".:。：", "."),
     **dict.fromkeys(",;!?()，；！？（）", ","),
@@ -132,7 +131,7 @@ def split_scripts(
 ) -> tuple[list[str], list[str]]:
     """For each text, its runs of Han characters and all the rest, both with spaces between the pieces.
 
-    With `clauses`, punctuation that ends a clause stays, and a run that no space follows ends in a comma.
+    With `clauses`, punctuation that ends a clause of the rest stays, and a run that no space follows ends in a comma.
     The Han runs of a text that has Traditional characters go through `convert`.
     The whole batch is handled as one array of code points, which is several times faster than a pattern.
     """
@@ -149,7 +148,11 @@ def split_scripts(
     # Conversion would damage some Simplified words (显著), so it is kept to the texts that need it.
     for index in np.unique(np.searchsorted(np.flatnonzero(is_end), np.flatnonzero(kinds == _CONVERTIBLE))):
         han[index] = convert(han[index])
-    return han, _decode(_outside_han(clauses).take(codes[~(in_han & follows_han)])).split(_END)[:-1]
+    is_left_out = in_han & follows_han
+    if clauses:
+        # These end a Chinese clause, and are so common that they would be most of the rest.
+        is_left_out |= follows_han & ((codes == ord("，")) | (codes == ord("。")))
+    return han, _decode(_outside_han(clauses).take(codes[~is_left_out])).split(_END)[:-1]
 
 
 def simplified(texts: list[str]) -> list[str]:

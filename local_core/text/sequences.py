@@ -12,6 +12,7 @@ from importlib import resources
 import numpy as np
 
 from local_core.text.counting import Numbering
+from local_core.text.concessions import PRAISE, has_reservation
 from local_core.text.meaning_scheme import MeaningAnalyzer
 from local_core.text.negation import (
     HAN_NEGATION,
@@ -26,6 +27,7 @@ from local_core.text.scripts import HAN, HAN_RUN, fold, is_han, simplified
 from local_core.text.segmenters import load_segmenter
 from local_core.text.settings import TermSettings
 
+_NUMBER = "0"
 _GAP = re.compile(r"( +|-)")
 _CLAUSE_MARK = re.compile(r"[^\w\s'’+#.,\u0300-\u1fff\u200c\u200d\U000f0000-]+|--+")
 _BETWEEN_HAN = re.compile(f"(?<=[{HAN}]) +(?=[{HAN}])")
@@ -73,45 +75,42 @@ class SequenceReader(MeaningAnalyzer):
         self._fillers = frozenset(self.terms(fillers)) - frozenset(self.terms(list(settings.dictionary)))
 
     def read(self, texts: list[str]) -> Sequences:
-        cleaned = [fold(self._clean(text)) for text in texts]
+        texts = simplified([fold(self._clean(text)) for text in texts])
         outside_han = functools.cache(self._outside_han)
-        found = [self._spellings(text, outside_han) for text in simplified(cleaned)]
-        spellings = list(itertools.chain.from_iterable(found))
+        found = [self._spellings(text, outside_han) for text in texts]
+        spellings, rows = list(itertools.chain(*found)), np.repeat(np.arange(len(texts)), list(map(len, found)))
         numbers, distinct = _numbered(spellings)
-        bare = [spelling.lstrip(" -") for spelling in distinct]
-        roles = np.array(self._roles(bare, self.terms(bare)))
-        parts = self.parts_of(bare).take(numbers)
-        in_han = np.array(list(map(is_han, bare)))
-        places, negators = find_negated(np.where(in_han, Role.END, roles).take(numbers))
-        identities = [HAN_NEGATION.sub(MARK, word, 1) if is_han(word) else word for word in bare]
-        for place, negator in zip(places.tolist(), negators.tolist(), strict=True):
-            spellings[place] = " " + spell_negated(bare[numbers[negator]], bare[numbers[place]])
-        identities += [spellings[place][1:] for place in places]
-        is_number = np.array([word == "0" for word in bare]).take(numbers)
-        is_single = np.array([len(word) == 1 for word in bare]).take(numbers)
-        is_latin = (~in_han & (roles != Role.END)).take(numbers)
-        in_han = in_han.take(numbers)
-        is_tail = in_han & (np.roll(is_number, 1) | (is_single & np.roll(is_latin, 1)))
-        parts[is_tail & (parts != Part.NONE)] = Part.TAIL
-        is_negated = np.array([word.startswith(MARK) for word in identities[: len(bare)]]).take(numbers)
-        may_follow = (parts != Part.NONE) & ~is_negated
-        numbers[places] = len(bare) + np.arange(len(places))
-        words = _numbered(self.terms(identities))[0].take(numbers)
-        return Sequences(
-            spellings,
-            words,
-            parts,
-            may_follow,
-            is_single & in_han,
-            np.repeat(np.arange(len(texts)), list(map(len, found))),
+        words = [spelling.lstrip(" -") for spelling in distinct]
+
+        def at_each_place(test: Callable[[str], object]) -> np.ndarray:
+            return np.array([bool(test(word)) for word in words], bool).take(numbers)
+
+        in_han, parts = at_each_place(is_han), self.parts_of(words).take(numbers)
+        roles = np.array(self._roles(words, self.terms(words)), np.int8).take(numbers)
+        is_character, follows_latin = (
+            in_han & at_each_place(lambda word: len(word) == 1),
+            np.roll(~in_han & (roles != Role.END), 1),
         )
+        is_tail = (in_han & np.roll(at_each_place(_NUMBER.__eq__), 1)) | (is_character & follows_latin)
+        parts[is_tail & (parts != Part.NONE)] = Part.TAIL
+        is_conceded = at_each_place(PRAISE.__contains__) & np.array(list(map(has_reservation, texts)), bool)[rows]
+        places, negators = find_negated(np.where(in_han, Role.END, roles))
+        is_conceded[places] = False
+        parts[is_conceded] = Part.NONE
+        may_follow = (parts != Part.NONE) & ~at_each_place(HAN_NEGATION.match)
+
+        for place, negator in zip(places.tolist(), negators.tolist(), strict=True):
+            words.append(spell_negated(words[numbers[negator]], words[numbers[place]]))
+            spellings[place], numbers[place] = " " + words[-1], len(words) - 1
+        terms = self.terms([HAN_NEGATION.sub(MARK, word, 1) for word in words])
+        return Sequences(spellings, _numbered(terms)[0].take(numbers), parts, may_follow, is_character, rows)
 
     def parts_of(self, words: list[str]) -> np.ndarray:
         terms = self.terms(words)
         return np.array(list(map(self._part, words, terms, self._roles(words, terms))), np.int8)
 
     def _part(self, word: str, term: str, role: int) -> Part:
-        if role >= Role.STOPPED or term in self._fillers or word in ("", "0"):
+        if role >= Role.STOPPED or term in self._fillers or word in ("", _NUMBER):
             return Part.NONE
         if role != Role.CONTENT:
             return Part.HALF if word in _HALF_WORDS else Part.TAIL if word in _PARTICLES else Part.NONE
@@ -131,14 +130,14 @@ class SequenceReader(MeaningAnalyzer):
         return [*found, "."]
 
     def _outside_han(self, text: str) -> list[str]:
-        """The words, with "0" for a number and "." for anything else that parts two words."""
+        """The words, with `_NUMBER` for a number and "." for anything else that parts two words."""
         found, pieces = [], _GAP.split(_CLAUSE_MARK.sub(" . ", text))
         for gap, chunk in zip(["", *pieces[1::2]], pieces[::2], strict=True):
             words = self._words(chunk)
             if chunk and not words:
                 words = ["."]
             if chunk[-1:].isdigit() and not words[-1][-1].isdigit():
-                words = [*words, "0"]
+                words = [*words, _NUMBER]
             found += [
                 joint + word
                 for joint, word in zip(itertools.chain([gap[:1]], itertools.repeat(" ")), words, strict=False)

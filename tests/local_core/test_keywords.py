@@ -34,6 +34,18 @@ def test_keywords_show_negation(method):
     assert {topic["keywords"][0] for topic in found} == {"not clean", "不干净"}
 
 
+def test_praise_that_softens_a_complaint_is_no_keyword():
+    complaints = [
+        "味道不错，就是送餐太慢",
+        "包装不错，送餐不准时",
+        "饼不错，但送餐晚了",
+        "Good food, but late",
+        "Good, too late",
+    ]
+    assert {"不错", "good"}.isdisjoint(described(complaints)[1])
+    assert {"不错", "good"} <= set(described(["味道不错", "包装不错", "Good food", "Good price"])[1])
+
+
 def test_a_name_that_no_dictionary_has_is_shown_whole():
     starts, ends = ["A2区", "我住在", "投诉", "关于"], ["的噪音", "有灰尘", "，停水了"]
     keywords = described([f"{start}丽发新城{end}" for start, end in itertools.product(starts, ends)])[1]

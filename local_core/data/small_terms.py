@@ -11,7 +11,7 @@ from local_core.data.blocks import Block, concatenate_blocks
 from local_core.data.census import Census
 
 _MOST_ROWS, _MOST_ENTRIES = 4000, 200_000
-_FEWEST_HOLDERS, _LEAST_SHARE = 3, 0.02
+_FEWEST_HOLDERS, _LEAST_SHARE = 2, 0.02
 """A rarer small word can do little harm, and there is too little evidence against it."""
 _LEAST_CORRELATION = 0.3
 

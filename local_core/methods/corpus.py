@@ -40,8 +40,8 @@ def gather_corpus(
     found = take_census(engine, data, method) if census is None else census
     n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
     _warn_of_unspaced_scripts(found.get("unspaced", {}), n_documents)
-    analyzer = None if settings is None else analyzer_for(settings)
-    if not n_counted or (analyzer and _has_only(found, analyzer.function_terms())):
+    small = [] if settings is None else analyzer_for(settings).small_terms()
+    if not n_counted or (small and _has_only(found, np.concatenate(small))):
         raise ThinInputError(
             f"None of the {n_documents:,} documents has a usable word: all are empty or hold only stop words, "
             "numbers and punctuation."
@@ -56,7 +56,7 @@ def gather_corpus(
     relaxed = TermLimits(max_terms=method.term_limits.max_terms if are_terms else None)
     # The limits give way if they leave too few distinct rows.
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
-    idle = find_idle_terms(pieces, analyzer.small_terms() if analyzer else [])
+    idle = find_idle_terms(pieces, small)
     telling = np.where(np.isin(terms, idle), 0, held_by)
     for limits, counted in [(method.term_limits if can_spare_terms else relaxed, telling), (relaxed, held_by)]:
         vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, apart.terms)

@@ -128,12 +128,9 @@ class _Runs:
     def stands_alone(self, sequences: Sequences, longer: "_Runs") -> np.ndarray:
         """Whether each run may be a keyword. One that nearly always goes on is a fragment."""
         starts, most = self.starts, np.zeros(len(self.kinds), np.int64)
-        for shift in (-1, 1):
-            times = longer.times[starts + min(shift, 0)]
-            if self.length == 1:
-                # A word is whole however often another follows, but a single character may be the rest of it.
-                times = times * (sequences.is_character[starts] | sequences.is_character[starts + shift])
-            np.maximum.at(most, self.kinds[starts], times)
+        # A word is whole however often another follows it, unless the two may be one.
+        times = longer.times if self.length > 1 else longer.times * np.roll(sequences.is_bound, -1)
+        np.maximum.at(most, self.kinds[starts], np.maximum(times[starts], times[starts - 1]))
         goes_on = most[self.kinds[starts]] >= np.maximum(_NEARLY_ALWAYS * self.times[starts], 2)
         return ~goes_on & ((self.length > 1) | (sequences.parts[starts] == Part.WHOLE))
 

@@ -45,12 +45,8 @@ class Analyzer:
         """The term of each word."""
         raise NotImplementedError
 
-    def function_terms(self) -> np.ndarray:
-        """The keys of the function words that are counted. They make no topics by themselves."""
-        return np.empty(0, np.uint64)
-
     def small_terms(self) -> list[np.ndarray]:
-        """For each language, the keys of the terms that count only where the corpus shows them to be telling."""
+        """For each language, the keys of the function words that are counted. They make no topics by themselves."""
         return []
 
     def _words(self, chunk: str) -> list[str]:

@@ -25,7 +25,7 @@ from local_core.text.negation import (
     mark_negations,
     spell_negated,
 )
-from local_core.text.pieces import PieceCounter, function_pieces, small_pieces
+from local_core.text.pieces import PieceCounter, function_pieces
 from local_core.text.scripts import fold, in_mainland_words, split_scripts
 from local_core.text.settings import TermSettings
 
@@ -88,15 +88,9 @@ class MeaningAnalyzer(Analyzer):
                 terms[place] = "not " + stems([word[negation.end() :]])[0]
         return terms
 
-    def function_terms(self) -> np.ndarray:
-        return np.append(self._small_stems(), function_pieces(self._settings))
-
     def small_terms(self) -> list[np.ndarray]:
-        return [self._small_stems(), small_pieces(self._settings)]
-
-    def _small_stems(self) -> np.ndarray:
         small = [word for word, role in self._known_roles.items() if role != Role.CONTENT and word.isascii()]
-        return hash_strings(self.terms(small))
+        return [hash_strings(self.terms(small)), function_pieces(self._settings)]
 
     def _clean(self, text: str) -> str:
         text = strip_markup(text)

@@ -72,12 +72,6 @@ def function_pieces(settings: TermSettings) -> np.ndarray:
     return scramble(_units(words).view("<u4").astype(np.uint64))
 
 
-def small_pieces(settings: TermSettings) -> np.ndarray:
-    """Those, and the keys of all single characters that the user's dictionary lacks."""
-    singles = np.flatnonzero(~_character_set(settings.dictionary))
-    return np.append(scramble(singles[singles >= _FIRST_HAN].astype(np.uint64)), function_pieces(settings))
-
-
 class PieceCounter:
     """Counts the pieces of texts that hold only Han characters, gaps and the marks of negation."""
 
@@ -93,12 +87,15 @@ class PieceCounter:
         openings = np.column_stack([lengths.clip(max=self._opening), (lengths - self._opening).clip(min=0)])
         is_opening = np.repeat(np.tile([True, False], len(texts)), openings.ravel())
         is_negated = _after(units == ord(MARK))
-        pairs, singles = map(np.flatnonzero, self._cut(units, is_negated, is_opening))
+        is_pair, is_single = self._cut(units, is_negated, is_opening)
+        # Both characters of a negated pair are negated, or 不好吃 would still say 吃.
+        is_negated_alone = is_negated | _after(is_negated & is_pair)
+        pairs, singles = np.flatnonzero(is_pair), np.flatnonzero(is_single)
         singles = singles[~self._is_stopped.take(units.take(singles))]
         places = np.concatenate([pairs, singles])
         codes = units.take(places).astype(np.uint64)
         codes[: len(pairs)] |= units.take(pairs + 1).astype(np.uint64) << np.uint64(16)
-        codes[is_negated.take(places)] |= _NEGATED
+        codes[np.concatenate([is_negated.take(pairs), is_negated_alone.take(singles)])] |= _NEGATED
         return _tabulate(codes, rows.take(places), len(texts))
 
     def _cut(self, units: np.ndarray, is_negated: np.ndarray, is_opening: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,13 +108,8 @@ class PieceCounter:
         is_set_apart = in_han & _before(in_han) & ~_after(in_han) & ~_before(_before(in_han))
         is_small = self._function_pairs.starts_in(units) & ~is_negated
         is_pair = np.where(is_small, is_opening, is_known | ((is_new | is_set_apart) & ~is_negated))
-        # The characters of a negated pair do not count alone, or 不好吃 would still say 好.
-        is_single = np.where(
-            is_negated,
-            ~is_pair,
-            (in_han & is_opening & ~_after(is_negated & is_pair)) | (is_loose & ~is_pair & ~_after(is_pair)),
-        )
-        return is_pair, is_single
+        is_alone = ~is_pair & (is_negated | (is_loose & ~_after(is_pair)))
+        return is_pair, is_alone | (in_han & is_opening)
 
 
 def _after(flags: np.ndarray) -> np.ndarray:

@@ -63,7 +63,8 @@ class Sequences:
     parts: np.ndarray
     may_follow: np.ndarray
     """Whether each may be a later word of a phrase. A negated word may not, so that the negation comes first."""
-    is_character: np.ndarray
+    is_bound: np.ndarray
+    """Whether each may be one word with the one before: a hyphen joins them, or either is a single Han character."""
     texts: np.ndarray
     """The number of the text that each is in."""
 
@@ -98,12 +99,14 @@ class SequenceReader(MeaningAnalyzer):
         is_conceded[places] = False
         parts[is_conceded] = Part.NONE
         may_follow = (parts != Part.NONE) & ~at_each_place(HAN_NEGATION.match)
+        is_hyphenated = np.array([spelling[0] == "-" for spelling in distinct], bool).take(numbers)
+        is_bound = is_hyphenated | is_character | np.roll(is_character, 1)
 
         for place, negator in zip(places.tolist(), negators.tolist(), strict=True):
             words.append(spell_negated(words[numbers[negator]], words[numbers[place]]))
             spellings[place], numbers[place] = " " + words[-1], len(words) - 1
         terms = self.terms([HAN_NEGATION.sub(MARK, word, 1) for word in words])
-        return Sequences(spellings, _numbered(terms)[0].take(numbers), parts, may_follow, is_character, rows)
+        return Sequences(spellings, _numbered(terms)[0].take(numbers), parts, may_follow, is_bound, rows)
 
     def parts_of(self, words: list[str]) -> np.ndarray:
         terms = self.terms(words)

@@ -76,6 +76,10 @@ def test_phrases_are_whole_and_spelled_as_written():
     assert {"new york stock exchange", "prime minister", "wi-fi"} <= {*keywords, *phrases}
 
 
+def test_a_hyphenated_word_is_whole():
+    assert described(["the wi-fi is slow", "wi-fi again", "e-mail me", "an e-mail"])[1][:2] == ["e-mail", "wi-fi"]
+
+
 def test_the_end_of_a_number_is_no_keyword():
     texts = [f"{n}00万像素，{n}倍光学变焦，{colour}色" for n, colour in enumerate("红黄蓝绿黑白", 1)]
     assert not [word for word in described(texts)[1] if word[0] in "万倍"]

@@ -149,7 +149,7 @@ def test_a_text_has_the_same_terms_in_any_batch(texts, terms):
 
 
 def test_the_keys_of_pieces_never_change():
-    assert block(["房间不干净, not clean"]).keys.tolist() == [974414881114399807]
+    assert block(["房间不干净, not clean"]).keys.tolist() == [6919188503538548348]
 
 
 def test_praise_and_complaints_about_one_thing_are_two_topics():
@@ -157,6 +157,12 @@ def test_praise_and_complaints_about_one_thing_are_two_topics():
     texts = [dish + verdict for verdict in ("好吃，新鲜", "不太好吃，不新鲜") for dish in dishes]
     labels = PeakMeans(2).fit_predict(texts)
     assert labels.tolist() == [labels[0]] * 4 + [1 - labels[0]] * 4
+
+
+def test_small_words_do_not_outweigh_a_negation():
+    texts = ["the room is not clean", "room not clean at all", "room wasn't clean"]
+    labels = PeakMeans(2).fit_predict([*texts, "the room is clean", "very clean room", "clean room indeed"])
+    assert labels.tolist() == [labels[0]] * 3 + [1 - labels[0]] * 3
 
 
 def test_each_method_has_its_scheme():

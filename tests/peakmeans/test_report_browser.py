@@ -176,7 +176,7 @@ def test_markup_stays_text(visit, tmp_path):
     markup = "</script><!--<script><b id=bold>&amp; $style ${script}"
     rows = [(markup, f"{text} {markup}") for text in FRUIT + TRAINS]
     source = write_csv(tmp_path / "<b id=bold>.csv", ["id", "text"], rows)
-    first, named = cluster(tmp_path / "first", source, "-k", 2), tmp_path / "named"
+    first, named = cluster(tmp_path / "first", source, "-k", 2, "--keep-boilerplate"), tmp_path / "named"
     assert main(["edit", str(first), str(source), "--name", f"0={markup}", "-o", str(named)]) == 0
     page = visit(named)
     open_every_topic(page)

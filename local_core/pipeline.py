@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from local_core.arrays.sums import FIXED_POINT
+from local_core.arrays.sums import FIXED_POINT, adding_matrix
 from local_core.boilerplate.finding import Ignored
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
@@ -22,8 +22,10 @@ from local_core.methods.registry import METHODS
 from local_core.methods.repeats import fit_beside_repeats
 from local_core.model import editing
 from local_core.model.description import describe
-from local_core.model.model import Model, Rule
+from local_core.model.model import Model
 from local_core.model.repeats import REPEATED, Tally, list_repeats
+from local_core.model.rule import Rule
+from local_core.model.subtopics import sort_subtopics, with_dividers
 from local_core.model.summary import Showcase, Summarise
 from local_core.model.table import TopicTable
 
@@ -111,7 +113,8 @@ def fit_blocks(
         TopicTable.without_documents([""] * (k + n_apart), ["found"] * k + [REPEATED] * n_apart),
     )
     model = Model(method.name, method.parameters(), form, [rule], table, method.strengths_add)
-    return replace(model, repeats=repeats), found, corpus
+    model = replace(model, repeats=repeats)
+    return with_dividers(model, found.subtopics) if found.subtopics else model, found, corpus
 
 
 def _fit(
@@ -125,15 +128,25 @@ def _fit(
     model, found, corpus = fit_blocks(engine, data, method, form, census)
     run = _summarise(engine, data, replace(model, outliers=outliers), corpus.n_distinct, corpus.common_terms)
     numbers = np.argsort(np.argsort(-run.model.topics.sizes, kind="stable"))
-    showcase = replace(run.showcase, labels=np.append(numbers, -1)[run.showcase.labels])
+    model = editing.renumber(run.model, numbers)
+    model, parts = sort_subtopics(model) if model.subtopics else (model, numbers)
+    labels = np.append(numbers, -1)[run.showcase.labels]
+    showcase = replace(run.showcase, labels=labels, parts=np.append(parts, -1)[run.showcase.parts])
     phrases = [run.phrases[topic] for topic in np.argsort(numbers)]
-    return replace(run, model=editing.renumber(run.model, numbers), showcase=showcase, phrases=phrases, fit=found)
+    return replace(run, model=model, showcase=showcase, phrases=phrases, fit=found)
 
 
 def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: int, common_terms: np.ndarray) -> Run:
     found = engine.fold("summary", Summarise(model, n_distinct, common_terms), data)
-    sums = (found["sums"].sorted_indices() / FIXED_POINT).astype(np.float32)
-    table = replace(model.topics, sizes=found["sizes"][1:], distinct=found["distinct"], sums=sums)
+
+    def filled(table: TopicTable, row_of_part: np.ndarray) -> TopicTable:
+        join = adding_matrix(row_of_part, len(table))
+        sums = ((join @ found["sums"]).sorted_indices() / FIXED_POINT).astype(np.float32)
+        return replace(table, sizes=join @ found["sizes"][1:], distinct=join @ found["distinct"], sums=sums)
+
+    parts = np.arange(len(found["distinct"]))
+    subtopics = model.subtopics and filled(model.subtopics, parts)
+    model = replace(model, topics=filled(model.topics, subtopics.parents if subtopics else parts), subtopics=subtopics)
     counts = {
         "documents": int(found["sizes"].sum()),
         "distinct": n_distinct,
@@ -141,7 +154,7 @@ def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: i
         "only_common_terms": found["only common terms"],
         "unassigned": int(found["sizes"][0]),
     }
-    model, phrases = describe(replace(model, topics=table), found["holders"], found["showcase"])
+    model, phrases = describe(model, found["holders"], found["showcase"])
     return Run(model, data, found["showcase"], phrases, counts, found["tally"])
 
 
@@ -167,10 +180,13 @@ def _rule_within(engine: Engine, data: DataSet[Block], model: Model, cluster: in
         raise InputError(f"Clusters that {model.method} found in a sparse matrix cannot be split. Fit a larger k.")
     if model.topics.origins[cluster] == REPEATED:
         raise InputError(f"Cluster {cluster} cannot be split: it holds only copies of a much-repeated message.")
-    method = Default(n_parts, keep_boilerplate=True)  # A rule cannot set messages apart.
+    # A rule cannot set messages apart, so boilerplate is not looked for again.
+    least = model.parameters.get("min_topic_size")
+    method = Default(n_parts, keep_boilerplate=True, subtopics=model.subtopics is not None, min_topic_size=least)
     method.validate()
     inside = engine.transform("select", _KeepCluster(model, cluster), data)
     try:
-        return _fit(engine, inside, method, model.form).model.rules[0]
+        rule = _fit(engine, inside, method, model.form).model.rules[0]
     except ThinInputError as error:
         raise InputError(f"Cluster {cluster} cannot be split. {error}") from error
+    return rule if model.subtopics else replace(rule, dividers=[])

@@ -40,6 +40,8 @@ labels_, scores_, also_ : one entry for each fitted document
     Its cluster (-1 for none), how sure that is, and its other clusters.
 n_clusters_, sizes_, titles_, keywords_, names_, tree_
     The topics, from the largest down.
+subtopics_, subtopic_labels_
+    The finer level, if there is one: a dict for each subtopic, and each fitted document's subtopic.
 choice_, decision_graph_, n_iter_, details_, boilerplate_, repeated_
     The evidence behind the fit; see docs/python.md.
 

@@ -13,8 +13,9 @@ from local_core.engine.stage import Columns
 from local_core.model import editing
 from local_core.model.labelling import Label, verdict_columns
 from local_core.model.model import Model
+from local_core.model.table import subtopic_rows
 from local_core.model.tree import topic_tree
-from local_core.model.verdict import Verdict
+from local_core.model.verdict import Judgement
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import save_model
 
@@ -41,8 +42,8 @@ class FittedModel:
         return np.concatenate([np.empty((0, self.n_clusters_)), *parts])
 
     def assign(self, X: Any, vectors: Any = None) -> dict[str, Any]:
-        """The columns `cluster`, `score`, `also` and `unfamiliar`, ready for a data frame."""
-        return _joined(map(verdict_columns, self._judge(X, vectors)))
+        """The columns `cluster`, `score`, `also`, `unfamiliar` and any `subtopic`, ready for a data frame."""
+        return _joined(map(verdict_columns, self._judge(X, vectors)), self.model_)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the same `model.npz` as the command line."""
@@ -86,7 +87,7 @@ class FittedModel:
     def _machine(self, X: Any, vectors: Any) -> Machine:
         return Machine(self._workers(), self._input(X, vectors).batches)
 
-    def _judge(self, X: Any, vectors: Any) -> Iterator[Verdict]:
+    def _judge(self, X: Any, vectors: Any) -> Iterator[Judgement]:
         model = self._fitted()
         return map(model.judge, self._machine(X, vectors).stream(pipeline.block_maker_of(model)))
 
@@ -94,8 +95,11 @@ class FittedModel:
         self.model_: Model = model
         self.n_clusters_, self.names_, self.sizes_ = model.n_clusters, model.topics.names, model.topics.sizes
         self.keywords_, self.titles_ = model.topics.keywords, model.topics.titles
+        self.subtopics_ = subtopic_rows(model.subtopics) if model.subtopics else []
         if assignments is not None:
-            self.labels_, self.scores_, self.also_, _ = _joined(assignments).values()
+            columns = _joined(assignments, model)
+            self.labels_, self.scores_, self.also_ = columns["cluster"], columns["score"], columns["also"]
+            self.subtopic_labels_ = columns.get("subtopic")
         return self
 
     def _renumber(self, numbers: np.ndarray) -> Self:
@@ -107,8 +111,10 @@ class FittedModel:
         return self._adopt(editing.renumber(self._fitted(), numbers))
 
 
-def _joined(batches: Iterable[Columns]) -> dict[str, Any]:
-    types = {"cluster": int, "score": float, "also": None, "unfamiliar": bool}
+def _joined(batches: Iterable[Columns], model: Model) -> dict[str, Any]:
+    types = {"cluster": int, "score": float, "also": None, "unfamiliar": bool} | (
+        {"subtopic": int} if model.subtopics else {}
+    )
     joined: Columns = {name: [] for name in types}
     for batch in batches:
         for name, values in joined.items():

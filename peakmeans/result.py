@@ -3,14 +3,17 @@
 import dataclasses
 import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from local_core.engine.stage import Engine
 from local_core.errors import InputError
 from local_core.model.labelling import Label, as_rows
-from local_core.model.model import Model
 from local_core.model.summary import typical_documents
+from local_core.model.table import TopicTable, subtopic_rows, topic_rows
 from local_core.pipeline import Run
 from peakmeans.fitted import FittedModel
 from peakmeans.io.inputs import Input
@@ -27,8 +30,8 @@ class Result:
 
     Attributes
     ----------
-    topics : list of dict
-        One row for each topic, with the columns of `clusters.csv`.
+    topics, subtopics : list of dict
+        One row for each, with the columns of `clusters.csv` and of `subtopics.csv`.
     assignments : list of dict
         One row for each document, in input order, with the columns of `assignments.csv`.
     model : FittedModel
@@ -48,9 +51,16 @@ class Result:
 
     @functools.cached_property
     def topics(self) -> list[dict[str, Any]]:
-        rows, showcase = topic_rows(self.run.model), self.run.showcase
-        for row, best in zip(rows, typical_documents(self.run.model.topics, showcase, 1), strict=True):
-            typical = showcase.documents.take(best.tolist())
+        return self._with_typical(topic_rows(self.run.model.topics), self.run.model.topics, self.run.showcase.labels)
+
+    @functools.cached_property
+    def subtopics(self) -> list[dict[str, Any]]:
+        table = self.run.model.subtopics
+        return self._with_typical(subtopic_rows(table), table, self.run.showcase.parts) if table else []
+
+    def _with_typical(self, rows: list[dict[str, Any]], table: TopicTable, labels: np.ndarray) -> list[dict[str, Any]]:
+        for row, best in zip(rows, typical_documents(table, self.run.showcase.points, labels, 1), strict=True):
+            typical = self.run.showcase.documents.take(best.tolist())
             row.update(typical_row="".join(typical.rows), typical="".join(typical.texts))
         return rows
 
@@ -78,37 +88,30 @@ class Result:
         record: dict[str, object] = {
             "parameters": self.parameters,
             "versions": versions(run.model.form.encoder),
-            "counts": run.counts | {"terms": len(run.model.vocabulary.terms), "clusters": run.model.n_clusters},
+            "counts": run.counts
+            | {
+                "terms": len(run.model.vocabulary.terms),
+                "clusters": run.model.n_clusters,
+                "subtopics": len(self.subtopics),
+            },
             "fit": run.fit and {"iterations": run.fit.n_iter, **run.fit.details},
             "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),
             "boilerplate": self.boilerplate,
             "repeated": self.repeated,
             "seconds": progress.seconds,
         }
-        with results_folder(folder, self._source, self._options, self._engine, self._edited).writing(record) as drafts:
+        tables = {"clusters.csv": self.topics} | ({"subtopics.csv": self.subtopics} if self.subtopics else {})
+        files = results_folder(folder, self._source, self._options, self._engine, self._edited, list(tables))
+        with files.writing(record) as drafts:
             with progress.stage("tables"):
                 if table_format:
                     batches, is_ragged = with_kept_columns(self.columns), self._options.reading.keep_columns
                     write_batches(drafts / f"assignments.{table_format}", table_format, batches, is_ragged)
-                write_table(
-                    drafts / "clusters.csv",
-                    "csv",
-                    [row | {"keywords": ", ".join(row["keywords"])} for row in self.topics],
-                )
+                for name, rows in tables.items():
+                    write_table(drafts / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
                 save_model(run.model, drafts / "model.npz")
             with progress.stage("report"):
                 write_report(drafts / "report.html", run, self.parameters)
-
-
-def topic_rows(model: Model) -> list[dict[str, Any]]:
-    table = model.topics
-    described = zip(
-        table.sizes.tolist(), table.keywords, table.cohesion.tolist(), table.names, table.titles, strict=True
-    )
-    return [
-        {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name, "title": title}
-        for cluster, (size, words, tightness, name, title) in enumerate(described)
-    ]
 
 
 def _table_format(options: Options, engine: Engine) -> str | None:
@@ -116,10 +119,15 @@ def _table_format(options: Options, engine: Engine) -> str | None:
 
 
 def results_folder(
-    path: str | os.PathLike[str], source: Input, options: Options, engine: Engine, edited: Path | None = None
+    path: str | os.PathLike[str],
+    source: Input,
+    options: Options,
+    engine: Engine,
+    edited: Path | None = None,
+    tables: Sequence[str] = ("clusters.csv", "subtopics.csv"),
 ) -> OutputFiles:
     """Called before any work too, to refuse at once if the results could not be written."""
     table_format = _table_format(options, engine)
     require_writer(table_format or "")
-    names = [*([f"assignments.{table_format}"] if table_format else []), "clusters.csv", "model.npz", "report.html"]
+    names = [*([f"assignments.{table_format}"] if table_format else []), *tables, "model.npz", "report.html"]
     return OutputFiles(path, names, source.paths, renewed=[edited] if edited else [])

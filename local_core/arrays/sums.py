@@ -27,3 +27,8 @@ def total_by_key(keys: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> tu
     joined = joined[order]
     starts = np.flatnonzero(np.concatenate([[len(joined) > 0], joined[1:] != joined[:-1]]))
     return joined[starts], order[starts], np.add.reduceat(np.concatenate(counts)[order], starts, dtype=np.int64)
+
+
+def adding_matrix(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
+    """Multiplying by it adds up the rows that have the same group."""
+    return sparse.csr_array((np.ones(len(groups), np.int8), (groups, np.arange(len(groups)))), (n_groups, len(groups)))

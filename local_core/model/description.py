@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from local_core.arrays.sums import adding_matrix
 from local_core.model.keywords import other_phrases, with_keywords
 from local_core.model.mentions import count_mentions
 from local_core.model.model import Model
@@ -17,18 +18,20 @@ _LEAST_SHARE = 0.03
 def describe(model: Model, holders: sparse.csr_array, showcase: Showcase) -> tuple[Model, list[list[str]]]:
     """The model with keywords and titles, and each topic's other phrases.
 
-    `holders` counts the documents of each topic that hold each term. The model then forgets how its terms are
-    spelled, since a rare one may be somebody's name or password.
+    `holders` counts the documents of each subtopic, or else of each topic, that hold each term. The model then
+    forgets how its terms are spelled, since a rare one may be somebody's name or password.
     """
     table, settings, spellings = model.topics, model.form.terms, model.vocabulary.words
     if settings is None:
         return model, [[] for _ in table.names]
-    entries = holders.tocoo()
+    join = adding_matrix(model.subtopics.parents if model.subtopics else np.arange(len(table)), len(table))
+    entries = (join @ holders).tocoo()
     common = np.unique(entries.col[entries.data >= _LEAST_SHARE * table.distinct[entries.row]])
     known = [spellings[term] for term in common] if spellings else table.expressions
     texts = showcase.documents.texts
-    expressions, mentions = count_mentions(settings, model.vocabulary, holders, texts, showcase.labels, known)
-    table = replace(table, expressions=expressions, mentions=mentions)
+    expressions, mentions = count_mentions(settings, model.vocabulary, holders, texts, showcase.parts, known)
+    subtopics = model.subtopics and with_keywords(replace(model.subtopics, expressions=expressions, mentions=mentions))
+    table = replace(table, expressions=expressions, mentions=join @ mentions)
     described = with_keywords(table)
     rules = [replace(rule, vocabulary=replace(rule.vocabulary, words=[])) for rule in model.rules]
-    return replace(model, rules=rules, topics=described), other_phrases(table, described.keywords)
+    return replace(model, rules=rules, topics=described, subtopics=subtopics), other_phrases(table, described.keywords)

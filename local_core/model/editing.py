@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from local_core.errors import InputError
-from local_core.model.keywords import with_keywords
-from local_core.model.model import Model, Rule
-from local_core.model.repeats import REPEATED
+from local_core.model.joining import join_rows
+from local_core.model.model import Model
+from local_core.model.rule import Rule
+from local_core.model.subtopics import shifted, with_new_subtopic_table
 from local_core.model.table import TopicTable
 from local_core.model.tree import cut_tree, topic_tree
 
@@ -46,38 +46,30 @@ def numbers_after_coarsening(model: Model, n_clusters: int) -> np.ndarray:
 
 def renumber(model: Model, numbers: np.ndarray) -> Model:
     """Give topic `t` the number `numbers[t]`. Those that get the same number are merged."""
-    old, groups = model.topics, [np.flatnonzero(numbers == number) for number in range(numbers.max() + 1)]
-    join = sparse.csr_array((np.ones(len(numbers), np.int8), (numbers, np.arange(len(numbers)))))
-    table = TopicTable.without_documents(
-        [" / ".join(dict.fromkeys(old.names[part] for part in group if old.names[part])) for group in groups],
-        [_origin([old.origins[part] for part in group]) for group in groups],
-    )
-    table.sizes, table.distinct, table.sums = join @ old.sizes, join @ old.distinct, (join @ old.sums).sorted_indices()
-    table.expressions, table.mentions = old.expressions, (join @ old.mentions).sorted_indices()
-    table = with_keywords(table)
-    for number, group in enumerate(groups):
-        if len(group) == 1:
-            table.keywords[number], table.titles[number] = old.keywords[group[0]], old.titles[group[0]]
     rules = [
         replace(rule, targets=np.where(rule.targets < 0, rule.targets, numbers[rule.targets.clip(0)]))
         for rule in model.rules
     ]
     repeats = replace(model.repeats, targets=np.append(numbers, -1)[model.repeats.targets])
-    return replace(model, rules=rules, topics=table, repeats=repeats)
-
-
-def _origin(parts: list[str]) -> str:
-    return parts[0] if len(parts) == 1 or set(parts) == {REPEATED} else "merged"
+    subtopics = model.subtopics and replace(model.subtopics, parents=numbers[model.subtopics.parents])
+    return replace(model, rules=rules, topics=join_rows(model.topics, numbers), repeats=repeats, subtopics=subtopics)
 
 
 def divide(model: Model, cluster: int, rule: Rule) -> Model:
     """Let a rule whose targets count from 0 divide a topic. Part 0 keeps the number, and the others come last.
 
-    The table has no figures until the model is described again.
+    The rule's subtopics take the place of the topic's, and come last too. The tables have no figures
+    until the model is described again.
     """
     rules = [
-        replace(old, targets=np.where(old.targets == cluster, -len(model.rules), old.targets)) for old in model.rules
+        replace(
+            old,
+            targets=np.where(old.targets == cluster, -len(model.rules), old.targets),
+            dividers=[None if topic == cluster else one for topic, one in zip(old.targets, old.dividers, strict=False)],
+        )
+        for old in model.rules
     ]
+    rule = shifted(rule, len(model.subtopics or ()))
     targets = np.where(rule.targets == 0, cluster, model.n_clusters + rule.targets - 1)
     rules.append(replace(rule, targets=targets, fallback=int(rule.targets.argmin())))
     n_added, names = len(targets) - 1, model.topics.names
@@ -85,4 +77,5 @@ def divide(model: Model, cluster: int, rule: Rule) -> Model:
     origins[cluster] = "split"
     table = TopicTable.without_documents(names + [names[cluster]] * n_added, origins)
     table.expressions = model.topics.expressions
-    return replace(model, rules=rules, topics=table)
+    model = replace(model, rules=rules, topics=table)
+    return model if model.subtopics is None else with_new_subtopic_table(model)

@@ -8,19 +8,22 @@ from typing import Any
 from local_core.data.blocks import Block
 from local_core.engine.stage import Columns
 from local_core.model.model import Model
-from local_core.model.verdict import Verdict
+from local_core.model.verdict import Judgement
 
+COLUMNS = ("row", "id", "cluster", "score", "also", "preview", "unfamiliar", "topic", "subtopic")
+"""The last two are there only if the model has names, and subtopics."""
 KEPT = "kept"
 """Holds the values that each document brought along, which are passed on unread."""
 
 
-def verdict_columns(verdict: Verdict) -> Columns:
-    return {
+def verdict_columns(verdict: Judgement) -> Columns:
+    columns = {
         "cluster": verdict.labels.tolist(),
         "score": verdict.scores.tolist(),
         "also": verdict.other_clusters(),
         "unfamiliar": verdict.unfamiliar.tolist(),
     }
+    return columns if verdict.subtopics is None else columns | {"subtopic": verdict.subtopics.tolist()}
 
 
 @dataclass
@@ -37,11 +40,11 @@ class Label:
             previews = [
                 f"[skipped: {why}]" if why else text for why, text in zip(documents.problems, previews, strict=True)
             ]
-        unfamiliar = found.pop("unfamiliar")
-        columns = {"row": documents.rows, "id": documents.ids, **found, "preview": previews, "unfamiliar": unfamiliar}
+        columns = {"row": documents.rows, "id": documents.ids, "preview": previews, **found}
         if any(self.model.topics.names):
             names = [*self.model.topics.names, ""]
             columns["topic"] = [names[cluster] for cluster in found["cluster"]]
+        columns = {name: columns[name] for name in COLUMNS if name in columns}
         return {**columns, KEPT: documents.columns} if documents.columns else columns
 
 

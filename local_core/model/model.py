@@ -11,31 +11,10 @@ from local_core.data.blocks import Block
 from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
 from local_core.model.repeats import Repeats
+from local_core.model.rule import Rule
 from local_core.model.table import TopicTable
-from local_core.model.verdict import Classifier, Verdict
+from local_core.model.verdict import Judgement, Verdict
 from local_core.text.spellings import Lexicon
-
-
-@dataclass
-class Rule:
-    """A classifier, and where each of its clusters leads. Clusters that lead to one place have been merged."""
-
-    vocabulary: Vocabulary
-    classifier: Classifier
-    targets: np.ndarray
-    """For each cluster: a topic's number, or -r if the later rule r divides its documents further."""
-    fallback: int = -1
-    """The cluster of a document that has no term of the vocabulary; -1 for none."""
-
-    def judge(self, block: Block, usable: np.ndarray, features: Features) -> Verdict:
-        shape = len(block), self.classifier.n_clusters
-        strengths = np.full(shape, 0.0 if self.fallback < 0 else 1 / shape[1])
-        members = np.tile(np.arange(shape[1]) == self.fallback, (len(block), 1))
-        verdict = Verdict(np.full(len(block), self.fallback), strengths, members, block.keys != 0)
-        if len(usable):
-            for name, values in vars(self.classifier.classify(features)).items():
-                getattr(verdict, name)[usable] = values
-        return verdict
 
 
 @dataclass
@@ -56,6 +35,8 @@ class Model:
     """The user wants no document text in any output, now or later."""
     repeats: Repeats = field(default_factory=Repeats.none)
     """These messages go to their topics whatever the rules say."""
+    subtopics: TopicTable | None = None
+    """Their parents are the topics that they lie in."""
 
     @property
     def n_clusters(self) -> int:
@@ -71,9 +52,11 @@ class Model:
         parts = [(found.word_keys, found.term_keys) for rule in self.rules if (found := rule.vocabulary.lexicon)]
         return Lexicon.of(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else self.vocabulary.lexicon
 
-    def judge(self, block: Block, found: tuple[np.ndarray, Features] | None = None) -> Verdict:
+    def judge(self, block: Block, found: tuple[np.ndarray, Features] | None = None) -> Judgement:
         """A verdict on every row; -1 if it has no known term. `found` are the block's features, if they are at hand."""
-        first = self.rules[0].judge(block, *(found or self.vocabulary.features(block)))
+        found = found or self.vocabulary.features(block)
+        first = self.rules[0].judge(block, *found)
+        subtopics = None if self.subtopics is None else self.rules[0].subtopics(first.labels, *found)
         # Topics have the first columns, and rule r the r-th from the end, so that a target is a column's index.
         shape = len(block), self.n_clusters + len(self.rules) - 1
         strengths, members = np.full(shape, 0 if self.strengths_add else -np.inf, float), np.zeros(shape, bool)
@@ -81,7 +64,10 @@ class Model:
         places = self.rules[0].targets[first.labels]
         self._pass_on(self.rules[0].targets, first, strengths, members)
         for number, rule in enumerate(self.rules[1:], 1):
-            part, is_here = rule.judge(block, *rule.vocabulary.features(block)), is_placed & (places == -number)
+            found = rule.vocabulary.features(block)
+            part, is_here = rule.judge(block, *found), is_placed & (places == -number)
+            if subtopics is not None:
+                subtopics[is_here] = rule.subtopics(np.where(is_here, part.labels, -1), *found)[is_here]
             # A document for which the divided topic is only a second one joins only its best part.
             joins = (part.labels[:, None] == np.arange(len(rule.targets))) | (part.members & is_here[:, None])
             part = replace(
@@ -90,7 +76,9 @@ class Model:
             self._pass_on(rule.targets, part, strengths, members)
             places[is_here] = rule.targets[part.labels[is_here]]
         labels = np.where(is_placed & ~(first.unfamiliar & self.outliers), places, -1)
-        verdict = Verdict(labels, strengths[:, : self.n_clusters], members[:, : self.n_clusters], first.unfamiliar)
+        subtopics = None if subtopics is None else np.where(labels < 0, -1, subtopics)
+        topics = slice(self.n_clusters)
+        verdict = Judgement(labels, strengths[:, topics], members[:, topics], first.unfamiliar, subtopics)
         return self.repeats.overrule(block, verdict)
 
     def _pass_on(self, targets: np.ndarray, verdict: Verdict, strengths: np.ndarray, members: np.ndarray) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from local_core.arrays.hashing import find_keys
 from local_core.data.blocks import Block
-from local_core.model.verdict import Verdict
+from local_core.model.verdict import Judgement
 
 REPEATED = "repeated"
 """The origin of such a topic."""
@@ -20,6 +20,8 @@ class Repeats:
     """The hash of each message's terms, ascending."""
     targets: np.ndarray
     """The topic of each, or -1 if none could be spared."""
+    subtopics: np.ndarray | None = None
+    """If the model has them, each message that has a topic is a subtopic of its own."""
 
     @classmethod
     def none(cls) -> "Repeats":
@@ -33,10 +35,13 @@ class Repeats:
         """True for the rows that are one of the messages."""
         return np.isin(block.term_keys, self.keys) if len(self.keys) else np.zeros(len(block), bool)
 
-    def overrule(self, block: Block, verdict: Verdict) -> Verdict:
+    def overrule(self, block: Block, verdict: Judgement) -> Judgement:
         rows = np.flatnonzero(self.holds(block))
         if len(rows):
-            verdict.labels[rows] = self.targets[find_keys(block.term_keys[rows], self.keys)[0]]
+            messages = find_keys(block.term_keys[rows], self.keys)[0]
+            verdict.labels[rows] = self.targets[messages]
+            if verdict.subtopics is not None and self.subtopics is not None:
+                verdict.subtopics[rows] = self.subtopics[messages]
             is_own = verdict.labels[rows, None] == np.arange(verdict.strengths.shape[1])
             verdict.strengths[rows], verdict.members[rows], verdict.unfamiliar[rows] = is_own, is_own, False
         return verdict

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
-from local_core.arrays.rows import unit_points, unit_rows, with_values
+from local_core.arrays.rows import row_sums, unit_points, unit_rows, with_values
 from local_core.arrays.sums import sum_by_cluster
 from local_core.data.blocks import Block, select_columns
 from local_core.data.documents import Documents
@@ -19,6 +19,7 @@ from local_core.model.table import TopicTable
 
 SHOWCASE_SIZE = 3000
 _EXAMPLES_PER_CLUSTER = 30
+_EXAMPLES_PER_SUBTOPIC = 15
 _DOUBTFUL_PER_CLUSTER = 5
 
 
@@ -29,6 +30,8 @@ class Showcase:
     keys: np.ndarray
     copies: np.ndarray
     labels: np.ndarray
+    parts: np.ndarray
+    """Their subtopics; in a model without any, their labels again."""
     scores: np.ndarray
     points: sparse.csr_array
     """Unit rows."""
@@ -37,13 +40,19 @@ class Showcase:
     def take(self, rows: np.ndarray) -> "Showcase":
         documents = self.documents.take(rows.tolist())
         return Showcase(
-            self.keys[rows], self.copies[rows], self.labels[rows], self.scores[rows], self.points[rows], documents
+            self.keys[rows],
+            self.copies[rows],
+            self.labels[rows],
+            self.parts[rows],
+            self.scores[rows],
+            self.points[rows],
+            documents,
         )
 
 
 @dataclass
 class Summarise(Sums):
-    """Counts are by label plus one, so that -1 has a place."""
+    """It counts by part: by subtopic, or by topic if there are none. Sizes start with that of -1."""
 
     model: Model
     n_distinct: int
@@ -51,16 +60,17 @@ class Summarise(Sums):
 
     def map(self, block: Block) -> Partial:
         usable, features = self.model.vocabulary.features(block)
-        verdict, n_clusters = self.model.judge(block, (usable, features)), self.model.n_clusters
+        verdict, n_parts = self.model.judge(block, (usable, features)), len(self.model.subtopics or self.model.topics)
+        parts = verdict.labels if verdict.subtopics is None else verdict.subtopics
         points, labels = unit_points(features.points(self.model.vocabulary.idf)), verdict.labels[usable]
-        members = (labels[:, None] == np.arange(n_clusters)) & (block.copies[usable] == 0)[:, None]
+        members = (parts[usable, None] == np.arange(n_parts)) & (block.copies[usable] == 0)[:, None]
         documents = Documents(block.documents.rows, block.documents.ids, block.documents.texts).take(usable.tolist())
         candidates = Showcase(
-            block.keys[usable], block.copies[usable], labels, verdict.scores[usable], points, documents
+            block.keys[usable], block.copies[usable], labels, parts[usable], verdict.scores[usable], points, documents
         )
         common = select_columns(block.counts, block.terms, self.common_terms)
         return {
-            "sizes": np.bincount(verdict.labels + 1, minlength=n_clusters + 1),
+            "sizes": np.bincount(parts + 1, minlength=n_parts + 1),
             "distinct": members.sum(axis=0),
             "without terms": len(block) - len(usable),
             "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
@@ -73,11 +83,11 @@ class Summarise(Sums):
     def merge(self, key: str, values: list[Any]) -> Any:
         if key != "showcase":
             return super().merge(key, values)
-        columns = zip(*((part.keys, part.copies, part.labels, part.scores) for part in values), strict=True)
-        keys, copies, labels, scores = map(np.concatenate, columns)
+        columns = zip(*((part.keys, part.copies, part.labels, part.parts, part.scores) for part in values), strict=True)
+        keys, copies, labels, parts, scores = map(np.concatenate, columns)
         points = sparse.vstack([part.points for part in values], format="csr")
         documents = Documents.concatenate(part.documents for part in values)
-        return self._select(Showcase(keys, copies, labels, scores, points, documents))
+        return self._select(Showcase(keys, copies, labels, parts, scores, points, documents))
 
     def _select(self, shown: Showcase) -> Showcase:
         # Duplicates may be spelled differently, and which is shown must not depend on their order.
@@ -88,6 +98,7 @@ class Summarise(Sums):
         # Keys are uniform, so a threshold draws a sample without knowing the other blocks.
         wanted = keys <= 2.0**64 * SHOWCASE_SIZE / self.n_distinct
         wanted |= _place_in_cluster(labels, keys) < _EXAMPLES_PER_CLUSTER
+        wanted |= _place_in_cluster(shown.parts[rows], keys) < _EXAMPLES_PER_SUBTOPIC
         wanted |= _place_in_cluster(labels, shown.scores[rows]) < _DOUBTFUL_PER_CLUSTER
         return shown.take(rows[wanted])
 
@@ -104,8 +115,9 @@ def closeness_to_centres(topics: TopicTable, showcase: Showcase) -> np.ndarray:
     return showcase.points @ unit_rows(topics.sums.toarray()).T
 
 
-def typical_documents(topics: TopicTable, showcase: Showcase, count: int) -> list[np.ndarray]:
-    """For each cluster, the shown documents that are nearest to its centre."""
-    closeness = closeness_to_centres(topics, showcase)
-    members = (np.flatnonzero(showcase.labels == cluster) for cluster in range(len(topics.sizes)))
-    return [rows[np.argsort(-closeness[rows, at], kind="stable")[:count]] for at, rows in enumerate(members)]
+def typical_documents(table: TopicTable, points: sparse.csr_array, labels: np.ndarray, count: int) -> list[np.ndarray]:
+    """For each row of the table, the points with that label that are nearest to its centre."""
+    own = table.sums.toarray()[np.repeat(labels, np.diff(points.indptr)), points.indices]
+    closeness = row_sums(points, points.data * own)
+    members = (np.flatnonzero(labels == row) for row in range(len(table)))
+    return [rows[np.argsort(-closeness[rows], kind="stable")[:count]] for rows in members]

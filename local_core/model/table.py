@@ -1,6 +1,7 @@
 """The table of topics. Naming, merging and splitting change it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -47,3 +48,21 @@ class TopicTable:
         """The mean cosine between a topic's distinct documents and its centre."""
         lengths = np.sqrt(row_sums(self.sums, np.square(self.sums.data, dtype=np.float64)))
         return lengths / np.maximum(self.distinct, 1)
+
+
+def topic_rows(table: TopicTable) -> list[dict[str, Any]]:
+    described = zip(
+        table.sizes.tolist(), table.keywords, table.cohesion.tolist(), table.names, table.titles, strict=True
+    )
+    return [
+        {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name, "title": title}
+        for cluster, (size, words, tightness, name, title) in enumerate(described)
+    ]
+
+
+def subtopic_rows(table: TopicTable) -> list[dict[str, Any]]:
+    return [
+        {"subtopic": row["cluster"], "cluster": parent}
+        | {name: row[name] for name in ("size", "title", "keywords", "cohesion")}
+        for row, parent in zip(topic_rows(table), table.parents.tolist(), strict=True)
+    ]

@@ -37,6 +37,14 @@ class Verdict:
         return others
 
 
+@dataclass
+class Judgement(Verdict):
+    """A whole model's verdict."""
+
+    subtopics: np.ndarray | None = None
+    """None if the model has none. Otherwise -1 exactly where the label is."""
+
+
 class Classifier(Protocol):
     """A frozen method: a dataclass of arrays and plain values, so that it can be saved and sent to workers."""
 

@@ -17,7 +17,8 @@ from local_core.data.vocabulary import Vocabulary
 from local_core.methods.registry import METHODS
 from local_core.model import editing
 from local_core.model.keywords import KEYWORDS, TITLE_SEPARATOR, TITLE_WORDS
-from local_core.model.model import Model, Rule
+from local_core.model.model import Model
+from local_core.model.rule import Rule
 from local_core.model.table import TopicTable
 from local_core.text.settings import WORDS
 from local_core.text.spellings import Lexicon

@@ -18,15 +18,16 @@ from local_core.methods.baselines.classifiers import FittedLabels, NearestCentre
 from local_core.methods.baselines.embedding import KeywordSum, Projection
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.dpmcskm.mcskm import SphericalCentres
-from local_core.model.model import Model, Rule
+from local_core.model.model import Model
 from local_core.model.repeats import Repeats
+from local_core.model.rule import Divider, Rule
 from local_core.model.table import TopicTable
 from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon
 
 KINDS: dict[str, tuple[type, str]] = {
-    "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text repeats"),
-    "repeats": (Repeats, "keys targets"),
+    "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text repeats subtopics"),
+    "repeats": (Repeats, "keys targets subtopics"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
     "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),
     "encoder": (
@@ -38,7 +39,8 @@ KINDS: dict[str, tuple[type, str]] = {
         "function_words stop_words dictionary segmenter longest_word scheme opening keep_chat_marks",
     ),
     "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles"),
-    "rule": (Rule, "vocabulary classifier targets fallback"),
+    "rule": (Rule, "vocabulary classifier targets fallback dividers"),
+    "divider": (Divider, "columns classifier targets"),
     "vocabulary": (Vocabulary, "terms idf words lexicon"),
     "lexicon": (Lexicon, "words terms"),
     "log odds": (

@@ -8,7 +8,8 @@ import local_core
 from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.methods.registry import METHODS
 from local_core.model.repeats import REPEATED
-from local_core.model.summary import closeness_to_centres
+from local_core.model.summary import closeness_to_centres, typical_documents
+from local_core.model.table import subtopic_rows
 from local_core.model.tree import topic_tree
 from local_core.pipeline import Run
 from peakmeans.report.evidence import choice_evidence, peak_evidence, rounded
@@ -37,6 +38,7 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
         "title": topics.titles,
         "keywords": topics.keywords,
         "phrases": run.phrases,
+        "subtopics": _subtopics(run),
         "typical": shown.typical,
         "doubtful": shown.doubtful,
         "island": np.round(layout.islands, 3).tolist(),
@@ -69,6 +71,19 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
         "peaks": peak_evidence(fit.peaks) if fit and fit.peaks else None,
         "choice": choice_evidence(fit.choice) if fit and fit.choice else None,
     }
+
+
+def _subtopics(run: Run) -> list[list[dict[str, Any]]]:
+    """Each topic's, largest first, with the preview of a typical document."""
+    found: list[list[dict[str, Any]]] = [[] for _ in run.model.topics.names]
+    if table := run.model.subtopics:
+        typical = typical_documents(table, run.showcase.points, run.showcase.parts, 1)
+        for row in sorted(subtopic_rows(table), key=lambda row: -row["size"]):
+            example = "".join(run.showcase.documents.texts[at] for at in typical[row["subtopic"]])
+            found[row["cluster"]].append(
+                {name: row[name] for name in ("subtopic", "size", "title")} | {"example": example}
+            )
+    return found
 
 
 def _settings(parameters: dict[str, Any]) -> list[str]:

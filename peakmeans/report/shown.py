@@ -41,7 +41,7 @@ def show_documents(topics: TopicTable, showcase: Showcase, rivals: np.ndarray, p
     """As many documents as fit. Each topic's best examples are the last to be left out."""
     typical, doubtful = [], []
     priority = np.full(len(showcase.labels), FEATURED)
-    for members in typical_documents(topics, showcase, len(priority)):
+    for members in typical_documents(topics, showcase.points, showcase.labels, len(priority)):
         n_typical = min(FEATURED, len(members) - len(members) // 2)
         # Among equal scores, the farthest from the centre is the most doubtful.
         others = members[n_typical:][::-1]

@@ -67,6 +67,10 @@ class TopicOdds:
             log_odds[rows, topics] = log_odds[rows].max(axis=1) + 1e-6
         return log_odds
 
+    def choose(self, features: Features) -> np.ndarray:
+        shares = None if features.counts is None else term_shares(features.counts)
+        return self.log_odds(shares, features.vectors).argmax(axis=1)
+
     def fit_of(self, log_odds: np.ndarray) -> np.ndarray:
         """How much likelier each document is under its best topic than in the corpus at large, as a logarithm."""
         return (log_odds - self.log_shares).max(axis=1)

@@ -7,13 +7,11 @@ from pathlib import Path
 from local_core.engine.progress import log
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.model.labelling import KEPT, as_columns
+from local_core.model.labelling import COLUMNS, KEPT, as_columns
 from peakmeans.io.output.files import OutputFiles, file_digest
 from peakmeans.io.output.tables import FORMATS, require_writer, write_batches
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents
-
-_OUR_COLUMNS = {"row", "id", "cluster", "score", "also", "preview", "unfamiliar", "topic"}
 
 
 def with_kept_columns(batches: Iterable[Columns]) -> Iterator[Columns]:
@@ -23,11 +21,9 @@ def with_kept_columns(batches: Iterable[Columns]) -> Iterator[Columns]:
     for batch in batches:
         kept = as_columns(batch.get(KEPT, []))
         # A user's column may be called "score" too, and even "input_score". Those that can keep their names do.
-        for name in sorted(
-            (name for name in kept if name not in renamed), key=lambda name: name.casefold() in _OUR_COLUMNS
-        ):
+        for name in sorted((name for name in kept if name not in renamed), key=lambda name: name.casefold() in COLUMNS):
             free = name
-            while free in taken or free.casefold() in _OUR_COLUMNS:
+            while free in taken or free.casefold() in COLUMNS:
                 free = f"input_{free}"
             renamed[name] = free
             taken.add(free)

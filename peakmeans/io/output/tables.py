@@ -88,7 +88,13 @@ def _write_parquet(path: Path, columns: list[str], batches: Iterable[Columns]) -
     import pyarrow.parquet as pq
 
     # A user's column may hold numbers in one row and words in the next, so it is written as text.
-    types = {"cluster": pa.int64(), "score": pa.float64(), "also": pa.list_(pa.int64()), "unfamiliar": pa.bool_()}
+    types = {
+        "cluster": pa.int64(),
+        "subtopic": pa.int64(),
+        "score": pa.float64(),
+        "also": pa.list_(pa.int64()),
+        "unfamiliar": pa.bool_(),
+    }
     with pq.ParquetWriter(path, pa.schema([(name, types.get(name, pa.string())) for name in columns])) as writer:
         for batch in batches:
             cells = dict(batch)

@@ -13,14 +13,27 @@ function examples(heading, explanation, positions, options) {
   return positions.length ? [title, documentList(positions.map((at) => documents[at]), options)] : [];
 }
 
+function subtopicList(subtopics) {
+  const item = ({ subtopic, size, title, example }) =>
+    html(
+      "li",
+      {},
+      html("strong", {}, title || `Subtopic ${subtopic}`),
+      html("span", { class: "quiet" }, ` ${counted(size, "document")}, subtopic ${subtopic}`),
+      example && html("p", { class: "quiet" }, example),
+    );
+  return subtopics.length > 1 ? [html("h3", {}, "Subtopics"), html("ul", { class: "subtopics" }, subtopics.map(item))] : [];
+}
+
 function topicInside(topic) {
-  const { keywords, phrases, typical, doubtful, cohesion, isRepeated } = topics[topic];
+  const { keywords, phrases, typical, doubtful, cohesion, isRepeated, subtopics } = topics[topic];
   const note = isRepeated
     ? "These are copies of a much-repeated message. They stand apart, so as not to swell another topic."
     : `Cohesion ${cohesion.toFixed(2)}: the mean cosine with the topic's centre, at most 1.`;
   return [
     html("p", { class: "quiet" }, note),
     ...(report.hasText ? [...wordChips("Keywords", keywords, topic), ...wordChips("Phrases", phrases, topic)] : []),
+    ...subtopicList(subtopics),
     ...examples("Typical", report.isNumeric ? "nearest to the mean direction" : "nearest to the centre", typical),
     ...examples("Doubtful", "the lowest scores", doubtful, { withRival: true }),
     button(() => searchFor("", topic), "Browse its documents"),

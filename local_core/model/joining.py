@@ -1,0 +1,29 @@
+"""Add rows of a topic table up."""
+
+import numpy as np
+
+from local_core.arrays.sums import adding_matrix
+from local_core.model.keywords import with_keywords
+from local_core.model.repeats import REPEATED
+from local_core.model.table import TopicTable
+
+
+def join_rows(old: TopicTable, numbers: np.ndarray) -> TopicTable:
+    """Row `r` goes into row `numbers[r]`. Rows that meet get new keywords."""
+    groups = [np.flatnonzero(numbers == number) for number in range(numbers.max() + 1)]
+    join = adding_matrix(numbers, len(groups))
+    table = TopicTable.without_documents(
+        [" / ".join(dict.fromkeys(old.names[part] for part in group if old.names[part])) for group in groups],
+        [_origin([old.origins[part] for part in group]) for group in groups],
+    )
+    table.sizes, table.distinct, table.sums = join @ old.sizes, join @ old.distinct, (join @ old.sums).sorted_indices()
+    table.expressions, table.mentions = old.expressions, (join @ old.mentions).sorted_indices()
+    table = with_keywords(table) if len(groups) < len(old) else table
+    for number, group in enumerate(groups):
+        if len(group) == 1:
+            table.keywords[number], table.titles[number] = old.keywords[group[0]], old.titles[group[0]]
+    return table
+
+
+def _origin(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 or set(parts) == {REPEATED} else "merged"

@@ -66,7 +66,7 @@ class Contestants:
 
         def fit() -> np.ndarray:
             model = fitted(corpus.texts, None, self.embeddings(corpus) if encoder else None)
-            return np.array([model.labels_, getattr(model, "subtopic_labels_", model.labels_)])
+            return np.array([model.labels_, model.subtopic_labels_])
 
         return _remembered(self.scratch, f"chosen-{encoder}", corpus, fit)
 

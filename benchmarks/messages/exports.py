@@ -28,7 +28,7 @@ def exports(bench: Bench) -> None:
     petitions = _records(bench.folder / "exports/petitions_2019.csv.gz")
     texts = [f"{record['留言主题']}\n{record['留言详情']}" for record in petitions]
     model = fitted(texts)
-    subtopics = getattr(model, "subtopic_labels_", model.labels_)
+    subtopics = model.subtopic_labels_
     header = ["incident", "messages that name it", "size of its subtopic", "recall", "precision"]
     print_table("Incidents in petitions_2019", header, (_incident_row(word, texts, subtopics) for word in _INCIDENTS))
 

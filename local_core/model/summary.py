@@ -69,6 +69,8 @@ class Summarise(Sums):
             block.keys[usable], block.copies[usable], labels, parts[usable], verdict.scores[usable], points, documents
         )
         common = select_columns(block.counts, block.terms, self.common_terms)
+        # Texts that share no term are sorted by their vectors alone, and those hold no terms.
+        terms = sparse.csr_array((len(usable), 0)) if features.counts is None else points
         return {
             "sizes": np.bincount(parts + 1, minlength=n_parts + 1),
             "distinct": members.sum(axis=0),
@@ -76,7 +78,7 @@ class Summarise(Sums):
             "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
             "sums": sum_by_cluster(points, members),
             "tally": Tally.of(self.model.repeats, block),
-            "holders": sparse.csr_array(members.T, dtype=np.int32) @ with_values(points, np.ones(points.nnz, np.int32)),
+            "holders": sparse.csr_array(members.T, dtype=np.int32) @ with_values(terms, np.ones(terms.nnz, np.int32)),
             "showcase": self._select(candidates),
         }
 

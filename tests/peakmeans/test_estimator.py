@@ -1,5 +1,6 @@
 """The estimators, and editing topics."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -135,3 +136,12 @@ def test_outliers_are_marked_always_and_set_aside_on_request(tmp_path):
     aside = labels_in(cluster(source, tmp_path / "b", "-k", "4", "--outliers"))
     assert [label < 0 for label in aside] == [row["unfamiliar"] == "True" for row in kept]
     assert aside.count(-1) < 40
+
+
+@pytest.mark.parametrize("k", [2, None])
+def test_vectors_sort_texts_that_share_no_term(k):
+    texts = ["".join(letters) + "x" for letters in itertools.product("bcdfghjk", repeat=2)]
+    vectors = np.repeat(np.eye(2, 8), 32, axis=0) + np.random.default_rng(0).normal(0, 0.05, (64, 8))
+    model = PeakMeans(k).fit(texts, vectors=vectors)
+    assert not set(model.labels_[:32]) & set(model.labels_[32:])
+    assert np.array_equal(model.predict(texts, vectors), model.labels_)

@@ -52,6 +52,6 @@ def run(args: argparse.Namespace) -> None:
         if count:
             log.info("Documents that %s (cluster -1): %d.", cause, count)
     print_topics(found.model)
-    if found.model.subtopics:
-        log.info("subtopics.csv divides them into %d subtopics.", len(found.model.subtopics))
+    if len(found.model.subtopics or ()) > found.model.n_clusters:
+        log.info("subtopics.csv divides them into %d subtopics.", len(found.model.subtopics or ()))
     log.info("The results are in %s; open report.html first.", args.output)

@@ -31,7 +31,9 @@ def test_footers_change_no_label_and_the_model_remembers_them(tmp_path, chinese)
 def test_the_run_says_what_it_ignored(tmp_path, capsys):
     source = write_jsonl(tmp_path / "in.jsonl", [*with_footers(CLEAN, ENGLISH[:1], share=1), ENGLISH[0]])
     folder = cluster(source, tmp_path / "out", "-k", 3)
-    assert "100.0%  Sent from my Pebble" in capsys.readouterr().err
+    errors = capsys.readouterr().err
+    assert "100.0%  Sent from my Pebble" in errors
+    assert errors.count("the text is in the column") == 1, "the second reading says nothing again"
     record = json.loads((folder / "run.json").read_bytes())
     assert record["boilerplate"] == [{"text": "Sent from my Pebble", "share": 1.0, "with_rest": False}]
     rows = read_csv(folder / "assignments.csv")

@@ -38,10 +38,11 @@ class _File:
 def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | None = None) -> Iterator[Documents]:
     """Stream the documents of files, folders and standard input (`-`) in batches, in input order.
 
-    `chosen` receives the columns that are taken from the first file.
+    `chosen` receives the columns that are taken from the first file. If it has them, this is a second reading, and
+    nothing is said again.
     """
     batch, characters = Documents(), 0
-    for row, record, fields in _records_with_fields(inputs, options):
+    for row, record, fields in _records_with_fields(inputs, options, quiet=bool(chosen)):
         if chosen == []:
             chosen.append(fields)
         characters += _append(batch, row, record, fields, options)
@@ -147,9 +148,11 @@ def _with_folder(record: Record, source: Source) -> Record:
     return record
 
 
-def _records_with_fields(inputs: Inputs, options: ReadOptions) -> Iterator[tuple[str, Record, Fields]]:
+def _records_with_fields(
+    inputs: Inputs, options: ReadOptions, quiet: bool = False
+) -> Iterator[tuple[str, Record, Fields]]:
     chooser = None
-    for file in _files(inputs, options):
+    for file in _files(inputs, options, quiet):
         chooser = chooser or FieldChooser(options, file.is_one_of_several)
         name, records = file.source.name, file.records
         fields = chooser.choose(file.sample, file.notices) if file.sample else Fields(())

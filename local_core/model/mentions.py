@@ -132,7 +132,15 @@ class _Runs:
         times = longer.times if self.length > 1 else longer.times * np.roll(sequences.is_bound, -1)
         np.maximum.at(most, self.kinds[starts], np.maximum(times[starts], times[starts - 1]))
         goes_on = most[self.kinds[starts]] >= np.maximum(_NEARLY_ALWAYS * self.times[starts], 2)
-        return ~goes_on & ((self.length > 1) | (sequences.parts[starts] == Part.WHOLE))
+        return ~goes_on & ~self._is_ragged(sequences) & ((self.length > 1) | (sequences.parts[starts] == Part.WHOLE))
+
+    def _is_ragged(self, sequences: Sequences) -> np.ndarray:
+        """Whether each nearly always has one loose character or another beside it, as 塘路 in 凉塘路 and 泉塘路."""
+        kinds, firsts, lasts = self.kinds[self.starts], self.starts, self.starts + self.length - 1
+        before = sequences.ends_a_name[firsts] & sequences.is_character[firsts - 1]
+        after = sequences.is_character[lasts] & sequences.is_character[lasts + 1]
+        least = np.maximum(_NEARLY_ALWAYS * np.bincount(kinds), 2)
+        return (np.maximum(np.bincount(kinds, before), np.bincount(kinds, after)) >= least)[kinds]
 
 
 def _with_known_words(found: list[str], words: list[str], reader: SequenceReader) -> tuple[list[str], np.ndarray]:

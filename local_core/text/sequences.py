@@ -34,9 +34,10 @@ _BETWEEN_HAN = re.compile(f"(?<=[{HAN}]) +(?=[{HAN}])")
 _USUAL_WORD = 3.2
 _LONGEST_WORD = 6
 """A user has set words apart if the runs between spaces are about as long as words."""
-_HALF_WORDS = frozenset("大小多好区经点光管边人地打冲分赶靠离照用阿巴宁")
+_HALF_WORDS = frozenset("大小多好区经点光管边人地打分用阿巴宁")
 _SUFFIXES = frozenset("员者性化率型式子头")
 _AMOUNT = re.compile("[这那每]?[零一二两三四五六七八九十百千万亿几]*[个首句份部次位张条种些家天年半多]{0,2}")
+_END_OF_A_PLACE = re.compile(".[路街镇村乡苑房]")
 _PARTICLES = frozenset(["up", "down", "in", "out", "off"])
 
 
@@ -65,6 +66,10 @@ class Sequences:
     """Whether each may be a later word of a phrase. A negated word may not, so that the negation comes first."""
     is_bound: np.ndarray
     """Whether each may be one word with the one before: a hyphen joins them, or either is a single Han character."""
+    is_character: np.ndarray
+    """Whether each is a single Han character that could be part of a name."""
+    ends_a_name: np.ndarray
+    """Whether each is such a character, or a short word that ends as the name of a place does."""
     texts: np.ndarray
     """The number of the text that each is in."""
 
@@ -101,12 +106,15 @@ class SequenceReader(MeaningAnalyzer):
         may_follow = (parts != Part.NONE) & ~at_each_place(HAN_NEGATION.match)
         is_hyphenated = np.array([spelling[0] == "-" for spelling in distinct], bool).take(numbers)
         is_bound = is_hyphenated | is_character | np.roll(is_character, 1)
+        is_character &= (parts == Part.WHOLE) | (parts == Part.HALF)
+        ends_a_name = is_character | at_each_place(_END_OF_A_PLACE.fullmatch)
 
         for place, negator in zip(places.tolist(), negators.tolist(), strict=True):
             words.append(spell_negated(words[numbers[negator]], words[numbers[place]]))
             spellings[place], numbers[place] = " " + words[-1], len(words) - 1
         terms = self.terms([HAN_NEGATION.sub(MARK, word, 1) for word in words])
-        return Sequences(spellings, _numbered(terms)[0].take(numbers), parts, may_follow, is_bound, rows)
+        numbers = _numbered(terms)[0].take(numbers)
+        return Sequences(spellings, numbers, parts, may_follow, is_bound, is_character, ends_a_name, rows)
 
     def parts_of(self, words: list[str]) -> np.ndarray:
         terms = self.terms(words)

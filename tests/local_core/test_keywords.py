@@ -52,6 +52,11 @@ def test_a_name_that_no_dictionary_has_is_shown_whole():
     assert [word for word in keywords if set(word) & set("丽发新城区")] == ["丽发新城"]
 
 
+def test_the_shared_end_of_several_names_is_no_keyword():
+    texts = [f"{road}塘路{trouble}" for road in "凉泉" for trouble in ("堵车", "积水", "太吵")]
+    assert next(word for word in described(texts)[1] if "塘" in word) in ("凉塘路", "泉塘路")
+
+
 def test_a_chinese_fragment_is_completed_and_a_whole_word_is_not():
     kinds, news = ["股票", "股票", "股票", "债券"], ["上涨", "下跌", "分红"]
     texts = [f"{kind}型基金，{event}。投资者，{'观望' * at}" for at, kind in enumerate(kinds) for event in news]

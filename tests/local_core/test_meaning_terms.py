@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -103,6 +104,33 @@ def test_a_small_word_is_kept_only_if_it_tells_topics_apart():
     texts = [form.format(the, thing) for form in forms for thing in things for the in ("the", "my")]
     known = set(peakmeans.cluster(texts, 3, keep_boilerplate=True).run.model.vocabulary.terms.tolist())
     assert [terms_of(word, DEFAULTS) <= known for word in ("where", "why", "the", "my")] == [True, True, False, False]
+
+
+def test_the_pieces_of_random_words_are_no_topic():
+    vocabulary = [
+        "搅拌站",
+        "幼儿园",
+        "出租车",
+        "天气",
+        "医院",
+        "音乐",
+        "股票",
+        "图书馆",
+        "火车票",
+        "咖啡",
+        "篮球",
+        "电影院",
+        "老师",
+        "快递",
+        "西红柿",
+        "银行",
+        "手机",
+        "飞机场",
+    ]
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(vocabulary, 4)) for _ in range(200)]
+    with pytest.warns(PeakMeansWarning, match="no distinct topics"):
+        assert PeakMeans().fit(texts).n_clusters_ == 1
 
 
 def test_a_word_that_no_dictionary_has_gives_a_term():

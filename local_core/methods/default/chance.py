@@ -20,6 +20,7 @@ from local_core.methods.default.constants import (
 from local_core.methods.default.mixture import Sample
 from local_core.methods.default.search import start
 from local_core.methods.default.starts import coordinates
+from local_core.text.pieces import one_piece_per_word
 
 
 @dataclass
@@ -75,11 +76,16 @@ def _information_rate(vectors: np.ndarray) -> float:
     return max(cut.information / np.log(k) for k, cut in zip(ks, cuts, strict=True))
 
 
-def has_topics(documents: Sample) -> bool:
-    """Whether the terms occur together beyond chance, or the vectors are more clustered than one bell curve."""
+def has_topics(documents: Sample, terms: np.ndarray | None) -> bool:
+    """Whether the terms occur together beyond chance, or the vectors are more clustered than one bell curve.
+
+    `terms` are the keys of the columns, if these come from text.
+    """
     features = documents.features[: CHANCE_ROWS[-1]]
-    if features.counts is not None and _words_have_topics(Tokens.of(features.counts)):
-        return True
+    if (counts := features.counts) is not None:
+        words = counts if terms is None else one_piece_per_word(counts, terms)
+        if _words_have_topics(Tokens.of(words)):
+            return True
     if (view := documents.vectors) is None:
         return False
     assert features.vectors is not None

@@ -46,7 +46,12 @@ def finish(sample: Sample, searched: Sample, cuts: list[Cut]) -> Mixture:
 
 
 def fit_sample(
-    features: Features, n_clusters: int | None, least_size: float, progress: Callable[[str], None], workers: int
+    features: Features,
+    n_clusters: int | None,
+    least_size: float,
+    progress: Callable[[str], None],
+    workers: int,
+    terms: np.ndarray | None = None,
 ) -> Fit[TopicOdds]:
     """Fit distinct, non-empty rows in content-hash order.
 
@@ -59,7 +64,7 @@ def fit_sample(
         searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")
-            cuts, choice = choose_k(searched, has_topics(searched))
+            cuts, choice = choose_k(searched, has_topics(searched, terms))
         else:
             progress("Searching for topics")
             cuts = search(searched, k)

@@ -69,7 +69,14 @@ class Default(Method):
         engine = corpus.engine
         least_size = self._least_size(corpus)
         with engine.progress.stage("sample"):
-            fit = fit_sample(corpus.sample, self.n_clusters, least_size, engine.progress.report, engine.workers)
+            fit = fit_sample(
+                corpus.sample,
+                self.n_clusters,
+                least_size,
+                engine.progress.report,
+                engine.workers,
+                corpus.vocabulary.terms,
+            )
         model = fit.classifier
         rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
         if corpus.was_read_twice:

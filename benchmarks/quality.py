@@ -33,7 +33,7 @@ _ENCODERS = {
 
 
 def peer_counts(texts: list[str]) -> sparse.csr_matrix:
-    """Our own terms, cut to the number that suits the peers."""
+    """Stems and jieba's words without function words, cut to the number that suits the peers."""
     counts = BlockMaker(InputForm(TermSettings.create()))(Documents(texts, texts, texts)).counts
     held_by = np.bincount(counts.indices)
     commonest = np.argsort(-held_by, kind="stable")[:_PEER_TERMS]

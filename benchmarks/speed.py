@@ -100,7 +100,7 @@ class Bench:
             self.cluster(arguments, self.news, f"-k 6 {arguments}", peer)
         for table_format in sorted(set(FORMATS) - {"jsonl"}):
             source, records = self.scratch / f"thucnews6.{table_format}", read_corpus(self.folder, "thucnews6")
-            write_table(source, table_format, ({**record, "text": record["text"][:32_000]} for record in records))
+            write_table(source, table_format, [{**record, "text": record["text"][:32_000]} for record in records])
             self.cluster(f"from {table_format}", source, "-k 6", peer)
 
     def sizes(self) -> None:

@@ -200,6 +200,7 @@ IN_WORKERS = """
 import os, signal, multiprocessing.connection as c
 from peakmeans.io.reading import reader
 reader.is_full = lambda n_documents, _: n_documents >= 10
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it as ignored.
 parent, send = os.getpid(), c.Connection._send
 """
 TROUBLE = {

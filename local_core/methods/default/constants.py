@@ -28,8 +28,6 @@ BLOCK = 250
 # Sweeps
 
 FOLDS = 12
-VIEW_WEIGHTS = (5, 1)
-"""Terms judge a partition better than the vectors beside them."""
 
 # Terms
 
@@ -51,7 +49,7 @@ LIKENESS = 0.8
 
 # Vectors
 
-AXES = 256
+AXES = 64
 BREADTH = 1.0
 """In comparing partitions, the power of its variance by which an axis is weighted: broad topics differ on the first."""
 RIDGE = 0.5
@@ -59,6 +57,15 @@ RIDGE = 0.5
 SHARPNESS_ALONE = 4.0
 """Vectors alone are assigned almost outright, as in k-means."""
 SHARPNESS_BESIDE_TERMS = 0.8
+
+# The weight of vectors beside terms
+
+WEIGHING_ROWS = 3000
+WEIGHING_TOPICS = 20
+SLIGHT_INFORMATION = 0.03
+"""Terms that give much less than these nats are no judge of the vectors."""
+WEIGHT_POWER = 3
+LEAST_WEIGHT = 0.1
 
 # The search for k topics
 

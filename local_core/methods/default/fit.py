@@ -21,6 +21,7 @@ from local_core.methods.default.freezing import build_model, freeze, freeze_larg
 from local_core.methods.default.mixture import Mixture, Sample, softmax
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.search import Cut, consensus, search
+from local_core.methods.default.weighing import vector_weight
 from local_core.methods.peaks import require_distinct
 
 
@@ -30,7 +31,7 @@ def first_rows(sample: Sample, entries: float, least: int) -> Sample:
     n = len(features)
     affordable = n if features.counts is None else int(np.searchsorted(features.counts.indptr, entries))
     wanted = max(affordable, least)
-    return Sample(features[:wanted], 1, sample.workers) if wanted < 0.8 * n else sample
+    return Sample(features[:wanted], 1, sample.workers, weight=sample.weight) if wanted < 0.8 * n else sample
 
 
 def finish(sample: Sample, searched: Sample, cuts: list[Cut]) -> Mixture:
@@ -60,7 +61,7 @@ def fit_sample(
     k, choice = n_clusters or 1, None
     require_distinct(k, len(features))
     with one_blas_thread():
-        sample = Sample(features, k, workers)
+        sample = Sample(features, k, workers, weight=vector_weight(features))
         searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from local_core.data.features import Features
-from local_core.methods.default.constants import FOLDS, VIEW_WEIGHTS
+from local_core.methods.default.constants import FOLDS, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS
 from local_core.methods.default.terms import TermView
 from local_core.methods.default.vectors import VectorView
 
@@ -48,19 +48,20 @@ class Mixture:
 class Sample:
     """Rows cut into folds, with a view of their terms, of their vectors or of both."""
 
-    def __init__(self, features: Features, k: int, workers: int = 1, folds: int = FOLDS) -> None:
-        self.features, self.workers = features, workers
+    def __init__(self, features: Features, k: int, workers: int = 1, folds: int = FOLDS, weight: float = 1) -> None:
+        """`weight` is that of the vectors, against 1 for the terms."""
+        self.features, self.workers, self.weight = features, workers, weight
         n = len(features)
         # A small topic must not fall into one fold, where its documents could not see each other.
         count = min(max(folds, 100 * k // n), 3 * FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
         self.terms = None if features.counts is None else TermView(features.counts, self.folds)
-        self.vectors = (
-            None if features.vectors is None else VectorView(features.vectors, self.folds, is_alone=self.terms is None)
-        )
+        sharpness = SHARPNESS_ALONE if self.terms is None else SHARPNESS_BESIDE_TERMS * weight
+        self.vectors = None if features.vectors is None else VectorView(features.vectors, self.folds, sharpness)
         self.rows = None if self.terms is None else self.terms.rows, features.vectors
         """As a model takes them."""
         self.views = [view for view in (self.terms, self.vectors) if view is not None]
+        self.weights = [1, weight][: len(self.views)]
 
     def refine(self, memberships: np.ndarray, sweeps: int) -> Mixture:
         """In each sweep, take out each fold in turn and share its documents among the topics of the rest."""
@@ -81,9 +82,9 @@ class Sample:
         return Mixture(np.vstack(parts), size_shares(sizes.sum(axis=0)), [tracker.sums for tracker in trackers])
 
     def likeness(self, mixture: Mixture) -> np.ndarray:
-        """Topics by topics: inner products, to which each view adds as much."""
+        """Topics by topics: inner products, to which each view adds by its weight."""
         tables = [view.likeness(sums, mixture.shares) for view, sums in zip(self.views, mixture.sums, strict=True)]
-        return np.sum([table.astype(np.float64) / (table.trace() + 1e-30) for table in tables], axis=0)
+        return np.average([table.astype(np.float64) / (table.trace() + 1e-30) for table in tables], 0, self.weights)
 
     def information(self, mixture: Mixture, cuts: list[np.ndarray]) -> np.ndarray:
         """What the topics say about the documents, in each of these groupings: a geometric mean over the views."""
@@ -98,4 +99,4 @@ class Sample:
         for view, sums in zip(self.views, mixture.sums, strict=True):
             gains = view.gains(sums @ join, mixture.shares @ join)
             by_view.append([max(view.information(gains[groups]), 1e-9) for groups in groups_of])
-        return np.exp(np.average(np.log(by_view), axis=0, weights=VIEW_WEIGHTS[: len(by_view)]))
+        return np.exp(np.average(np.log(by_view), axis=0, weights=self.weights))

@@ -61,7 +61,7 @@ def _without_dead(fine: Mixture, k: int) -> Mixture:
 
 def start(documents: Sample, points: list[np.ndarray], dimensions: int, count: int, ks: list[int]) -> list[Cut]:
     """Grow up to `count` fine topics from density peaks, and give their best cut into each number of groups."""
-    labels, peaks = peak_start(points, dimensions, count)
+    labels, peaks = peak_start(points, dimensions, count, documents.weights)
     fine = _without_dead(documents.refine(one_hot(labels, len(peaks.chosen)), FINE_SWEEPS), max(ks))
     likeness = documents.likeness(fine)
     trees = [likeness_order(likeness, fine.shares, evenness) for evenness in EVENNESS]

@@ -1,5 +1,7 @@
 """Where the search starts: density peaks among the documents' leading coordinates."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 
@@ -27,10 +29,8 @@ def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarr
 
 def coordinates(documents: Sample, dimensions: int) -> list[np.ndarray]:
     """For each view, the documents' coordinates, the most telling first."""
-    found = [] if documents.vectors is None else [documents.vectors.points]
-    if documents.terms is not None:
-        found.append(_spectral_coordinates(documents.terms.rows, dimensions))
-    return found
+    found = [] if documents.terms is None else [_spectral_coordinates(documents.terms.rows, dimensions)]
+    return found if documents.vectors is None else [*found, documents.vectors.points]
 
 
 def _density_peaks(points: np.ndarray, k: int) -> DecisionGraph:
@@ -49,9 +49,12 @@ def _leading(points: np.ndarray, dimensions: int) -> np.ndarray:
     return kept / (1 + (np.arange(kept.shape[1], dtype=np.float32) / dimensions) ** 4)
 
 
-def peak_start(views: list[np.ndarray], dimensions: int, k: int) -> tuple[np.ndarray, DecisionGraph]:
+def peak_start(
+    views: list[np.ndarray], dimensions: int, k: int, weights: Sequence[float] = (1,)
+) -> tuple[np.ndarray, DecisionGraph]:
     """Labels from spherical k-means, started at up to k density peaks."""
-    points = unit_rows(np.hstack([unit_rows(_leading(view, dimensions)) for view in views]))
+    parts = [unit_rows(_leading(view, dimensions)) * weight**0.5 for view, weight in zip(views, weights, strict=True)]
+    points = unit_rows(np.hstack(parts))
     graph = _density_peaks(points[: max(PEAK_ROWS, 8 * k)], k)
     centres, some = points[graph.chosen], points[: max(MEANS_ROWS, 20 * k)]
     for _ in range(MEANS_PASSES):

@@ -20,6 +20,7 @@ from local_core.methods.default.mixture import Sample
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.search import search
 from local_core.methods.default.terms import term_shares
+from local_core.methods.default.weighing import vector_weight
 
 
 def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
@@ -44,10 +45,11 @@ def find_subtopics(
     def divide(topic: int) -> tuple[np.ndarray, TopicOdds]:
         columns, inside = _on_own_terms(features[np.flatnonzero(labels == topic)])
         k = max(round(len(inside) / usual_size), 1)
-        sample = Sample(inside, k, folds=SUBTOPIC_FOLDS)
+        sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
         searched = first_rows(sample, SEARCH_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
         mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
         return columns, freeze_large(sample, mixture, least_size)
 
     with one_blas_thread():
+        weight = vector_weight(features)
         return side_by_side(divide, range(model.n_clusters), workers)

@@ -4,7 +4,7 @@ import numpy as np
 
 from local_core.arrays.rows import unit_rows
 from local_core.methods.default.axes import leading_axes
-from local_core.methods.default.constants import AXES, BREADTH, RIDGE, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS
+from local_core.methods.default.constants import AXES, BREADTH, RIDGE
 
 
 def directions(vectors: np.ndarray) -> np.ndarray:
@@ -20,7 +20,7 @@ def discriminant(means: np.ndarray, metric: np.ndarray) -> tuple[np.ndarray, np.
 class VectorView:
     """The documents' directions, centred and on their principal axes. A topic's sums are those of its points."""
 
-    def __init__(self, vectors: np.ndarray, folds: list[slice], is_alone: bool) -> None:
+    def __init__(self, vectors: np.ndarray, folds: list[slice], sharpness: float) -> None:
         points = directions(vectors)
         self.centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         points -= self.centre
@@ -28,7 +28,7 @@ class VectorView:
         self.points = points @ self.axes
         self.variances = np.square(self.points).mean(axis=0, dtype=np.float64)
         self.folds = [self.points[rows] for rows in folds]
-        self._sharpness = SHARPNESS_ALONE if is_alone else SHARPNESS_BESIDE_TERMS
+        self._sharpness = sharpness
 
     def tracker(self, memberships: list[np.ndarray]) -> "VectorTracker":
         return VectorTracker(self, memberships)

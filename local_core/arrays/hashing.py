@@ -21,14 +21,6 @@ def scramble(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def unscramble(values: np.ndarray) -> np.ndarray:
-    """The inverse of `scramble`."""
-    for shift, factor in ((31, 0x94D049BB133111EB), (27, 0xBF58476D1CE4E5B9), (30, 1)):
-        values = values ^ (values >> np.uint64(shift)) ^ (values >> np.uint64(2 * shift))
-        values *= np.uint64(pow(factor, -1, 2**64))
-    return values
-
-
 def hash_rows(matrix: sparse.csr_array, column_keys: np.ndarray) -> np.ndarray:
     """A hash of each row's (column key, value) pairs, whatever their order. An empty row gives 0."""
     pairs = scramble(column_keys.take(matrix.indices) + matrix.data.astype(np.float64).view(np.uint64))

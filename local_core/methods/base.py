@@ -15,7 +15,7 @@ from local_core.methods.parameters import COUNT, check_parameters, parameter
 from local_core.methods.peaks import DecisionGraph
 from local_core.model.repeats import Repeats
 from local_core.model.verdict import Classifier
-from local_core.text.settings import WORDS
+from local_core.text.settings import WORDS, TermSettings
 
 _Frozen = TypeVar("_Frozen", bound=Classifier, covariant=True)
 
@@ -39,6 +39,9 @@ class Corpus:
     was_read_twice: bool = False
     repeats: Repeats = field(default_factory=Repeats.none)
     """The much-repeated messages, which the sample leaves out."""
+    excerpts: list[str] = field(default_factory=list)
+    """Some of the texts in hash order, if the method asked for them."""
+    settings: TermSettings | None = None
 
 
 @dataclass
@@ -135,6 +138,10 @@ class Method:
 
     @property
     def ignores_boilerplate(self) -> bool:
+        return False
+
+    @property
+    def needs_excerpts(self) -> bool:
         return False
 
     def sample_limit(self) -> int | None:

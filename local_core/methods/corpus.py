@@ -1,6 +1,7 @@
 """Gather what a method is given: the vocabulary and the sample."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -66,9 +67,9 @@ def gather_corpus(
             break
     require_distinct(method.n_clusters or 1, n_usable)
     common = terms[held_by > limits.max_share * n_counted]
-    return Corpus(
-        engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences, repeats=apart.repeats
-    )
+    excerpts = [text for part in found.get("excerpts", []) for text in part.texts] if method.needs_excerpts else []
+    corpus = Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences)
+    return replace(corpus, repeats=apart.repeats, excerpts=excerpts, settings=settings)
 
 
 def _has_only(census: Partial, terms: np.ndarray) -> bool:

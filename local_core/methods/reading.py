@@ -31,7 +31,7 @@ def read_input(engine: Engine, method: Method, form: InputForm) -> Reading:
         # Encoding is too slow to be done twice, so it waits until the texts are final.
         first = _read(engine, method, replace(form, encoder=None), excerpts=True)
         with engine.progress.stage("boilerplate"):
-            samples = first.census.pop("excerpts", [])
+            samples = first.census.get("excerpts", [])
             findings = next(map(find_boilerplate, samples), None)
             chat_marks = _chat_marks([text for sample in samples for text in sample.texts])
         if findings is None:
@@ -49,5 +49,6 @@ def _chat_marks(texts: list[str]) -> list[Ignored]:
 
 
 def _read(engine: Engine, method: Method, form: InputForm, excerpts: bool = False) -> Reading:
-    data = engine.read(replace(method.block_maker(form), excerpts=excerpts), method.check_size)
+    maker = replace(method.block_maker(form), excerpts=excerpts or method.needs_excerpts)
+    data = engine.read(maker, method.check_size)
     return Reading(data, take_census(engine, data, method), form)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import scramble, unscramble
+from local_core.arrays.hashing import scramble
 from local_core.text.negation import MARK
 from local_core.text.scripts import is_han
 from local_core.text.settings import TermSettings
@@ -70,28 +70,6 @@ def function_pieces(settings: TermSettings) -> np.ndarray:
     """The keys of the function words of one or two characters."""
     words = "".join(word.ljust(2, "\0") for word in settings.function_words if len(word) <= 2 and is_han(word))
     return scramble(_units(words).view("<u4").astype(np.uint64))
-
-
-def _characters_of(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first and the second character of each term that is a piece, and 0 where there is none."""
-    codes = unscramble(terms)
-    codes = np.where(codes < 2 * _NEGATED, codes, 0).astype(np.int64)
-    return codes % _UNITS, codes // _UNITS % _UNITS
-
-
-def one_piece_per_word(counts: sparse.csr_array, terms: np.ndarray) -> sparse.csr_array:
-    """Only the first of each chain of overlapping pieces, and only the characters that are in no pair of their text.
-
-    The pieces of a word always come together, which would pass for a topic in any test of chance.
-    """
-    entries = counts.tocoo()
-    rows = entries.row.astype(np.int64) * _UNITS
-    firsts, seconds = (characters[entries.col] for characters in _characters_of(terms))
-    is_pair = seconds > 0
-    goes_on = np.isin(rows + firsts, (rows + seconds)[is_pair & (firsts != seconds)])
-    is_start = np.isin(rows + firsts, (rows + firsts)[is_pair])
-    kept = ~goes_on & (is_pair | ~is_start)
-    return sparse.csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])), counts.shape)
 
 
 class PieceCounter:

@@ -11,6 +11,7 @@ from local_core.arrays.rows import tf_idf
 from local_core.data.features import Features
 from local_core.errors import InputError
 from local_core.methods.default import fit
+from local_core.methods.default.chance import has_topics
 from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.rounds import tally, update
 
@@ -36,7 +37,7 @@ def blobs(labels, dimensions=30, noise=0.4):
 
 
 def fitted(features, k, workers=2):
-    return fit_sample(features, k, 2, lambda message: None, workers)
+    return fit_sample(features, k, 2, lambda message: None, workers, has_topics(features, [], None))
 
 
 def agreement(features, labels, k):

@@ -1,70 +1,107 @@
 """Tell documents with topics from noise, by comparing them with documents that are made at random."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import with_values
 from local_core.data.features import Features
 from local_core.methods.default.constants import (
+    CHANCE_CHARACTERS,
     CHANCE_DEVIATIONS,
     CHANCE_ROWS,
-    MOST_REPEATS,
+    PHRASES_ABOVE_CHANCE,
     SHUFFLES,
     SURVEYS,
+    SWAP_ROUNDS,
     TOGETHER_ABOVE_CHANCE,
     VECTORS_ABOVE_CHANCE,
 )
 from local_core.methods.default.mixture import Sample
 from local_core.methods.default.search import start
 from local_core.methods.default.starts import coordinates
-from local_core.text.pieces import one_piece_per_word
+from local_core.text.sequences import reader_for
+from local_core.text.settings import TermSettings
 
 
 @dataclass
-class Tokens:
-    """The words of some documents, one after another."""
+class _Words:
+    """The words of some documents, as numbers, one after another."""
 
     words: np.ndarray
     rows: np.ndarray
-    """The document that each stands in, ascending."""
+    """The document that each stands in."""
 
     @classmethod
-    def of(cls, counts: sparse.csr_array) -> "Tokens":
+    def of_texts(cls, texts: list[str], settings: TermSettings) -> "_Words":
+        """Real words, since the terms that are cut from one Han word would always come together."""
+        found = reader_for(settings).read([text[:CHANCE_CHARACTERS] for text in texts])
+        is_word = np.array([spelling.lstrip(" -") not in (".", "0") for spelling in found.spellings], bool)
+        is_word &= [not spelling.startswith("-") for spelling in found.spellings]
+        return cls(found.words[is_word].astype(np.int64), found.texts[is_word])
+
+    @classmethod
+    def of_counts(cls, counts: sparse.csr_array) -> "_Words":
         entries = counts.tocoo()
-        repeats = np.ceil(entries.data.clip(max=MOST_REPEATS)).astype(int)
-        return cls(np.repeat(entries.col, repeats), np.repeat(entries.row, repeats))
+        return cls(entries.col.astype(np.int64), entries.row.astype(np.int64))
 
-    def of_first(self, n_rows: int) -> "Tokens":
-        end = np.searchsorted(self.rows, n_rows)
-        return Tokens(self.words[:end], self.rows[:end])
-
-
-def _togetherness(tokens: Tokens) -> float:
-    """How often two documents that share a word share a second one. Rare words count for more."""
-    held = sparse.csr_array((np.ones(len(tokens.words)), (tokens.rows, tokens.words)))
-    held_by = np.bincount(held.indices)
-    weights = (held_by + 1.0) ** -0.8 * (held_by > 1)
-    shared = (with_values(held, weights.take(held.indices)) @ with_values(held, np.ones(held.nnz)).T).toarray()
-    np.fill_diagonal(shared, 0)
-    same_word_twice = np.square(weights) @ (held_by * (held_by - 1))
-    return float((np.square(shared).sum() - same_word_twice) / (shared.sum() ** 2 + 1e-9))
+    def shared(self) -> "_Words":
+        """Each document's words once, without those that no other document has."""
+        width = self.words.max(initial=0) + 1
+        rows, words = np.divmod(np.unique(self.rows * width + self.words), width)
+        is_shared = np.bincount(words)[words] > 1
+        return _Words(np.unique(words[is_shared], return_inverse=True)[1], rows[is_shared])
 
 
-def _beats_shuffling(measure: Callable[[Tokens], float], tokens: Tokens, factor: float) -> bool:
-    """Whether the measure is clearly higher than after the words are dealt out at random."""
+def _recurring_pairs(found: _Words) -> float:
+    """How many different pairs of neighbouring words occur in more than one document."""
+    width, n_rows = found.words.max() + 1, found.rows.max() + 1
+    places = (found.words[:-1] * width + found.words[1:]) * n_rows + found.rows[1:]
+    pairs = np.unique(places[found.rows[:-1] == found.rows[1:]]) // n_rows
+    return len(np.unique(pairs[1:][pairs[1:] == pairs[:-1]]))
+
+
+def _reordered(found: _Words) -> Iterator[_Words]:
+    """The documents, each with its own words in a random order."""
     random = np.random.default_rng(0)
-    by_chance = [measure(Tokens(random.permutation(tokens.words), tokens.rows)) for _ in range(SHUFFLES)]
+    while True:
+        yield _Words(found.words[np.argsort(found.rows + random.random(len(found.rows)))], found.rows)
+
+
+def _togetherness(found: _Words) -> float:
+    """How often two documents that share a word share a second one. Rare words count for more."""
+    held_by = np.bincount(found.words)
+    weights = (held_by + 1.0) ** -0.8
+    held = sparse.csr_array((np.sqrt(weights)[found.words], (found.rows, found.words)))
+    shared = (held @ held.T).toarray()
+    np.fill_diagonal(shared, 0)
+    return float(np.square(shared).sum() - np.square(weights) @ (held_by * (held_by - 1)))
+
+
+def _swapped(found: _Words) -> Iterator[_Words]:
+    """The documents after trading words at random, such that none gets a word twice."""
+    random, words, half = np.random.default_rng(0), found.words.copy(), len(found.words) // 2
+    starts = found.rows * (words.max() + 1)
+    while True:
+        for _ in range(SWAP_ROUNDS):
+            pairs = random.permutation(len(words))[: 2 * half].reshape(2, half)
+            wanted = starts[pairs] + words[pairs[::-1]]
+            _, kinds, counts = np.unique(np.append(wanted, starts + words), return_inverse=True, return_counts=True)
+            pairs = pairs[:, (counts[kinds[: 2 * half]] == 1).reshape(2, half).all(axis=0)]
+            words[pairs] = words[pairs[::-1]]
+        yield _Words(words, found.rows)
+
+
+def _beats_chance(
+    measure: Callable[[_Words], float], found: _Words, shuffles: Callable[[_Words], Iterator[_Words]], factor: float
+) -> bool:
+    if not len(found.words):
+        return False
+    by_chance = list(map(measure, islice(shuffles(found), 1, SHUFFLES + 1)))
     mean = np.mean(by_chance)
-    return bool(measure(tokens) > max(factor * mean, mean + CHANCE_DEVIATIONS * np.std(by_chance)) + 1e-12)
-
-
-def _words_have_topics(tokens: Tokens) -> bool:
-    # A few rows nearly always settle it.
-    parts = map(tokens.of_first, CHANCE_ROWS)
-    return any(_beats_shuffling(_togetherness, part, TOGETHER_ABOVE_CHANCE) for part in parts if len(part.words))
+    return bool(measure(found) > max(factor * mean, mean + CHANCE_DEVIATIONS * np.std(by_chance)) + 1e-9)
 
 
 def _information_rate(vectors: np.ndarray) -> float:
@@ -76,19 +113,29 @@ def _information_rate(vectors: np.ndarray) -> float:
     return max(cut.information / np.log(k) for k, cut in zip(ks, cuts, strict=True))
 
 
-def has_topics(documents: Sample, terms: np.ndarray | None) -> bool:
-    """Whether the terms occur together beyond chance, or the vectors are more clustered than one bell curve.
-
-    `terms` are the keys of the columns, if these come from text.
-    """
-    features = documents.features[: CHANCE_ROWS[-1]]
-    if (counts := features.counts) is not None:
-        words = counts if terms is None else one_piece_per_word(counts, terms)
-        if _words_have_topics(Tokens.of(words)):
-            return True
-    if (view := documents.vectors) is None:
-        return False
-    assert features.vectors is not None
-    noise = np.random.default_rng(0).standard_normal((len(features), len(view.variances))) * np.sqrt(view.variances)
+def _vectors_are_clustered(vectors: np.ndarray) -> bool:
+    """More so than vectors from one bell curve of the same shape."""
+    view = Sample(Features(None, vectors), 1).vectors
+    assert view is not None
+    noise = np.random.default_rng(0).standard_normal(view.points.shape) * np.sqrt(view.variances)
     by_chance = _information_rate(view.centre + noise @ view.axes.T)
-    return bool(_information_rate(features.vectors) > VECTORS_ABOVE_CHANCE * by_chance + 0.005)
+    return bool(_information_rate(vectors) > VECTORS_ABOVE_CHANCE * by_chance + 0.005)
+
+
+def has_topics(features: Features, texts: list[str], settings: TermSettings | None) -> bool:
+    """Whether phrases recur, words occur together, or vectors are clustered, beyond chance.
+
+    The words are taken from `texts`, a sample in hash order, or from the counts if there are none.
+    """
+    for n_rows in CHANCE_ROWS:
+        if texts and settings is not None:
+            found = _Words.of_texts(texts[:n_rows], settings)
+            if _beats_chance(_recurring_pairs, found, _reordered, PHRASES_ABOVE_CHANCE):
+                return True
+        elif features.counts is not None:
+            found = _Words.of_counts(features.counts[:n_rows])
+        else:
+            break
+        if _beats_chance(_togetherness, found.shared(), _swapped, TOGETHER_ABOVE_CHANCE):
+            return True
+    return features.vectors is not None and _vectors_are_clustered(features.vectors[: CHANCE_ROWS[-1]])

@@ -82,7 +82,10 @@ class _Curve:
 
 
 def choose_k(documents: Sample, has_topics: bool) -> tuple[list[Cut], TopicChoice]:
-    """The starts' cuts into the best number of groups, which is 1 if there are no topics, and the evidence."""
+    """The starts' cuts into the best number of groups, which is 1 if there are no topics, and the evidence.
+
+    All numbers are runners-up for now, since crumbs may yet be given up.
+    """
     n, starts = len(documents.features), _survey(documents, SURVEYS)
     curve = _Curve(starts)
     if has_topics and n > 3 * SURVEYS[0][1] and curve.goes_on:
@@ -93,7 +96,6 @@ def choose_k(documents: Sample, has_topics: bool) -> tuple[list[Cut], TopicChoic
     best = np.abs(np.log(ks) - np.average(np.log(ks), weights=say)).argmin()
     rivals = scores[(ks >= 1.5 * ks[best]) | (1.5 * ks <= ks[best])]
     clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / CLEAR_LEAD, 0, 1)) if has_topics else 0.0
-    k = ks[best] if has_topics else 1
-    runners_up = [other for other in ks[np.argsort(-scores, kind="stable")].tolist() if other != k][:3]
+    runners_up = ks[np.argsort(-scores, kind="stable")].tolist()
     choice = TopicChoice(ks.tolist(), scores.tolist(), runners_up, clarity, has_topics)
     return curve.cuts[best] if has_topics else search(documents, 1), choice

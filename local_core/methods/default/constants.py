@@ -66,6 +66,8 @@ SLIGHT_INFORMATION = 0.03
 """Terms that give much less than these nats are no judge of the vectors."""
 WEIGHT_POWER = 3
 LEAST_WEIGHT = 0.1
+VECTORS_AS_JUDGE = 0.2
+"""Vectors judge a partition less well than terms do, and favour too few topics."""
 
 # The search for k topics
 
@@ -126,11 +128,12 @@ CLEAR_LEAD = 0.05
 
 CHANCE_ROWS = (150, 1000)
 """The test is made on so many rows, and on more if they show nothing."""
-SHUFFLES = 20
+SHUFFLES = 16
 CHANCE_DEVIATIONS = 4
-MOST_REPEATS = 50
-"""A larger count in a user's matrix stands for this many words."""
-TOGETHER_ABOVE_CHANCE = 1.1
+CHANCE_CHARACTERS = 400
+SWAP_ROUNDS = 3
+PHRASES_ABOVE_CHANCE = 1.35
+TOGETHER_ABOVE_CHANCE = 1.15
 VECTORS_ABOVE_CHANCE = 1.15
 
 # Subtopics

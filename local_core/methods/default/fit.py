@@ -7,7 +7,6 @@ import numpy as np
 from local_core.data.features import Features
 from local_core.engine.parallel import one_blas_thread
 from local_core.methods.base import Fit
-from local_core.methods.default.chance import has_topics
 from local_core.methods.default.choice import choose_k
 from local_core.methods.default.constants import (
     COARSE_SWEEPS,
@@ -52,11 +51,11 @@ def fit_sample(
     least_size: float,
     progress: Callable[[str], None],
     workers: int,
-    terms: np.ndarray | None = None,
+    has_topics: bool = True,
 ) -> Fit[TopicOdds]:
     """Fit distinct, non-empty rows in content-hash order.
 
-    Without `n_clusters`, choose it, and make no topic of fewer than `least_size` rows.
+    Without `n_clusters`, choose it, and make no topic of fewer than `least_size` rows. It is 1 unless `has_topics`.
     """
     k, choice = n_clusters or 1, None
     require_distinct(k, len(features))
@@ -65,14 +64,15 @@ def fit_sample(
         searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")
-            cuts, choice = choose_k(searched, has_topics(searched, terms))
+            cuts, choice = choose_k(searched, has_topics)
         else:
             progress("Searching for topics")
             cuts = search(searched, k)
         progress("Refining the topics")
         mixture = finish(sample, searched, cuts)
-        if n_clusters is None:
+        if choice is not None:
             model = freeze_large(sample, mixture, max(least_size, CRUMB * len(features) / len(mixture.shares)))
+            choice.runners_up = [other for other in choice.runners_up if other != model.n_clusters][:3]
         else:
             model = freeze(sample, mixture, k)
     peaks = max(cuts, key=lambda cut: cut.merit).peaks

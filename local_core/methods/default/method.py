@@ -7,10 +7,12 @@ from scipy import sparse
 
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.engine.parallel import one_blas_thread
 from local_core.engine.stage import Partial
 from local_core.engine.sums import Sums, as_matrices, by_cluster
 from local_core.errors import InputError
 from local_core.methods.base import Corpus, Fit, Method
+from local_core.methods.default.chance import has_topics
 from local_core.methods.default.constants import LARGE_SAMPLE, LEAST_SIZES, MAX_TERMS, MIN_DOCUMENTS
 from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.odds import TopicOdds
@@ -57,6 +59,10 @@ class Default(Method):
     def ignores_boilerplate(self) -> bool:
         return not self.keep_boilerplate
 
+    @property
+    def needs_excerpts(self) -> bool:
+        return self.n_clusters is None
+
     def validate(self) -> None:
         super().validate()
         if self.sample_size < (self.n_clusters or 1):
@@ -69,13 +75,10 @@ class Default(Method):
         engine = corpus.engine
         least_size = self._least_size(corpus)
         with engine.progress.stage("sample"):
+            with one_blas_thread():
+                divides = self.n_clusters is not None or has_topics(corpus.sample, corpus.excerpts, corpus.settings)
             fit = fit_sample(
-                corpus.sample,
-                self.n_clusters,
-                least_size,
-                engine.progress.report,
-                engine.workers,
-                corpus.vocabulary.terms,
+                corpus.sample, self.n_clusters, least_size, engine.progress.report, engine.workers, divides
             )
         model = fit.classifier
         rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
@@ -86,12 +89,9 @@ class Default(Method):
             model = update(model, as_matrices(totals, model.n_clusters), corpus.sample)
         fit = replace(fit, classifier=model, n_iter=fit.n_iter + rounds)
         if self.subtopics or self.n_clusters is None:
-            # Random words get no subtopics either.
-            is_noise = fit.choice is not None and not fit.choice.has_topics
+            least_size = least_size if divides else len(corpus.sample)
             with engine.progress.stage("subtopics"):
-                fit.subtopics = find_subtopics(
-                    corpus.sample, model, len(corpus.sample) if is_noise else least_size, engine.workers
-                )
+                fit.subtopics = find_subtopics(corpus.sample, model, least_size, engine.workers)
         return fit
 
     def _least_size(self, corpus: Corpus) -> float:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from local_core.data.features import Features
-from local_core.methods.default.constants import FOLDS, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS
+from local_core.methods.default.constants import FOLDS, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS, VECTORS_AS_JUDGE
 from local_core.methods.default.terms import TermView
 from local_core.methods.default.vectors import VectorView
 
@@ -99,4 +99,5 @@ class Sample:
         for view, sums in zip(self.views, mixture.sums, strict=True):
             gains = view.gains(sums @ join, mixture.shares @ join)
             by_view.append([max(view.information(gains[groups]), 1e-9) for groups in groups_of])
-        return np.exp(np.average(np.log(by_view), axis=0, weights=self.weights))
+        say = [1, VECTORS_AS_JUDGE * self.weight][: len(by_view)]
+        return np.exp(np.average(np.log(by_view), axis=0, weights=say))

@@ -14,6 +14,8 @@ from local_core.methods.default import fit
 from local_core.methods.default.chance import has_topics
 from local_core.methods.default.fit import fit_sample
 from local_core.methods.default.rounds import tally, update
+from local_core.methods.default.subtopics import find_subtopics
+from local_core.methods.default.weighing import vector_weight
 
 TERMS = 2000
 
@@ -75,6 +77,27 @@ def test_vectors_tell_apart_what_terms_cannot_and_stand_in_for_missing_terms():
     assert adjusted_rand_score((2 * halves + other_halves)[4:], labels[4:]) > 0.95
     for row in range(4):
         assert set(other_halves[labels == labels[row]]) == {other_halves[row]}
+
+
+def test_vectors_count_as_far_as_they_know_the_topics():
+    counts, labels = planted([100] * 6, length=8)
+    knowing, foreign = blobs(labels, noise=1.5), blobs(np.arange(600) % 7, noise=1.5)
+    assert vector_weight(Features(counts, knowing)) > 0.7
+    assert vector_weight(Features(counts, foreign)) < 0.2
+    assert agreement(Features(counts, foreign), labels, 6) > agreement(Features(counts), labels, 6) - 0.03
+
+
+def test_a_small_incident_is_a_subtopic_of_its_own():
+    counts, labels = planted([400, 400], length=30)
+    is_incident = (labels == 0) & (np.arange(800) % 16 == 0)
+    counts = sparse.hstack([counts, sparse.csr_array(np.outer(is_incident, [2, 1, 2, 1]))], format="csr")
+    model = fitted(Features(counts), 2).classifier
+    topics = model.classify(Features(counts)).labels
+    columns, divider = find_subtopics(Features(counts), model, 10, 1)[topics[is_incident][0]]
+    inside = np.flatnonzero(topics == topics[is_incident][0])
+    parts = divider.classify(Features(counts[inside][:, columns])).labels
+    assert np.bincount(parts).min() >= 10
+    assert np.array_equal(parts == parts[is_incident[inside]][0], is_incident[inside])
 
 
 def test_a_search_on_some_rows_is_finished_on_all(monkeypatch):

@@ -1,10 +1,20 @@
 """Choosing the number of topics, and the topic tree."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.cluster.hierarchy import is_valid_linkage
+from scipy.spatial.distance import pdist
+from sklearn.metrics import adjusted_rand_score
 
 from local_core.data.features import Features
-from local_core.model.tree import cut_tree, likeness_order
+from local_core.methods.default.chance import has_topics
+from local_core.methods.default.fit import fit_sample
+from local_core.model.table import TopicTable
+from local_core.model.tree import cut_tree, likeness_order, topic_tree
+from local_core.text.settings import MEANING, TermSettings
 from tests.local_core.test_topics import blobs, fitted, planted
 
 
@@ -43,6 +53,47 @@ def test_no_topics_is_reported(features):
     assert not verdict.labels.any() and not verdict.unfamiliar.any()
 
 
+def test_two_broad_halves_do_not_hide_the_topics_inside_them():
+    counts, labels = planted([60] * 12, length=10)
+    random = np.random.default_rng(0)
+    halves = random.poisson(0.8, (len(labels), 20)) * (np.arange(20) // 10 == labels[:, None] % 2)
+    features = Features(sparse.hstack([counts, sparse.csr_array(halves)], format="csr"))
+    assert adjusted_rand_score(labels, fitted(features, None).classifier.classify(features).labels) > 0.9
+
+
+def test_no_chosen_topic_is_smaller_than_asked():
+    features = Features(planted([200, 150, 100, 100, 30, 30])[0])
+    for least_size, n_topics in ((2, 6), (50, 4), (700, 1)):
+        found = fit_sample(features, None, least_size, lambda message: None, 1)
+        sizes = np.bincount(found.classifier.classify(features).labels)
+        assert len(sizes) == n_topics and sizes.min() >= min(least_size, len(features))
+        assert n_topics not in found.choice.runners_up
+
+
+def test_dropping_a_few_documents_keeps_weak_topics():
+    features = Features(planted([100] * 8, length=8, on_topic=0.3)[0])
+    fewer = features[np.flatnonzero(np.arange(len(features)) % 100)]
+    first, second = (fitted(rows, None).classifier.classify(features).labels for rows in (features, fewer))
+    assert adjusted_rand_score(first, second) > 0.9
+
+
+def test_words_that_a_document_repeats_do_not_hide_topics():
+    counts, _ = planted([100] * 3, length=60, on_topic=0.15)
+    counts.data *= np.random.default_rng(0).choice([1, 40], counts.nnz, p=[0.95, 0.05]).astype(np.int32)
+    assert has_topics(Features(counts), [], None)
+
+
+def test_recurring_phrases_tell_a_small_survey_from_its_words_in_random_order():
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("bcdfgklmnp"), (200, 6))]
+    phrases = [" ".join(pair) for pair in random.choice(words, (40, 2))]
+    texts = [" ".join([*random.choice(words, 12), random.choice(phrases)]) for _ in range(100)]
+    dealt = random.permutation(" ".join(texts).split()).reshape(100, -1)
+    features, settings = Features(planted([100], on_topic=0)[0]), replace(TermSettings.create(), scheme=MEANING)
+    assert has_topics(features, texts, settings)
+    assert not has_topics(features, [" ".join(row) for row in dealt], settings)
+
+
 def test_nothing_is_chosen_when_k_is_given():
     assert fitted(Features(planted([10, 10])[0]), 2).choice is None
 
@@ -52,3 +103,20 @@ def test_evenness_decides_between_two_large_relatives_and_a_small_stranger():
     likeness = correlations * np.outer(shares, shares)
     assert cut_tree(likeness_order(likeness, shares, 0), 2).tolist() == [0, 0, 1]
     assert cut_tree(likeness_order(likeness, shares, 0.6), 2).tolist() == [0, 1, 0]
+
+
+def test_the_tree_joins_large_relatives_before_small_strangers():
+    common, sizes = np.ones((4, 1)), np.array([[500], [3], [400], [2]])
+    own = np.array([[3, 1, 0, 0], [0, 0, 1, 0], [1, 3, 0, 0], [0, 0, 0, 1]])
+    table = TopicTable.without_documents([""] * 4, ["found"] * 4)
+    joins = topic_tree(replace(table, sums=sparse.csr_array(np.hstack([own, common]) * sizes)))
+    assert is_valid_linkage(np.c_[joins, np.full(3, 2)])
+    assert cut_tree(joins, 3).tolist() == [0, 1, 0, 2]
+
+
+def test_each_join_is_of_the_most_alike_pair_left():
+    points = np.random.default_rng(0).normal(size=(30, 5))
+    branches = dict(enumerate(points))
+    for node, (left, right, cost) in enumerate(likeness_order(points @ points.T, np.ones(30), 0), 30):
+        assert cost == pytest.approx(pdist(list(branches.values()), "cosine").min())
+        branches[node] = branches.pop(left) + branches.pop(right)

@@ -40,6 +40,7 @@ def test_subtopics_are_found_inside_the_topics_and_numbered_by_size():
     assert assert_nested(model, [*TEXTS, ""]) == 1
     assert model.subtopic_labels_.tolist() == model.assign([*TEXTS, ""])["subtopic"].tolist()
     assert homogeneity_score(FINE, model.subtopic_labels_[:-1]) > 0.95
+    assert adjusted_rand_score(FINE, model.subtopic_labels_[:-1]) > 0.85
     order = [(row["cluster"], -row["size"]) for row in model.subtopics_]
     assert order == sorted(order)
     assert model.labels_.tolist() == PeakMeans(4).fit([*TEXTS, ""]).labels_.tolist()

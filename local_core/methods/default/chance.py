@@ -12,11 +12,12 @@ from local_core.methods.default.constants import (
     CHANCE_CHARACTERS,
     CHANCE_DEVIATIONS,
     CHANCE_ROWS,
+    COUNTS_ABOVE_CHANCE,
     PHRASES_ABOVE_CHANCE,
     SHUFFLES,
     SURVEYS,
     SWAP_ROUNDS,
-    TOGETHER_ABOVE_CHANCE,
+    TEXTS_ABOVE_CHANCE,
     VECTORS_ABOVE_CHANCE,
 )
 from local_core.methods.default.mixture import Sample
@@ -129,13 +130,13 @@ def has_topics(features: Features, texts: list[str], settings: TermSettings | No
     """
     for n_rows in CHANCE_ROWS:
         if texts and settings is not None:
-            found = _Words.of_texts(texts[:n_rows], settings)
+            found, factor = _Words.of_texts(texts[:n_rows], settings), TEXTS_ABOVE_CHANCE
             if _beats_chance(_recurring_pairs, found, _reordered, PHRASES_ABOVE_CHANCE):
                 return True
         elif features.counts is not None:
-            found = _Words.of_counts(features.counts[:n_rows])
+            found, factor = _Words.of_counts(features.counts[:n_rows]), COUNTS_ABOVE_CHANCE
         else:
             break
-        if _beats_chance(_togetherness, found.shared(), _swapped, TOGETHER_ABOVE_CHANCE):
+        if _beats_chance(_togetherness, found.shared(), _swapped, factor):
             return True
     return features.vectors is not None and _vectors_are_clustered(features.vectors[: CHANCE_ROWS[-1]])

@@ -10,6 +10,7 @@ from local_core.methods.default.constants import (
     AGREEMENT,
     AGREEMENT_ROWS,
     CHANCE_AGREEMENT,
+    CHORD,
     CLEAR_LEAD,
     FEW_COST,
     GRID,
@@ -31,7 +32,7 @@ def _survey(documents: Sample, scales: tuple[tuple[int, int], ...]) -> list[dict
     points = coordinates(documents, max(dimensions for dimensions, _ in scales))
 
     def cuts_of(scale: tuple[int, int]) -> dict[int, Cut]:
-        count = min(scale[1], max(n // 3, min(n // 2, 6), 1))
+        count = min(scale[1], max(n // 2, 1))
         ks = [k for k in GRID if count / 10 <= k <= max(0.75 * count, 2)]
         return dict(zip(ks, start(documents, points, min(scale[0], n), count, ks), strict=True))
 
@@ -74,7 +75,7 @@ class _Curve:
         """The height of the curve above its chord, as a share of the greatest information, and the other evidence."""
         ks, (fewest, most) = self.ks, USABLE_NUMBERS
         shares = self.information / self.information.max()
-        chord = min(self.rates[-1], 0.97 * self.rates.max()) * np.log(ks) / self.information.max()
+        chord = min(CHORD * self.rates[-1], 0.97 * self.rates.max()) * np.log(ks) / self.information.max()
         costs = TOPIC_COST * ks / n + MANY_COST * (ks > most)
         costs += FEW_COST * np.log(fewest / ks).clip(min=0) ** 2 * (1 - shares)
         agreement = np.convolve(np.pad(self.agreement, 1, "edge"), [0.25, 0.5, 0.25], "valid")

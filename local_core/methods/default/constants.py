@@ -36,6 +36,7 @@ SHARPNESS = 5.0
 LENGTH_POWER = 0.25
 """Sharpness grows with this power of the mean number of terms: the mean lift of a long document is surer."""
 LEAST_TRUST = 0.15
+"""Sharpness is divided by the share of the lifts that the prior leaves, but by no less than this."""
 BACKGROUND = 0.2
 """The share of background words in a topic, against 1 for its own."""
 PRIOR_OCCURRENCES = 3.0
@@ -80,9 +81,10 @@ EVENNESS = (0, 0.1, 0.3, 0.6)
 """Each gives one tree of the fine topics: 0 suits a few huge topics beside tiny ones, and 0.6 equal sizes."""
 MOVES = 10
 MOVE_ROUNDS = 4
+"""Up to this many fine topics change their group, each the best of `MOVES` that are tried."""
 VOTES = 2
-VOTE_STEEPNESS = 30
-"""A start's vote is weighted by e to the power of this times its merit."""
+VOTE_STEEPNESS = 250
+"""With k given, a start's vote is weighted by e to the power of this times its merit."""
 FINE_SWEEPS = 3
 COARSE_SWEEPS = 3
 ENTROPY_POWER = 0.72
@@ -109,7 +111,9 @@ SURVEYS = ((60, 150), (45, 75), (20, 60), (30, 50), (12, 40), (20, 30), (10, 20)
 WIDE_SURVEYS = ((MOST_DIMENSIONS, 600), (MOST_DIMENSIONS, 400))
 CHANCE_AGREEMENT = 0.5
 GRID = [*range(2, 15), 16, 18, 20, 22, 25, *np.geomspace(28, 400, 24).round().astype(int).tolist()]
-TOPIC_COST = 0.5
+CHORD = 1.04
+"""The curve is measured from its chord, made this much steeper."""
+TOPIC_COST = 0.2
 """Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
 AGREEMENT = 0.2
 """Full agreement among the starts is worth this share of the greatest information."""
@@ -120,7 +124,7 @@ FEW_COST = 0.45
 MANY_COST = 0.06
 CRUMB = 0.1
 """A topic is given up if it has less than this share of the mean size."""
-TIE = 0.007
+TIE = 0.01
 """A number whose score is this much lower has 1/e of the say."""
 CLEAR_LEAD = 0.05
 
@@ -132,16 +136,20 @@ SHUFFLES = 16
 CHANCE_DEVIATIONS = 4
 CHANCE_CHARACTERS = 400
 SWAP_ROUNDS = 3
-PHRASES_ABOVE_CHANCE = 1.35
-TOGETHER_ABOVE_CHANCE = 1.15
+PHRASES_ABOVE_CHANCE = 1.2
+TEXTS_ABOVE_CHANCE = 1.3
+"""Even random words of a text come together a little, as the parts of a compound do."""
+COUNTS_ABOVE_CHANCE = 1.03
 VECTORS_ABOVE_CHANCE = 1.15
 
 # Subtopics
 
 SUBTOPICS_PER_ROOT = 1.5
 """There are about this many subtopics, times the square root of the number of documents."""
-SMALL_SUBTOPIC = 8
+SMALL_SUBTOPIC = 6
 """But their mean size is at least this."""
+LOOK_ALIKE = 0.3
+"""Subtopics of one topic are joined if their correlation is higher."""
 SUBTOPIC_TERMS = 4000
 SUBTOPIC_STARTS = 3
 SUBTOPIC_FOLDS = 8

@@ -15,6 +15,7 @@ from local_core.methods.default.constants import (
     FINE_SWEEPS,
     ROWS_PER_TOPIC,
     SEARCH_ENTRIES,
+    VOTE_STEEPNESS,
 )
 from local_core.methods.default.freezing import build_model, freeze, freeze_large, log_odds_of
 from local_core.methods.default.mixture import Mixture, Sample, softmax
@@ -33,9 +34,9 @@ def first_rows(sample: Sample, entries: float, least: int) -> Sample:
     return Sample(features[:wanted], 1, sample.workers, weight=sample.weight) if wanted < 0.8 * n else sample
 
 
-def finish(sample: Sample, searched: Sample, cuts: list[Cut]) -> Mixture:
+def finish(sample: Sample, searched: Sample, cuts: list[Cut], steepness: float = 0) -> Mixture:
     """Refine, on the whole sample, the topics that the cuts of its first rows agree on."""
-    memberships = consensus(searched, cuts)
+    memberships = consensus(searched, cuts, steepness)
     if searched is not sample:
         mixture = searched.refine(memberships, sweeps=0)
         model = build_model(searched, mixture.sums, mixture.shares, len(memberships))
@@ -69,7 +70,7 @@ def fit_sample(
             progress("Searching for topics")
             cuts = search(searched, k)
         progress("Refining the topics")
-        mixture = finish(sample, searched, cuts)
+        mixture = finish(sample, searched, cuts, VOTE_STEEPNESS if n_clusters else 0)
         if choice is not None:
             model = freeze_large(sample, mixture, max(least_size, CRUMB * len(features) / len(mixture.shares)))
             choice.runners_up = [other for other in choice.runners_up if other != model.n_clusters][:3]

@@ -15,7 +15,6 @@ from local_core.methods.default.constants import (
     MOVE_ROUNDS,
     MOVES,
     STARTS,
-    VOTE_STEEPNESS,
     VOTES,
     WORK,
 )
@@ -110,8 +109,11 @@ def _regroup(documents: Sample, cut: Cut) -> Cut:
     return cut
 
 
-def consensus(documents: Sample, cuts: list[Cut]) -> np.ndarray:
-    """The memberships of the best start's topics, after all starts have voted on each document."""
+def consensus(documents: Sample, cuts: list[Cut], steepness: float) -> np.ndarray:
+    """The memberships of the best start's topics, after all starts have voted on each document.
+
+    Equal votes, at a `steepness` of 0, are the steadiest. A high one lets a start of clearly higher merit prevail.
+    """
 
     def refined(cut: Cut) -> tuple[float, np.ndarray]:
         mixture = documents.refine(cut.fine.memberships @ one_hot(_regroup(documents, cut).groups), COARSE_SWEEPS)
@@ -119,7 +121,7 @@ def consensus(documents: Sample, cuts: list[Cut]) -> np.ndarray:
         return _merit(information, mixture.shares), mixture.memberships
 
     merits, memberships = zip(*side_by_side(refined, cuts, documents.workers), strict=True)
-    weights = np.exp(VOTE_STEEPNESS * (np.array(merits) - max(merits))).astype(np.float32)
+    weights = np.exp(steepness * (np.array(merits) - max(merits))).astype(np.float32)
     pooled = np.hstack([weight * part for weight, part in zip(weights, memberships, strict=True)])
     agreed = memberships[int(np.argmax(merits))]
     for _ in range(VOTES):

@@ -5,6 +5,7 @@ import numpy as np
 from local_core.data.features import Features
 from local_core.engine.parallel import one_blas_thread, side_by_side
 from local_core.methods.default.constants import (
+    LOOK_ALIKE,
     MIN_DOCUMENTS,
     SEARCH_ENTRIES,
     SMALL_SUBTOPIC,
@@ -16,11 +17,12 @@ from local_core.methods.default.constants import (
 )
 from local_core.methods.default.fit import finish, first_rows
 from local_core.methods.default.freezing import freeze_large
-from local_core.methods.default.mixture import Sample
+from local_core.methods.default.mixture import Mixture, Sample, one_hot
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.search import search
 from local_core.methods.default.terms import term_shares
 from local_core.methods.default.weighing import vector_weight
+from local_core.model.tree import cut_tree, likeness_order
 
 
 def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
@@ -31,6 +33,15 @@ def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
     commonest = np.argsort(-held_by, kind="stable")[:SUBTOPIC_TERMS]
     columns = np.sort(commonest[: max(np.count_nonzero(held_by >= MIN_DOCUMENTS), 1)])
     return columns, Features(features.counts[:, columns], features.vectors)
+
+
+def _without_look_alikes(sample: Sample, mixture: Mixture) -> Mixture:
+    """Join the parts of an intent that was divided only because it is larger than most."""
+    joins = likeness_order(sample.likeness(mixture), mixture.shares, 0)
+    n_joins = np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - LOOK_ALIKE)
+    if not n_joins:
+        return mixture
+    return sample.refine(mixture.memberships @ one_hot(cut_tree(joins, len(mixture.shares) - n_joins)), sweeps=1)
 
 
 def find_subtopics(
@@ -48,7 +59,7 @@ def find_subtopics(
         sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
         searched = first_rows(sample, SEARCH_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
         mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
-        return columns, freeze_large(sample, mixture, least_size)
+        return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
 
     with one_blas_thread():
         weight = vector_weight(features)

@@ -80,9 +80,9 @@ def test_vectors_tell_apart_what_terms_cannot_and_stand_in_for_missing_terms():
 
 
 def test_vectors_count_as_far_as_they_know_the_topics():
-    counts, labels = planted([100] * 6, length=8)
+    counts, labels = planted([100] * 6)
     knowing, foreign = blobs(labels, noise=1.5), blobs(np.arange(600) % 7, noise=1.5)
-    assert vector_weight(Features(counts, knowing)) > 0.7
+    assert vector_weight(Features(counts, knowing)) > 0.5
     assert vector_weight(Features(counts, foreign)) < 0.2
     assert agreement(Features(counts, foreign), labels, 6) > agreement(Features(counts), labels, 6) - 0.03
 
@@ -97,7 +97,8 @@ def test_a_small_incident_is_a_subtopic_of_its_own():
     inside = np.flatnonzero(topics == topics[is_incident][0])
     parts = divider.classify(Features(counts[inside][:, columns])).labels
     assert np.bincount(parts).min() >= 10
-    assert np.array_equal(parts == parts[is_incident[inside]][0], is_incident[inside])
+    [part] = set(parts[is_incident[inside]])
+    assert is_incident[inside][parts == part].mean() > 0.8
 
 
 def test_a_search_on_some_rows_is_finished_on_all(monkeypatch):

@@ -62,7 +62,9 @@ SHARPNESS_BESIDE_TERMS = 0.8
 # The weight of vectors beside terms
 
 WEIGHING_ROWS = 3000
-WEIGHING_TOPICS = 20
+WEIGHING_TOPICS = (7, 20)
+WEIGHING_SIZE = 30
+"""The numbers of clusters that are tried, and their least mean size."""
 SLIGHT_INFORMATION = 0.03
 """Terms that give much less than these nats are no judge of the vectors."""
 WEIGHT_POWER = 3
@@ -151,7 +153,8 @@ SMALL_SUBTOPIC = 6
 LOOK_ALIKE = 0.3
 """Subtopics of one topic are joined if their correlation is higher."""
 SUBTOPIC_TERMS = 4000
-SUBTOPIC_STARTS = 3
+SUBTOPIC_STARTS = 2
 SUBTOPIC_FOLDS = 8
+SUBTOPIC_ENTRIES = 600_000
 SUBTOPIC_ROWS = 30
-"""The search reads at least this many rows for each subtopic."""
+"""The searches read about this many entries of the counts in all, but at least this many rows for each subtopic."""

@@ -7,8 +7,8 @@ from local_core.engine.parallel import one_blas_thread, side_by_side
 from local_core.methods.default.constants import (
     LOOK_ALIKE,
     MIN_DOCUMENTS,
-    SEARCH_ENTRIES,
     SMALL_SUBTOPIC,
+    SUBTOPIC_ENTRIES,
     SUBTOPIC_FOLDS,
     SUBTOPIC_ROWS,
     SUBTOPIC_STARTS,
@@ -57,7 +57,7 @@ def find_subtopics(
         columns, inside = _on_own_terms(features[np.flatnonzero(labels == topic)])
         k = max(round(len(inside) / usual_size), 1)
         sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
-        searched = first_rows(sample, SEARCH_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
+        searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
         mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
         return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
 

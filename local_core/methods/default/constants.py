@@ -153,7 +153,7 @@ SMALL_SUBTOPIC = 6
 LOOK_ALIKE = 0.3
 """Subtopics of one topic are joined if their correlation is higher."""
 SUBTOPIC_TERMS = 4000
-SUBTOPIC_STARTS = 2
+SUBTOPIC_STARTS = 3
 SUBTOPIC_FOLDS = 8
 SUBTOPIC_ENTRIES = 600_000
 SUBTOPIC_ROWS = 30

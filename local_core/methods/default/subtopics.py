@@ -38,7 +38,7 @@ def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
 def _without_look_alikes(sample: Sample, mixture: Mixture) -> Mixture:
     """Join the parts of an intent that was divided only because it is larger than most."""
     joins = likeness_order(sample.likeness(mixture), mixture.shares, 0)
-    n_joins = np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - LOOK_ALIKE)
+    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - LOOK_ALIKE))
     if not n_joins:
         return mixture
     return sample.refine(mixture.memberships @ one_hot(cut_tree(joins, len(mixture.shares) - n_joins)), sweeps=1)

@@ -1,7 +1,6 @@
-"""python -m benchmarks.quality CORPUS_FOLDER [--encoders]
+"""python -m benchmarks.quality CORPUS_FOLDER
 
-ARI on every labelled corpus (*.jsonl.gz, with `label` and `text`), beside the peers on the same terms.
-With --encoders: the short corpora, with sentence embeddings.
+ARI on every labelled corpus (*.jsonl.gz, with `label` and `text`), beside the peers.
 """
 
 import argparse
@@ -22,14 +21,8 @@ from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
 from local_core.text.settings import TermSettings
 from peakmeans import PeakMeans, PeakMeansWarning
-from peakmeans.io.encoder import Encoder, choose_encoder
 
 _PEER_TERMS = 10_000
-_SHORT = 300
-_ENCODERS = {
-    False: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    True: "sentence-transformers/all-MiniLM-L6-v2",
-}
 
 
 def peer_counts(texts: list[str]) -> sparse.csr_matrix:
@@ -57,30 +50,19 @@ def with_peers(texts: list[str], truth: list[str]) -> list[object]:
     return [*scores, k, chosen.n_clusters_, slowdown]
 
 
-def with_encoder(texts: list[str], truth: list[str]) -> list[object]:
-    k, is_english = len(set(truth)), sum(map(str.isascii, texts)) > len(texts) / 2
-    vectors = Encoder(choose_encoder(_ENCODERS[is_english]))(texts)
-    peer = KMeans(k, n_init=10, random_state=0).fit(normalize(vectors))
-    models = peer, PeakMeans(k).fit(texts), PeakMeans(k).fit(texts, vectors=vectors)
-    return [adjusted_rand_score(truth, model.labels_) for model in models]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--encoders", action="store_true")
     args = parser.parse_args()
     warnings.simplefilter("ignore", PeakMeansWarning)
     rows = []
     for path in sorted(args.folder.glob("*.jsonl.gz")):
         name = path.name.removesuffix(".jsonl.gz")
         texts, truth = ([record[key] for record in read_corpus(args.folder, name)] for key in ("text", "label"))
-        if not args.encoders or np.mean(list(map(len, texts))) < _SHORT:
-            rows.append([name, *(with_encoder if args.encoders else with_peers)(texts, truth)])
+        rows.append([name, *with_peers(texts, truth)])
     columns = list(zip(*rows, strict=True))[1:]
     rows.append(["mean", *(float(np.mean(column)) if isinstance(column[0], float) else "" for column in columns)])
     header = ["LSA k-means", "sIB", "peakmeans", "without -k", "true k", "chosen k", "time without / with -k"]
-    header = ["k-means on embeddings", "peakmeans", "peakmeans with embeddings"] if args.encoders else header
     print_table("ARI", ["corpus", *header], rows)
 
 

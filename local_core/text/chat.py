@@ -16,14 +16,16 @@ _BRACKETED = re.compile(rf"\[([{HAN}]{{1,5}}|[A-Za-z]{{2,12}}|666)\](?:\[\1\])*"
 
 
 @functools.cache
-def _emoticons() -> frozenset[str]:
+def _emoticons(in_chinese: bool) -> frozenset[str]:
     names = resources.files(__package__).joinpath("emoticons.txt").read_text("utf-8")
-    return frozenset(f"{names} {traditional(names)}".split())
+    return frozenset((f"{names} {traditional(names)}" if in_chinese else names).split())
 
 
 def _blank_if_emoticon(code: re.Match[str]) -> str:
     """Brackets also hold tags and the names of buttons, so an unknown name must be Chinese and repeated."""
-    is_emoticon = code[1].lower() in _emoticons() or (code[0].count("[") > 1 and not code[1].isascii())
+    is_emoticon = code[1].lower() in _emoticons(not code[1].isascii()) or (
+        code[0].count("[") > 1 and not code[1].isascii()
+    )
     return " " if is_emoticon else code[0]
 
 

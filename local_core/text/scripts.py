@@ -66,11 +66,22 @@ def _character_table(configuration: str) -> np.ndarray:
 
 
 @functools.cache
-def _kinds() -> np.ndarray:
-    kinds = np.zeros(0x110000, dtype=np.uint8)
+def _han_table() -> np.ndarray:
+    found = np.zeros(0x110000, bool)
     for first, last in _HAN_RANGES:
-        kinds[first : last + 1] = _CONVERTIBLE
-    ideographs = _ideographs()
+        found[first : last + 1] = True
+    return found
+
+
+def _kinds_of(codes: np.ndarray) -> np.ndarray:
+    """OpenCC is slow to load, and text without Han characters does not need it."""
+    has_han = _han_table().take(codes[:1000]).any() or _han_table().take(codes).any()
+    return _kinds().take(codes) if has_han else np.full(len(codes), _OTHER, np.uint8)
+
+
+@functools.cache
+def _kinds() -> np.ndarray:
+    kinds, ideographs = _han_table() * np.uint8(_CONVERTIBLE), _ideographs()
     kinds[ideographs[_character_table("t2s")[ideographs] == ideographs]] = _SIMPLIFIED
     return kinds
 
@@ -84,7 +95,7 @@ def _punctuation(clauses: bool) -> dict[int, str]:
 def _outside_han(clauses: bool) -> np.ndarray:
     """What each code point becomes in the text that is not Han."""
     folded, punctuation = np.arange(0x110000, dtype="<u4"), _punctuation(clauses)
-    folded[_kinds() != _OTHER] = ord(" ")
+    folded[_han_table()] = ord(" ")
     folded[list(punctuation)] = _encode("".join(punctuation.values()))
     folded[_encode(string.ascii_uppercase)] = _encode(string.ascii_lowercase)
     return folded
@@ -139,7 +150,7 @@ def split_scripts(
     if joined.isascii():
         return [""] * len(texts), joined.lower().translate(_punctuation(clauses)).split(_END)[:-1]
     codes = _encode(joined)
-    kinds = _kinds().take(codes)
+    kinds = _kinds_of(codes)
     in_han, is_end = kinds != _OTHER, codes == ord(_END)
     follows_han = np.roll(in_han, 1)
     gap = np.uint32(ord("," if clauses else " "))
@@ -159,7 +170,7 @@ def simplified(texts: list[str]) -> list[str]:
     """Whole texts, in which the Han runs are as `in_mainland_words` gives them."""
     return [
         HAN_RUN.sub(lambda run: in_mainland_words(run[0]), text)
-        if not text.isascii() and (_kinds().take(_encode(text)) == _CONVERTIBLE).any()
+        if not text.isascii() and (_kinds_of(_encode(text)) == _CONVERTIBLE).any()
         else text
         for text in texts
     ]

@@ -32,7 +32,7 @@ _TITLE_SHARE = 1 / 3
 """A word of the title is in this share of the topic's documents, or in half as many as one of the first keywords."""
 _PRIVATE_DOCUMENTS, _PRIVATE_SHARE = 2.5, 0.03
 """An expression that is rarer than both, such as a password sent twice, is a keyword only if a topic has no other."""
-_FEWEST_READABLE = 10
+FEWEST_READABLE = 10
 """An expression in fewer documents may be a secret, so the table keeps it only if it is a keyword."""
 _UNIT = re.compile(f"[{HAN}]|[^{HAN} -]+")
 
@@ -42,7 +42,7 @@ def with_keywords(table: TopicTable) -> TopicTable:
     rankings = _rank(table)
     keywords = [ranking.keywords() for ranking in rankings]
     titles = [ranking.title(words) for ranking, words in zip(rankings, keywords, strict=True)]
-    is_common, shown = table.mentions.sum(axis=0) >= _FEWEST_READABLE, set(itertools.chain(*keywords))
+    is_common, shown = table.mentions.sum(axis=0) >= FEWEST_READABLE, set(itertools.chain(*keywords))
     weighed = {text for ranking in rankings for text in ranking.counts}
     kept = [at for at, text in enumerate(table.expressions) if text in shown or (is_common[at] and text in weighed)]
     expressions, mentions = [table.expressions[at] for at in kept], table.mentions[:, np.array(kept, int)]

@@ -16,7 +16,7 @@ from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.registry import METHODS
 from local_core.model import editing
-from local_core.model.keywords import KEYWORDS, TITLE_SEPARATOR, TITLE_WORDS
+from local_core.model.keywords import FEWEST_READABLE, KEYWORDS, TITLE_SEPARATOR, TITLE_WORDS
 from local_core.model.model import Model
 from local_core.model.rule import Rule
 from local_core.model.table import TopicTable
@@ -43,7 +43,7 @@ def migrate(record: Any, arrays: Mapping[str, np.ndarray]) -> Model:
     table = replace(
         model.topics, names=profiles.names, sizes=profiles.sizes, distinct=profiles.distinct, sums=profiles.sums
     )
-    model = replace(model, topics=_with_words(table, model.vocabulary))
+    model = replace(model, topics=_with_words(table, old.vocabulary))
     _try_out(model)
     return model
 
@@ -64,7 +64,7 @@ def _try_out(model: Model) -> None:
         model.judge(Block(np.ones(1, np.uint64), np.zeros(1, np.int64), terms, every_term, vectors))
 
 
-def _with_words(table: TopicTable, vocabulary: Vocabulary) -> TopicTable:
+def _with_words(table: TopicTable, vocabulary: SimpleNamespace) -> TopicTable:
     """The keywords that format 1 showed. It did not count mentions, so a term's weight stands in for them."""
     words, sums = vocabulary.words, table.sums
     if not words:
@@ -80,7 +80,11 @@ def _with_words(table: TopicTable, vocabulary: Vocabulary) -> TopicTable:
         best = np.argsort(-merit, kind="stable")[:KEYWORDS]
         keywords.append([words[term] for term in terms[best[merit[best] > 0]]])
     titles = [TITLE_SEPARATOR.join(found[:TITLE_WORDS]) for found in keywords]
-    return replace(table, expressions=words, mentions=sums, keywords=keywords, titles=titles)
+    # Format 1 spelled out even secrets. The rarest term is in at least one document, which bounds the others' counts.
+    is_common = 2 * np.exp(vocabulary.idf.max() - vocabulary.idf) - 1 >= FEWEST_READABLE
+    kept = np.flatnonzero(is_common | np.isin(words, [word for found in keywords for word in found]))
+    expressions = [words[term] for term in kept]
+    return replace(table, expressions=expressions, mentions=sums[:, kept], keywords=keywords, titles=titles)
 
 
 def _with_edits(old: SimpleNamespace) -> Model:
@@ -102,7 +106,7 @@ def _vocabulary(old: SimpleNamespace) -> Vocabulary:
     if old.words is None:
         return Vocabulary(old.terms)
     # Of the words that were seen in fitting, the file has only the commonest of each term.
-    return Vocabulary(old.terms, old.idf, old.words, Lexicon.of(hash_strings(old.words), old.terms))
+    return Vocabulary(old.terms, old.idf, [], Lexicon.of(hash_strings(old.words), old.terms))
 
 
 def _read(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:

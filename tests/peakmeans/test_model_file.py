@@ -118,3 +118,13 @@ def test_a_model_damaged_at_random_works_or_gives_one_message(tmp_path, saved, c
         assert model or (tmp_path / "new.csv").read_bytes() == expected, "format 2 never predicts from damage"
     assert set(statuses) <= {0, 2}
     assert statuses.count(2) > N_DAMAGED / 2
+
+
+def test_a_migrated_model_forgets_its_rare_words_and_can_still_be_edited(tmp_path):
+    """Two of this model's documents held the password."""
+    old = ROOT / "tests/models/format1-secret.npz"
+    model = PeakMeans.load(old).merge([0, 1])
+    model.save(tmp_path / "model.npz")
+    assert [b"swordfish9" in path.read_bytes() for path in (old, tmp_path / "model.npz")] == [True, False]
+    assert len(model.keywords_[0]) == 10
+    assert all(model.split(0, TEXTS).keywords_)

@@ -72,6 +72,11 @@ def function_pieces(settings: TermSettings) -> np.ndarray:
     return scramble(_units(words).view("<u4").astype(np.uint64))
 
 
+def character_keys() -> np.ndarray:
+    """The keys of the pieces of one character."""
+    return scramble(np.arange(_FIRST_HAN, _UNITS, dtype=np.uint64))
+
+
 class PieceCounter:
     """Counts the pieces of texts that hold only Han characters, gaps and the marks of negation."""
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
 
 import peakmeans
 from local_core.data.block_maker import BlockMaker, InputForm
@@ -14,6 +15,7 @@ from local_core.data.documents import Documents
 from local_core.text.schemes import analyzer_for
 from local_core.text.settings import MEANING, WORDS, TermSettings
 from peakmeans import PeakMeans, PeakMeansWarning
+from tests.helpers import corpus
 
 
 def meaning(stop_words=(), dictionary=(), **changes):
@@ -104,6 +106,13 @@ def test_a_small_word_is_kept_only_if_it_tells_topics_apart():
     texts = [form.format(the, thing) for form in forms for thing in things for the in ("the", "my")]
     known = set(peakmeans.cluster(texts, 3, keep_boilerplate=True).run.model.vocabulary.terms.tolist())
     assert [terms_of(word, DEFAULTS) <= known for word in ("where", "why", "the", "my")] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("noise", "least_ari"), [(0.5, 0.7), (0.6, 0.5)])
+def test_weak_topics_in_a_small_vocabulary_are_found(noise, least_ari):
+    texts, truth = corpus(600, noise=noise, length=(3, 12))
+    for k in (4, None):
+        assert adjusted_rand_score(truth, PeakMeans(k).fit(texts).labels_) > least_ari
 
 
 def test_the_pieces_of_random_words_are_no_topic():

@@ -15,6 +15,7 @@ from local_core.methods.default.constants import (
     COUNTS_ABOVE_CHANCE,
     PHRASES_ABOVE_CHANCE,
     SHUFFLES,
+    SURE_DEVIATIONS,
     SURVEYS,
     SWAP_ROUNDS,
     TEXTS_ABOVE_CHANCE,
@@ -101,8 +102,9 @@ def _beats_chance(
     if not len(found.words):
         return False
     by_chance = list(map(measure, islice(shuffles(found), 1, SHUFFLES + 1)))
-    mean = np.mean(by_chance)
-    return bool(measure(found) > max(factor * mean, mean + CHANCE_DEVIATIONS * np.std(by_chance)) + 1e-9)
+    mean, deviation = np.mean(by_chance), np.std(by_chance)
+    margin = np.clip((factor - 1) * mean, CHANCE_DEVIATIONS * deviation, SURE_DEVIATIONS * deviation)
+    return bool(measure(found) > mean + margin + 1e-9)
 
 
 def _information_rate(vectors: np.ndarray) -> float:

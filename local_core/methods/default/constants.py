@@ -136,6 +136,8 @@ CHANCE_ROWS = (150, 1000)
 """The test is made on so many rows, and on more if they show nothing."""
 SHUFFLES = 16
 CHANCE_DEVIATIONS = 4
+SURE_DEVIATIONS = 20
+"""So far above chance, even a small margin shows topics. Random words have reached 15."""
 CHANCE_CHARACTERS = 400
 SWAP_ROUNDS = 3
 PHRASES_ABOVE_CHANCE = 1.2

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.engine.stage import Engine
 from local_core.errors import InputError
 from local_core.model.labelling import Label, as_rows
@@ -61,7 +62,7 @@ class Result:
     def _with_typical(self, rows: list[dict[str, Any]], table: TopicTable, labels: np.ndarray) -> list[dict[str, Any]]:
         for row, best in zip(rows, typical_documents(table, self.run.showcase.points, labels, 1), strict=True):
             typical = self.run.showcase.documents.take(best.tolist())
-            row.update(typical_row="".join(typical.rows), typical="".join(typical.texts))
+            row.update(typical_row="".join(typical.rows), typical="".join(typical.texts)[:PREVIEW_LENGTH])
         return rows
 
     @property

@@ -16,7 +16,10 @@ from local_core.text.schemes import analyzer_for
 from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon, Spellings
 
+QUOTE_LENGTH = 400
+"""A block keeps so much of each text, to quote it."""
 PREVIEW_LENGTH = 160
+"""So much of that stands in the assignments, and is searched for keywords."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class BlockMaker:
         block = self._of_numbers(numbers) if self.form.terms is None else self._of_texts(documents, self.form.terms)
         if self.form.terms is not None and numbers is not None:
             block.keys, block.vectors = block.keys + hash_matrices(numbers), numbers
-        previews = list(map(_preview, shown)) if self.previews else [""] * len(documents)
+        previews = list(map(_quote, shown)) if self.previews else [""] * len(documents)
         return replace(block, documents=replace(documents, texts=previews, numbers=None))
 
     def warm_up(self, documents: Documents) -> None:
@@ -90,5 +93,5 @@ class BlockMaker:
         return Block(hash_matrices(matrix), copies, np.arange(matrix.shape[1], dtype=np.uint64), matrix)
 
 
-def _preview(text: str) -> str:
-    return " ".join(text.lstrip()[: 2 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH].encode(errors="replace").decode()
+def _quote(text: str) -> str:
+    return " ".join(text.lstrip()[: QUOTE_LENGTH + PREVIEW_LENGTH].split())[:QUOTE_LENGTH].encode(errors="replace").decode()

@@ -8,6 +8,7 @@ import numpy as np
 
 from local_core.arrays.sums import total_by_key
 from local_core.boilerplate.excerpts import Excerpts
+from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.text.spellings import merge_if_many
@@ -38,7 +39,7 @@ class Census:
             "repeated": [_rows_of(bare, repeated)] if repeated.any() else [],
             "totals": np.array([len(block), len(counted), distinct.sum()]),
             "frequencies": (counted.terms, frequencies),
-            "unspaced": dict(count_unspaced(block.documents.texts)),
+            "unspaced": dict(count_unspaced([text[:PREVIEW_LENGTH] for text in block.documents.texts])),
             "spellings": block.spellings or [],
             "excerpts": block.excerpts,
             "sample": [counted if self.fold_duplicates or self.sample_size is None else _rows_of(bare, distinct)],

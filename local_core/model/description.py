@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.sums import adding_matrix
+from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.model.keywords import other_phrases, with_keywords
 from local_core.model.mentions import count_mentions
 from local_core.model.model import Model
@@ -28,7 +29,7 @@ def describe(model: Model, holders: sparse.csr_array, showcase: Showcase) -> tup
     entries = (join @ holders).tocoo()
     common = np.unique(entries.col[entries.data >= _LEAST_SHARE * table.distinct[entries.row]])
     known = [spellings[term] for term in common] if spellings else table.expressions
-    texts = showcase.documents.texts
+    texts = [text[:PREVIEW_LENGTH] for text in showcase.documents.texts]
     expressions, mentions = count_mentions(settings, model.vocabulary, holders, texts, showcase.parts, known)
     subtopics = model.subtopics and with_keywords(replace(model.subtopics, expressions=expressions, mentions=mentions))
     table = replace(table, expressions=expressions, mentions=join @ mentions)

@@ -17,6 +17,7 @@ def join_rows(old: TopicTable, numbers: np.ndarray) -> TopicTable:
         [_origin([old.origins[part] for part in group]) for group in groups],
     )
     table.sizes, table.distinct, table.sums = join @ old.sizes, join @ old.distinct, (join @ old.sums).sorted_indices()
+    table.since = [min(old.since[part] for part in group) for group in groups]
     table.expressions, table.mentions = old.expressions, (join @ old.mentions).sorted_indices()
     table = with_keywords(table) if len(groups) < len(old) else table
     for number, group in enumerate(groups):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.data.blocks import Block
 from local_core.engine.stage import Columns
 from local_core.model.model import Model
@@ -35,7 +36,7 @@ class Label:
 
     def __call__(self, block: Block) -> Columns:
         documents, found = block.documents, verdict_columns(self.model.judge(block))
-        previews = documents.texts if self.previews else [""] * len(block)
+        previews = [text[:PREVIEW_LENGTH] for text in documents.texts] if self.previews else [""] * len(block)
         if any(documents.problems):
             previews = [
                 f"[skipped: {why}]" if why else text for why, text in zip(documents.problems, previews, strict=True)

@@ -16,7 +16,8 @@ class TopicTable:
     names: list[str]
     """The user's name for each, or an empty string."""
     origins: list[str]
-    """Where each came from: "found" by the method, "merged", "split", or "repeated" for copies of a message."""
+    """Where each came from: "found" by the method, "guided" by the user, "new" in an update, "merged", "split", or
+    "repeated" for copies of a message."""
     parents: np.ndarray
     """The number of the broader topic that each lies in, or -1."""
     sizes: np.ndarray
@@ -32,13 +33,14 @@ class TopicTable:
     """Each one's telling words and phrases, best first."""
     titles: list[str]
     """For each, a few keywords that much of it mentions. Rows of numbers have none."""
+    since: list[str]
+    """The ISO day on which each new topic began, or an empty string."""
 
     @classmethod
     def without_documents(cls, names: list[str], origins: list[str]) -> "TopicTable":
         zeros, nothing = np.zeros(len(names), np.int64), sparse.csr_array((len(names), 0))
-        return cls(
-            names, origins, zeros - 1, zeros, zeros, nothing, [], nothing, [[] for _ in names], [""] * len(names)
-        )
+        keywords, titles, since = [list[str]() for _ in names], [""] * len(names), [""] * len(names)
+        return cls(names, origins, zeros - 1, zeros, zeros, nothing, [], nothing, keywords, titles, since)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -38,7 +38,7 @@ KINDS: dict[str, tuple[type, str]] = {
         TermSettings,
         "function_words stop_words dictionary segmenter longest_word scheme opening keep_chat_marks",
     ),
-    "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles"),
+    "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles since"),
     "rule": (Rule, "vocabulary classifier targets fallback dividers"),
     "divider": (Divider, "columns classifier targets"),
     "vocabulary": (Vocabulary, "terms idf words lexicon"),

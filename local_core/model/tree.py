@@ -69,9 +69,14 @@ def topic_tree(topics: TopicTable) -> np.ndarray:
 
 
 def _joins(sums: sparse.csr_array) -> np.ndarray:
+    return likeness_order(topic_likeness(sums), np.ones(sums.shape[0]), 0)
+
+
+def topic_likeness(sums: sparse.csr_array) -> np.ndarray:
+    """Topics by topics: the cosines between their centres."""
     centres: sparse.csr_array = unit_rows(sums.astype(np.float64))
     # Terms that all topics hold would make the broadest topics look the most alike.
     holders = np.square(abs(centres).sum(axis=0)) / np.maximum((centres * centres).sum(axis=0), 1e-300)
     rarity = np.log((sums.shape[0] + 1) / np.maximum(holders, 1))
     centres = unit_rows(with_values(centres, centres.data * rarity.take(centres.indices)))
-    return likeness_order((centres @ centres.T).toarray(), np.ones(sums.shape[0]), 0)
+    return (centres @ centres.T).toarray()

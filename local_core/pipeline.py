@@ -23,6 +23,7 @@ from local_core.methods.repeats import fit_beside_repeats
 from local_core.model import editing
 from local_core.model.description import describe
 from local_core.model.model import Model
+from local_core.model.news import News
 from local_core.model.repeats import REPEATED, Tally, list_repeats
 from local_core.model.rule import Rule
 from local_core.model.subtopics import sort_subtopics, with_dividers
@@ -46,6 +47,8 @@ class Run:
     fit: Fit | None = None
     ignored: list[Ignored] = field(default_factory=list)
     """The boilerplate that the fit found. The model has it only as hashes."""
+    news: News | None = None
+    """What the latest update changed."""
 
     @property
     def repeated(self) -> list[dict[str, Any]]:

@@ -63,8 +63,11 @@ class Sample:
         self.views = [view for view in (self.terms, self.vectors) if view is not None]
         self.weights = [1, weight][: len(self.views)]
 
-    def refine(self, memberships: np.ndarray, sweeps: int) -> Mixture:
-        """In each sweep, take out each fold in turn and share its documents among the topics of the rest."""
+    def refine(self, memberships: np.ndarray, sweeps: int, leanings: np.ndarray | None = None) -> Mixture:
+        """In each sweep, take out each fold in turn and share its documents among the topics of the rest.
+
+        `leanings` are log odds that each document has for each topic whatever the others do.
+        """
         parts = [memberships[rows] for rows in self.folds]
         sizes = np.array([np.ones(len(part), np.float32) @ part for part in parts])
         trackers = [view.tracker(parts) for view in self.views]
@@ -75,7 +78,7 @@ class Sample:
                 sizes[index] = 0
                 shares = size_shares(sizes.sum(axis=0))
                 logits = sum((tracker.take_out(index, shares) for tracker in trackers), np.log(shares))
-                parts[index] = softmax(logits)
+                parts[index] = softmax(logits if leanings is None else logits + leanings[self.folds[index]])
                 sizes[index] = np.ones(len(logits), np.float32) @ parts[index]
                 for tracker in trackers:
                     tracker.put_back(index, parts[index])

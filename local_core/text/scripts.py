@@ -111,6 +111,11 @@ def traditional(text: str) -> str:
     return _decode(_character_table("s2tw").take(_encode(text)))
 
 
+def simplified_characters(text: str) -> str:
+    """Character by character, so that a part of a text becomes the same part of the result."""
+    return _decode(_character_table("t2s").take(_encode(text)))
+
+
 def mainland_forms(words: list[str]) -> list[str]:
     """One form for words that differ by region, such as 软体 and 软件. It is to Chinese what a stem is to English."""
     forms = np.array(words, object)

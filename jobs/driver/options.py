@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from local_core.errors import InputError
+
 RUNNERS = ("single", "inline", "local", "hadoop", "spark")
 
 
@@ -19,10 +21,20 @@ class RunnerOptions:
     assignments: str | None = None
     jobconf: Sequence[str] = ()
     mrjob: str = ""
+    master: str | None = None
+    column_names: Sequence[str] = ()
+    max_skipped: float = 0.01
+    keep_work: bool = False
     step: bool = False
     """Prepare the next job and stop, for the user to submit it."""
     dry_run: Sequence[str] = ()
     """The words of the run's own command, if it is only to be printed as a script."""
+
+    def __post_init__(self) -> None:
+        if self.master and self.runner != "spark":
+            raise InputError("--master names a Spark cluster. Add --runner spark.")
+        if not 0 <= self.max_skipped <= 1:
+            raise InputError(f"--max-skipped is a share from 0 to 1, such as 0.05 for 5%, not {self.max_skipped:g}.")
 
 
 class HandOver(Exception):

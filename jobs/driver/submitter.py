@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.driver.launcher import Launcher, Submission
+from jobs.driver.libraries import pack_code
 from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.stores import SUCCESS, HdfsStore, LocalStore
 from jobs.driver.workspace import Workspace, fingerprint
@@ -74,7 +75,7 @@ class Submitter:
     def ship(self) -> str:
         """Put our code and the libraries where workers find them. Returns their fingerprint."""
         if not self._setting:
-            code, stamp = self.workspace.pack_code()
+            code, stamp = pack_code(self.workspace.path)
             packed = self._local_libraries and self._local_libraries.stat()
             libraries = f"{packed.st_size} {packed.st_mtime_ns}" if packed else str(self.options.libraries)
             versions = (metadata.version(name) for name in ("numpy", "scipy", "rjieba", "PyStemmer", "OpenCC"))

@@ -2,25 +2,17 @@
 
 import getpass
 import json
-import marshal
 import os
 import re
 import shutil
 import socket
 import tempfile
-import zipfile
-from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 from typing import Any, Self
 
 from xxhash import xxh3_128
 
-import jobs
-import local_core
 from local_core.errors import InputError
-
-_UNCHECKED = (1).to_bytes(4, "little")
-"""The flags of a bytecode file that is used without a look at its source."""
 
 
 def fingerprint(*parts: bytes | str) -> str:
@@ -76,20 +68,3 @@ class Workspace:
         draft = self.path / "note.draft"
         draft.write_text(json.dumps({"fingerprint": stamp, **facts}), "utf-8")
         draft.replace(self.path / f"{name}.note")
-
-    def pack_code(self) -> tuple[Path, str]:
-        """A zip file of the packages that tasks import, and their fingerprint."""
-        sources = {
-            f"{package.__name__}/{path.relative_to(folder).as_posix()}": path.read_bytes()
-            for package in (jobs, local_core)
-            for folder in package.__path__
-            for path in sorted([*Path(folder).rglob("*.py"), *Path(folder).rglob("*.txt")])
-        }
-        with zipfile.ZipFile(self.path / "code.draft", "w") as archive:
-            for name, source in sources.items():
-                archive.writestr(name, source)
-                if name.endswith(".py"):
-                    # Python cannot cache bytecode in a zip file, and passes over any of another version.
-                    code = marshal.dumps(compile(source, name, "exec"))
-                    archive.writestr(f"{name}c", MAGIC_NUMBER + _UNCHECKED + source_hash(source) + code)
-        return (self.path / "code.draft").replace(self.path / "code.zip"), fingerprint(*sources.values())

@@ -12,6 +12,8 @@ from peakmeans.io.output.drafts import replacing
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a new .tar or .tar.gz file")
+    parser.add_argument("--spark", action="store_true", help="add what Spark's executors need")
+    parser.add_argument("--encoder", action="store_true", help="add what runs an ONNX encoder")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -23,6 +25,6 @@ def run(args: argparse.Namespace) -> None:
     if path.exists():
         raise InputError(f"{path} exists. Delete it, or choose another name with -o.")
     with replacing(path) as draft:
-        pack_libraries(draft, compress=path.suffix == ".gz")
+        pack_libraries(draft, path.suffix == ".gz", [extra for extra in ("spark", "encoder") if getattr(args, extra)])
     python = ".".join(map(str, sys.version_info[:2]))
     log.info("Wrote %s, for workers with Python %s on %s %s.", path, python, platform.system(), platform.machine())

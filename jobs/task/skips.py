@@ -1,0 +1,68 @@
+"""The records that tasks could not read, and whether they are few enough to go on."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from local_core.engine.progress import log
+from local_core.errors import InputError
+
+_FILES_NAMED = 3
+
+
+@dataclass
+class Skips:
+    """Each is by file."""
+
+    records: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
+    """That of one skipped record."""
+
+    @classmethod
+    def of(cls, rows: Sequence[str], problems: Sequence[str]) -> "Skips":
+        """A row is a file, a colon and a position. Its problem is empty if it was read."""
+        files = [row.rpartition(":")[0] for row in rows]
+        failures = sorted(((file, why) for file, why in zip(files, problems, strict=False) if why), reverse=True)
+        return cls(dict(Counter(files)), dict(Counter(file for file, _ in failures)), dict(failures))
+
+    @classmethod
+    def merged(cls, parts: Iterable["Skips"]) -> "Skips":
+        records, skipped, reasons = Counter[str](), Counter[str](), dict[str, str]()
+        for part in parts:
+            records.update(part.records)
+            skipped.update(part.skipped)
+            reasons.update({file: min(why, reasons.get(file, why)) for file, why in part.reasons.items()})
+        return cls(dict(records), dict(skipped), reasons)
+
+    @property
+    def n_skipped(self) -> int:
+        return sum(self.skipped.values())
+
+    def require_few(self, max_share: float, keep_going: bool) -> None:
+        n_records = sum(self.records.values())
+        if self.n_skipped > max_share * n_records:
+            raise InputError(
+                f"{self.n_skipped:,} of the {n_records:,} records could not be read, which is more than "
+                f"{100 * max_share:g}%.\n{self._worst(self.skipped)}\nRepair the input, or raise --max-skipped."
+            )
+        lost = [file for file, count in self.skipped.items() if count == self.records[file]]
+        if lost and not keep_going:
+            raise InputError(
+                f"Files in which no record could be read: {len(lost):,}.\n{self._worst(lost)}\n"
+                "Repair or remove them. To go on past them, use --keep-going."
+            )
+        if self.n_skipped:
+            warn_of_skipped(self.n_skipped)
+
+    def _worst(self, files: Iterable[str]) -> str:
+        worst = sorted(files, key=lambda file: (-self.skipped[file], file))[:_FILES_NAMED]
+        return "\n".join(f"  {self.skipped[file]:,} in {file}, such as: {self.reasons[file]}" for file in worst)
+
+
+def warn_of_skipped(count: int) -> None:
+    log.warning(
+        "warning: records that could not be read: %d. Each keeps its row, with cluster -1 and the reason as its "
+        "preview.",
+        count,
+    )

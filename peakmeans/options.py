@@ -67,8 +67,8 @@ class Options:
     def encoder_recipe(self) -> EncoderRecipe | None:
         if not self.encoder:
             return None
-        # A runner refuses every encoder, so none is downloaded for it.
-        return choose_encoder(self.encoder) if self.running.runner == "single" else EncoderRecipe(self.encoder)
+        # MapReduce refuses every encoder, so none is downloaded for it.
+        return choose_encoder(self.encoder) if self.running.runner in ("single", "spark") else EncoderRecipe(self.encoder)
 
     def record(self) -> dict[str, Any]:
         """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""

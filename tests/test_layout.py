@@ -12,9 +12,10 @@ from tests.helpers import ROOT
 LAYERS = [
     *(
         f"local_core.{name}"
-        for name in ("errors", "arrays", "text", "boilerplate", "data", "engine", "model", "methods", "pipeline")
+        for name in ("errors", "arrays", "text", "boilerplate", "data", "trends", "engine", "model", "methods")
     ),
-    *("jobs.task", "jobs.mr_", "jobs.driver", "jobs.runner"),
+    *("local_core.pipeline", "local_core.steering"),
+    *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner", "jobs.spark"),
     *("peakmeans.io", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
 ]
 MODULES = {

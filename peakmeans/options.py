@@ -68,7 +68,9 @@ class Options:
         if not self.encoder:
             return None
         # MapReduce refuses every encoder, so none is downloaded for it.
-        return choose_encoder(self.encoder) if self.running.runner in ("single", "spark") else EncoderRecipe(self.encoder)
+        return (
+            choose_encoder(self.encoder) if self.running.runner in ("single", "spark") else EncoderRecipe(self.encoder)
+        )
 
     def record(self) -> dict[str, Any]:
         """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""

@@ -94,4 +94,8 @@ class BlockMaker:
 
 
 def _quote(text: str) -> str:
-    return " ".join(text.lstrip()[: QUOTE_LENGTH + PREVIEW_LENGTH].split())[:QUOTE_LENGTH].encode(errors="replace").decode()
+    return (
+        " ".join(text.lstrip()[: QUOTE_LENGTH + PREVIEW_LENGTH].split())[:QUOTE_LENGTH]
+        .encode(errors="replace")
+        .decode()
+    )

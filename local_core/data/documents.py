@@ -25,6 +25,10 @@ class Documents:
     """The other columns that the caller asked for; an empty list if it asked for none."""
     problems: list[str] = field(default_factory=list)
     """Why each record could not be read, or an empty string. The list is empty if a bad record stops the run."""
+    dates: list[str] = field(default_factory=list)
+    """Days such as `2025-03-01`; empty strings where there are none. The list is empty without a date column."""
+    groups: list[dict[str, str]] = field(default_factory=list)
+    """The values of the columns that topics are broken down by; an empty list if there are no such columns."""
     numbers: Matrix | None = None
     """A row for each document: its embedding, or the user's own numbers in place of a text."""
 
@@ -36,13 +40,17 @@ class Documents:
         return Documents(*lists, numbers=None if self.numbers is None else self.numbers[list(positions)])  # type: ignore[misc]
 
     def _lists(self) -> tuple[list[Any], ...]:
-        return self.rows, self.ids, self.texts, self.columns, self.problems
+        return self.rows, self.ids, self.texts, self.columns, self.problems, self.dates, self.groups
 
     @classmethod
     def concatenate(cls, batches: Iterable["Documents"]) -> "Documents":
-        """Without their numbers."""
+        """Without their numbers. A list that only some of the batches have is filled up with blanks."""
         joined = cls()
         for batch in batches:
+            n_before = len(joined)
             for whole, part in zip(joined._lists(), batch._lists(), strict=True):
-                whole.extend(part)
+                if whole or part:
+                    blank = type((whole or part)[0])
+                    whole.extend(blank() for _ in range(n_before - len(whole)))
+                    whole.extend(part or (blank() for _ in batch.rows))
         return joined

@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from local_core.methods.registry import METHODS
-from peakmeans.cli.reading import add_read_arguments
+from peakmeans.cli.reading import add_read_arguments, add_trend_arguments
 from peakmeans.io.output.tables import FORMATS
 from peakmeans.options import OPTION_NAMES
 
@@ -24,10 +24,13 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--format", choices=FORMATS, help="their file format; all but csv keep exact values (default: csv)"
     )
-    group.add_argument("--keep-columns", action="store_true", help="carry the input's other columns along")
+    group.add_argument(
+        "--keep-columns", action="store_true", help="carry the input's columns along, with the whole text"
+    )
     group.add_argument("--no-text", action="store_true", help="keep document text out of every output")
     group.add_argument("--outliers", action="store_true", help="give -1 to documents that fit no topic")
     group.add_argument("--vectors", metavar="FILE", help="your own embeddings, one row a document (.npy or a table)")
+    add_trend_arguments(parser)
 
 
 def add_term_arguments(parser: argparse.ArgumentParser) -> None:

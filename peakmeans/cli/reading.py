@@ -2,6 +2,8 @@
 
 import argparse
 
+from jobs.task.dates import DATE_ORDERS
+from local_core.trends.periods import PERIODS
 from peakmeans.io.reading.options import INPUT_FORMATS
 
 
@@ -24,4 +26,19 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--keep-going", action="store_true", help="name each damaged line or document and go on, instead of stopping"
+    )
+
+
+def add_trend_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("time and groups")
+    group.add_argument("--date-column", metavar="C", help="the column with each document's date (default: detected)")
+    group.add_argument(
+        "--date-order",
+        choices=DATE_ORDERS,
+        help="how to read 01/02/2025: dmy is day first (default: as the column shows)",
+    )
+    group.add_argument("--no-dates", action="store_true", help="look for no dates, and write no trends")
+    group.add_argument("--period", choices=PERIODS, help="what to count the dates by (default: chosen from their span)")
+    group.add_argument(
+        "--by", action="append", metavar="C", help="break the topics down by this column; repeat it for several"
     )

@@ -4,31 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from jobs.task.kept import with_kept_columns
 from local_core.engine.progress import log
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.model.labelling import COLUMNS, KEPT, as_columns
+from peakmeans.io.output.batch_summary import BatchSummary
 from peakmeans.io.output.files import OutputFiles, file_digest
 from peakmeans.io.output.tables import FORMATS, require_writer, write_batches
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents
-
-
-def with_kept_columns(batches: Iterable[Columns]) -> Iterator[Columns]:
-    """Our columns, and then those that the user kept."""
-    renamed: dict[str, str] = {}
-    taken: set[str] = set()
-    for batch in batches:
-        kept = as_columns(batch.get(KEPT, []))
-        # A user's column may be called "score" too, and even "input_score". Those that can keep their names do.
-        for name in sorted((name for name in kept if name not in renamed), key=lambda name: name.casefold() in COLUMNS):
-            free = name
-            while free in taken or free.casefold() in COLUMNS:
-                free = f"input_{free}"
-            renamed[name] = free
-            taken.add(free)
-        ours = {name: cells for name, cells in batch.items() if name != KEPT}
-        yield ours | {renamed[name]: cells for name, cells in kept.items()}
 
 
 class AssignmentsFile(OutputFiles):
@@ -62,16 +46,21 @@ class AssignmentsFile(OutputFiles):
             return False
         return True
 
-    def write(self, batches: Iterable[Columns], is_ragged: bool) -> None:
+    def write(self, batches: Iterable[Columns], is_ragged: bool, summary: BatchSummary | None = None) -> None:
+        """With a `summary`, trends and groups go beside the file: new.trends.csv beside new.csv."""
         counts: Counter[str] = Counter()
 
         def counted() -> Iterator[Columns]:
-            for batch in with_kept_columns(batches):
+            for batch in with_kept_columns(summary.counting(batches) if summary else batches):
                 counts.update(documents=len(batch["row"]), unfamiliar=sum(batch["unfamiliar"]))
                 yield batch
 
         with self.writing({}) as drafts:
             write_batches(drafts / self._file.name, self._format, counted(), is_ragged)
+            beside = summary.write(drafts, f"{self._file.stem}.") if summary else []
+            self._names = [self._file.name, *beside]
         log.info(
             "Wrote %d rows to %s. Unlike any known topic: %d.", counts["documents"], self._file, counts["unfamiliar"]
         )
+        if beside:
+            log.info("Beside it: %s.", ", ".join(beside))

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from jobs.task.records import Fields, Record, as_typed, cell_of, column_key
+from jobs.task.dates import day_of, is_placeholder
+from jobs.task.records import Fields, Record, as_text, as_typed, cell_of, column_key
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
 from peakmeans.io.reading.columns import is_number, listed, number_columns
 from peakmeans.io.reading.decoding import WORD_LIST_ENCODINGS, TextFile
+from peakmeans.io.reading.facets import Choice, FacetChooser, remembered_facets
 from peakmeans.io.reading.fields import FieldChooser, checked_records
 from peakmeans.io.reading.formats import WHOLE_FILE, Records, read_records, whole_text
 from peakmeans.io.reading.identify import binary_format, check_is_text
@@ -19,7 +22,7 @@ from peakmeans.io.reading.notices import Notices, logger
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.samples import peek
 from peakmeans.io.reading.sources import Inputs, Source, Unread
-from peakmeans.io.reading.streams import open_source
+from peakmeans.io.reading.streams import keeping_place, open_source
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,13 +45,17 @@ def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | 
     nothing is said again.
     """
     batch, characters = Documents(), 0
-    for row, record, fields in _records_with_fields(inputs, options, quiet=bool(chosen)):
-        if chosen == []:
-            chosen.append(fields)
-        characters += _append(batch, row, record, fields, options)
-        if is_full(len(batch.rows), characters):
-            yield batch
-            batch, characters = Documents(), 0
+    for reading in _readings(inputs, options, quiet=bool(chosen)):
+        is_first = chosen == []
+        if chosen is not None and is_first:
+            chosen.append(reading.choice)
+        for number, record in reading.file.records:
+            characters += reading.append(batch, number, record)
+            if is_full(len(batch.rows), characters):
+                yield batch
+                batch, characters = Documents(), 0
+        if chosen and is_first:
+            chosen[0] = reading.choice  # The order of day and month may have shown only further down.
     if batch:
         yield batch
 
@@ -56,7 +63,9 @@ def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | 
 def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.ndarray] | None":
     """The rows of a table of numbers, which may also have ids, classes and the kept columns. None for text."""
     first = None if options.text_columns else next(_files(inputs, options, quiet=True))
-    others = [*options.label_columns, *(["folder"] if first and first.source.folder else [])]
+    facets = remembered_facets(options, None)
+    others = [*options.label_columns, *facets.get("by", ()), facets.get("date_column", "")]
+    others += ["folder"] if first and first.source.folder else []
     columns = number_columns(first.sample, first.source.name, options.id_column, others) if first else []
     if not columns:
         return None
@@ -66,8 +75,10 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
 
     logger.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
     documents, numbers, seen = Documents(), array("d"), set(first.sample[0]) if first else set()
-    for row, record, fields in _records_with_fields(inputs, replace(options, skip_text=True)):
-        _append(documents, row, record, fields, options)
+    readings = _readings(inputs, replace(options, skip_text=True))
+    for reading, (position, record) in ((one, item) for one in readings for item in one.file.records):
+        reading.append(documents, position, record)
+        row, fields = documents.rows[-1], reading.choice
         if not seen.issuperset(record):
             known = {*map(column_key, [*seen, *columns, fields.id_column or ""])}
             if new := [name for name in record if column_key(name) not in known and is_number(record[name])]:
@@ -148,34 +159,71 @@ def _with_folder(record: Record, source: Source) -> Record:
     return record
 
 
-def _records_with_fields(
-    inputs: Inputs, options: ReadOptions, quiet: bool = False
-) -> Iterator[tuple[str, Record, Fields]]:
-    chooser = None
+@dataclass
+class _Reading:
+    """Fills batches with the records of one file."""
+
+    file: _File
+    choice: Choice
+    chooser: FacetChooser
+    options: ReadOptions
+
+    def append(self, documents: Documents, number: int, record: Record) -> int:
+        """Add one document, and return its length."""
+        name, options = self.file.source.name, self.options
+        row = name if number == WHOLE_FILE else f"{name}:{number}"
+        document_id, text = self.choice.id_and_text(record, row)
+        documents.rows.append(row)
+        documents.ids.append(document_id)
+        documents.texts.append(text)
+        self.choice.facets.append(documents, record)
+        if self.choice.facets.date_column and not documents.dates[-1]:
+            documents.dates[-1] = self._second_look(number, record)
+        if options.label_columns or options.keep_columns:
+            kept: dict[str, Any] = {column: cell_of(record, column) for column in options.label_columns}
+            if options.keep_columns:
+                used = {column_key(name) for name in chain(kept, [self.choice.id_column or ""])}
+                kept.update((str(name), cell) for name, cell in record.items() if column_key(name) not in used)
+            documents.columns.append(kept)
+        return len(text)
+
+    def _second_look(self, number: int, record: Record) -> str:
+        """At a cell that gave no day. It may be the file's first that needs the order of day and month."""
+        facets, notices = self.choice.facets, self.file.notices
+        if self.chooser.lacks_order(facets, record):
+            with keeping_place(self.file.source):
+                facets = self.chooser.with_order(facets, notices, is_late=True)
+            self.choice = replace(self.choice, facets=facets)
+        cell = facets.date_cell(record)
+        day = day_of(cell, facets.date_order)
+        if not day and as_text(cell).strip(" -/") and not is_placeholder(cell):
+            notices.doubt(number, f'no date can be read in "{facets.date_column}", so left out of the trends')
+        return day
+
+
+def _readings(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_Reading]:
+    """The caller goes through each one's records before it asks for the next."""
+    choosers = None
     for file in _files(inputs, options, quiet):
-        chooser = chooser or FieldChooser(options, file.is_one_of_several)
-        name, records = file.source.name, file.records
-        fields = chooser.choose(file.sample, file.notices) if file.sample else Fields(())
-        if fields.text_columns:
+        look_ahead = partial(_cells_by_file, inputs, options)
+        chooser, facet_chooser = choosers = choosers or (
+            FieldChooser(options, file.is_one_of_several),
+            FacetChooser(options, look_ahead, file.is_one_of_several),
+        )
+        choice = Choice(())
+        if file.sample:
+            with keeping_place(file.source):
+                choice = facet_chooser.choose(file.sample, chooser.choose(file.sample, file.notices), file.notices)
+        file.records = facet_chooser.watching(file.records)
+        if choice.text_columns:
             is_guess = not options.text_columns and not options.remembered.get("text_columns")
-            records = checked_records(chooser.watching(records), file.sample, fields, is_guess, file.notices)
-        for number, record in records:
-            yield name if number == WHOLE_FILE else f"{name}:{number}", record, fields
+            file.records = checked_records(chooser.watching(file.records), file.sample, choice, is_guess, file.notices)
+        yield _Reading(file, choice, facet_chooser, options)
         file.notices.finish()
-    if chooser:
-        chooser.finish()
+    for one in choosers or ():
+        one.finish()
 
 
-def _append(documents: Documents, row: str, record: Record, fields: Fields, options: ReadOptions) -> int:
-    """Add one document, and return its length."""
-    document_id, text = fields.id_and_text(record, row)
-    documents.rows.append(row)
-    documents.ids.append(document_id)
-    documents.texts.append(text)
-    if options.label_columns or options.keep_columns:
-        kept: dict[str, Any] = {column: cell_of(record, column) for column in options.label_columns}
-        if options.keep_columns:
-            used = {column_key(name) for name in chain(fields.text_columns, kept, [fields.id_column or ""])}
-            kept.update((str(name), cell) for name, cell in record.items() if column_key(name) not in used)
-        documents.columns.append(kept)
-    return len(text)
+def _cells_by_file(inputs: Inputs, options: ReadOptions, column: str) -> Iterator[tuple[str, Iterator[object]]]:
+    for file in _files(inputs, options, quiet=True):
+        yield file.source.name, (cell_of(record, column) for _, record in file.records)

@@ -29,16 +29,36 @@ _PROBE_BYTES = 4096
 def open_source(source: Source) -> Iterator[BinaryIO]:
     """The file at its start, open for seeking."""
     with os_errors(source.name):
-        if source.path != STANDARD_INPUT and source.path.is_file():
+        if _is_plain_file(source):
             with source.path.open("rb") as file:
                 before = os.fstat(file.fileno())
                 yield file
                 _check_unchanged(source.name, before, os.fstat(file.fileno()))
         else:
-            copy = _spooled(sys.stdin.buffer if source.path == STANDARD_INPUT else source.path)
-            with os.fdopen(copy.fileno(), "rb", closefd=False) as file:
+            with os.fdopen(_copy_of(source), "rb", closefd=False) as file:
                 file.seek(0)
                 yield file
+
+
+@contextmanager
+def keeping_place(source: Source) -> Iterator[None]:
+    """For a look ahead in the midst of a reading. All readers of a pipe's copy share one position in it."""
+    if source.records or _is_plain_file(source):
+        yield
+        return
+    position = os.lseek(_copy_of(source), 0, os.SEEK_CUR)
+    try:
+        yield
+    finally:
+        os.lseek(_copy_of(source), position, os.SEEK_SET)
+
+
+def _is_plain_file(source: Source) -> bool:
+    return source.path != STANDARD_INPUT and source.path.is_file()
+
+
+def _copy_of(source: Source) -> int:
+    return _spooled(sys.stdin.buffer if source.path == STANDARD_INPUT else source.path).fileno()
 
 
 def _check_unchanged(name: str, before: os.stat_result, after: os.stat_result) -> None:

@@ -88,7 +88,8 @@ def test_standard_input_outlasts_the_look_for_vectors(monkeypatch, caplog):
 def test_carried_columns():
     write({"a.csv": f"id,Title,body,stars,stars\n1,{TEXT},{TEXT},5,4\n"})
     batch = read("a.csv", text_columns=(" title", "BODY"), keep_columns=True)
-    assert (batch.texts, batch.columns) == ([f"{TEXT}\n{TEXT}"], [{"stars": "5", "stars 5": "4"}])
+    assert batch.texts == [f"{TEXT}\n{TEXT}"]
+    assert batch.columns == [{"Title": TEXT, "body": TEXT, "stars": "5", "stars 5": "4"}]
     batch = read("a.csv", skip_text=True, label_columns=("Stars",))
     assert (batch.texts, batch.columns) == ([""], [{"Stars": "5"}])
     assert read("a.csv", text_columns=("body",)).columns == []

@@ -1,0 +1,103 @@
+"""A tally laid out as tables: periods by topics, and the values of a column by topics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.trends.breakdown import Counts
+from local_core.trends.periods import choose_period, first_days, period_name, period_numbers, resolution, usual_span
+
+_LONGEST_GAP = 31
+"""A longer run of periods without documents is left out, as that after a mistyped year would be."""
+_LEAST_COVER = 0.9
+"""The part of its days that the dates must reach over for a period to be whole. Exports lack a weekend or a holiday."""
+
+
+@dataclass
+class Table:
+    names: list[str]
+    """Of the rows."""
+    totals: np.ndarray
+    """The documents of each row, those without a topic too. A share is a count over this."""
+    topics: np.ndarray
+    """Rows by topics."""
+    subtopics: np.ndarray
+    """Rows by subtopics; no columns if the model has none."""
+
+    @property
+    def unassigned(self) -> np.ndarray:
+        return self.totals - self.topics.sum(axis=1)
+
+
+@dataclass
+class Timeline(Table):
+    """Its rows are periods in order, with names such as 2025-03. Some may have no documents."""
+
+    period: str
+    first_days: list[str]
+    last_days: list[str]
+    """Of each period on the calendar."""
+    is_partial: np.ndarray
+    """True for a period that the dates cover only in part, so that its counts are too low to compare."""
+    usual: slice
+    """The rows that a chart should show: all but those of a few stray dates, far from the rest."""
+    n_undated: int
+
+
+@dataclass
+class GroupTable(Table):
+    """Its rows are a column's values, the commonest first. That of empty cells is the empty string."""
+
+    column: str
+
+    @property
+    def lifts(self) -> np.ndarray:
+        """Rows by topics: a topic's share in the row over its share in all rows."""
+        return self.topics / self.totals[:, None] * self.totals.sum() / np.maximum(self.topics.sum(axis=0), 1)
+
+
+def timeline_of(counts: Counts, n_documents: int, shape: tuple[int, int], period: str | None) -> Timeline:
+    """`shape` holds the numbers of topics and of subtopics."""
+    days = np.array(counts.values, "datetime64[D]")
+    daily = np.bincount(counts.cells[:, 0], counts.counts)
+    period = period or choose_period(days, daily)
+    of_days = period_numbers(days, period)
+    numbers = _with_short_gaps_filled(np.unique(of_days))
+    starts, ends = first_days(numbers, period), first_days(numbers + 1, period)
+    first, last = usual_span(days, daily)
+    usual = np.searchsorted(numbers, period_numbers(np.array([first, last]), period)).tolist()
+    unit = resolution(days)
+    after_last = first_days(period_numbers(np.array([last]), unit) + 1, unit)
+    cover = (np.minimum(ends, after_last) - np.maximum(starts, first)) / (ends - starts)
+    return Timeline(
+        [period_name(day, period) for day in starts.tolist()],
+        *spread(counts, np.searchsorted(numbers, of_days), len(numbers), shape),
+        period,
+        starts.astype(str).tolist(),
+        (ends - 1).astype(str).tolist(),
+        cover < _LEAST_COVER,
+        slice(usual[0], usual[1] + 1),
+        n_documents - int(counts.counts.sum()),
+    )
+
+
+def group_table_of(counts: Counts, shape: tuple[int, int]) -> GroupTable:
+    order = np.argsort(-np.bincount(counts.cells[:, 0], counts.counts), kind="stable")
+    names = [counts.values[place] for place in order]
+    return GroupTable(names, *spread(counts, np.argsort(order), len(order), shape), counts.column)
+
+
+def spread(
+    counts: Counts, row_of_value: np.ndarray, n_rows: int, shape: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's total, its counts by topic, and its counts by subtopic."""
+    topics, subtopics = (np.zeros((n_rows, width + 1), np.int64) for width in shape)
+    rows = row_of_value[counts.cells[:, 0]]
+    np.add.at(topics, (rows, counts.cells[:, 1]), counts.counts)
+    np.add.at(subtopics, (rows, counts.cells[:, 2]), counts.counts)
+    return topics.sum(axis=1), topics[:, :-1], subtopics[:, :-1]
+
+
+def _with_short_gaps_filled(numbers: np.ndarray) -> np.ndarray:
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > _LONGEST_GAP + 1) + 1)
+    return np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs])

@@ -1,0 +1,44 @@
+"""The trends and groups of the documents that `predict` labels."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from local_core.engine.stage import Columns
+from local_core.model.dated_labels import split_off_breakdown
+from local_core.model.model import Model
+from local_core.model.table import subtopic_rows, topic_rows
+from local_core.trends.analysis import find_trends
+from local_core.trends.breakdown import Breakdown
+from peakmeans.io.output.trend_files import trend_files, write_trend_files
+from peakmeans.io.reading.facets import remembered_facets
+from peakmeans.io.reading.options import ReadOptions
+
+
+class BatchSummary:
+    def __init__(self, model: Model, options: ReadOptions, language: str | None = None) -> None:
+        self._model, self._period, self._language = model, remembered_facets(options, None).get("period"), language
+        self._breakdown = Breakdown()
+        self._sizes: dict[str, Counter[int]] = {"cluster": Counter(), "subtopic": Counter()}
+
+    def counting(self, batches: Iterable[Columns]) -> Iterator[Columns]:
+        """Pass on what `DatedLabel` made, as plain assignments."""
+        for batch in batches:
+            plain, breakdown = split_off_breakdown(batch)
+            self._breakdown += breakdown
+            for name, sizes in self._sizes.items():
+                sizes.update(plain.get(name, ()))
+            yield plain
+
+    def write(self, folder: Path, prefix: str) -> list[str]:
+        """The names of the files; none if the documents had neither dates nor groups."""
+        table, parts = self._model.topics, self._model.subtopics
+        trends = find_trends(self._breakdown, len(table), parts.parents if parts else None, self._period)
+        if not trends.timeline and not trends.groups:
+            return []
+        topics, subtopics = (
+            [row | {"size": self._sizes[name][row[name]]} for row in rows]
+            for name, rows in (("cluster", topic_rows(table)), ("subtopic", subtopic_rows(parts) if parts else []))
+        )
+        write_trend_files(folder, trends, topics, subtopics, self._language, prefix)
+        return trend_files(trends, prefix)

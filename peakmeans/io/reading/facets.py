@@ -1,0 +1,175 @@
+"""The date column and the group columns of each file, as the user named them, a model remembers them, or they show."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from jobs.task.dates import three_numbers, without_time
+from jobs.task.facets import Facets, group_value
+from jobs.task.records import Fields, Record, cell_of, column_key
+from local_core.errors import InputError
+from peakmeans.io.reading.columns import (
+    PROSE_WORDS,
+    SAMPLE_RECORDS,
+    RepeatedName,
+    column_names,
+    find_column,
+    listed,
+    mean_words,
+    require_column,
+)
+from peakmeans.io.reading.date_column import date_columns
+from peakmeans.io.reading.date_order import DateEvidence
+from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.options import ReadOptions
+
+LookAhead = Callable[[str], Iterable[tuple[str, Iterable[object]]]]
+"""From a column's name to each file's name, with that column's cells in it. The distinct cells are enough."""
+
+_MOST_SUGGESTED, _MOST_VALUES = 6, 50
+_ORDER_WORDS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
+
+
+@dataclass(frozen=True)
+class Choice(Fields):
+    """All the columns that are taken from a file."""
+
+    facets: Facets = field(default_factory=Facets)
+    suggested: tuple[str, ...] = ()
+    """Other columns that topics could be broken down by."""
+
+
+class FacetChooser:
+    """Chooses for each file of a run in turn."""
+
+    def __init__(self, options: ReadOptions, look_ahead: LookAhead, several_files: bool = False) -> None:
+        self._options, self._several_files = options, several_files
+        self._evidence = cache(lambda column: {name: DateEvidence.of(cells) for name, cells in look_ahead(column)})
+        self._named = [*options.by, *filter(None, [options.date_column])]
+        self._names: dict[str, None] = {}
+        """The columns of the files so far."""
+        self._spellings: dict[str, str] = {column_key(name): name for name in options.remembered.get("by", ())}
+        """A column keeps one name across files and batches."""
+        self._date_column: str | None = options.remembered.get("date_column")
+
+    def choose(self, sample: Sequence[Record], fields: Fields, notices: Notices) -> Choice:
+        names, is_first = column_names(sample), not self._names
+        self._names.update(dict.fromkeys(names))
+        if not self._several_files and len(sample) < SAMPLE_RECORDS:
+            self.finish(notices.name)
+        free = [name for name in names if name not in (*fields.text_columns, fields.id_column)]
+        dated = [] if self._options.skip_text else date_columns(sample, free)
+        facets = Facets(self._choose_date(names, dated, notices), self._options.date_order, self._by(names, fields))
+        if lacking := [column for column in facets.columns if not find_column(column, names)]:
+            notices.announce(f"its first rows have no column {listed(lacking)}; rows without it count as blank")
+        if any(self.lacks_order(facets, record) for record in sample):
+            facets = self.with_order(facets, notices, is_late=False)
+        suggested = [name for name in free if name not in (*dated, *facets.columns) and _holds_groups(sample, name)]
+        if is_first and suggested and not facets.by and not self._options.skip_text:
+            notices.announce(f"--by can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
+        return Choice(fields.text_columns, fields.id_column, facets, tuple(suggested))
+
+    def watching(self, records: Iterator[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+        """Note the columns of later records too, while one that the user named has not been seen."""
+        return records if all(find_column(column, self._names) for column in self._named) else map(self._noted, records)
+
+    def _noted(self, item: tuple[int, Record]) -> tuple[int, Record]:
+        self._names.update(dict.fromkeys(item[1]))
+        return item
+
+    def finish(self, source: str = "The input") -> None:
+        for column in self._named:
+            require_column(column, list(self._names), source)
+
+    @staticmethod
+    def lacks_order(facets: Facets, record: Record) -> bool:
+        return not facets.date_order and bool(three_numbers(without_time(facets.date_cell(record))))
+
+    def with_order(self, facets: Facets, notices: Notices, is_late: bool) -> Facets:
+        """Look at all of the column. If that leaves a doubt, it is reported, and such dates are not read.
+
+        It `is_late` if some of the file's dates have been read already.
+        """
+        assert facets.date_column
+        by_file = self._evidence(facets.date_column)
+        own = by_file.get(notices.name) or sum(by_file.values(), DateEvidence())
+        orders, remembered = own.orders, self._options.remembered.get("date_order")
+        if own.is_half_converted:
+            remedy = "Import the original again with this column as text"
+            return self._give_up(facets, "a spreadsheet has swapped day and month in some", remedy, notices, is_late)
+        if len(orders) > 1:
+            among_all = [order for order in sum(by_file.values(), DateEvidence()).orders if order in orders]
+            orders = among_all if len(among_all) == 1 else [remembered] if remembered in orders else orders
+        if len(orders) == 1:
+            notices.announce(f"its dates have {_ORDER_WORDS[orders[0]]} (--date-order changes this)")
+            return replace(facets, date_order=orders[0])
+        if orders and own.reads_alike(orders):
+            return replace(facets, date_order=orders[0], is_order_known=False)
+        remedy = "Add " + " or ".join(f"--date-order {order} for {_ORDER_WORDS[order]}" for order in orders)
+        return self._give_up(facets, own.doubt(), remedy if orders else "Write them in one way", notices, is_late)
+
+    def _give_up(self, facets: Facets, cause: str, remedy: str, notices: Notices, is_late: bool) -> Facets:
+        problem = f'{notices.name}: the dates in "{facets.date_column}" are ambiguous: {cause}.'
+        if is_late or self._options.date_column or self._options.period:
+            raise InputError(f"{problem} {remedy}, or go without dates with --no-dates.")
+        notices.warn(f"warning: {problem} They are not used, so there are no trends for this file. {remedy}.")
+        return replace(facets, date_column=None)
+
+    def _choose_date(self, names: Sequence[str], dated: Sequence[str], notices: Notices) -> str | None:
+        options = self._options
+        if options.date_column:
+            return find_column(options.date_column, names) or options.date_column
+        if options.no_dates or (options.remembered.get("no_dates") and not (options.period or options.date_order)):
+            return None
+        if self._date_column and (column := find_column(self._date_column, names)):
+            return column
+        if not dated:
+            if options.period and not self._several_files:
+                raise InputError(f"{notices.name} shows no column of dates for --period. Name it with --date-column.")
+            if self._date_column and len(names) > 1:
+                notices.announce(f'there is no column "{self._date_column}", so these rows have no date')
+            return None
+        self._date_column = self._date_column or dated[0]
+        others = f", not {listed(dated[1:4])}" if dated[1:] else ""
+        notices.announce(f'the dates are in the column "{dated[0]}"{others} (--date-column changes this)')
+        return dated[0]
+
+    def _by(self, names: Sequence[str], fields: Fields) -> tuple[str, ...]:
+        wanted = self._options.by or self._options.remembered.get("by", ())
+        if text := next((column for column in wanted if find_column(column, fields.text_columns)), None):
+            raise InputError(f'"{text}" holds the text, so --by cannot use it. Name a column such as a region.')
+        spelled = (self._spellings.setdefault(column_key(one), find_column(one, names) or one) for one in wanted)
+        return tuple(dict.fromkeys(map(str, spelled)))
+
+
+def _holds_groups(sample: Sequence[Record], name: str) -> bool:
+    """Whether a few short values come again and again."""
+    values = Counter(group_value(cell_of(record, name)) for record in sample)
+    n_filled = len(sample) - values.pop("", 0)
+    return (
+        not isinstance(name, RepeatedName)
+        and 2 <= len(values) <= min(_MOST_VALUES, n_filled / 5)
+        and n_filled >= len(sample) / 2
+        and (len(values) <= 11 or not all(value.isdigit() for value in values))  # a rating, but not a count
+        and mean_words(sample, name) < 2 * PROSE_WORDS
+    )
+
+
+def remembered_facets(options: ReadOptions, choice: Fields | None) -> dict[str, Any]:
+    """For a model: what was given or found this time, or else what it remembered."""
+    facets = choice.facets if isinstance(choice, Choice) else Facets(options.date_column, by=options.by)
+    now = {
+        "date_column": facets.date_column,
+        "date_order": options.date_order or (facets.date_order if facets.is_order_known else None),
+        "no_dates": options.no_dates,
+        "period": options.period,
+        "by": list(facets.by),
+    }
+    earlier = {name: options.remembered.get(name) for name in now}
+    if options.no_dates:
+        earlier |= dict.fromkeys(["date_column", "date_order", "period"])
+    if facets.date_column:
+        earlier["no_dates"] = None
+    return {name: value for name in now if (value := now[name] or earlier[name])}

@@ -1,5 +1,6 @@
 """From documents to a described model and its assignments. Every method and every engine goes this way."""
 
+import functools
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,8 @@ from local_core.model.rule import Rule
 from local_core.model.subtopics import sort_subtopics, with_dividers
 from local_core.model.summary import Showcase, Summarise
 from local_core.model.table import TopicTable
+from local_core.trends.analysis import Trends, find_trends
+from local_core.trends.breakdown import Breakdown
 
 
 @dataclass
@@ -49,6 +52,13 @@ class Run:
     """The boilerplate that the fit found. The model has it only as hashes."""
     news: News | None = None
     """What the latest update changed."""
+    breakdown: Breakdown = field(default_factory=Breakdown)
+
+    @functools.cached_property
+    def trends(self) -> Trends:
+        """The topics by period and by group, and what in that is beyond chance."""
+        parents = self.model.subtopics.parents if self.model.subtopics else None
+        return find_trends(self.breakdown, self.model.n_clusters, parents, self.model.reading.get("period"))
 
     @property
     def repeated(self) -> list[dict[str, Any]]:
@@ -136,7 +146,8 @@ def _fit(
     labels = np.append(numbers, -1)[run.showcase.labels]
     showcase = replace(run.showcase, labels=labels, parts=np.append(parts, -1)[run.showcase.parts])
     phrases = [run.phrases[topic] for topic in np.argsort(numbers)]
-    return replace(run, model=model, showcase=showcase, phrases=phrases, fit=found)
+    breakdown = run.breakdown.renumbered(numbers, parts)
+    return replace(run, model=model, showcase=showcase, phrases=phrases, fit=found, breakdown=breakdown)
 
 
 def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: int, common_terms: np.ndarray) -> Run:
@@ -158,7 +169,7 @@ def _summarise(engine: Engine, data: DataSet[Block], model: Model, n_distinct: i
         "unassigned": int(found["sizes"][0]),
     }
     model, phrases = describe(model, found["holders"], found["showcase"])
-    return Run(model, data, found["showcase"], phrases, counts, found["tally"])
+    return Run(model, data, found["showcase"], phrases, counts, found["tally"], breakdown=found["breakdown"])
 
 
 class _CountDistinct(Sums):

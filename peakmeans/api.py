@@ -11,12 +11,14 @@ from local_core.engine.progress import log
 from local_core.errors import InputError, ThinInputError
 from local_core.methods.registry import make_methods
 from local_core.model import editing
+from local_core.model.dated_labels import DatedLabel
 from local_core.model.labelling import Label
 from local_core.model.model import Model
 from peakmeans.engines import open_engine
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import load_model, model_file_in, replace_model
 from peakmeans.io.output.assignments import AssignmentsFile
+from peakmeans.io.output.batch_summary import BatchSummary
 from peakmeans.io.output.files import RUN_FILE, read_ledger
 from peakmeans.options import OPTION_NAMES, Options
 from peakmeans.result import Result, results_folder
@@ -82,9 +84,11 @@ def predict(model_path: Place, data: Any, output: Place, **given: Any) -> None:
     source = Input.of(data, options.reading, options.vectors)
     with open_engine(source, model.form, options, "predict", output) as engine:
         file = None if "://" in output else AssignmentsFile(Path(output), options.format, source.paths)
-        assignments = engine.predict(maker, Label(model))
+        assignments = engine.predict(maker, DatedLabel(model) if file else Label(model))
         if file:
-            file.write(assignments, options.reading.keep_columns)
+            file.write(
+                assignments, options.reading.keep_columns, BatchSummary(model, options.reading, options.language)
+            )
 
 
 def edit(
@@ -113,7 +117,9 @@ def edit(
     source, edited = Input.of(data, options.reading, options.vectors), model_file_in(model_path)
     with open_engine(source, model.form, options, model.method, None) as engine:
         results_folder(output, source, options, engine, edited)
-        result = Result(pipeline.redescribe(engine, model, split, into), engine, source, options, edited)
+        run = pipeline.redescribe(engine, model, split, into)
+        run.model.reading = model.reading | source.reading()
+        result = Result(run, engine, source, options, edited)
         result.write(output)
         return result.run.model
 

@@ -29,7 +29,6 @@ class Options:
     outliers: bool = False
     no_text: bool = False
     format: str | None = None
-    period: str | None = None
     language: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     running: RunnerOptions = field(default_factory=RunnerOptions)

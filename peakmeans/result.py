@@ -22,6 +22,7 @@ from peakmeans.io.model_file import save_model, versions
 from peakmeans.io.output.assignments import with_kept_columns
 from peakmeans.io.output.files import OutputFiles
 from peakmeans.io.output.tables import require_writer, write_batches, write_table
+from peakmeans.io.output.trend_files import TREND_FILES, group_columns, trend_columns, trend_files, write_trend_files
 from peakmeans.options import Options
 from peakmeans.report import write_report
 
@@ -35,6 +36,10 @@ class Result:
         One row for each, with the columns of `clusters.csv` and of `subtopics.csv`.
     assignments : list of dict
         One row for each document, in input order, with the columns of `assignments.csv`.
+    trends, groups : list of dict
+        The rows of `trends.csv` and of `groups.csv`; none without dates, or without `by`.
+    findings : list of dict
+        The changes and differences that are beyond chance; see docs/trends.md.
     model : FittedModel
         It labels new documents, and can be edited and saved.
     boilerplate, repeated : list of dict
@@ -64,6 +69,18 @@ class Result:
             typical = self.run.showcase.documents.take(best.tolist())
             row.update(typical_row="".join(typical.rows), typical="".join(typical.texts)[:PREVIEW_LENGTH])
         return rows
+
+    @property
+    def trends(self) -> list[dict[str, Any]]:
+        return list(as_rows(trend_columns(self.run.trends)))
+
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        return list(as_rows(group_columns(self.run.trends)))
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        return [dataclasses.asdict(finding) for finding in self.run.trends.findings]
 
     @property
     def boilerplate(self) -> list[dict[str, Any]]:
@@ -102,7 +119,8 @@ class Result:
             "seconds": progress.seconds,
         }
         tables = {"clusters.csv": self.topics} | ({"subtopics.csv": self.subtopics} if self.subtopics else {})
-        files = results_folder(folder, self._source, self._options, self._engine, self._edited, list(tables))
+        names = [*tables, *trend_files(run.trends)]
+        files = results_folder(folder, self._source, self._options, self._engine, self._edited, names)
         with files.writing(record) as drafts:
             with progress.stage("tables"):
                 if table_format:
@@ -110,6 +128,7 @@ class Result:
                     write_batches(drafts / f"assignments.{table_format}", table_format, batches, is_ragged)
                 for name, rows in tables.items():
                     write_table(drafts / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
+                write_trend_files(drafts, run.trends, self.topics, self.subtopics, self._options.language)
                 save_model(run.model, drafts / "model.npz")
             with progress.stage("report"):
                 write_report(drafts / "report.html", run, self.parameters)
@@ -125,7 +144,7 @@ def results_folder(
     options: Options,
     engine: Engine,
     edited: Path | None = None,
-    tables: Sequence[str] = ("clusters.csv", "subtopics.csv"),
+    tables: Sequence[str] = ("clusters.csv", "subtopics.csv", *TREND_FILES),
 ) -> OutputFiles:
     """Called before any work too, to refuse at once if the results could not be written."""
     table_format = _table_format(options, engine)

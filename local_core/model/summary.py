@@ -1,6 +1,6 @@
 """The last pass of a fit: what each cluster holds under the frozen model, and some documents to show for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from local_core.engine.sums import Sums
 from local_core.model.model import Model
 from local_core.model.repeats import Tally
 from local_core.model.table import TopicTable
+from local_core.trends.breakdown import Breakdown
 
 SHOWCASE_SIZE = 3000
 _EXAMPLES_PER_CLUSTER = 30
@@ -64,7 +65,7 @@ class Summarise(Sums):
         parts = verdict.labels if verdict.subtopics is None else verdict.subtopics
         points, labels = unit_points(features.points(self.model.vocabulary.idf)), verdict.labels[usable]
         members = (parts[usable, None] == np.arange(n_parts)) & (block.copies[usable] == 0)[:, None]
-        documents = Documents(block.documents.rows, block.documents.ids, block.documents.texts).take(usable.tolist())
+        documents = replace(block.documents, columns=[], problems=[], groups=[]).take(usable.tolist())
         candidates = Showcase(
             block.keys[usable], block.copies[usable], labels, parts[usable], verdict.scores[usable], points, documents
         )
@@ -78,6 +79,7 @@ class Summarise(Sums):
             "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
             "sums": sum_by_cluster(points, members),
             "tally": Tally.of(self.model.repeats, block),
+            "breakdown": Breakdown.of(block.documents, verdict.labels, verdict.subtopics),
             "holders": sparse.csr_array(members.T, dtype=np.int32) @ with_values(terms, np.ones(terms.nnz, np.int32)),
             "showcase": self._select(candidates),
         }

@@ -8,6 +8,7 @@ from peakmeans import api
 from peakmeans.cli import options, runners
 from peakmeans.cli.ignored import report_boilerplate, report_repeats
 from peakmeans.cli.text_table import print_topics
+from peakmeans.cli.trends import report_trends
 from peakmeans.io.inputs import Paths
 
 
@@ -54,4 +55,5 @@ def run(args: argparse.Namespace) -> None:
     print_topics(found.model)
     if len(found.model.subtopics or ()) > found.model.n_clusters:
         log.info("subtopics.csv divides them into %d subtopics.", len(found.model.subtopics or ()))
+    report_trends(found.trends)
     log.info("The results are in %s; open report.html first.", args.output)

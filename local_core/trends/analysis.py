@@ -6,8 +6,10 @@ import numpy as np
 
 from local_core.trends.breakdown import Breakdown
 from local_core.trends.findings import Finding
-from local_core.trends.search import Subjects, changes, differences
-from local_core.trends.tables import GroupTable, Timeline, group_table_of, timeline_of
+from local_core.trends.candidates import Candidate, Subject, without_echoes
+from local_core.trends.differences import differences
+from local_core.trends.stretches import Stretches
+from local_core.trends.tables import GroupTable, Timeline, daily_table_of, group_table_of, timeline_of
 
 
 @dataclass
@@ -28,13 +30,18 @@ def find_trends(breakdown: Breakdown, n_topics: int, parents: np.ndarray | None,
     shape = n_topics, len(parents)
     timeline = timeline_of(breakdown.days, breakdown.n_documents, shape, period) if breakdown.days.values else None
     groups = [group_table_of(counts, shape) for counts in breakdown.groups if counts.values]
-    parts = np.flatnonzero(np.bincount(parents)[parents] > 1)
-    levels = [Subjects(np.arange(n_topics), None)] + [Subjects(parents[parts], parts)] * bool(len(parts))
+    # A topic's only subtopic would be the same test again.
+    parts = np.flatnonzero(np.bincount(parents)[parents] > 1).tolist()
+    levels = [[Subject(topic) for topic in range(n_topics)], [Subject(int(parents[part]), part) for part in parts]]
+    levels = list(filter(None, levels))
+    # The allowance for false alarms is shared evenly among these families of tests, and then within each.
     n_families = len(levels) * (len(groups) + bool(timeline))
-    findings: list[Finding] = []
-    for subjects in levels:
-        findings += changes(timeline, subjects, n_families) if timeline else ()
-        findings += (finding for table in groups for finding in differences(table, subjects, n_families))
-    findings.sort(key=lambda finding: finding.chance)
+    kept: list[Candidate] = []
+    if timeline:
+        stretches = Stretches.of(timeline, daily_table_of(breakdown.days, shape))
+        kept += without_echoes((one for level in levels for one in stretches.candidates(level, n_families)), timeline)
+    for table in groups:
+        kept += without_echoes((one for level in levels for one in differences(table, level, n_families)), table)
+    findings = [one.finding for one in sorted(kept, key=lambda one: one.log_chance)]
     left_out = [counts.column for counts in breakdown.groups if counts.has_too_many]
     return Trends(timeline, groups, findings, breakdown.n_documents, left_out)

@@ -1,21 +1,64 @@
-"""How likely a count is if dates and groups have nothing to do with topics."""
+"""Whether a topic's share in some documents exceeds that in the others by more than chance would give."""
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
-
-def log_chance(count: np.ndarray, total: np.ndarray, size: np.ndarray, n_documents: np.ndarray) -> np.ndarray:
-    """The log of the chance that `total` documents, drawn from all, hold `count` or more of a topic's `size`.
-
-    This is Fisher's exact test. The tail's terms fall ever faster, so a geometric series bounds their sum from above,
-    and closely where it is small. Unlike scipy's sum, that takes fractions and costs the same for any count.
-    """
-    others, outside = total - count, size - count
-    rest = n_documents - total - outside
-    first = _log_ways(count, outside) + _log_ways(others, rest) - _log_ways(total, n_documents - total)
-    ratio = outside * others / ((count + 1.0) * (rest + 1.0))
-    return np.minimum(first - np.log(np.maximum(1 - ratio, 1e-300)), 0, where=ratio < 1, out=np.zeros(first.shape))
+FALSE_ALARMS = 0.025
+"""Of all the runs on data without any change or difference, at most this part has a finding."""
+_LEAST_ODDS = 4 / 3
+"""With enough documents, any difference is beyond chance. One that is smaller than this is not worth a sentence."""
+FEWEST_DOCUMENTS = 5
 
 
-def _log_ways(taken: np.ndarray, left: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class Contrast:
+    """A topic has `count` of `total` documents here, and `other_count` of `other_total` elsewhere. Numbers or arrays."""
+
+    count: Any
+    total: Any
+    other_count: Any
+    other_total: Any
+
+    @classmethod
+    def within(cls, count: Any, total: Any, whole_count: Any, whole_total: Any) -> "Contrast":
+        return cls(count, total, whole_count - count, whole_total - total)
+
+    @property
+    def figures(self) -> tuple[Any, ...]:
+        return self.count, self.total, self.other_count, self.other_total
+
+    def __getitem__(self, places: Any) -> "Contrast":
+        return Contrast(*(figure[places] for figure in self.figures))
+
+    def reversed(self) -> "Contrast":
+        return Contrast(self.other_count, self.other_total, self.count, self.total)
+
+    def is_large(self) -> Any:
+        here, elsewhere = (
+            self.count * (self.other_total - self.other_count),
+            self.other_count * (self.total - self.count),
+        )
+        return (self.count >= FEWEST_DOCUMENTS) & (here > 0) & (here >= _LEAST_ODDS * elsewhere)
+
+    def log_chance(self, clump: Any = 1.0) -> Any:
+        """Of so high a count or a higher one, if documents come `clump` at a time. Only for a contrast that is large.
+
+        This is Fisher's exact test. The tail's terms fall ever faster, so a geometric series bounds their sum from
+        above, and closely where it is small. Unlike scipy's sum, that takes fractions and costs the same for any count.
+        """
+        count, total, other_count, other_total = (figure / clump for figure in self.figures)
+        rest, other_rest = total - count, other_total - other_count
+        first = _log_ways(count, rest) + _log_ways(other_count, other_rest)
+        first -= _log_ways(count + other_count, rest + other_rest)
+        return np.minimum(first - np.log1p(-other_count * rest / ((count + 1) * (other_rest + 1))), 0)
+
+    def stands(self) -> bool:
+        """Whether it would be notable if nothing else had been tested."""
+        return bool(self.is_large() and self.log_chance() < np.log(FALSE_ALARMS))
+
+
+def _log_ways(taken: Any, left: Any) -> Any:
     return gammaln(taken + left + 1) - gammaln(taken + 1) - gammaln(left + 1)

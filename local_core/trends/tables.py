@@ -8,7 +8,7 @@ from local_core.trends.breakdown import Counts
 from local_core.trends.periods import choose_period, first_days, period_name, period_numbers, resolution, usual_span
 
 _LONGEST_GAP = 31
-"""A longer run of periods without documents is left out, as that after a mistyped year would be."""
+"""A longer run of periods without documents is left out."""
 _LEAST_COVER = 0.9
 """The part of its days that the dates must reach over for a period to be whole. Exports lack a weekend or a holiday."""
 
@@ -37,6 +37,8 @@ class Timeline(Table):
     first_days: list[str]
     last_days: list[str]
     """Of each period on the calendar."""
+    n_days: np.ndarray
+    """How many of each period's days the dates reach over."""
     is_partial: np.ndarray
     """True for a period that the dates cover only in part, so that its counts are too low to compare."""
     usual: slice
@@ -62,32 +64,37 @@ def timeline_of(counts: Counts, n_documents: int, shape: tuple[int, int], period
     daily = np.bincount(counts.cells[:, 0], counts.counts)
     period = period or choose_period(days, daily)
     of_days = period_numbers(days, period)
-    numbers = _with_short_gaps_filled(np.unique(of_days))
-    starts, ends = first_days(numbers, period), first_days(numbers + 1, period)
     first, last = usual_span(days, daily)
+    numbers = np.union1d(of_days, _with_short_gaps_filled(of_days[(days >= first) & (days <= last)]))
+    starts, ends = first_days(numbers, period), first_days(numbers + 1, period)
     usual = np.searchsorted(numbers, period_numbers(np.array([first, last]), period)).tolist()
     unit = resolution(days)
     after_last = first_days(period_numbers(np.array([last]), unit) + 1, unit)
-    cover = (np.minimum(ends, after_last) - np.maximum(starts, first)) / (ends - starts)
+    n_days = (np.minimum(ends, after_last) - np.maximum(starts, first)).astype(np.int64).clip(0)
     return Timeline(
         [period_name(day, period) for day in starts.tolist()],
-        *spread(counts, np.searchsorted(numbers, of_days), len(numbers), shape),
+        *_spread(counts, np.searchsorted(numbers, of_days), len(numbers), shape),
         period,
         starts.astype(str).tolist(),
         (ends - 1).astype(str).tolist(),
-        cover < _LEAST_COVER,
+        n_days,
+        n_days < _LEAST_COVER * (ends - starts).astype(np.int64),
         slice(usual[0], usual[1] + 1),
         n_documents - int(counts.counts.sum()),
     )
 
 
+def daily_table_of(counts: Counts, shape: tuple[int, int]) -> Table:
+    return Table(counts.values, *_spread(counts, np.arange(len(counts.values)), len(counts.values), shape))
+
+
 def group_table_of(counts: Counts, shape: tuple[int, int]) -> GroupTable:
     order = np.argsort(-np.bincount(counts.cells[:, 0], counts.counts), kind="stable")
     names = [counts.values[place] for place in order]
-    return GroupTable(names, *spread(counts, np.argsort(order), len(order), shape), counts.column)
+    return GroupTable(names, *_spread(counts, np.argsort(order), len(order), shape), counts.column)
 
 
-def spread(
+def _spread(
     counts: Counts, row_of_value: np.ndarray, n_rows: int, shape: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's total, its counts by topic, and its counts by subtopic."""

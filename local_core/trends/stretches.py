@@ -1,0 +1,129 @@
+"""The stretches of time in which a topic stands out: rises, falls and peaks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.trends.candidates import Candidate, Subject
+from local_core.trends.chance import FALSE_ALARMS, Contrast
+from local_core.trends.findings import Finding
+from local_core.trends.tables import Table, Timeline
+
+_WEEK = 7
+_MOST_PER_TOPIC = 3
+_LARGEST_CLUMP = 4
+"""A day's burst counts for a quarter at the least, so that an outage is found although its messages come all at once."""
+_STEADYING = 5
+"""So much variance of the plain kind is added, lest two documents on one day be taken for a habit."""
+
+
+@dataclass
+class Stretches:
+    """Runs of periods, each from `starts` up to but without `stops`."""
+
+    timeline: Timeline
+    daily: Table
+    starts: np.ndarray
+    stops: np.ndarray
+
+    @classmethod
+    def of(cls, timeline: Timeline, daily: Table) -> "Stretches":
+        """All that reach the first or the latest period, and enough of the others to come near any."""
+        filled = np.flatnonzero(timeline.totals[timeline.usual]) + timeline.usual.start
+        n = len(filled)
+        pairs = {(0, stop) for stop in range(1, n)} | {(start, n) for start in range(1, n)}
+        length = 1
+        while length < n:
+            pairs |= {(start, start + length) for start in range(0, n - length + 1, 1 + length // 8)}
+            length += 1 + length // 6
+        firsts, afters = np.array(sorted(pairs), np.int64).reshape(-1, 2).T
+        every = cls(timeline, daily, filled[firsts], filled[afters - 1] + 1)
+        # Weekdays differ, so a period of which only a few days are there cannot be a side on its own.
+        weights = np.where(timeline.is_partial, timeline.n_days, _WEEK)
+        weights[timeline.totals == 0] = 0
+        inside = every.sums(weights)
+        is_fair = np.minimum(inside, weights.sum() - inside) >= _WEEK
+        return cls(timeline, daily, every.starts[is_fair], every.stops[is_fair])
+
+    def sums(self, by_period: np.ndarray) -> np.ndarray:
+        running = np.append(0, np.cumsum(by_period))
+        return running[self.stops] - running[self.starts]
+
+    def candidates(self, subjects: list[Subject], n_families: int) -> Iterator[Candidate]:
+        log_tests = np.log(max(len(self.starts), 1) * len(subjects) * n_families)
+        totals, n_documents = self.sums(self.timeline.totals), self.timeline.totals.sum()
+        for subject in subjects:
+            counts = subject.counts(self.timeline)
+            contrast = Contrast.within(self.sums(counts), totals, counts.sum(), n_documents)
+            places = np.flatnonzero(contrast.is_large())
+            plain = contrast[places].log_chance() + log_tests
+            if not (plain < np.log(FALSE_ALARMS)).any():
+                continue
+            logs = np.maximum(plain, contrast[places].log_chance(self._clumps(subject, contrast)[places]) + log_tests)
+            notable = {
+                places[at]: logs[at] for at in np.argsort(plain, kind="stable") if logs[at] < np.log(FALSE_ALARMS)
+            }
+            places_apart = self._apart(list(notable), counts, contrast)
+            found = [self._candidate(subject, at, contrast[at], notable[at]) for at in places_apart]
+            # A fall speaks of all the time since, and so leaves no room for another finding.
+            yield from found[:1] if any(one.finding.kind == "fall" for one in found) else found
+
+    def _apart(self, notable: list[int], counts: np.ndarray, contrast: Contrast) -> Iterator[int]:
+        """The best few that do not touch, so that last spring's peak does not hide today's rise."""
+        for _ in range(_MOST_PER_TOPIC):
+            if notable:
+                best = self._plainest(notable, counts, contrast)
+                yield best
+                notable = [
+                    at for at in notable if self.starts[at] > self.stops[best] or self.stops[at] < self.starts[best]
+                ]
+
+    def _clumps(self, subject: Subject, contrast: Contrast) -> np.ndarray:
+        """How many documents come at a time, as when a message is sent thrice: the variance of days over chance's."""
+        counts, totals = subject.counts(self.daily), self.daily.totals
+        periods = np.searchsorted(self.timeline.first_days, self.daily.names, "right") - 1
+        products = [np.bincount(periods, terms) for terms in (counts * counts, counts * totals, totals * totals)]
+        inside = [self.sums(by_period) for by_period in products]
+        outside = [by_period.sum() - part for by_period, part in zip(products, inside, strict=True)]
+        ratios = []
+        for side, (own_squares, mixed, total_squares) in ((contrast, inside), (contrast.reversed(), outside)):
+            share = side.count / side.total
+            seen = own_squares - 2 * share * mixed + share**2 * total_squares
+            expected = share * (1 - share) * (side.total - total_squares / side.total)
+            ratios.append((seen + _STEADYING) / (expected + _STEADYING))
+        return np.clip(np.maximum(*ratios), 1, _LARGEST_CLUMP)
+
+    def _plainest(self, notable: list[int], counts: np.ndarray, contrast: Contrast) -> int:
+        """The strongest, unless the share stays nearly as high up to one end of the timeline: that is no peak."""
+        best, usual, totals = notable[0], self.timeline.usual, self.timeline.totals
+        count, total, other_count, other_total = contrast[best].figures
+        halfway = (count / total + other_count / other_total) / 2
+        later, earlier = slice(self.stops[best], usual.stop), slice(usual.start, self.starts[best])
+        for rest, reaches in ((later, self.stops == usual.stop), (earlier, self.starts == usual.start)):
+            if counts[rest].sum() >= halfway * totals[rest].sum():
+                return next((at for at in notable if reaches[at]), best)
+        return best
+
+    def _candidate(self, subject: Subject, at: int, contrast: Contrast, log_chance: float) -> Candidate:
+        timeline, start, stop = self.timeline, int(self.starts[at]), int(self.stops[at])
+        is_higher = np.zeros(len(timeline.names), bool)
+        is_higher[start:stop] = True
+        excess = subject.counts(timeline) - timeline.totals * contrast.other_count / contrast.other_total
+        kind = "rise" if stop == timeline.usual.stop else "peak"
+        if start == timeline.usual.start and 4 * contrast.total > timeline.totals.sum():
+            kind, start, stop = "fall", stop, timeline.usual.stop
+            count, total = subject.counts(timeline)[start:stop].sum(), timeline.totals[start:stop].sum()
+            contrast = Contrast.within(count, total, subject.counts(timeline).sum(), timeline.totals.sum())
+        names = timeline.names[start:stop]
+        finding = Finding(
+            kind,
+            subject.cluster,
+            subject.subtopic,
+            *map(int, contrast.figures),
+            chance=float(np.exp(log_chance)),
+            start=names[0],
+            end=names[-1],
+            top=timeline.names[np.where(is_higher, excess, -np.inf).argmax()],
+        )
+        return Candidate(finding, subject, log_chance, slice(start, stop))

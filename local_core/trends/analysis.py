@@ -1,13 +1,15 @@
 """From a tally to its tables and findings."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.trends.breakdown import Breakdown
-from local_core.trends.findings import Finding
+from local_core.errors import PeakMeansWarning
+from local_core.trends.breakdown import MAX_VALUES, Breakdown
 from local_core.trends.candidates import Candidate, Subject, without_echoes
 from local_core.trends.differences import differences
+from local_core.trends.findings import Finding
 from local_core.trends.stretches import Stretches
 from local_core.trends.tables import GroupTable, Timeline, daily_table_of, group_table_of, timeline_of
 
@@ -44,4 +46,7 @@ def find_trends(breakdown: Breakdown, n_topics: int, parents: np.ndarray | None,
         kept += without_echoes((one for level in levels for one in differences(table, level, n_families)), table)
     findings = [one.finding for one in sorted(kept, key=lambda one: one.log_chance)]
     left_out = [counts.column for counts in breakdown.groups if counts.has_too_many]
+    for column in left_out:
+        message = f'"{column}" has more than {MAX_VALUES:,} values, so the topics are not broken down by it.'
+        warnings.warn(f"{message} Choose a coarser column for `by`.", PeakMeansWarning, stacklevel=2)
     return Trends(timeline, groups, findings, breakdown.n_documents, left_out)

@@ -15,7 +15,7 @@ FEWEST_DOCUMENTS = 5
 
 @dataclass(frozen=True)
 class Contrast:
-    """A topic has `count` of `total` documents here, and `other_count` of `other_total` elsewhere. Numbers or arrays."""
+    """A topic has `count` of `total` documents here, and other figures elsewhere. They are numbers or arrays."""
 
     count: Any
     total: Any

@@ -25,7 +25,7 @@ class Finding:
     start: str = ""
     end: str = ""
     top: str = ""
-    """Names of periods. `top` is the one that has most documents beyond the lower share; in a fall it precedes `start`."""
+    """Names of periods. `top` has the most documents beyond the lower share; in a fall it precedes `start`."""
     column: str = ""
     value: str = ""
 

@@ -13,7 +13,7 @@ from local_core.trends.tables import Table, Timeline
 _WEEK = 7
 _MOST_PER_TOPIC = 3
 _LARGEST_CLUMP = 4
-"""A day's burst counts for a quarter at the least, so that an outage is found although its messages come all at once."""
+"""A burst counts for a quarter at the least, so that an outage is found although its messages come all at once."""
 _STEADYING = 5
 """So much variance of the plain kind is added, lest two documents on one day be taken for a habit."""
 

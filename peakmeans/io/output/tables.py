@@ -38,7 +38,7 @@ def write_batches(path: Path, table_format: str, batches: Iterable[Columns], is_
         with path.open("wb") as file:
             file.writelines(map(_json_line, as_rows(batches)))
         return
-    rest = iter(batches)
+    rest = map(_with_long_cells_divided, batches) if table_format == "xlsx" and is_ragged else iter(batches)
     seen: Iterable[Columns] = BlockStore(rest if is_ragged else itertools.islice(rest, 1))
     names = list(dict.fromkeys(name for batch in seen for name in batch))
     filled = (
@@ -101,6 +101,23 @@ def _write_parquet(path: Path, columns: list[str], batches: Iterable[Columns]) -
             for name in cells.keys() - types:
                 cells[name] = [None if cell is None else _as_text(cell) for cell in cells[name]]
             writer.write_table(pa.table(cells, schema=writer.schema))
+
+
+def _with_long_cells_divided(batch: Columns) -> Columns:
+    """A text that is too long for one of Excel's cells goes on in further columns: "body (2)", "body (3)"."""
+    divided: Columns = {}
+    for name, cells in batch.items():
+        divided[name] = cells
+        if any(type(cell) is str and len(cell) > _EXCEL_CELL // 2 for cell in cells):
+            pieces = itertools.zip_longest(*(_cell_pieces(cell) if type(cell) is str else [cell] for cell in cells))
+            divided |= {f"{name} ({at})" if at > 1 else name: list(piece) for at, piece in enumerate(pieces, 1)}
+    return divided
+
+
+def _cell_pieces(text: str) -> list[str]:
+    # Excel counts a character beyond U+FFFF, such as an emoji, as two.
+    length = _EXCEL_CELL if max(text, default="") <= "\uffff" else _EXCEL_CELL // 2
+    return [text[start : start + length] for start in range(0, len(text) or 1, length)]
 
 
 def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> None:

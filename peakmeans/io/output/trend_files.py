@@ -12,6 +12,7 @@ from local_core.trends.tables import GroupTable, Table
 from peakmeans.io.output.tables import write_batches
 
 TREND_FILES = ("trends.csv", "groups.csv", "summary.xlsx")
+_DECIMALS = 6
 _VALUES_WITH_ZEROS = 200
 """A count of 0 gets a row only for so many of a column's commonest values."""
 
@@ -38,10 +39,11 @@ def _long_form(table: Table, label: str, n_with_zeros: int) -> Columns:
         label: [table.names[row] for row in rows],
         "cluster": np.where(places < table.topics.shape[1], places, -1).tolist(),
         "count": counts[rows, places].tolist(),
-        "share": shares.tolist(),
+        "share": shares.round(_DECIMALS).tolist(),
     }
     if isinstance(table, GroupTable):
-        columns["lift"] = (shares * table.totals.sum() / np.maximum(counts.sum(axis=0), 1)[places]).tolist()
+        overall = np.maximum(counts.sum(axis=0), 1) / table.totals.sum()
+        columns["lift"] = (shares / overall[places]).round(_DECIMALS).tolist()
     return columns
 
 

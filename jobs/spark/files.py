@@ -1,0 +1,88 @@
+"""Any file system that Spark reaches, through Hadoop's own interface to it."""
+
+import datetime
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pyspark import SparkContext
+
+from jobs.driver.publishing import Entry
+from local_core.errors import JobError
+
+
+class SparkFolders:
+    """What a `Publisher` needs, and a way to copy one file in and out."""
+
+    def __init__(self, context: SparkContext) -> None:
+        assert context._jvm is not None
+        self._hadoop: Any = context._jvm.org.apache.hadoop
+        self._io: Any = context._jvm.org.apache.commons.io
+        self._gateway: Any = context._gateway
+        self._settings = context._jsc.hadoopConfiguration()
+
+    def _at(self, place: str) -> tuple[Any, Any]:
+        path = self._hadoop.fs.Path(place)
+        system = path.getFileSystem(self._settings)
+        # The local one would hide its checksums from us, and write one beside each lock.
+        return system.getRaw() if system.getUri().getScheme() == "file" else system, path
+
+    def _statuses(self, patterns: Iterable[str]) -> Iterator[tuple[Any, Any]]:
+        for system, path in map(self._at, patterns):
+            yield from ((system, status) for status in system.globStatus(path) or ())
+
+    def matches(self, *patterns: str) -> list[Entry]:
+        return [
+            Entry(
+                status.getPath().toString(),
+                status.getLen(),
+                datetime.datetime.fromtimestamp(status.getModificationTime() // 60_000 * 60),
+                status.isDirectory(),
+            )
+            for _, status in self._statuses(patterns)
+        ]
+
+    def make_folder(self, place: str) -> None:
+        system, path = self._at(place)
+        system.mkdirs(path)
+
+    def touch(self, place: str) -> None:
+        system, path = self._at(place)
+        system.create(path).close()
+
+    def move(self, source: str, target: str) -> None:
+        system, path = self._at(source)
+        if not system.rename(path, self._at(target)[1]):
+            raise JobError(f"{source} could not be moved to {target}.")
+
+    def replace(self, source: str, target: str) -> None:
+        """Move a file over another. HDFS and local disks do that in one step."""
+        system, path = self._at(source)
+        if system.getUri().getScheme() == "file":
+            Path(path.toUri().getPath()).replace(self._at(target)[1].toUri().getPath())
+            return
+        options = self._gateway.new_array(self._hadoop.fs.Options.Rename, 1)
+        options[0] = self._hadoop.fs.Options.Rename.OVERWRITE
+        context = self._hadoop.fs.FileContext.getFileContext(system.getUri(), self._settings)
+        context.rename(path, self._at(target)[1], options)
+
+    def remove(self, *places: str) -> None:
+        for system, status in self._statuses(places):
+            system.delete(status.getPath(), True)
+
+    def head(self, place: str, n_bytes: int) -> bytes:
+        """The start of a file as it is stored."""
+        system, path = self._at(place)
+        stream = system.open(path)
+        try:
+            return bytes(self._io.IOUtils.toByteArray(stream, min(n_bytes, system.getFileStatus(path).getLen())))
+        finally:
+            stream.close()
+
+    def put(self, file: Path, place: str) -> None:
+        system, path = self._at(place)
+        system.copyFromLocalFile(self._at(f"file:{file}")[1], path)
+
+    def get(self, place: str, file: Path) -> None:
+        system, path = self._at(place)
+        system.copyToLocalFile(False, path, self._at(f"file:{file}")[1], True)

@@ -1,0 +1,175 @@
+"""Start Spark, or join the session that the program has, and tell of its failures in our own terms."""
+
+import os
+import re
+import shlex
+import sys
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import SparkSession
+
+import jobs
+import local_core
+from jobs.driver.libraries import pack_code
+from jobs.driver.options import RunnerOptions
+from jobs.spark.shipping import is_local, session_folder
+from local_core.engine.progress import log
+from local_core.errors import InputError, JobError
+
+_TRACEBACK = "Traceback (most recent call last)"
+_WITH_OUR_CODE: "weakref.WeakSet[SparkContext]" = weakref.WeakSet()
+
+_ANYWHERE = {
+    "spark.app.name": "peakmeans",
+    "spark.ui.showConsoleProgress": "false",
+    # Our blocks are small integers already, and LZ4 costs more than it saves.
+    "spark.rdd.compress": "false",
+    "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+}
+_ON_THIS_MACHINE = {
+    # An open port of Spark's runs anyone's code, and local mode needs none that other machines can reach.
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.log.level": "OFF",
+    "spark.shuffle.compress": "false",
+    "spark.locality.wait": "0",
+}
+
+
+def settings_of(options: RunnerOptions) -> dict[str, str]:
+    """What the user asked for. A key that is not Spark's is Hadoop's."""
+    settings = {}
+    words = shlex.split(options.mrjob.replace("=", " "))
+    for flag, value in zip(words[::2], [*words[1::2], ""], strict=False):
+        key = {"--spark-master": "spark.master", "--python-bin": "spark.pyspark.python"}.get(flag)
+        if key is None or not value:
+            raise InputError(f"--runner spark does not use mrjob, and so not {flag}. Give Spark's options with -D.")
+        settings[key] = value
+    for option in options.jobconf:
+        key, equals, value = option.partition("=")
+        if not equals:
+            raise InputError(f"-D takes KEY=VALUE, not {option!r}.")
+        settings[key if key.startswith("spark.") else f"spark.hadoop.{key}"] = value
+    return settings | ({"spark.master": options.master} if options.master else {})
+
+
+@contextmanager
+def open_session(options: RunnerOptions, with_hive: bool) -> Iterator[SparkSession]:
+    """A session that was there before is used as it is, and stays."""
+    settings = settings_of(options)
+    if SparkContext._active_spark_context is not None:
+        if settings or options.libraries:
+            raise InputError(
+                "Spark is already running, and keeps its settings. Leave out master, jobconf and libraries."
+            )
+        with explained():
+            yield SparkSession.builder.getOrCreate()
+        return
+    with explained():
+        session = _start(options, settings, with_hive)
+    try:
+        log.info("Spark application %s on %s", session.sparkContext.applicationId, session.sparkContext.master)
+        with explained():
+            yield session
+    finally:
+        session.stop()
+
+
+def _start(options: RunnerOptions, settings: dict[str, str], with_hive: bool) -> SparkSession:
+    # Java starts first, since only it knows what spark-defaults.conf and spark-submit have set.
+    try:
+        SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(list(settings.items())))
+    except PySparkException as error:
+        raise InputError("Spark could not start Java. Install Java 17, or set JAVA_HOME to it.") from error
+    conf = SparkConf().setAll(list(settings.items()))
+    master = conf.get("spark.master") or "local[*]"
+    ours = _ANYWHERE | ({"spark.sql.catalogImplementation": "hive"} if with_hive else {})
+    if conf.get("spark.app.name") == "pyspark-shell":
+        conf.setAppName(ours["spark.app.name"])
+    if "spark.ui.showConsoleProgress" not in settings:
+        conf.set("spark.ui.showConsoleProgress", "false")
+    if is_local(master):
+        ours |= _ON_THIS_MACHINE | {"spark.pyspark.python": sys.executable}
+        if options.workers and master == "local[*]":
+            conf.setMaster(f"local[{options.workers}]")
+    else:
+        ours |= _on_a_cluster(options, master, conf)
+    for key, value in ours.items():
+        conf.setIfMissing(key, value)
+    session = SparkSession.builder.config(conf=conf).getOrCreate()
+    # Only spark-submit passes this setting on to Python.
+    if (
+        python := settings.get("spark.pyspark.python")
+        or os.environ.get("PYSPARK_PYTHON")
+        or conf.get("spark.pyspark.python")
+    ):
+        session.sparkContext.pythonExec = python
+    return session
+
+
+def _on_a_cluster(options: RunnerOptions, master: str, conf: SparkConf) -> dict[str, str]:
+    if options.libraries:
+        archive = options.libraries
+        if "://" not in archive:
+            if not Path(archive).is_file():
+                raise InputError(f"There is no archive {archive}. Make it with `peakmeans pack -o {archive}`.")
+            archive = Path(archive).resolve().as_uri()
+        for key, separator, value in (
+            ("spark.archives", ",", f"{archive}#libraries"),
+            ("spark.executorEnv.PYTHONPATH", ":", "libraries"),
+        ):
+            conf.set(key, separator.join(filter(None, [value, conf.get(key)])))
+    limit = "spark.cores.max" if master.startswith("spark://") else "spark.executor.instances"
+    return {limit: str(options.workers)} if options.workers else {}
+
+
+def ship_code(context: SparkContext, package: ModuleType) -> None:
+    """`package` and ours, once for each session. In local mode the tasks import what the driver does."""
+    if not is_local(context.master) and context not in _WITH_OUR_CODE:
+        archive, _ = pack_code(session_folder(context), (package, jobs, local_core))
+        context.addPyFile(str(archive.rename(archive.with_name("peakmeans.zip"))))
+        _WITH_OUR_CODE.add(context)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Spark wraps a task's error in pages of Java frames."""
+    try:
+        yield
+    except AnalysisException as error:
+        raise InputError(f"Spark refused the data: {_first_line(str(error))}") from error
+    except (Py4JError, PySparkException) as error:
+        raise _failure(error) from error
+
+
+def _failure(error: Exception) -> Exception:
+    text = str(error)
+    if mistake := re.search(r"^local_core\.errors\.\w*InputError: (.*)", text, re.MULTILINE):
+        return InputError(mistake[1])
+    if _TRACEBACK in text:
+        details = re.split(r"\n\s*\n\tat |\n\tat ", text[text.index(_TRACEBACK) :])[0].strip()
+    elif isinstance(error, Py4JJavaError):
+        causes = re.findall(r"^(?:: |Caused by: )(.*)", text, re.MULTILINE)
+        details = "\n".join(dict.fromkeys([*causes[:1], *causes[-1:]])) or _first_line(text)
+    else:
+        details = _first_line(text)
+    advice = ""
+    if "No module named" in details:
+        advice = (
+            "The executors lack a library. Run `peakmeans pack -o libraries.tar` and add --libraries libraries.tar."
+        )
+    elif "OutOfMemoryError" in details or "maxResultSize" in details:
+        advice = "Raise spark.driver.memory, spark.driver.maxResultSize or spark.executor.memory with -D."
+    return JobError(f"Spark failed.\n{details}\n{advice}".strip())
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]

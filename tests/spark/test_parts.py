@@ -1,0 +1,149 @@
+"""The engine's parts on their own: numbering copies, merging, packing and publishing."""
+
+import itertools
+import os
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from jobs.driver.options import RunnerOptions
+from jobs.spark import copies, merging
+from jobs.spark.datasets import Blocks, keep
+from jobs.spark.files import SparkFolders
+from jobs.spark.packing import pack, unpack
+from jobs.spark.publishing import SparkPublisher
+from jobs.spark.session import explained, settings_of
+from local_core.data.blocks import Block, CopyCounter
+from local_core.errors import InputError, JobError
+
+pytestmark = pytest.mark.spark
+
+
+def block_of(keys):
+    keys = np.array(keys, np.uint64)
+    return Block(keys, np.zeros(len(keys), np.int64), np.empty(0, np.uint64), sparse.csr_array((len(keys), 0)))
+
+
+def test_packing_keeps_types_and_values():
+    arrays = [np.arange(2000, dtype=kind) * step for kind in (np.int16, np.int32, np.int64) for step in (0, 1, -1, 15)]
+    arrays += [np.arange(4000).reshape(2, -1).T, np.arange(4000)[::2] << 40]
+    for array, back in zip(arrays, unpack(pack(arrays)), strict=True):
+        assert back.dtype == array.dtype and np.array_equal(back, array) and back.flags.writeable
+    assert len(pack(np.ones(10_000, np.int64))) < 11_000
+
+
+def test_copies_are_numbered_as_on_one_machine(spark):
+    rng = np.random.default_rng(0)
+    pool = np.append(rng.integers(0, 2**64, 40, np.uint64), np.array([0, 2**64 - 1], np.uint64))
+    parts = [[block_of(rng.choice(pool, rng.integers(1, 30))) for _ in range(n_blocks)] for n_blocks in (3, 0, 512, 2)]
+    data, _ = copies.number_copies(keep(spark.sparkContext.parallelize(parts, len(parts)).flatMap(copies.records_of)))
+    expected = map(CopyCounter().number, itertools.chain.from_iterable(parts))
+    assert [block.copies.tolist() for block in data] == [block.copies.tolist() for block in expected]
+
+
+def test_a_lost_partition_may_come_back_in_another_order_but_not_with_other_rows(spark, tmp_path):
+    def read(part):
+        text = (tmp_path / "input").read_text()
+        return copies.records_of(block_of(list(map(int, line.split()))) for line in text.splitlines())
+
+    (tmp_path / "input").write_text("5 5 7")
+    records = keep(spark.sparkContext.parallelize(range(2), 2).flatMap(read))
+    data, corrections = copies.number_copies(records)
+    keep(corrections).count()
+    records.unpersist(blocking=True)
+    (tmp_path / "input").write_text("7\n5\n5")
+    assert sorted((block.keys[0], block.copies[0]) for block in data) == [
+        (5, 0),
+        (5, 1),
+        (5, 2),
+        (5, 3),
+        (7, 0),
+        (7, 1),
+    ]
+    (tmp_path / "input").write_text("5 7 7")
+    with pytest.raises(InputError, match="got other rows"), explained():
+        list(data)
+    corrections.unpersist()
+
+
+class Tally:
+    def map(self, number):
+        return {"sum": number, "seen": [number], "nothing": [], f"rest {number % 5}": Counter([os.getpid()])}
+
+    def merge(self, key, values):
+        return sum(values[1:], values[0])
+
+
+def test_many_tasks_merge_in_a_tree(spark, monkeypatch):
+    monkeypatch.setattr(merging, "_TASKS_PER_MERGE", 2)
+    monkeypatch.setattr(type(spark.sparkContext), "defaultParallelism", 5)
+    found = merging.fold(Tally(), Blocks(spark.sparkContext.parallelize(range(40), 7), iter), None)
+    assert (found["sum"], sorted(found["seen"]), found["nothing"]) == (780, list(range(40)), [])
+    assert [found[f"rest {rest}"].total() for rest in range(5)] == [8] * 5
+
+
+def test_a_tasks_error_comes_without_javas_frames(spark):
+    with pytest.raises(JobError, match=r"(?s)No module named 'absent'.*--libraries") as failure, explained():
+        spark.sparkContext.parallelize([1], 1).map(lambda _: __import__("absent")).collect()
+    assert "\tat " not in str(failure.value)
+
+
+def test_settings():
+    given = RunnerOptions(jobconf=["spark.a=b=c", "dfs.replication=1"], mrjob="--spark-master=yarn --python-bin py3")
+    assert settings_of(given) == {
+        "spark.master": "yarn",
+        "spark.pyspark.python": "py3",
+        "spark.a": "b=c",
+        "spark.hadoop.dfs.replication": "1",
+    }
+    assert settings_of(replace(given, master="local"))["spark.master"] == "local"
+
+
+class Killed(BaseException):
+    pass
+
+
+class Dying(SparkFolders):
+    """Does nothing more after some changes, not even to clean up."""
+
+    def __init__(self, context, n_changes):
+        super().__init__(context)
+        self.n_changes = n_changes
+
+    def __getattribute__(self, name):
+        if name in ("make_folder", "touch", "move", "replace", "remove"):
+            self.n_changes -= 1
+            if self.n_changes < 0:
+                raise Killed
+        return super().__getattribute__(name)
+
+
+@pytest.mark.parametrize("n_parts", [1, 2])
+def test_a_runner_that_dies_at_any_step_leaves_one_whole_result(spark, tmp_path, n_parts):
+    def publish(folders, text):
+        publisher = SparkPublisher(folders, f"file://{tmp_path}/labels", "token")
+        draft = tmp_path / publisher.new_draft().rpartition("/")[2]
+        draft.mkdir()
+        for number in range(n_parts):
+            (draft / f"part-0000{number}-{text}-c000.json").write_text(text)
+        publisher.publish(f"file://{draft}")
+
+    def found():
+        return [part.read_text() for part in tmp_path.glob("labels/part-*")]
+
+    seen, folders = [], SparkFolders(spark.sparkContext)
+    for n_changes in itertools.count():
+        publish(folders, "old")
+        try:
+            publish(Dying(spark.sparkContext, n_changes), "new")
+            break
+        except Killed:
+            for lock in tmp_path.glob(".labels.peakmeans-lock-*"):  # It names this process, which still lives.
+                lock.unlink()
+        if n_parts > 1:  # Between two renames the folder is missing, until the next run puts it back.
+            SparkPublisher(folders, f"file://{tmp_path}/labels", "next").check()
+        seen.append(found())
+    assert {tuple(parts) for parts in seen} == {("old",) * n_parts, ("new",) * n_parts}

@@ -2,7 +2,7 @@
 # Starts and stops the one-node test cluster. docs/test-cluster.md lists the settings.
 set -euo pipefail
 
-checkout=$(cd "$(dirname "$0")/.." && pwd)
+checkout=$(cd "$(dirname "$0")/.." && pwd -P)
 dir=${CLUSTER_DIR:-$checkout/.hadoop}
 [[ $dir == /* ]] || dir=$PWD/$dir
 workers=${CLUSTER_WORKERS:-2}
@@ -33,7 +33,7 @@ is_ready() {
 choose_engine() {
     if [[ -n ${CLUSTER_ENGINE:-} ]]; then
         echo "$CLUSTER_ENGINE"
-    elif docker info >/dev/null 2>&1; then
+    elif docker info >/dev/null 2>&1 && docker compose version >/dev/null 2>&1; then
         echo docker
     else
         echo folder
@@ -95,12 +95,20 @@ start_in_folder() {
     ) 9>"$dir/lock"
 }
 
+# The runner gives Hadoop paths without symbolic links, so the container must have the folders at those.
+resolved() (
+    cd "$1" && pwd -P
+)
+
 start_in_docker() (
+    docker compose version >/dev/null 2>&1 || fail "Docker has no Compose; install it, or set CLUSTER_ENGINE=folder"
+    CLUSTER_SHARE=$(resolved "${CLUSTER_SHARE:-$checkout}")
+    CLUSTER_TMP=$(resolved "${TMPDIR:-/tmp}")
     CLUSTER_UID=$(id -u)
     CLUSTER_PYTHON_VERSION=$("$python" -c 'import sys; print(*sys.version_info[:2], sep=".")')
     COMPOSE_PROJECT_NAME=peakmeans-$(cksum <<<"$dir" | cut -d ' ' -f 1)
     export CLUSTER_UID CLUSTER_PYTHON_VERSION COMPOSE_PROJECT_NAME COMPOSE_FILE=$checkout/docker/compose.yaml
-    export CLUSTER_DIR=$dir CLUSTER_WORKERS=$workers CLUSTER_SHARE=${CLUSTER_SHARE:-$checkout} CLUSTER_TMP=${TMPDIR:-/tmp}
+    export CLUSTER_DIR=$dir CLUSTER_WORKERS=$workers CLUSTER_SHARE CLUSTER_TMP
     docker compose up --build --detach --force-recreate
     docker compose ps --all --quiet hadoop >"$dir/container"
 )

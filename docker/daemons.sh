@@ -22,8 +22,8 @@ export LANG=C.UTF-8
 # shellcheck disable=SC2086
 "$JAVA_HOME/bin/java" $shared_classes -Xshare:dump >logs/classes.log
 
-# 1024 MB for each task, and less than one task's worth for the application masters.
-memory_mb=$((CLUSTER_WORKERS * 1024 + 896))
+# The 3072 MB that peakmeans asks for each task, and less than one task's worth for the application masters.
+memory_mb=$((CLUSTER_WORKERS * 3072 + 2560))
 
 # The daemons and the hadoop command all start Java through this file.
 cat >run-class <<END

@@ -17,7 +17,7 @@
     <value>$CLUSTER_CLASSPATH</value>
   </property>
 
-  <!-- A task takes a 1024 MB slot. Application masters are booked so small that together they take less than one. -->
+  <!-- A task gets Hadoop's default of 1024 MB, unless its job asks for more. -->
   <property>
     <name>mapreduce.map.memory.mb</name>
     <value>1024</value>
@@ -28,11 +28,11 @@
   </property>
   <property>
     <name>yarn.app.mapreduce.am.resource.mb</name>
-    <value>128</value>
+    <value>640</value>
   </property>
   <property>
     <name>yarn.app.mapreduce.am.command-opts</name>
-    <value>-Xmx512m</value>
+    <value>-Xmx400m</value>
   </property>
   <property>
     <name>mapred.child.java.opts</name>

@@ -35,7 +35,7 @@
     <value>100</value>
   </property>
 
-  <!-- Memory only counts out the task slots: it is not enforced. -->
+  <!-- A container that uses more memory than it asked for is killed. Virtual memory is not checked, as is usual. -->
   <property>
     <name>yarn.nodemanager.resource.memory-mb</name>
     <value>${cluster.memory-mb}</value>
@@ -46,7 +46,11 @@
   </property>
   <property>
     <name>yarn.nodemanager.pmem-check-enabled</name>
-    <value>false</value>
+    <value>true</value>
+  </property>
+  <property>
+    <name>yarn.nodemanager.container-monitor.interval-ms</name>
+    <value>1000</value>
   </property>
   <property>
     <name>yarn.nodemanager.vmem-check-enabled</name>

@@ -3,26 +3,19 @@
 map  blocks → one line of JSON for each document
 """
 
-from collections.abc import Iterator
-
-import orjson
 from mrjob.protocol import BytesValueProtocol
 
-from jobs.task.base import Pass, StageJob
+from jobs.task.base import Pairs, Pass, StageJob
+from jobs.task.rows import WriteRows
 from local_core.data.blocks import Block
-from local_core.model.labelling import Label, as_rows
-
-
-def result_lines(label: Label, block: Block) -> Iterator[tuple[str, bytes]]:
-    return (("", orjson.dumps(row)) for row in as_rows([label(block)]))
 
 
 class MRLabel(StageJob):
-    PASSES = (Pass("labels", Label, "terms"),)
+    PASSES = (Pass("labels", WriteRows, "terms"),)
     OUTPUT_PROTOCOL = BytesValueProtocol
 
-    def mapper(self, _: str, block: Block) -> Iterator[tuple[str, bytes]]:
-        return result_lines(self.stage, block)
+    def mapper(self, _: str, block: Block) -> Pairs:
+        return self.stage.lines(block)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,10 @@
 map  lines → one line of JSON for each document
 """
 
-from mrjob.protocol import BytesValueProtocol
-from mrjob.step import MRStep
+from collections.abc import Iterator
 
-from jobs.mr_label import result_lines
+from mrjob.protocol import BytesValueProtocol
+
 from jobs.task.base import Pairs, Pass
 from jobs.task.text_input import Predict, TextJob
 from local_core.data.blocks import Block
@@ -16,11 +16,9 @@ class MRPredict(TextJob):
     PASSES = (Pass("predict", Predict, "input", ("predict",)),)
     OUTPUT_PROTOCOL = BytesValueProtocol
 
-    def steps(self) -> list[MRStep]:
-        return [self.reading_step()]
-
-    def handle(self, block: Block) -> Pairs:
-        return result_lines(self.stage.label, block)
+    def map_blocks(self, blocks: Iterator[Block]) -> Pairs:
+        for block in blocks:
+            yield from self.stage.rows.lines(block)
 
 
 if __name__ == "__main__":

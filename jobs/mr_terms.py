@@ -4,13 +4,13 @@ map     lines → (bucket, the block's rows whose content hash falls in that buc
 reduce  a bucket's rows → (bucket, block); duplicates meet here, since they share a bucket
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from mrjob.step import MRStep
 
 from jobs.task.base import Pairs, Pass
+from jobs.task.partitioning import key_for_each_reducer
 from jobs.task.text_input import ReadText, TextJob
 from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.blocks import Block, CopyCounter, rebatch, split_by_key
@@ -22,32 +22,24 @@ class MRTerms(TextJob):
 
     def configure_args(self) -> None:
         super().configure_args()
-        self.add_passthru_arg("--buckets", type=int, default=1, help="at least the number of reducers")
+        self.add_passthru_arg("--buckets", type=int, default=1, help="the number of reducers")
 
-    def steps(self) -> list[MRStep]:
-        return [self.reading_step(reducer=self.number_copies)]
+    def map_blocks(self, blocks: Iterator[Block]) -> Pairs:
+        keys = key_for_each_reducer(self.options.buckets)
+        spellings: list[Spellings] = []
+        excerpts: list[Excerpts] = []
+        for block in blocks:
+            spellings = merge_if_many(spellings + (block.spellings or []))
+            excerpts = Excerpts.merged(excerpts + block.excerpts)
+            for bucket, rows in split_by_key(block, len(keys)):
+                yield keys[bucket], rows
+        # These go out once, in a block without rows: every later job would have to read repeats.
+        if spellings or excerpts:
+            merged = [merge_spellings(spellings)] if spellings else None
+            carrier = replace(block.take(np.arange(0)), spellings=merged, excerpts=excerpts)
+            yield keys[int(block.keys[0]) % len(keys)], carrier
 
-    def start(self) -> None:
-        super().start()
-        self._spellings: list[Spellings] = []
-        self._excerpts: list[Excerpts] = []
-
-    def handle(self, block: Block) -> Pairs:
-        self._spellings = merge_if_many(self._spellings + (block.spellings or []))
-        self._excerpts = Excerpts.merged(self._excerpts + block.excerpts)
-        self._last = block
-        for bucket, rows in split_by_key(block, self.options.buckets):
-            yield str(bucket), rows
-
-    def finish(self) -> Pairs:
-        """Spellings and excerpts go out once, in a block without rows: every later job would have to read repeats."""
-        yield from super().finish()
-        if self._spellings or self._excerpts:
-            spellings = [merge_spellings(self._spellings)] if self._spellings else None
-            carrier = replace(self._last.take(np.arange(0)), spellings=spellings, excerpts=self._excerpts)
-            yield str(int(self._last.keys[0]) % self.options.buckets), carrier
-
-    def number_copies(self, bucket: str, pieces: Iterable[Block]) -> Pairs:
+    def reducer(self, bucket: str, pieces: Iterable[Block]) -> Pairs:
         for block in map(CopyCounter().number, rebatch(pieces)):
             yield bucket, block
 

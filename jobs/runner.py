@@ -2,20 +2,25 @@
 
 import functools
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from jobs.driver import by_hand
+from jobs.driver.hdfs_input import HdfsInput
 from jobs.driver.hdfs_output import HdfsOutput
-from jobs.driver.inputs import HdfsInput, LocalInput
+from jobs.driver.local_input import LocalInput
 from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.submitter import Files, Submitter
 from jobs.driver.workspace import Workspace, fingerprint
 from jobs.task.base import read_records
 from jobs.task.codec import from_line, to_line
-from jobs.task.text_input import Predict, ReadText
+from jobs.task.rows import WriteRows
+from jobs.task.skips import SKIPS, Skips, WithSkips, warn_of_skipped
+from jobs.task.text_input import RECORDS, SKIPPED, UNREADABLE, Predict, ReadText
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
 from local_core.engine.machine import BlockStore
@@ -39,9 +44,11 @@ class JobEngine:
     def __post_init__(self) -> None:
         self.progress, self.workers = self.submitter.progress, usable_cores()
         self.facts: dict[str, Any] = {"assignments": self.destination.path} if self.destination else {}
+        self._n_skipped: int | None = None
+        self._labelled: Files | None = None
 
     def read(self, maker: BlockMaker, check_size: Callable[[int], None]) -> DataSet[Block]:
-        splits, self.submitter.n_skipped = str(self.source.splits), 0
+        splits = str(self.source.splits)
         data = self._input(["--buckets", splits], {"mapreduce.job.reduces": splits})
         return self.transform("terms", ReadText(maker, self.source.line_format), data)
 
@@ -52,17 +59,25 @@ class JobEngine:
     def fold(self, name: str, stage: Stage, data: DataSet[Any], reference: DataSet[Any] | None = None) -> Partial:
         output = self.transform(name, stage, data, reference)
         with self.progress.stage("fetch"):
-            return Accumulator(stage).add(read_records(self.submitter.result_lines(name, output))).result()
+            found = Accumulator(WithSkips(stage)).add(read_records(self.submitter.result_lines(name, output))).result()
+        if (skips := found.pop(SKIPS, None)) and self._n_skipped is None:
+            self._accept(skips)
+        return found
 
     def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
+        assert isinstance(data, Files)
         # They are stored so as to outlast the working files.
-        return BlockStore(self._deliver(self.transform("labels", stage, data)))
+        return BlockStore(self._deliver(self._write("labels", self._rows(stage), data)))
 
     def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
-        assert isinstance(stage, Label)
-        return self._deliver(
-            self.transform("predict", Predict(maker, self.source.line_format, stage), self._input([], {}))
-        )
+        data = self._input([], {})
+        return self._deliver(self._write("predict", Predict(maker, self.source.line_format, self._rows(stage)), data))
+
+    def publish(self) -> None:
+        """Comes last, so that a run which fails leaves the earlier assignments."""
+        if self.destination and self._labelled:
+            self.destination.adopt(self._labelled.paths[0])
+            self.destination.clean_up()
 
     def note(self, name: str, value: Any) -> None:
         self.submitter.workspace.note(name, self._input_stamp(), value=to_line(value).decode())
@@ -86,33 +101,51 @@ class JobEngine:
             raise HandOver(by_hand.script(self.submitter, self.plan, data, command))
         return data
 
+    def _rows(self, stage: Callable[[Block], Columns]) -> WriteRows:
+        assert isinstance(stage, Label)
+        return WriteRows(stage, are_final=self.destination is not None)
+
+    def _write(self, name: str, stage: object, data: Files) -> Files:
+        return self.submitter.run(name, stage, data, new_place=self.destination.new_draft if self.destination else None)
+
     def _deliver(self, labelled: Files) -> Iterable[Columns]:
         """The assignments, or none if they stay on HDFS."""
         if self.submitter.options.step:
             raise HandOver("done")
-        self.facts |= {"jobs": self.submitter.n_jobs, "skipped_records": self.submitter.n_skipped}
-        if self.submitter.n_skipped:
-            log.warning(
-                "warning: records that could not be read: %d. Each keeps its row, with cluster -1 and the reason as "
-                "its preview.",
-                self.submitter.n_skipped,
-            )
-        if self.destination is None:
-            return self.source.assignments(labelled.paths[0])
-        self.destination.adopt(labelled)
-        log.info("The assignments are in %s", self.destination.path)
-        return ()
+        if self.source.line_format and self._n_skipped is None:
+            self._look_for_skips(labelled)
+        self.facts |= {"jobs": self.submitter.n_jobs, "skipped_records": self._n_skipped or 0}
+        self._labelled = labelled
+        return () if self.destination else self.source.assignments(labelled.paths[0])
+
+    def _look_for_skips(self, labelled: Files) -> None:
+        """The job's counters spare the driver going through the rows, if they show that all is well."""
+        counted = Counter(labelled.counters)
+        if not counted[UNREADABLE] and counted[SKIPPED] < self.submitter.options.max_skipped * counted[RECORDS]:
+            self._n_skipped = counted[SKIPPED]
+            if self._n_skipped:
+                warn_of_skipped(self._n_skipped)
+        else:
+            self._accept(Skips.merged(map(Skips.in_assignments, self.source.assignments(labelled.paths[0]))))
+
+    def _accept(self, skips: Skips) -> None:
+        assert self.source.line_format
+        skips.require_few(self.submitter.options.max_skipped, self.source.line_format.keep_going)
+        self._n_skipped = skips.n_skipped
 
 
 @contextmanager
 def open_submitter(options: RunnerOptions, output: str | None) -> Iterator[Submitter]:
     """The working files outlast a failure, so that a run to the same `output` can go on from there."""
     with Workspace(output or secrets.token_hex(16), options.work_dir) as workspace:
-        submitter = Submitter(options, workspace)
+        submitter = Submitter(options, workspace, Path(output or "unsaved").name)
         try:
             yield submitter
         except BaseException as error:
             if output is None or (isinstance(error, InputError) and not workspace.has_stages()):
                 submitter.clean_up()
             raise
-        submitter.clean_up()
+        if options.keep_work:
+            log.info("The jobs' files are in %s", " and ".join(dict.fromkeys([str(workspace.path), submitter.root])))
+        else:
+            submitter.clean_up()

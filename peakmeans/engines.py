@@ -4,10 +4,11 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from jobs.task.lines import LineFormat
 from local_core.data.block_maker import InputForm
 from local_core.engine.machine import Machine
 from local_core.engine.stage import Engine
-from local_core.errors import InputError
+from local_core.errors import InputError, import_extra
 from local_core.methods.registry import METHODS
 from peakmeans.io.inputs import Input
 from peakmeans.io.reading.hdfs_lines import find_line_format
@@ -16,52 +17,80 @@ from peakmeans.options import Options
 
 @contextmanager
 def open_engine(source: Input, form: InputForm, options: Options, plan: str, output: str | None) -> Iterator[Engine]:
-    """`plan` is the method's name, or "predict". A run without an `output` leaves nothing behind."""
+    """`plan` is the method's name, "predict" or "update". A run without an `output` leaves nothing behind."""
+    if options.running.runner == "spark":
+        import_extra("pyspark", "spark", "--runner spark")
+        from peakmeans.spark_runner import open_spark_engine
+
+        with open_spark_engine(source, form, options, plan, output) as engine:
+            yield engine
+        return
     running, batches = options.running, functools.partial(source.batches, workers=options.running.workers)
     remote = [path for path in source.paths if "://" in path]
     if running.runner != "hadoop" and (place := next(iter(remote), running.assignments)):
-        raise InputError(f"{place} is not on this machine. For a place on HDFS, add --runner hadoop.")
+        raise InputError(f"{place} is not on this machine. For a place on HDFS, add --runner hadoop or spark.")
+    if running.column_names and not remote:
+        raise InputError("--column-names is for tables on a cluster. Here, name a column by its number, such as 2.")
     if running.runner == "single":
         if running.dry_run or running.step:
             raise InputError("--dry-run and --step are about jobs, and one machine runs none. Add --runner hadoop.")
         yield Machine(running.workers, batches)
         return
     _require_jobs_can_run(source, form, options, plan, remote)
+    with _open_job_engine(source, form, options, plan, output) as engine:
+        yield engine
+
+
+@contextmanager
+def _open_job_engine(
+    source: Input, form: InputForm, options: Options, plan: str, output: str | None
+) -> Iterator[Engine]:
     # mrjob is slow to import.
+    from jobs.driver.hdfs_input import HdfsFiles, HdfsInput
     from jobs.driver.hdfs_output import HdfsOutput
-    from jobs.driver.inputs import HdfsInput, LocalInput
+    from jobs.driver.local_input import LocalInput
+    from jobs.driver.stores import HdfsStore
+    from jobs.driver.workspace import fingerprint
     from jobs.runner import JobEngine, open_submitter
 
+    running, is_remote = options.running, any("://" in path for path in source.paths)
+
+    def format_of(found: HdfsFiles) -> LineFormat:
+        paths = [file.path for file in found.files]
+        line_format, choice = find_line_format(source.options, running.column_names, paths, found.lines)
+        source.fields.append(choice)
+        return line_format
+
     with open_submitter(running, output) as submitter:
-        place = running.assignments
-        if remote and output and not place and plan != "predict":
-            place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}"
-        if place and (options.format not in (None, "jsonl") or options.reading.keep_columns):
-            raise InputError(
-                "Assignments on HDFS are JSON Lines of our own columns. Leave out --format and --keep-columns."
-            )
-        destination, format_of = (
-            HdfsOutput(submitter, place) if place else None,
-            functools.partial(find_line_format, source.options),
-        )
+        place, batch = running.assignments or "", fingerprint(*source.paths)[:12] if plan == "update" else ""
+        if is_remote and output and not place and plan != "predict":
+            place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}{batch}"
+        if place and "://" not in place:
+            raise InputError(f"Assignments stay on the cluster in a place such as hdfs:///data/topics, not {place}.")
+        if place and options.format not in (None, "jsonl"):
+            raise InputError("Assignments on HDFS are JSON Lines. Leave out --format.")
         job_input = (
-            HdfsInput(submitter, remote, format_of)
-            if remote
-            else LocalInput(submitter, functools.partial(batches, form))
+            HdfsInput(submitter, source.paths, format_of, place)
+            if is_remote
+            else LocalInput(submitter, functools.partial(source.batches, form, running.workers), bool(place))
         )
-        if job_input.line_format:
-            source.fields.append(job_input.line_format.fields)
-        yield JobEngine(submitter, job_input, plan, destination)
+        destination = None
+        if place:
+            assert isinstance(submitter.store, HdfsStore)
+            destination = HdfsOutput(submitter.store, place, submitter.workspace.run_token, batch)
+            if not running.dry_run and not (running.step and submitter.workspace.has_stages()):
+                destination.check()
+        engine = JobEngine(submitter, job_input, plan, destination)
+        yield engine
+        engine.publish()
 
 
 def _require_jobs_can_run(source: Input, form: InputForm, options: Options, plan: str, remote: list[str]) -> None:
     if plan in METHODS and not METHODS[plan].runs_on_cluster:
         raise InputError(f"{plan} runs on one machine only. The methods with jobs are peakmeans and dpmcskm.")
     if form != InputForm(form.terms, boilerplate=form.boilerplate) or source.numbers is not None:
-        raise InputError("Encoders, vectors and tables of numbers work on one machine only. Leave out --runner.")
+        raise InputError("Vectors and tables of numbers work on one machine only, and encoders there or on Spark.")
     if remote and len(remote) < len(source.paths):
         raise InputError("Some inputs are local and some on HDFS. Put them all in one place.")
-    if remote and options.reading.keep_columns:
-        raise InputError("--keep-columns needs local input. On HDFS, join the assignments by their id.")
     if options.running.dry_run and "-" in source.paths:
         raise InputError("Each step reads the input again, which standard input does not allow. Name a file.")

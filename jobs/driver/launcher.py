@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import re
 import shlex
 import sys
 import traceback
@@ -17,16 +18,29 @@ from mrjob.step import StepFailedException
 from jobs.driver.stores import SUCCESS
 from jobs.mr_round import MRRound
 from jobs.task.base import StageJob
-from jobs.task.text_input import COUNTER_GROUP, SKIPPED
-from local_core.errors import InputError, JobError, import_extra
+from jobs.task.text_input import COUNTER_GROUP, UTF8_NAMES
+from local_core.engine.progress import log
+from local_core.errors import InputError, JobError
 
 _TRACEBACK = "Traceback (most recent call last)"
+_APPLICATION = re.compile(r"Submitted application (application_\w+)")
+_MEMORY = {
+    # A container holds Java and our Python, which needs most for a document of the greatest permitted length.
+    **{f"mapreduce.{task}.memory.mb": "3072" for task in ("map", "reduce")},
+    **{f"mapreduce.{task}.java.opts": "-Xmx768m" for task in ("map", "reduce")},
+    "mapreduce.task.io.sort.mb": "100",
+}
+_PLAIN_OUTPUT = {
+    "mapreduce.output.fileoutputformat.compress": "false",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
+}
 
 
 @dataclass(frozen=True)
 class Submission:
     """One job with its files."""
 
+    name: str
     job: type[StageJob]
     stage_file: str
     inputs: Sequence[str]
@@ -42,6 +56,7 @@ class Launcher:
     user_arguments: Sequence[str]
     """Passed to mrjob after ours, so that they win."""
     workers: int | None
+    title: str
     scratch: Path
     code: str = ""
     """A zip file of our code, where the workers can fetch it."""
@@ -53,8 +68,6 @@ class Launcher:
 
     def _idle_runner(self) -> Any:
         """A runner that never runs: it tells what mrjob.conf and the user's arguments come to."""
-        if self.runner == "spark" and not os.environ.get("SPARK_HOME"):
-            import_extra("pyspark", "spark", "--runner spark")
         try:
             with _mrjob_errors():
                 return MRRound(["-r", self.runner, "--stage", __file__, *self.user_arguments]).make_runner()
@@ -73,10 +86,15 @@ class Launcher:
         return jar
 
     def _jobconf(self, submission: Submission) -> dict[str, str]:
-        limits = {f"mapreduce.job.running.{task}.limit": str(self.workers) for task in ("map", "reduce")}
-        # The jobs' output is read back as plain lines.
-        hadoop = {"mapreduce.output.fileoutputformat.compress": "false", **(limits if self.workers else {})}
-        return {**(hadoop if self.runner == "hadoop" else {}), **submission.jobconf}
+        """The user's settings replace our defaults, but not what the job needs to be right."""
+        users = {key: str(value) for key, value in self._probe._opts["jobconf"].items() if value is not None}
+        if self.runner != "hadoop":
+            return users | submission.jobconf
+        defaults = {"mapreduce.job.name": f"peakmeans {submission.name}: {self.title}", **_MEMORY}
+        if self.workers:
+            defaults |= {f"mapreduce.job.running.{task}.limit": str(self.workers) for task in ("map", "reduce")}
+        jobconf = defaults | users | _PLAIN_OUTPUT | submission.jobconf
+        return jobconf | {"mapreduce.map.java.opts": f"{jobconf['mapreduce.map.java.opts']} {UTF8_NAMES}"}
 
     def _task_environment(self) -> dict[str, str]:
         search_path = {"hadoop": "code.zip:libraries", "local": self.code}.get(self.runner)
@@ -93,7 +111,6 @@ class Launcher:
     def _mrjob_arguments(self, submission: Submission) -> list[str]:
         arguments = ["-r", self.runner, *self._task_arguments(submission, submission.stage_file)]
         arguments += ["--output-dir", submission.output, "--local-tmp-dir", str(self.scratch), "--no-cat-output"]
-        arguments += [f"-D{key}={value}" for key, value in self._jobconf(submission).items()]
         arguments += [f"--cmdenv={key}={value}" for key, value in self._task_environment().items()]
         if self.runner == "hadoop":
             arguments += ["--files", ",".join(self._cached_files(submission)), "--no-check-input-paths"]
@@ -101,33 +118,24 @@ class Launcher:
             arguments += ["--hadoop-tmp-dir", str(self.remote_scratch)]
             if self.libraries:
                 arguments += ["--archives", f"{self.libraries}#libraries", "--no-bootstrap-mrjob"]
-        elif self.runner == "spark":
-            arguments += ["--py-files", self.code]
-            if not self._probe._opts["spark_master"]:
-                arguments += ["--spark-master", f"local[{self.workers or '*'}]", "--python-bin", sys.executable]
-                # Local mode needs no port that other machines can reach.
-                arguments += ["-Dspark.ui.enabled=false", "-Dspark.driver.host=127.0.0.1"]
-                arguments += [
-                    "--cmdenv=SPARK_LOCAL_IP=127.0.0.1",
-                    f"--cmdenv=PATH={Path(sys.executable).parent}:{os.environ['PATH']}",
-                ]
         elif self.runner == "local":
             arguments += ["--no-bootstrap-mrjob", *(["--num-cores", str(self.workers)] if self.workers else [])]
-        return [*arguments, *self.user_arguments, *submission.inputs]
+        jobconf = [f"-D{key}={value}" for key, value in self._jobconf(submission).items()]
+        return [*arguments, *self.user_arguments, *jobconf, *submission.inputs]
 
-    def run(self, name: str, submission: Submission) -> int:
-        """Run the job to its end, and return the number of records that it skipped."""
-        with _mrjob_errors() as errors:
+    def run(self, submission: Submission) -> dict[str, int]:
+        """Run the job to its end, and return our counters."""
+        with _mrjob_errors(submission.name) as errors:
             try:
                 with submission.job(self._mrjob_arguments(submission)).make_runner() as runner:
                     runner.run()
                     counters = runner.counters()
             except Exception as error:
                 own = [] if isinstance(error, StepFailedException) else [traceback.format_exc()]
-                raise JobError(_failure_message(name, "\n".join([*errors, *own]) or str(error))) from error
+                raise JobError(_failure_message(submission.name, "\n".join([*errors, *own]) or str(error))) from error
         if self.runner != "hadoop":
             Path(submission.output, SUCCESS).touch()
-        return sum(step.get(COUNTER_GROUP, {}).get(SKIPPED, 0) for step in counters)
+        return counters[0].get(COUNTER_GROUP, {})
 
     def command(self, submission: Submission) -> list[list[str]]:
         """The command, in lines. For Hadoop it is a plain `hadoop jar`."""
@@ -138,7 +146,7 @@ class Launcher:
         python = options["task_python_bin"] or options["python_bin"] or ["python3"]
         task = [*python, "-m", module, *self._task_arguments(submission, "stage.json")]
         step = submission.job(self._task_arguments(submission, submission.stage_file)).steps()[0].description()
-        jobconf = {**options["jobconf"], **self._jobconf(submission)}
+        jobconf = self._jobconf(submission)
         if "reducer" not in step:
             jobconf["mapreduce.job.reduces"] = "0"
         environment = {**self._task_environment(), **options["cmdenv"]}
@@ -166,22 +174,32 @@ def _failure_message(name: str, details: str) -> str:
     advice = "Run the same command again to continue from this job."
     if "No module named" in details:
         advice = "The workers lack a library. Run `peakmeans pack -o libraries.tar` and add --libraries libraries.tar."
+    if "memory limits" in details or "OutOfMemoryError" in details:
+        advice = "A task ran out of memory. Raise mapreduce.map.memory.mb or mapreduce.reduce.memory.mb with -D."
     return f"The job {name} failed.\n{details.strip()}\n{advice}"
 
 
 @contextmanager
-def _mrjob_errors() -> Iterator[list[str]]:
-    """Keep mrjob quiet, and collect its errors: a failed task's traceback is among them."""
+def _mrjob_errors(job_name: str = "") -> Iterator[list[str]]:
+    """Keep mrjob quiet but for the application's id, and collect its errors: a failed task's traceback is one."""
     errors: list[str] = []
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.levelno >= logging.ERROR or _TRACEBACK in record.getMessage():
-                errors.append(record.getMessage())
+            message = record.getMessage()
+            if submitted := _APPLICATION.search(message):
+                log.info("%s: %s", job_name, submitted[1])
+            elif record.levelno >= logging.ERROR or (record.levelno > logging.INFO and _TRACEBACK in message):
+                errors.append(message)
 
-    logger, handler = logging.getLogger("mrjob"), Collector(logging.WARNING)
+    logger, handler = logging.getLogger("mrjob"), Collector()
+    level, propagates = logger.level, logger.propagate
     logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
     try:
         yield errors
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagates

@@ -15,11 +15,14 @@ from jobs.driver.workspace import fingerprint
 from local_core.errors import import_extra
 
 WORKER_LIBRARIES = (
-    *("numpy", "scipy", "threadpoolctl", "orjson", "xxhash"),
+    *("numpy", "scipy", "threadpoolctl", "orjson", "xxhash", "python-dateutil", "six"),
     *("rjieba", "jieba", "PyStemmer", "OpenCC"),
     *("mrjob", "PyYAML", "standard-distutils", "standard-pipes"),
 )
-_MORE_LIBRARIES = {"spark": ("spark", ["pyarrow"]), "encoder": ("onnx", ["onnxruntime", "tokenizers", "safetensors"])}
+_MORE_LIBRARIES = {
+    "spark": ("spark", ["pyarrow", "pandas", "pytz", "tzdata", "packaging"]),
+    "encoder": ("onnx", ["onnxruntime", "tokenizers", "safetensors"]),
+}
 """For each option of `peakmeans pack`: the extra that installs them, and the libraries."""
 _UNUSED_FOLDERS = {"..", "tests", "lac_small", "posseg", "analyse", "include"}
 _UNCHECKED = (1).to_bytes(4, "little")

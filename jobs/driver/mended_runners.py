@@ -45,19 +45,7 @@ class HadoopRunner(HadoopJobRunner):
         return in_utf8(super()._env_for_step(step_num))
 
 
-def runner_class(alias: str) -> type | None:
-    if alias != "spark":
-        return {"inline": InlineRunner, "local": LocalRunner, "hadoop": HadoopRunner}.get(alias)
-    # This one is slow to import.
-    from mrjob.spark.runner import SparkMRJobRunner
-
-    class SparkRunner(SparkMRJobRunner):
-        def _run(self) -> None:
-            # In local mode nothing else creates the folder that the counters are written to.
-            self.fs.mkdir(self._spark_tmp_dir)
-            super()._run()
-
-    return SparkRunner
+RUNNER_CLASSES = {"inline": InlineRunner, "local": LocalRunner, "hadoop": HadoopRunner}
 
 
 def in_utf8(environment: Any = os.environ) -> dict[str, str]:

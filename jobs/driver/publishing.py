@@ -6,7 +6,6 @@ A job writes a hidden draft beside the folder. Under a lock, the folder is renam
 import os
 import posixpath
 import random
-import re
 import secrets
 import socket
 import sys
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from jobs.driver.workspace import fingerprint
+from jobs.task.hdfs_files import bare
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
 
@@ -51,11 +51,6 @@ class Folders(Protocol):
         """They may be patterns, and need not exist."""
 
 
-def bare(uri: str) -> str:
-    """The path alone, spelled as a listing spells it."""
-    return posixpath.normpath(re.sub(r"^([\w+.-]+:(//[^/]*)?)?/*", "/", uri))
-
-
 @dataclass
 class Publisher:
     folders: Folders
@@ -80,6 +75,9 @@ class Publisher:
         """A place that does not exist yet. It is beside the folder, since only there is a move sure to be a rename."""
         return f"{self._beside}-draft-{self.run_token}.{secrets.token_hex(4)}"
 
+    def is_draft(self, path: str) -> bool:
+        return path.startswith(f"{self._beside}-draft-")
+
     def clean_up(self) -> None:
         self.folders.remove(f"{self._beside}-draft-{self.run_token}.*")
 
@@ -96,16 +94,20 @@ class Publisher:
                 raise JobError(f"The new assignments, {draft}, are gone. Run the same command again.")
             for mark in [_MARK, *([_BATCH_MARK + self.batch] if self.batch else [])]:
                 self.folders.touch(f"{draft}/{mark}")
-            try:
-                if is_taken:
-                    self.folders.move(self.path, self._earlier)
-                self.folders.move(draft, self.path)
-            except BaseException:
-                # A move may have happened although it reported an error, so look before undoing it.
-                self._settle(self._look())
-                raise
+            self.swap(draft, is_taken)
+
+    def swap(self, draft: str, is_taken: bool) -> None:
+        """Called under the lock, with a complete draft."""
+        try:
             if is_taken:
-                self.folders.remove(self._earlier)
+                self.folders.move(self.path, self._earlier)
+            self.folders.move(draft, self.path)
+        except BaseException:
+            # A move may have happened although it reported an error, so look before undoing it.
+            self._settle(self._look())
+            raise
+        if is_taken:
+            self.folders.remove(self._earlier)
 
     def _look(self) -> dict[str, Entry]:
         entries = self.folders.matches(self.path, f"{self.path}/*", f"{self._beside}-*")

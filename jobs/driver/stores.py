@@ -1,17 +1,22 @@
 """Where the jobs' data lives: a local folder, or HDFS."""
 
+import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Generator, Iterator
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from subprocess import DEVNULL, PIPE, CompletedProcess, Popen, run
 
 from jobs.driver.mended_runners import in_utf8
+from jobs.driver.publishing import Entry
 from jobs.task.base import part_lines
 from local_core.errors import InputError, JobError
 
 SUCCESS = "_SUCCESS"
+
+_LISTED = re.compile(r"^([-d])[\w+-]{9,10} .*? (\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)$", re.MULTILINE)
+"""The owner and the group, which come before the size, may have spaces in their names, or no names at all."""
 
 
 class LocalStore:
@@ -25,22 +30,15 @@ class LocalStore:
         return part_lines(Path(folder))
 
 
-class HdfsFile(NamedTuple):
-    path: str
-    size: int
-
-
 class HdfsStore:
     """Judges `hadoop fs` by its exit status alone, so a warning about the native library does no harm."""
 
     def __init__(self, hadoop: list[str]) -> None:
-        self._fs = [*hadoop, "fs"]
+        self.hadoop, self._fs = hadoop, [*hadoop, "fs"]
 
-    def _run(self, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    def _run(self, *arguments: str, check: bool = True) -> CompletedProcess[str]:
         try:
-            done = subprocess.run(
-                [*self._fs, *arguments], capture_output=True, encoding="utf-8", errors="replace", env=in_utf8()
-            )
+            done = run([*self._fs, *arguments], capture_output=True, encoding="utf-8", errors="replace", env=in_utf8())
         except FileNotFoundError:
             raise InputError(f"There is no {self._fs[0]} command. Put it on PATH, or set HADOOP_HOME.") from None
         if check and done.returncode:
@@ -50,8 +48,8 @@ class HdfsStore:
     def exists(self, path: str) -> bool:
         return self._run("-test", "-e", path, check=False).returncode == 0
 
-    def remove(self, path: str) -> None:
-        self._run("-rm", "-r", "-f", "-skipTrash", path)
+    def remove(self, *paths: str) -> None:
+        self._run("-rm", "-r", "-f", "-skipTrash", *paths)
 
     def make_private_folder(self, path: str) -> None:
         self.make_folder(path)
@@ -69,17 +67,30 @@ class HdfsStore:
     def move(self, source: str, destination: str) -> None:
         self._run("-mv", source, destination)
 
-    def files(self, pattern: str) -> list[HdfsFile]:
-        """The files that a job would read: not those whose names begin with a dot or an underscore."""
-        listing = self._run("-ls", pattern, check=False)
-        if listing.returncode and "No such file" not in listing.stderr:
-            raise _failure(("-ls", pattern), listing.stderr)
-        entries = (line.split(maxsplit=7) for line in listing.stdout.splitlines() if line.startswith("-"))
-        return [HdfsFile(path, int(size)) for *_, size, _, _, path in entries if Path(path).name[0] not in "._"]
+    def copy(self, source: str, destination: str) -> None:
+        self._run("-cp", source, destination)
 
-    def stamps(self, pattern: str) -> str:
+    def matches(self, *patterns: str) -> list[Entry]:
+        return self._list("-d", *patterns)
+
+    def walk(self, *patterns: str) -> list[Entry]:
+        """The files that fit, and all that lies in the folders that fit."""
+        return self._list("-R", *patterns)
+
+    def _list(self, *arguments: str) -> list[Entry]:
+        listing = self._run("-ls", *arguments, check=False)
+        complaints = [line for line in listing.stderr.splitlines() if line.startswith("ls:")]
+        faults = [line for line in complaints if "No such file" not in line]
+        if listing.returncode and (faults or not complaints):
+            raise _failure(("-ls", *arguments), "\n".join(faults) or listing.stderr)
+        return [
+            Entry(path, int(size), datetime.fromisoformat(minute), kind == "d")
+            for kind, size, minute, path in _LISTED.findall(listing.stdout)
+        ]
+
+    def stamps(self, *patterns: str) -> str:
         """Changes whenever a file does. A listing gives times only to the minute."""
-        return self._run("-stat", "%b %Y %n", pattern, pattern.rstrip("/") + "/*", check=False).stdout
+        return self._run("-stat", "%b %Y %n", *patterns, check=False).stdout
 
     def lines(self, folder: str) -> Iterator[bytes]:
         return self.stream("-cat", f"{folder}/part-*")
@@ -87,11 +98,11 @@ class HdfsStore:
     def stream(self, *arguments: str) -> Generator[bytes, None, None]:
         with (
             tempfile.TemporaryFile() as errors,
-            subprocess.Popen(
+            Popen(
                 [*self._fs, *arguments],
                 2**20,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
+                stdin=DEVNULL,
+                stdout=PIPE,
                 stderr=errors,
                 env=in_utf8(),
             ) as process,
@@ -105,6 +116,11 @@ class HdfsStore:
             if process.wait():
                 errors.seek(0)
                 raise _failure(arguments, errors.read().decode(errors="replace"))
+
+
+def as_pattern(path: str) -> str:
+    """The pattern that only this path fits."""
+    return re.sub(r"([*?\[{\\])", r"\\\1", path)
 
 
 def _failure(arguments: tuple[str, ...], errors: str) -> JobError:

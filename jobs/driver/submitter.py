@@ -1,9 +1,10 @@
 """Run one stage as a job, and never run a finished stage again."""
 
 import getpass
+import re
 import secrets
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
@@ -40,23 +41,32 @@ class Files:
     arguments: Sequence[str] = ()
     jobconf: dict[str, str] = field(default_factory=dict)
     """With `arguments`: what the job that reads it needs."""
+    counters: dict[str, int] | None = None
+    """Ours, of the job that wrote them. They are known only if the runner saw that job end."""
 
     def __iter__(self) -> Iterator[Any]:
         raise TypeError("Only jobs read these files.")
 
 
 class Submitter:
-    def __init__(self, options: RunnerOptions, workspace: Workspace) -> None:
+    def __init__(self, options: RunnerOptions, workspace: Workspace, title: str) -> None:
+        """`title` tells this run's jobs from others in the cluster's list."""
         self.options, self.workspace, self.progress = options, workspace, Progress()
-        self.n_jobs = self.n_skipped = 0
+        self.n_jobs = 0
         self.hdfs_home = (options.hdfs_dir or f"hdfs:///user/{getpass.getuser()}/peakmeans").rstrip("/")
         self.hdfs_home = self.hdfs_home if "://" in self.hdfs_home else f"hdfs:///{self.hdfs_home.lstrip('/')}"
         self.on_hadoop = options.runner == "hadoop"
-        self.root = f"{self.hdfs_home}/work-{workspace.token}" if self.on_hadoop else str(workspace.path)
+        self.root = f"{self.hdfs_home}/work-{workspace.run_token}" if self.on_hadoop else str(workspace.path)
+        if self.on_hadoop and not re.fullmatch(r"[\w./+-]+", str(workspace.path), re.ASCII):
+            raise InputError(
+                f"Hadoop cannot take files from {workspace.path.parent}. "
+                "Give --work-dir a folder whose path has only ASCII letters, digits and _./+-"
+            )
         self.launcher = Launcher(
             options.runner,
             [*(f"-D{option}" for option in options.jobconf), *shlex.split(options.mrjob)],
             options.workers,
+            title,
             scratch=workspace.path / "scratch",
             code=f"{self.root}/code.zip",
             libraries=options.libraries,
@@ -98,9 +108,16 @@ class Submitter:
         stage_file, output = str(self.workspace.path / f"{name}.json"), f"{self.root}/{name}"
         shared = reference.paths[0] if reference else None
         [job] = (job for job in JOBS for known in job.PASSES if known.stage is stage_type)
-        return Submission(job, stage_file, data.paths, output, shared, data.arguments, data.jobconf)
+        return Submission(name, job, stage_file, data.paths, output, shared, data.arguments, data.jobconf)
 
-    def run(self, name: str, stage: Any, data: Files, reference: Files | None = None) -> Files:
+    def run(
+        self,
+        name: str,
+        stage: Any,
+        data: Files,
+        reference: Files | None = None,
+        new_place: Callable[[], str] | None = None,
+    ) -> Files:
         """Run the job of `stage`, unless it has finished with the same code, input and side data."""
         side_data = to_line(stage)
         stamp = fingerprint(self.ship(), data.fingerprint, side_data)
@@ -111,23 +128,22 @@ class Submitter:
         else:
             submission = self.submission(name, type(stage), data, reference)
             Path(submission.stage_file).write_bytes(side_data)
-            note = self._submit(name, stamp, submission)
-        self.n_skipped += note.get("skipped", 0)
-        return Files([note["output"]], stamp)
+            if self.options.step:
+                self.store.remove(submission.output)
+                self.workspace.note(name, stamp, output=submission.output)
+                raise HandOver(f"{name} {self.workspace.path} {self.root}")
+            # A killed runner's job may still be writing, so each attempt gets a folder of its own.
+            output = new_place() if new_place else f"{submission.output}.{secrets.token_hex(4)}"
+            note = self._submit(stamp, replace(submission, output=output))
+        return Files([note["output"]], stamp, counters=note.get("counters"))
 
-    def _submit(self, name: str, stamp: str, submission: Submission) -> dict[str, Any]:
-        if self.options.step:
-            self.store.remove(submission.output)
-            self.workspace.note(name, stamp, output=submission.output)
-            raise HandOver(f"{name} {self.workspace.path} {self.root}")
-        # A killed runner's job may still be writing, so each attempt gets a folder of its own.
-        submission = replace(submission, output=f"{submission.output}.{secrets.token_hex(4)}")
-        self.workspace.note(name, stamp, output=submission.output)
+    def _submit(self, stamp: str, submission: Submission) -> dict[str, Any]:
+        self.workspace.note(submission.name, stamp, output=submission.output)
         self.n_jobs += 1
-        log.info("%s: running as job %d", name, self.n_jobs)
-        with self.progress.stage(name):
-            note = {"output": submission.output, "skipped": self.launcher.run(name, submission)}
-        self.workspace.note(name, stamp, **note)
+        log.info("%s: running as job %d", submission.name, self.n_jobs)
+        with self.progress.stage(submission.name):
+            note = {"output": submission.output, "counters": self.launcher.run(submission)}
+        self.workspace.note(submission.name, stamp, **note)
         return note
 
     def result_lines(self, name: str, output: Files) -> Iterator[bytes]:

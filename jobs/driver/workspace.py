@@ -3,7 +3,6 @@
 import getpass
 import json
 import os
-import re
 import shutil
 import socket
 import tempfile
@@ -28,11 +27,8 @@ class Workspace:
         place = output if "://" in output else str(Path(output).resolve())
         self.token = fingerprint(getpass.getuser(), socket.gethostname(), place)[:12]
         self.path = Path(parent or tempfile.gettempdir()).resolve() / f"peakmeans-{self.token}"
-        if not re.fullmatch(r"[\w./+-]+", str(self.path), re.ASCII):
-            raise InputError(
-                f"Hadoop and Spark cannot work in {self.path.parent}. "
-                "Give --work-dir a folder whose path has only ASCII letters, digits and _./+-"
-            )
+        self.run_token = fingerprint(self.token, str(self.path))[:12]
+        """Runs with different local folders do not lock each other out, so they must share no folder on HDFS."""
 
     def __enter__(self) -> Self:
         import fcntl

@@ -9,6 +9,7 @@ from mrjob.job import MRJob
 from mrjob.step import MRStep
 
 from jobs.task.codec import from_line, to_line
+from jobs.task.skips import WithSkips
 from local_core.engine.parallel import tune_process
 from local_core.engine.stage import Accumulator
 
@@ -70,9 +71,9 @@ class StageJob(MRJob):
         super().execute()
 
     def _runner_class(self) -> type:
-        from jobs.driver.mended_runners import runner_class
+        from jobs.driver.mended_runners import RUNNER_CLASSES
 
-        return runner_class(self.options.runner or "inline") or super()._runner_class()
+        return RUNNER_CLASSES.get(self.options.runner or "inline") or super()._runner_class()
 
     @functools.cached_property
     def stage(self) -> Any:
@@ -94,11 +95,11 @@ class FoldJob(StageJob):
         return {"mapper_init": self.start, "mapper": self.map_block, "mapper_final": self.flush}
 
     def start(self) -> None:
-        self._totals, self._n_blocks = Accumulator(self.stage), 0
+        self._totals, self._n_blocks = Accumulator(WithSkips(self.stage)), 0
 
     def map_block(self, _: str, block: Any) -> Pairs:
         reference = () if self.options.reference is None else (self._reference_blocks(),)
-        self._totals.add(self.stage.map(block, *reference).items())
+        self._totals.add(WithSkips(self.stage).map(block, *reference).items())
         self._n_blocks += 1
         if self._n_blocks == _BLOCKS_PER_FLUSH:
             yield from self.flush()
@@ -109,7 +110,8 @@ class FoldJob(StageJob):
         self.start()
 
     def merge(self, key: str, values: Iterable[Any]) -> Pairs:
-        yield from self.records(key, Accumulator(self.stage).add((key, value) for value in values).result()[key])
+        totals = Accumulator(WithSkips(self.stage)).add((key, value) for value in values)
+        yield from self.records(key, totals.result()[key])
 
     def records(self, key: str, value: Any) -> Pairs:
         """A list goes out piece by piece, since Hadoop holds a whole line in memory."""

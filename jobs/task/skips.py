@@ -1,13 +1,19 @@
 """The records that tasks could not read, and whether they are few enough to go on."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from local_core.data.blocks import Block
 from local_core.engine.progress import log
+from local_core.engine.stage import Columns, Partial, Stage
 from local_core.errors import InputError
 
+SKIPS = "$skips"
 _FILES_NAMED = 3
+_NOTE = re.compile(r"\[skipped: (.*)\]", re.DOTALL)
 
 
 @dataclass
@@ -25,6 +31,14 @@ class Skips:
         files = [row.rpartition(":")[0] for row in rows]
         failures = sorted(((file, why) for file, why in zip(files, problems, strict=False) if why), reverse=True)
         return cls(dict(Counter(files)), dict(Counter(file for file, _ in failures)), dict(failures))
+
+    @classmethod
+    def in_assignments(cls, columns: Columns) -> "Skips":
+        notes = (_NOTE.fullmatch(preview) for preview in columns["preview"])
+        problems = [
+            note[1] if note and label < 0 else "" for note, label in zip(notes, columns["cluster"], strict=True)
+        ]
+        return cls.of(columns["row"], problems)
 
     @classmethod
     def merged(cls, parts: Iterable["Skips"]) -> "Skips":
@@ -58,6 +72,22 @@ class Skips:
     def _worst(self, files: Iterable[str]) -> str:
         worst = sorted(files, key=lambda file: (-self.skipped[file], file))[:_FILES_NAMED]
         return "\n".join(f"  {self.skipped[file]:,} in {file}, such as: {self.reasons[file]}" for file in worst)
+
+
+@dataclass
+class WithSkips:
+    """A pass that also gives `SKIPS`. Unlike a job's counters, its output is there whoever submitted the job."""
+
+    stage: Stage
+
+    def map(self, block: Any, *reference: Any) -> Partial:
+        found = self.stage.map(block, *reference)
+        if isinstance(block, Block) and block.documents.problems:
+            return found | {SKIPS: Skips.of(block.documents.rows, block.documents.problems)}
+        return found
+
+    def merge(self, key: str, values: list[Any]) -> Any:
+        return Skips.merged(values) if key == SKIPS else self.stage.merge(key, values)
 
 
 def warn_of_skipped(count: int) -> None:

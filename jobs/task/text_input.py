@@ -1,24 +1,34 @@
 """For the jobs that read documents: lines in, blocks out."""
 
-from collections.abc import Iterator
+import itertools
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mrjob.compat import jobconf_from_env
 from mrjob.protocol import BytesProtocol
-from mrjob.step import MRStep
 
 from jobs.task.base import Pairs, StageJob
 from jobs.task.codec import from_line
-from jobs.task.lines import LineBatch, LineFormat
+from jobs.task.hdfs_files import bare
+from jobs.task.lines import LineFormat, Lines
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
-from local_core.data.documents import is_full
+from local_core.data.documents import Documents, is_full
 
 if TYPE_CHECKING:
-    from local_core.model.labelling import Label
+    from jobs.task.rows import WriteRows
 
-COUNTER_GROUP, SKIPPED = "peakmeans", "skipped records"
+COUNTER_GROUP = "peakmeans"
+RECORDS, SKIPPED, UNREADABLE = "records", "skipped records", "unreadable splits"
+
+WITH_OFFSETS = {"stream.map.input.ignoreKey": "false"}
+WHOLE_FILES = {"mapreduce.input.fileinputformat.split.minsize": str(2**62)}
+UTF8_NAMES = "-Dfile.encoding=UTF-8"
+"""Under a POSIX locale, Java would hand a task the name of 体育.jsonl as ??.jsonl."""
+
+Input = Iterable[tuple[bytes, bytes | None]]
 
 
 @dataclass
@@ -30,7 +40,7 @@ class ReadText:
 
 @dataclass
 class Predict(ReadText):
-    label: "Label"
+    rows: "WriteRows"
 
 
 class TextJob(StageJob):
@@ -38,32 +48,60 @@ class TextJob(StageJob):
 
     INPUT_PROTOCOL = BytesProtocol
 
-    def handle(self, block: Block) -> Pairs:
+    def map_blocks(self, blocks: Iterator[Block]) -> Pairs:
         raise NotImplementedError
 
-    def reading_step(self, **reducing: Any) -> MRStep:
-        return MRStep(mapper_init=self.start, mapper=self.read, mapper_final=self.finish, **reducing)
+    def mapper(self, key: bytes, value: bytes) -> Pairs:
+        """It only declares the step. A record may span lines, so `map_pairs` takes them all."""
+        raise NotImplementedError
 
-    def start(self) -> None:
-        self._batch = LineBatch()
-        self._file = jobconf_from_env("mapreduce.map.input.file", "").partition("://")[2].partition("/")[2]
+    def map_pairs(self, pairs: Input, step_num: int = 0) -> Pairs:
+        line_format = self.stage.line_format
+        batches = _joined(pairs) if line_format is None else self._counted(_read(pairs, line_format))
+        return self.map_blocks(map(self.stage.maker, batches))
 
-    def read(self, offset: bytes, line: bytes | None) -> Pairs:
-        if self.stage.line_format is None:
-            self._batch.add_documents(from_line(line or b""))
-        elif offset.isdigit() and line is not None:
-            self._batch.add_line(line, f"/{self._file}:{int(offset)}", self.stage.line_format)
-        else:
-            raise ValueError("A line has no byte offset. Submit this job with -D stream.map.input.ignoreKey=false.")
-        if is_full(len(self._batch.documents), self._batch.characters):
-            yield from self.flush()
+    def _counted(self, batches: Iterator[Documents]) -> Iterator[Documents]:
+        n_records = n_skipped = 0
+        for batch in batches:
+            n_records += len(batch)
+            n_skipped += sum(map(bool, batch.problems))
+            self.increment_counter(COUNTER_GROUP, RECORDS, len(batch))
+            yield batch
+        self.increment_counter(COUNTER_GROUP, SKIPPED, n_skipped)
+        self.increment_counter(COUNTER_GROUP, UNREADABLE, int(0 < n_skipped == n_records))
 
-    def finish(self) -> Pairs:
-        return self.flush()
 
-    def flush(self) -> Iterator[tuple[str, Any]]:
-        batch, self._batch = self._batch, LineBatch()
-        if n_skipped := sum(map(bool, batch.documents.problems)):
-            self.increment_counter(COUNTER_GROUP, SKIPPED, n_skipped)
-        if batch.documents:
-            yield from self.handle(self.stage.maker(batch.documents))
+def _joined(pairs: Input) -> Iterator[Documents]:
+    waiting: list[Documents] = []
+    n_documents = n_characters = 0
+    for _, line in pairs:
+        waiting.append(batch := from_line(line or b""))
+        n_documents, n_characters = n_documents + len(batch), n_characters + sum(map(len, batch.texts))
+        if is_full(n_documents, n_characters):
+            yield Documents.concatenate(waiting)
+            waiting, n_documents, n_characters = [], 0, 0
+    if waiting:
+        yield Documents.concatenate(waiting)
+
+
+def _read(pairs: Input, line_format: LineFormat) -> Iterator[Documents]:
+    path = bare(os.fsencode(jobconf_from_env("mapreduce.map.input.file", "")).decode(errors="replace"))
+    if "?" in path and not line_format.has_question_marks:
+        raise ValueError(f"Java has garbled the name {path}. Add {UTF8_NAMES} to mapreduce.map.java.opts.")
+    if line_format.needs_all_of(path) and int(jobconf_from_env("mapreduce.map.input.start", "0")):
+        raise ValueError(f"One task must read all of {path}. {_submit_with(WHOLE_FILES)}")
+    return line_format.batches(_with_offsets(pairs, count_them=path.endswith(".bz2")), path)
+
+
+def _with_offsets(pairs: Input, count_them: bool) -> Lines:
+    """In a bzip2 file, Hadoop gives all the lines of a compressed block the same offset."""
+    position = 0
+    for offset, line in pairs:
+        if not offset.isdigit() or line is None:
+            raise ValueError(f"A line has no byte offset. {_submit_with(WITH_OFFSETS)}")
+        yield position if count_them else int(offset), line
+        position += len(line) + 1
+
+
+def _submit_with(jobconf: dict[str, str]) -> str:
+    return f"Submit this job with {' '.join(itertools.starmap('-D {}={}'.format, jobconf.items()))}."

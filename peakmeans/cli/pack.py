@@ -12,7 +12,7 @@ from peakmeans.io.output.drafts import replacing
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a new .tar or .tar.gz file")
-    parser.add_argument("--spark", action="store_true", help="add what Spark's executors need")
+    parser.add_argument("--spark", action="store_true", help="add what peakmeans.spark's transform needs")
     parser.add_argument("--encoder", action="store_true", help="add what runs an ONNX encoder")
 
 

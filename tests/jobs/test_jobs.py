@@ -36,7 +36,7 @@ def source(tmp_path):
 def started(monkeypatch):
     """The names of the jobs that are run."""
     names, real = [], Launcher.run
-    monkeypatch.setattr(Launcher, "run", lambda self, name, job: names.append(name) or real(self, name, job))
+    monkeypatch.setattr(Launcher, "run", lambda self, job: names.append(job.name) or real(self, job))
     return names
 
 
@@ -54,7 +54,7 @@ def shuffled_by_key(lines):
 def simulate(monkeypatch, n_splits, n_combines):
     """Run every job with exactly these numbers of map tasks and of combiner passes, and values in no order."""
 
-    def run_job(_, name, submission):
+    def run_job(_, submission):
         step = submission.job(["--stage", "-"] + ["--reference", "-"] * bool(submission.reference)).steps()[0]
         lines = list(base.part_lines(Path(submission.inputs[0])))
         outputs = [task(submission, "mapper", lines[first::n_splits]) for first in range(n_splits)]
@@ -66,7 +66,7 @@ def simulate(monkeypatch, n_splits, n_combines):
             lines = task(submission, "reducer", shuffled_by_key(lines))
         Path(submission.output).mkdir()
         Path(submission.output, "part-00000").write_bytes(b"".join(lines))
-        return 0
+        return {}
 
     monkeypatch.setattr(Launcher, "run", run_job)
     monkeypatch.setattr(base, "_BLOCKS_PER_FLUSH", 1)
@@ -93,7 +93,6 @@ def test_any_splits_and_combiner_passes(tmp_path, source, monkeypatch, method, n
     [
         *(("inline", method, splits) for method in METHODS for splits in (1, 3, 7)),
         *(("local", method, 1) for method in METHODS),
-        *(pytest.param("spark", method, 3, marks=pytest.mark.spark) for method in METHODS),
     ],
 )
 def test_runners_equal_one_machine(tmp_path, source, runner, method, splits):
@@ -119,10 +118,10 @@ def test_the_default_method_needs_at_most_six_jobs(tmp_path, source, started):
 def fail_in_second_round(monkeypatch, *command):
     real = Launcher.run
 
-    def run_job(self, name, submission):
-        if name == "round-2":
+    def run_job(self, submission):
+        if submission.name == "round-2":
             raise JobError("lost")
-        return real(self, name, submission)
+        return real(self, submission)
 
     with monkeypatch.context() as patch:
         patch.setattr(Launcher, "run", run_job)
@@ -189,7 +188,9 @@ def test_the_dry_run_script_runs_each_job_alone(tmp_path, source):
         (["--encoder", "any"], "one machine only"),
         (["--mrjob=--no-such-option"], "mrjob refused"),
         (["--assignments", "hdfs:///out"], "--runner hadoop"),
-        (["--work-dir", "a b"], "ASCII"),
+        (["--master", "yarn"], "--runner spark"),
+        (["--max-skipped", "5"], "from 0 to 1"),
+        (["--column-names", "id,text"], "on a cluster"),
     ],
 )
 def test_what_a_runner_cannot_do(tmp_path, source, capsys, arguments, message):

@@ -1,14 +1,12 @@
-"""Make documents ready for the first job, and bring the last job's rows back."""
+"""Make local documents ready for the first job, and bring the last job's rows back."""
 
-import itertools
 import os
 import pickle
-import re
 import shutil
 import tempfile
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,22 +16,14 @@ from xxhash import xxh3_64_intdigest, xxh3_128
 
 from jobs.driver.stores import HdfsStore
 from jobs.driver.submitter import Files, Submitter
-from jobs.driver.workspace import fingerprint
 from jobs.task.base import RecordProtocol
-from jobs.task.lines import LineFormat
+from jobs.task.kept import as_json_values
 from local_core.arrays.hashing import hash_strings
 from local_core.data.documents import Documents
 from local_core.engine.parallel import usable_cores
 from local_core.engine.stage import Columns
-from local_core.errors import InputError, JobError
+from local_core.errors import JobError
 from local_core.model.labelling import KEPT, as_columns
-
-FormatFinder = Callable[[Iterator[bytes], str], LineFormat]
-"""Tells the format from a file's lines and its name."""
-
-_ROWS_PER_BATCH = 4000
-_BYTES_PER_SPLIT = 256 * 2**20
-_NOT_LINES = re.compile(r"\.(csv|tsv|xlsx?|ods|parquet|zip)(\.gz)?$", re.IGNORECASE)
 
 
 @dataclass
@@ -42,6 +32,8 @@ class LocalInput:
 
     submitter: Submitter
     batches: Callable[[], Iterable[Documents]]
+    sends_columns: bool
+    """The kept columns must go along, since the rows will not come back."""
     line_format = None
 
     def planned(self, stamp: str = "") -> Files:
@@ -75,8 +67,9 @@ class LocalInput:
             for batch in self.submitter.progress.track("reading", self.batches(), size=len):
                 pickle.dump((batch.rows, batch.columns), order)
                 self._n_batches += 1
+                sent = replace(batch, columns=list(map(as_json_values, batch.columns)) if self.sends_columns else [])
                 for first, file in enumerate(files[: len(batch)]):
-                    share = replace(batch, columns=[]).take(range(first, len(batch), len(files)))
+                    share = sent.take(range(first, len(batch), len(files)))
                     line = RecordProtocol().write("documents", share)
                     digest.update(line)
                     file.writelines([line, b"\n"])
@@ -100,41 +93,3 @@ class LocalInput:
                     if [row["row"] for row in rows] != names:
                         raise JobError(f"{folder} lacks some documents. Delete it and run again.")
                     yield as_columns(rows) | ({KEPT: columns} if columns else {})
-
-
-class HdfsInput:
-    """JSON Lines or text on HDFS, which never leaves the cluster."""
-
-    def __init__(self, submitter: Submitter, paths: Sequence[str], format_of: FormatFinder) -> None:
-        assert isinstance(submitter.store, HdfsStore)
-        self.submitter, self._store, self._paths = submitter, submitter.store, paths
-        self._files = {path: self._store.files(path) for path in paths}
-        for path, files in self._files.items():
-            if not any(file.size for file in files):
-                raise InputError(f"{path} does not exist on HDFS, or is empty. Check it with hadoop fs -ls.")
-            if table := next((file.path for file in files if _NOT_LINES.search(file.path)), None):
-                raise InputError(f"{table} is not JSON Lines or text, as input on HDFS must be. Give a local copy.")
-        self.line_format = self._read_format(format_of)
-
-    @property
-    def splits(self) -> int:
-        size = sum(file.size for files in self._files.values() for file in files)
-        return self.submitter.options.splits or self.submitter.options.workers or max(size // _BYTES_PER_SPLIT, 2)
-
-    def planned(self) -> Files:
-        # Streaming takes a bare comma for the end of a path; in braces it is part of a pattern.
-        paths = [path if "{" in path else path.replace(",", r"{\,}") for path in self._paths]
-        jobconf = {"stream.map.input.ignoreKey": "false", "mapreduce.job.maps": str(self.splits)}
-        return Files(paths, fingerprint(*paths, *map(self._store.stamps, self._paths)), jobconf=jobconf)
-
-    prepare = planned
-
-    def assignments(self, folder: str) -> Iterator[Columns]:
-        rows = map(orjson.loads, self._store.lines(folder))
-        return map(as_columns, iter(lambda: list(itertools.islice(rows, _ROWS_PER_BATCH)), []))
-
-    def _read_format(self, format_of: FormatFinder) -> LineFormat:
-        path = self._paths[0]
-        first = next(file for file in self._files[path] if file.size)
-        with closing(self._store.stream("-text", re.sub(r"([*?\[{\\])", r"\\\1", first.path))) as stream:
-            return format_of(stream, path)

@@ -4,10 +4,11 @@ map, combine, reduce  unit rows against --reference → "histogram" of similarit
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass
+from jobs.walk.job import PaperJob
 from local_core.methods.dpmcskm.peak_stages import Cutoff
 
 
-class MRCutoff(FoldJob):
+class MRCutoff(PaperJob, FoldJob):
     PASSES = (Pass("cutoff-*", Cutoff, "normalise", PAPER, compares=True),)
 
 

@@ -3,12 +3,13 @@
 map  blocks → (first id, unit rows)
 """
 
-from jobs.task.base import PAPER, Pairs, Pass, StageJob
+from jobs.task.base import PAPER, Pairs, Pass
+from jobs.walk.job import PaperJob
 from local_core.data.blocks import Block
 from local_core.methods.dpmcskm.peak_stages import Normalise
 
 
-class MRNormalise(StageJob):
+class MRNormalise(PaperJob):
     PASSES = (Pass("normalise", Normalise, "terms", PAPER),)
 
     def mapper(self, _: str, block: Block) -> Pairs:

@@ -4,11 +4,12 @@ map, combine, reduce  rows → each cluster's sums in fixed point; for MCSKM als
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass
+from jobs.walk.job import PaperJob
 from local_core.methods.default.method import TopicRound
 from local_core.methods.dpmcskm.mcskm import Round
 
 
-class MRRound(FoldJob):
+class MRRound(PaperJob, FoldJob):
     PASSES = (Pass("round-*", Round, "normalise", PAPER), Pass("round-*", TopicRound, "terms", ("peakmeans",)))
 
 

@@ -7,10 +7,11 @@ without it:        map, combine, reduce  unit rows → "peaks", the k best rows 
 from mrjob.step import MRStep
 
 from jobs.task.base import PAPER, FoldJob, Pass
+from jobs.walk.job import PaperJob
 from local_core.methods.dpmcskm.peak_stages import BestPeaks, Separation
 
 
-class MRSeparation(FoldJob):
+class MRSeparation(PaperJob, FoldJob):
     PASSES = (
         Pass("separation", Separation, "normalise", PAPER, compares=True),
         Pass("peaks", BestPeaks, "normalise", PAPER),

@@ -25,6 +25,7 @@ from jobs.mr_separation import MRSeparation
 from jobs.mr_summary import MRSummary
 from jobs.mr_terms import MRTerms
 from jobs.mr_vocabulary import MRVocabulary
+from jobs.task.base import require_plain_path
 from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
@@ -57,6 +58,7 @@ class Submitter:
         self.hdfs_home = self.hdfs_home if "://" in self.hdfs_home else f"hdfs:///{self.hdfs_home.lstrip('/')}"
         self.on_hadoop = options.runner == "hadoop"
         self.root = f"{self.hdfs_home}/work-{workspace.run_token}" if self.on_hadoop else str(workspace.path)
+        require_plain_path(workspace.path.parent, "Choose another folder with --work-dir")
         if self.on_hadoop and not re.fullmatch(r"[\w./+-]+", str(workspace.path), re.ASCII):
             raise InputError(
                 f"Hadoop cannot take files from {workspace.path.parent}. "

@@ -1,6 +1,7 @@
 """What all jobs share: the form of a record, the stage file, and folding a stage over blocks."""
 
 import functools
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -12,6 +13,7 @@ from jobs.task.codec import from_line, to_line
 from jobs.task.skips import WithSkips
 from local_core.engine.parallel import tune_process
 from local_core.engine.stage import Accumulator
+from local_core.errors import InputError
 
 Pairs = Iterator[tuple[str, Any]]
 
@@ -55,16 +57,42 @@ def part_lines(folder: Path) -> Iterator[bytes]:
             yield from file
 
 
+def require_plain_path(folder: Path, remedy: str) -> None:
+    """mrjob reads some characters of a path as a pattern, or as the end of the path."""
+    if odd := sorted(set(str(folder)) & set("#:*?[\n")):
+        raise InputError(f"Jobs cannot work in {folder}, because of the {odd[0]!r} in its path. {remedy}.")
+
+
 class StageJob(MRJob):
     """A job whose side data, and the block function that uses it, come in one stage file."""
 
     INPUT_PROTOCOL = INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
     PASSES: ClassVar[tuple[Pass, ...]]
+    WAYS_TO_RUN = """\
+  %(prog)s --stage FILE [--reference FOLDER] [-r inline|local|hadoop] [--output-dir FOLDER] INPUT
+      Run as an ordinary mrjob script. `peakmeans cluster --dry-run` prints such commands, and `--step` writes each
+      job's stage file, which holds its side data. --reference is the folder of rows to compare the input with.
+  %(prog)s --help -v
+      List mrjob's own options.
+"""
 
     def configure_args(self) -> None:
         super().configure_args()
-        self.add_file_arg("--stage", required=True, help="the file that `peakmeans cluster --step` wrote")
+        self.add_file_arg("--stage", help="the file that `peakmeans cluster --step` wrote")
         self.add_passthru_arg("--reference", help="the folder of rows to compare with, as the tasks see it")
+
+    def _print_help(self, options: Any) -> None:
+        if options.runner or options.verbose:
+            super()._print_help(options)
+            return
+        script = sys.modules[type(self).__module__]
+        ways = self.WAYS_TO_RUN % {"prog": f"python -m jobs.{Path(str(script.__file__)).stem}"}
+        sys.stdout.buffer.write(f"{script.__doc__}\nusage:\n{ways}".encode())
+
+    def run_job(self) -> None:
+        if not self.options.stage:
+            self.arg_parser.error("--stage is missing. --help shows the ways to run this job.")
+        super().run_job()
 
     def execute(self) -> None:
         tune_process()

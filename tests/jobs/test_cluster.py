@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from jobs.task.partitioning import key_for_each_reducer
+
 pytestmark = pytest.mark.hadoop
 
 # Waits up to a minute for the other task, prints how many tasks it saw, then copies its input.
@@ -101,3 +103,22 @@ def test_a_killed_attempt_gives_up_its_slot_and_is_run_again(tmp_path, hdfs_fold
         job.result()
 
     assert sorted(hadoop("fs", "-cat", f"{hdfs_folder}/out/part-*").splitlines()) == ["a\t1", "b\t1"]
+
+
+def test_a_task_that_exceeds_its_memory_is_killed(hdfs_folder):
+    subprocess.run(["hadoop", "fs", "-put", "-", f"{hdfs_folder}/in"], input=b"a\n", check=True)
+    command = ["hadoop", "jar", os.environ["HADOOP_STREAMING_JAR"], "-D", "mapreduce.map.maxattempts=1"]
+    command += ["-D", "mapreduce.job.maps=1", "-input", f"{hdfs_folder}/in", "-output", f"{hdfs_folder}/out"]
+    command += ["-mapper", "python3 -c \"held = b'x' * 1100 * 2**20; import time; time.sleep(60)\""]
+    assert subprocess.run(command, capture_output=True).returncode != 0
+    assert "beyond physical memory limits" in Path(os.environ["YARN_LOG_DIR"], "NodeManager.log").read_text()
+
+
+def test_each_of_our_keys_reaches_its_own_reducer(hdfs_folder):
+    keys = key_for_each_reducer(5)
+    subprocess.run(["hadoop", "fs", "-put", "-", f"{hdfs_folder}/in"], input="\n".join(keys).encode(), check=True)
+    hadoop(
+        *("jar", os.environ["HADOOP_STREAMING_JAR"], "-D", "mapreduce.job.maps=1", "-numReduceTasks", 5),
+        *("-input", f"{hdfs_folder}/in", "-output", f"{hdfs_folder}/out", "-mapper", "cat", "-reducer", "cat"),
+    )
+    assert hadoop("fs", "-cat", f"{hdfs_folder}/out/part-*").split() == keys != sorted(keys)

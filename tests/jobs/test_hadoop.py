@@ -1,17 +1,22 @@
 """The product on real HDFS and YARN. `make test-hadoop` starts them."""
 
+import bz2
 import gzip
 import json
 import os
+import random
 import re
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from jobs.task.records import MAX_DOCUMENT_CHARACTERS
 from tests.helpers import PEAKMEANS, ROOT, awkward_corpus, cluster, labels_in, results, run, write_jsonl
 from tests.jobs.test_cluster import hadoop, hdfs_folder  # noqa: F401
+from tests.jobs.test_hdfs_input import plain, quoted
 
 pytestmark = pytest.mark.hadoop
 
@@ -121,6 +126,47 @@ def test_predict_on_lines_of_text(tmp_path, hdfs_folder, libraries, capsys):  # 
     assert run(*command, "-o", f"{hdfs_folder}/labels") == 0
     rows = sorted(remote_rows(f"{hdfs_folder}/labels"), key=lambda row: int(row["row"].rpartition(":")[2]))
     assert [row["cluster"] for row in rows] == labels_in(model)
+
+
+def test_two_overlapping_runs_on_a_partitioned_hive_table(tmp_path, hdfs_folder, libraries):  # noqa: F811
+    source = write_jsonl(tmp_path / "in.jsonl", TEXTS)
+    models = {k: cluster(source, tmp_path / f"k{k}", "-k", k) for k in (3, 4)}
+    rows = [(str(at), " ".join(text.split())) for at, text in enumerate(TEXTS)]
+    for name, part in {"体育": rows[:400], "财经": rows[400:700]}.items():
+        put(plain(part, "\x01"), f"{hdfs_folder}/in/dt=2025-03-01/at=10%3A00/{name}")
+    put(gzip.compress(plain(rows[700:], "\x01")), f"{hdfs_folder}/in/late.gz")
+    put(b"junk", f"{hdfs_folder}/in/_temporary/0/part-0")
+
+    def predict(k):
+        command = [*PEAKMEANS, "predict", models[k], f"{hdfs_folder}/in", f"{hdfs_folder}/in/late.gz", *libraries]
+        command += ["-o", f"{hdfs_folder}/nightly", "--work-dir", tmp_path / str(k), "--column-names", "id,text"]
+        done = subprocess.run([*command, "-D", "mapreduce.map.env=LC_ALL=POSIX"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return re.search(r"predict: (application_\w+)", done.stderr)[1]
+
+    with ThreadPoolExecutor() as pool:
+        applications = list(pool.map(predict, models))
+    assert "peakmeans predict: nightly" in hadoop("application", "-status", applications[0])
+    found = sorted(remote_rows(f"{hdfs_folder}/nightly"), key=lambda row: int(row["id"]))
+    assert [row["cluster"] for row in found] in map(labels_in, models.values())
+    assert found[400]["row"].endswith("/in/dt=2025-03-01/at=10%3A00/财经:0")
+    assert [(row["dt"], row["at"]) for row in found[699:701]] == [("2025-03-01", "10:00"), (None, None)]
+    assert "nightly.peakmeans" not in hadoop("fs", "-ls", hdfs_folder)
+
+
+def test_quoted_tables_and_the_longest_document_to_another_file_system(tmp_path, hdfs_folder, libraries):  # noqa: F811
+    letters = random.Random(0).choices([chr(code) for code in range(0x4E00, 0x5600)], k=MAX_DOCUMENT_CHARACTERS)
+    model = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "single", "-k", "4")
+    header, rows = ("id", "text", "shop"), [(str(at), text, "a,b") for at, text in enumerate(TEXTS)]
+    put(bz2.compress(quoted([header, *rows[:600]])), f"{hdfs_folder}/in/a.csv.bz2")
+    put(quoted([header, *rows[600:], ("1000", "".join(letters), "")]), f"{hdfs_folder}/in/b.csv")
+    output = tmp_path / "labels"
+    assert run("predict", model, f"{hdfs_folder}/in", "-o", output.as_uri(), "--splits", "7", *libraries) == 0
+    found = [json.loads(line) for part in output.glob("part-*") for line in part.read_bytes().splitlines()]
+    found.sort(key=lambda row: int(row["id"]))
+    assert [row["cluster"] for row in found[:1000]] == labels_in(model)
+    assert len({row["row"] for row in found}) == 1001
+    assert found[1000]["preview"] == "".join(letters[:160])
 
 
 def test_a_failed_task_shows_its_python_error(tmp_path, capsys):

@@ -193,7 +193,7 @@ def test_the_output_is_never_among_the_next_runs_input(model, hdfs, capsys, plac
 
 def test_a_garbled_file_name_stops_the_task(monkeypatch):
     monkeypatch.setenv("mapreduce_map_input_file", "hdfs://nn:9000/in/??.jsonl")
-    with pytest.raises(ValueError, match="file.encoding=UTF-8"):
+    with pytest.raises(ValueError, match="encoding=UTF-8"):
         _read([], LineFormat(True))
 
 

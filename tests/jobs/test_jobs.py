@@ -106,13 +106,20 @@ def test_runners_equal_one_machine(tmp_path, source, runner, method, splits):
 
 def test_predict_on_a_runner(tmp_path, source):
     folder = cluster(source, tmp_path / "out", "-k", "4")
-    assert run("predict", folder, source, "-o", tmp_path / "new.csv", "--runner", "local") == 0
+    runner = ["--runner", "local", "--work-dir", tmp_path / "my 'work', 中文 (100%) $HOME"]
+    assert run("predict", folder, source, "-o", tmp_path / "new.csv", *runner) == 0
     assert (tmp_path / "new.csv").read_bytes() == (folder / "assignments.csv").read_bytes()
 
 
 def test_the_default_method_needs_at_most_six_jobs(tmp_path, source, started):
     cluster(source, tmp_path / "out", "--sample-size", "30", "--runner", "inline")
     assert started == ["terms", "census", "round-1", "round-2", "summary", "labels"]
+
+
+def test_the_jobs_files_can_be_kept(tmp_path, source):
+    cluster(source, tmp_path / "out", "-k", "4", "--runner", "inline", "--keep-work", "--work-dir", tmp_path / "a b")
+    kept = {path.parent.stem for path in tmp_path.glob("a b/peakmeans-*/*.*/part-00000")}
+    assert kept == {"terms", "census", "summary", "labels"}
 
 
 def fail_in_second_round(monkeypatch, *command):
@@ -185,9 +192,10 @@ def test_the_dry_run_script_runs_each_job_alone(tmp_path, source):
     ("arguments", "message"),
     [
         (["--method", "kmeans", "-k", "2"], "one machine only"),
-        (["--encoder", "any"], "one machine only"),
+        (["--encoder", "any"], "encoders there or on Spark"),
         (["--mrjob=--no-such-option"], "mrjob refused"),
         (["--assignments", "hdfs:///out"], "--runner hadoop"),
+        (["--work-dir", "a#b"], "'#' in its path"),
         (["--master", "yarn"], "--runner spark"),
         (["--max-skipped", "5"], "from 0 to 1"),
         (["--column-names", "id,text"], "on a cluster"),

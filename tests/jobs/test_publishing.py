@@ -139,7 +139,7 @@ def test_only_our_own_files_and_an_empty_folder_are_replaced(hdfs):
     (hdfs / "data/out").mkdir(parents=True)  # as CREATE TABLE leaves it
     publish("old")
     (hdfs / "data/out/notes.txt").touch()
-    with pytest.raises(InputError, match="holds notes.txt"):
+    with pytest.raises(InputError, match="holds notes"):
         publish("new")
     (hdfs / "data/out/_PEAKMEANS").unlink()
     with pytest.raises(InputError, match="did not write it"):

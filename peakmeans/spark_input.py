@@ -1,36 +1,34 @@
 """Which inputs Spark reads itself, and which of their columns become documents."""
 
-import operator
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyspark import RDD
-from pyspark.sql import Column, DataFrame, Row, SparkSession, types
+from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as sql
 
 from jobs.spark.cells import as_prose, column
-from jobs.spark.frames import Layout, Unreadable, read_records
+from jobs.spark.frames import read_batches
 from jobs.spark.output import InputTypes
-from jobs.spark.parsers import LineParser, TableParser
-from jobs.spark.places import LINES, TABLE, Files, Table, open_catalog_table, partition_values, table_of
+from jobs.spark.places import LINES, MAGIC_BYTES, TABLE, Files, Table, format_by_magic, open_catalog_table, table_of
+from jobs.spark.readers import LineReader, TableReader
 from jobs.spark.sources import Source
 from jobs.task.dates import without_time
-from jobs.task.facets import Facets
-from jobs.task.records import Fields, Record, cell_of
+from jobs.task.records import Fields, Record
 from local_core.errors import InputError
 from peakmeans.io.inputs import Input
-from peakmeans.io.reading.columns import SAMPLE_RECORDS, find_column, names_text
-from peakmeans.io.reading.facets import FacetChooser
+from peakmeans.io.reading.columns import SAMPLE_RECORDS, find_column, names_text, require_column
+from peakmeans.io.reading.facets import Choice, FacetChooser
 from peakmeans.io.reading.fields import FieldChooser
 from peakmeans.io.reading.hdfs_lines import find_line_format
 from peakmeans.io.reading.notices import Notices
+from peakmeans.io.reading.options import ReadOptions
 
 _SAMPLE_CHARACTERS = 2000
 """Of each cell that the choice of columns looks at."""
-_SPELLED_OTHERWISE = (types.BooleanType, types.FloatType, types.DoubleType)
+_NOT_AS_TYPED = (types.BooleanType, types.FloatType, types.DoubleType)
 
 
 @dataclass
@@ -62,95 +60,64 @@ def _is_lake_table(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        head = file.read(4)
-    return (head[:3] == b"ORC" and not head[3:].isalpha() and head[3:] not in b" ,") or (
-        head == b"PAR1" and is_partitioned
-    )
+        head = file.read(MAGIC_BYTES)
+        file.seek(-len(head), os.SEEK_END)
+        found = format_by_magic(head, file.read())
+    return found == "orc" or (found == "parquet" and is_partitioned)
 
 
-def open_source(session: SparkSession, source: Input, places: Sequence[str]) -> Source:
+def open_source(session: SparkSession, source: Input, places: Sequence[str], column_names: Sequence[str]) -> Source:
+    """`column_names` are the user's, for a delimited table without a header."""
     if isinstance(source, FrameInput):
         assert source.frame is not None
         return _of_table(table_of(source.frame, "DataFrame"), source)
     if places[0].startswith(TABLE):
         return _of_table(open_catalog_table(session, places[0]), source)
     files = Files(session, places)
-    if files.format == LINES:
-        return _of_lines(files, source)
-    return _of_table(files.open(files.format, mergeSchema=True), source)
+    return _of_lines(files, source, column_names) if files.format == LINES else _of_table(files.open_table(), source)
+
+
+def _of_lines(files: Files, source: Input, column_names: Sequence[str]) -> Source:
+    line_format, choice = find_line_format(source.options, column_names, files.paths, files.first_lines)
+    source.fields.append(choice)
+    with files.unsplit() if line_format.table and line_format.table.needs_whole_files else nullcontext():
+        return Source(read_batches(files.open_lines(), [sql.col("value")], [], LineReader(line_format)))
 
 
 def _of_table(table: Table, source: Input) -> Source:
     options, kinds = source.options, {name: table.frame.schema[name].dataType for name in table.names}
     prose = {name: as_prose(column(name), kind) for name, kind in kinds.items()}
-    sample: list[Record] = [
-        {name: cell.decode(errors="replace") for name, cell in zip(prose, row, strict=True)}
-        for row in _first_rows(table.frame, [sql.substring(cell, 1, _SAMPLE_CHARACTERS) for cell in prose.values()])
-    ]
-    if not sample:
-        raise InputError(f"{table.name} is empty: it has no rows.")
-    chooser = FieldChooser(options, several_files=False)
-    fields = chooser.choose(sample, Notices(table.name))
-    chooser.finish()
-
-    def cells_of(name: str) -> "RDD[object]":
-        return table.frame.select(prose[name]).distinct().rdd.map(operator.itemgetter(0))
-
-    facets = _choose_facets(source, table, sample, fields, cells_of)
-    kept = [
-        name for name in kinds if name != fields.id_column and (options.keep_columns or name in table.partition_columns)
-    ]
-    # Spark fills a column that a file lacks with nulls, so a text column that was renamed would go unnoticed.
-    rivals = [
-        name
-        for name, kind in kinds.items()
-        if isinstance(kind, types.StringType) and names_text(name) and not any(row[name] for row in sample)
-        if name not in fields.text_columns
-    ]
-    named = (find_column(name, kinds) for name in (fields.id_column or "", *facets.columns, *kept))
-    carried = list(dict.fromkeys(filter(None, named)))
-    typed = [name for name in carried if find_column(name, facets.by) and isinstance(kinds[name], _SPELLED_OTHERWISE)]
-    parser = TableParser(fields.text_columns, tuple(rivals), tuple(typed), options.keep_going)
-    records = read_records(table.frame, [prose[name] for name in (*fields.text_columns, *rivals)], carried, parser)
-    layout = Layout(Fields(parser.text_fields, fields.id_column), facets, tuple(kept))
-    given = InputTypes(kinds.get(fields.id_column or ""), {name: kinds[name] for name in kept})
-    return Source(records.mapPartitions(layout.batches), given)
-
-
-def _of_lines(files: Files, source: Input) -> Source:
-    head = [bytes(line) for [line] in _first_rows(files.open_first(LINES), [sql.col("value")])]
-    line_format = find_line_format(source.options, iter(head), files.first)
-    table, parser, sample = files.open(LINES), LineParser(line_format), list[Record]()
-    kept = list(table.partition_columns)
-    for number, line in enumerate(head):
-        with suppress(Unreadable):
-            sample += filter(None, [parser([line], partition_values(files.first), files.first, number == 0)])
-    records = read_records(table.frame, [sql.col("value")], kept, parser)
-
-    def cells_of(name: str) -> "RDD[object]":
-        return records.map(lambda located: cell_of(located[1], name))
-
-    facets = _choose_facets(source, table, sample, line_format.fields, cells_of)
-    layout = Layout(line_format.fields, facets, tuple(kept), keeps_others=source.options.keep_columns)
-    given = InputTypes(None, {name: table.frame.schema[name].dataType for name in kept})
-    return Source(records.mapPartitions(layout.batches), given)
-
-
-def _first_rows(frame: DataFrame, cells: list[Column]) -> list[Row]:
-    """As bytes, which may not be UTF-8."""
-    return frame.select([cell.cast("binary") for cell in cells]).take(SAMPLE_RECORDS)
-
-
-def _choose_facets(
-    source: Input, table: Table, sample: list[Record], fields: Fields, cells_of: Callable[[str], "RDD[object]"]
-) -> Facets:
-    """The date and the groups. The whole choice goes into `source`, for the model to remember."""
-
-    def look_ahead(name: str) -> list[tuple[str, Iterable[object]]]:
-        return [(table.name, cells_of(name).map(without_time).distinct().toLocalIterator())]
-
-    chooser = FacetChooser(source.options, look_ahead)
-    choice = chooser.choose(sample, fields, Notices(table.name))
-    chooser.finish(table.name)
+    sample = _sample_of(table, prose)
+    choice = _choose_columns(table, prose, sample, options)
     source.fields.append(choice)
-    return choice.facets
+    fields = Fields(choice.text_columns, choice.id_column)
+    kept = [name for name in kinds if name != fields.id_column and (options.keep_columns or name in table.partitions)]
+    # Spark fills a column that a file lacks with nulls, so a text column that was renamed would go unnoticed.
+    unused = (name for name in kinds if name not in fields.text_columns and not any(row[name] for row in sample))
+    rivals = [name for name in unused if isinstance(kinds[name], types.StringType) and names_text(name)]
+    named = (find_column(name, kinds) for name in (fields.id_column or "", *choice.facets.columns))
+    carried = list(dict.fromkeys([*filter(None, named), *kept]))
+    typed = [name for name in carried if find_column(name, choice.facets.by) and isinstance(kinds[name], _NOT_AS_TYPED)]
+    reader = TableReader(fields, choice.facets, tuple(kept), tuple(rivals), tuple(typed), options.keep_going)
+    batches = read_batches(table.frame, [prose[name] for name in (*fields.text_columns, *rivals)], carried, reader)
+    return Source(batches, InputTypes(kinds.get(fields.id_column or ""), {name: kinds[name] for name in kept}))
+
+
+def _sample_of(table: Table, prose: Mapping[str, Column]) -> list[Record]:
+    cells = [sql.substring(cell, 1, _SAMPLE_CHARACTERS).cast("binary") for cell in prose.values()]
+    if not (rows := table.frame.select(cells).take(SAMPLE_RECORDS)):
+        raise InputError(f"{table.name} is empty: it has no rows.")
+    return [{name: cell.decode(errors="replace") for name, cell in zip(prose, row, strict=True)} for row in rows]
+
+
+def _choose_columns(table: Table, prose: Mapping[str, Column], sample: list[Record], options: ReadOptions) -> Choice:
+    def look_ahead(name: str) -> list[tuple[str, Iterable[object]]]:
+        days = table.frame.select(prose[name]).distinct().rdd.map(lambda row: without_time(row[0])).distinct()
+        return [(table.name, days.toLocalIterator())]
+
+    for name in options.text_columns:  # A table's schema is known, so none can turn up further down.
+        require_column(name, table.names, table.name)
+    notices, chooser = Notices(table.name), FacetChooser(options, look_ahead)
+    choice = chooser.choose(sample, FieldChooser(options, several_files=False).choose(sample, notices), notices)
+    chooser.finish(table.name)
+    return choice

@@ -9,10 +9,10 @@ from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-import peakmeans
 from jobs.spark.cells import as_prose, leaves_of
-from jobs.spark.frames import Layout
+from jobs.spark.frames import RawRow
 from jobs.spark.output import COLUMN_TYPES
+from jobs.spark.readers import TableReader
 from jobs.spark.session import ship_code
 from jobs.task.records import Fields
 from local_core import pipeline
@@ -35,7 +35,7 @@ def with_labels(frame: DataFrame, model: Model, text_columns: Sequence[str], nam
     require_free(frame, names.values())
     leaves, context = leaves_of(frame), frame.sparkSession.sparkContext
     texts = [as_prose(*leaves[require_column(name, list(leaves), "The DataFrame")]) for name in text_columns]
-    ship_code(context, peakmeans)
+    ship_code(context, "peakmeans")
     work = _Work(Encode.on(context, model.form), pipeline.block_maker_of(model), Label(model, previews=False))
     found = _as_function(context.broadcast(work), list(names), texts)
     ours = (sql.col(_FOUND)[name].alias(given) for name, given in names.items())
@@ -80,9 +80,5 @@ def _as_function(work: "Broadcast[_Work]", wanted: list[str], texts: list[Column
 
 
 def _batches(cells: pd.DataFrame) -> Iterator[Documents]:
-    names = tuple(cells.columns)
-    records = (
-        ("A row", {name: cell.decode(errors="replace") for name, cell in zip(names, row, strict=True)}, "")
-        for row in cells.itertuples(index=False)
-    )
-    return Layout(Fields(names)).batches(records)
+    rows = (RawRow(str(at), list(texts), {}) for at, texts in enumerate(cells.itertuples(index=False), 1))
+    return TableReader(Fields(tuple(cells.columns)))("DataFrame", rows)

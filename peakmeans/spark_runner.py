@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-import peakmeans
 from jobs.driver.workspace import Workspace, fingerprint
 from jobs.spark.engine import Destination, SparkEngine
 from jobs.spark.files import SparkFolders
@@ -48,7 +47,7 @@ def open_spark_engine(
         with progress.stage("start"):
             session = stack.enter_context(open_session(running, any(place.startswith(TABLE) for place in places)))
             context = session.sparkContext
-            ship_code(context, peakmeans)
+            ship_code(context, "peakmeans")
         destination, publisher, draft = None, None, ""
         if running.assignments:
             token = fingerprint(workspace.token, str(workspace.path))[:12]
@@ -63,7 +62,7 @@ def open_spark_engine(
             documents = (
                 spooled_source(context, spool, running.splits)
                 if spool
-                else spread(open_source(session, source, places), running.splits)
+                else spread(open_source(session, source, places, running.column_names), running.splits)
             )
         engine = SparkEngine(
             session,

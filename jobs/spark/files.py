@@ -17,7 +17,6 @@ class SparkFolders:
     def __init__(self, context: SparkContext) -> None:
         assert context._jvm is not None
         self._hadoop: Any = context._jvm.org.apache.hadoop
-        self._io: Any = context._jvm.org.apache.commons.io
         self._gateway: Any = context._gateway
         self._settings = context._jsc.hadoopConfiguration()
 
@@ -70,12 +69,15 @@ class SparkFolders:
         for system, status in self._statuses(places):
             system.delete(status.getPath(), True)
 
-    def head(self, place: str, n_bytes: int) -> bytes:
-        """The start of a file as it is stored."""
+    def ends(self, place: str, n_bytes: int) -> tuple[bytes, bytes]:
+        """The first and the last bytes of a file as it is stored."""
         system, path = self._at(place)
-        stream = system.open(path)
+        size, stream = system.getFileStatus(path).getLen(), system.open(path)
         try:
-            return bytes(self._io.IOUtils.toByteArray(stream, min(n_bytes, system.getFileStatus(path).getLen())))
+            n_bytes = min(n_bytes, size)
+            head = bytes(stream.read() for _ in range(n_bytes))
+            stream.seek(size - n_bytes)
+            return head, bytes(stream.read() for _ in range(n_bytes))
         finally:
             stream.close()
 

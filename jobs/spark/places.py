@@ -3,7 +3,8 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -13,14 +14,17 @@ from pyspark.sql import functions as sql
 from jobs.spark.cells import flattened
 from jobs.spark.files import SparkFolders
 from jobs.spark.frames import FILE, START, file_name
+from jobs.task.hdfs_files import partition_columns
 from local_core.errors import InputError
 
 TABLE = "table://"
 LINES = "text"
 """Spark's name for files that it hands over line by line."""
+MAGIC_BYTES = 4
 
-_MAGIC = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro"}
-_PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
+_FIRST_LINES = 512
+_SPLIT_SIZES = ("spark.sql.files.maxPartitionBytes", "spark.sql.files.openCostInBytes")
+_LEAST_SPLIT_BYTES = 4 * 2**20
 _TRANSACTION_LOGS = "{_delta_log,.hoodie,metadata/*.metadata.json}"
 
 
@@ -29,25 +33,25 @@ class Table:
     name: str
     frame: DataFrame
     """With the columns `FILE` and `START`."""
-    partition_columns: Sequence[str] = ()
+    partitions: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:
         return [name for name in self.frame.columns if name not in (FILE, START)]
 
 
-def table_of(frame: DataFrame, name: str, partition_columns: Sequence[str] = ()) -> Table:
+def table_of(frame: DataFrame, name: str, partitions: Sequence[str] = ()) -> Table:
     """Any DataFrame. Its partitions stand in for files."""
     located = {FILE: sql.lit(name), START: sql.spark_partition_id()}
-    return Table(name, flattened(frame).withColumns(located), partition_columns)
+    return Table(name, flattened(frame).withColumns(located), partitions)
 
 
 def open_catalog_table(session: SparkSession, place: str) -> Table:
     name = place.removeprefix(TABLE)
     if not session.catalog.tableExists(name):
         raise InputError(f"Spark's catalog has no table {name}. For Hive's, put hive-site.xml into SPARK_CONF_DIR.")
-    partition_columns = [column.name for column in session.catalog.listColumns(name) if column.isPartition]
-    return table_of(session.table(name), name, partition_columns)
+    partitions = [column.name for column in session.catalog.listColumns(name) if column.isPartition]
+    return table_of(session.table(name), name, partitions)
 
 
 class Files:
@@ -59,10 +63,9 @@ class Files:
         counts = Counter(file for place in places for file in self._files[place])
         if twice := [file for file, count in counts.items() if count > 1]:
             raise InputError(f"{file_name(twice[0])} is among the inputs twice. Name it, or its folder, once.")
-        self.first, self.format = self._first_filled(places[0])
-        for place in places[1:]:
-            if (other := self._first_filled(place))[1] != self.format:
-                raise InputError(f"{self.first} and {other[0]} differ in format, and Spark reads one in a run.")
+        self.format, *others = dict.fromkeys(map(self._format_at, places))
+        if others:
+            raise InputError(f"The inputs are both {self.format} and {others[0]}, and Spark reads one format in a run.")
 
     def _list(self, place: str) -> list[str]:
         if not self._folders.matches(place):
@@ -72,50 +75,90 @@ class Files:
                 f"{place} is a Delta, Hudi or Iceberg table, whose files also hold deleted rows. "
                 f"Give its name in the catalog, as in {TABLE}support.tickets."
             )
-        reader = self._session.read.format("binaryFile").option("recursiveFileLookup", True)
-        return sorted(reader.load(place).inputFiles())
+        return sorted(self._listing([place]).inputFiles())
 
-    def _first_filled(self, place: str) -> tuple[str, str]:
-        """The first file that is not empty, and Spark's name for its format."""
+    def _listing(self, places: list[str]) -> DataFrame:
+        return self._session.read.format("binaryFile").option("recursiveFileLookup", True).load(places)
+
+    def _format_at(self, place: str) -> str:
+        """By the first file that is not empty."""
         for file in map(unquote, self._files[place]):
-            if head := self._folders.head(file, 4):
-                return file, next((name for magic, name in _MAGIC.items() if head.startswith(magic)), LINES)
+            head, tail = self._folders.ends(file, MAGIC_BYTES)
+            if head:
+                return format_by_magic(head, tail)
         raise InputError(f"{place} is empty. Check the export.")
 
-    def open_first(self, spark_format: str, **options: str | bool) -> DataFrame:
-        return self._session.read.format(spark_format).options(**options).load(_escaped(self.first))
+    @property
+    def paths(self) -> list[str]:
+        return [unquote(file) for files in self._files.values() for file in files]
 
-    def open(self, spark_format: str, **options: str | bool) -> Table:
-        frames, partition_columns = [], dict[str, None]()
+    def first_lines(self, path: str) -> Generator[bytes, None, None]:
+        """Of one file, unpacked. Few are fetched until more are asked for."""
+        lines = self._session.read.text(_escaped(path)).select(sql.col("value").cast("binary"))
+        done, wanted = 0, _FIRST_LINES
+        while True:
+            found = lines.take(wanted)
+            yield from (bytes(line) for [line] in found[done:])
+            if len(found) < wanted:
+                return
+            done, wanted = wanted, wanted * 8
+
+    def open_lines(self) -> DataFrame:
+        """With the columns `value`, `FILE` and `START`."""
+        return _located(self._session.read.text(list(self._files), recursiveFileLookup=True))
+
+    @contextmanager
+    def unsplit(self) -> Iterator[None]:
+        """Plans that are made meanwhile give each file to one task. Spark has no option of a reader for that."""
+        [[largest]] = self._listing(list(self._files)).agg(sql.max("length")).collect()
+        settings = self._session.conf
+        earlier = {key: settings.get(key) for key in _SPLIT_SIZES}
+        for key in _SPLIT_SIZES:
+            settings.set(key, max(largest, _LEAST_SPLIT_BYTES))
+        try:
+            yield
+        finally:
+            for key, value in earlier.items():
+                settings.set(key, str(value))
+
+    def open_table(self) -> Table:
+        frames, partitions = [], dict[str, None]()
         for place, files in self._files.items():
-            levels = {tuple(partition_values(unquote(file))) for file in files}
+            levels = {tuple(partition_columns(file_name(file))) for file in files}
             if len(levels) > 1:
                 raise InputError(
                     f"{place} mixes folders that are named like column=value with other files. Name the folders alone, "
                     f"as in {place.rstrip('/')}/{max(levels, key=len)[0]}=*"
                 )
             [columns] = levels
-            partition_columns |= dict.fromkeys(columns)
+            partitions |= dict.fromkeys(columns)
             # Spark would pass over sub-folders that are no partitions, and forget the partition that a path names.
-            layout = {"basePath": _base_of(files[0])} if columns else {"recursiveFileLookup": "true"}
-            frame = self._session.read.format(spark_format).options(**options, **layout).load(place)
+            layout = {"basePath": _base_of(unquote(files[0]))} if columns else {"recursiveFileLookup": "true"}
+            frame = self._session.read.format(self.format).options(mergeSchema="true", **layout).load(place)
             if missed := set(files) - set(frame.inputFiles()):
-                raise InputError(
-                    f"Spark would pass over {file_name(min(missed))}. Move it into its partition's folder."
-                )
-            located = {FILE: sql.col("_metadata.file_path"), START: sql.col("_metadata.file_block_start")}
-            frames.append(flattened(frame.withColumns(located)))
+                raise InputError(f"Spark would pass over {file_name(min(missed))}. Move it to its partition's folder.")
+            frames.append(flattened(_located(frame)))
         joined = functools.reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
-        return Table(next(iter(self._files)), joined, [name for name in partition_columns if name in joined.columns])
+        return Table(next(iter(self._files)), joined, [name for name in partitions if name in joined.columns])
 
 
-def partition_values(path: str) -> dict[str, str]:
-    return {unquote(name): unquote(value) for name, value in _PARTITION.findall(path)}
+def format_by_magic(head: bytes, tail: bytes) -> str:
+    """Spark's name for a file's format, from its first and last `MAGIC_BYTES`."""
+    if head == b"PAR1" == tail:
+        return "parquet"
+    if head[:3] == b"ORC" == tail[:3]:
+        return "orc"
+    return "avro" if head == b"Obj\x01" else LINES
 
 
-def _base_of(file: str) -> str:
-    return _PARTITION.split(unquote(file))[0] + "/"
+def _located(frame: DataFrame) -> DataFrame:
+    return frame.withColumns({FILE: sql.col("_metadata.file_path"), START: sql.col("_metadata.file_block_start")})
 
 
-def _escaped(file: str) -> str:
-    return re.sub(r"([*?\[\]{}\\])", r"\\\1", file)
+def _base_of(path: str) -> str:
+    """The folder above the first partition."""
+    return path[: path.rindex("/", 0, path.index("=")) + 1]
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"([*?\[\]{}\\])", r"\\\1", path)

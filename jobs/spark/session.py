@@ -1,5 +1,6 @@
 """Start Spark, or join the session that the program has, and tell of its failures in our own terms."""
 
+import importlib
 import os
 import re
 import shlex
@@ -8,7 +9,6 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkConf, SparkContext
@@ -131,10 +131,10 @@ def _on_a_cluster(options: RunnerOptions, master: str, conf: SparkConf) -> dict[
     return {limit: str(options.workers)} if options.workers else {}
 
 
-def ship_code(context: SparkContext, package: ModuleType) -> None:
+def ship_code(context: SparkContext, package: str) -> None:
     """`package` and ours, once for each session. In local mode the tasks import what the driver does."""
     if not is_local(context.master) and context not in _WITH_OUR_CODE:
-        archive, _ = pack_code(session_folder(context), (package, jobs, local_core))
+        archive, _ = pack_code(session_folder(context), (importlib.import_module(package), jobs, local_core))
         context.addPyFile(str(archive.rename(archive.with_name("peakmeans.zip"))))
         _WITH_OUR_CODE.add(context)
 

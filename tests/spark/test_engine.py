@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from pyspark.sql import functions as sql
@@ -97,6 +98,17 @@ def test_lines_in_gbk_and_gzip_in_nested_folders(table, expected, tmp_path, caps
     assert {int(row["id"]): row["cluster"] for row in rows if row["id"]} == labels_by_id(expected)
     assert run(*command, "-o", f"file://{tmp_path}/strict", "--max-skipped", 0) == 2
     assert "1 of the 901 records" in capsys.readouterr().err and not (tmp_path / "strict").exists()
+
+
+def test_csv_with_line_breaks_is_not_cut_apart(spark, table, expected, tmp_path):
+    pyarrow.csv.write_csv(table, tmp_path / "in.csv")
+    spark.conf.set("spark.sql.files.maxPartitionBytes", "9000")
+    try:
+        out = cluster(f"file://{tmp_path}/in.csv", tmp_path / "out", "-k", 4, *SPARK)
+        assert spark.conf.get("spark.sql.files.maxPartitionBytes") == "9000"
+    finally:
+        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+    assert labels_by_id(out) == labels_by_id(expected)
 
 
 def test_a_text_column_that_a_later_file_renamed_stops_the_run(table, tmp_path):

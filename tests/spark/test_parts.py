@@ -92,7 +92,9 @@ def test_a_tasks_error_comes_without_javas_frames(spark):
 
 
 def test_settings():
-    given = RunnerOptions(jobconf=["spark.a=b=c", "dfs.replication=1"], mrjob="--spark-master=yarn --python-bin py3")
+    given = RunnerOptions(
+        "spark", jobconf=["spark.a=b=c", "dfs.replication=1"], mrjob="--spark-master=yarn --python-bin py3"
+    )
     assert settings_of(given) == {
         "spark.master": "yarn",
         "spark.pyspark.python": "py3",

@@ -13,7 +13,7 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 _LONGEST_DATE = 80
 _CLOCK = re.compile(
     r"(?:T|(?<=\d{4}):|(?<![\d./:-]))\d\d?(?::\d\d?|[时時点點])[\d:.,分秒]*"
-    r"(?: ?[AaPp]\.?[Mm]\.?)?(?: ?(?!OCT|SEPT)(?:Z|UTC|[A-Z]{1,4}T)\b)?(?: ?[+-]\d[\d:]*)?"
+    r"(?: ?[AaPp]\.?[Mm](?![a-z])\.?)?(?: ?(?!OCT|SEPT)(?:Z|UTC|[A-Z]{1,4}T)\b)?(?: ?[+-]\d[\d:]*)?"
     r"|(?<= )\d\d\.\d\d\.\d\d(?:\.\d+)?(?: [AP]M)?$"
 )
 _ASIDES = re.compile(
@@ -105,7 +105,7 @@ def _with_arabic_digits(text: str) -> str:
 def _day_of_number(digits: str, has_fraction: bool) -> str:
     """The kinds of number hardly overlap within the years that documents come from."""
     length = len(digits)
-    if length == 5:
+    if length == 5 and 20_000 < int(digits) < 60_000:  # Excel's, from 1954 to 2064
         return (_EXCEL_DAY_0 + datetime.timedelta(int(digits))).isoformat()
     if length == 4 and not has_fraction:
         return f"{int(digits)}-01-01" if 1500 < int(digits) < 2200 else ""

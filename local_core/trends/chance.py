@@ -27,8 +27,12 @@ class Contrast:
         return cls(count, total, whole_count - count, whole_total - total)
 
     @property
-    def figures(self) -> tuple[Any, ...]:
+    def figures(self) -> tuple[Any, Any, Any, Any]:
         return self.count, self.total, self.other_count, self.other_total
+
+    @property
+    def integers(self) -> tuple[int, int, int, int]:
+        return int(self.count), int(self.total), int(self.other_count), int(self.other_total)
 
     def __getitem__(self, places: Any) -> "Contrast":
         return Contrast(*(figure[places] for figure in self.figures))
@@ -54,10 +58,6 @@ class Contrast:
         first = _log_ways(count, rest) + _log_ways(other_count, other_rest)
         first -= _log_ways(count + other_count, rest + other_rest)
         return np.minimum(first - np.log1p(-other_count * rest / ((count + 1) * (other_rest + 1))), 0)
-
-    def stands(self) -> bool:
-        """Whether it would be notable if nothing else had been tested."""
-        return bool(self.is_large() and self.log_chance() < np.log(FALSE_ALARMS))
 
 
 def _log_ways(taken: Any, left: Any) -> Any:

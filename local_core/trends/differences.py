@@ -27,9 +27,9 @@ def differences(table: GroupTable, subjects: list[Subject], n_families: int) -> 
                     kind,
                     subject.cluster,
                     subject.subtopic,
-                    *map(int, contrast[row].figures),
+                    *contrast[row].integers,
                     chance=float(np.exp(log_chance)),
                     column=table.column,
                     value=table.names[row],
                 )
-                yield Candidate(finding, subject, log_chance, slice(row, row + 1))
+                yield Candidate(finding, subject, log_chance, log_tests, slice(row, row + 1))

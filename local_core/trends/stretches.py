@@ -1,5 +1,6 @@
 """The stretches of time in which a topic stands out: rises, falls and peaks."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -52,45 +53,53 @@ class Stretches:
 
     def candidates(self, subjects: list[Subject], n_families: int) -> Iterator[Candidate]:
         log_tests = np.log(max(len(self.starts), 1) * len(subjects) * n_families)
-        totals, n_documents = self.sums(self.timeline.totals), self.timeline.totals.sum()
         for subject in subjects:
-            counts = subject.counts(self.timeline)
-            contrast = Contrast.within(self.sums(counts), totals, counts.sum(), n_documents)
-            places = np.flatnonzero(contrast.is_large())
+            yield from itertools.islice(self._in_turn(subject, log_tests), _MOST_PER_TOPIC)
+
+    def _in_turn(self, subject: Subject, log_tests: float) -> Iterator[Candidate]:
+        """Each finding's periods are set aside for the next search, so that an old peak does not hide a new rise."""
+        is_left = np.ones(len(self.timeline.names), bool)
+        whole = contrast = self._contrast(subject, is_left)
+        is_open = whole.is_large()
+        while len(places := np.flatnonzero(is_open & contrast.is_large())):
             plain = contrast[places].log_chance() + log_tests
-            if not (plain < np.log(FALSE_ALARMS)).any():
-                continue
-            logs = np.maximum(plain, contrast[places].log_chance(self._clumps(subject, contrast)[places]) + log_tests)
+            if plain.min() >= np.log(FALSE_ALARMS):
+                return
+            clumps = self._clumps(subject, is_left, contrast)[places]
+            logs = np.maximum(plain, contrast[places].log_chance(clumps) + log_tests)
             notable = {
                 places[at]: logs[at] for at in np.argsort(plain, kind="stable") if logs[at] < np.log(FALSE_ALARMS)
             }
-            places_apart = self._apart(list(notable), counts, contrast)
-            found = [self._candidate(subject, at, contrast[at], notable[at]) for at in places_apart]
-            # A fall speaks of all the time since, and so leaves no room for another finding.
-            yield from found[:1] if any(one.finding.kind == "fall" for one in found) else found
+            if not notable:
+                return
+            best = self._plainest(list(notable), subject.counts(self.timeline), whole)
+            found = self._candidate(subject, best, whole[best], notable[best], log_tests)
+            # A fall speaks of all the time since, and so goes with no other finding.
+            if is_left.all() or found.finding.kind != "fall":
+                yield found
+            if found.finding.kind == "fall":
+                return
+            is_left[found.rows] = False
+            is_open &= (self.starts > self.stops[best]) | (self.stops < self.starts[best])
+            contrast = self._contrast(subject, is_left)
 
-    def _apart(self, notable: list[int], counts: np.ndarray, contrast: Contrast) -> Iterator[int]:
-        """The best few that do not touch, so that last spring's peak does not hide today's rise."""
-        for _ in range(_MOST_PER_TOPIC):
-            if notable:
-                best = self._plainest(notable, counts, contrast)
-                yield best
-                notable = [
-                    at for at in notable if self.starts[at] > self.stops[best] or self.stops[at] < self.starts[best]
-                ]
+    def _contrast(self, subject: Subject, is_left: np.ndarray) -> Contrast:
+        counts, totals = subject.counts(self.timeline) * is_left, self.timeline.totals * is_left
+        return Contrast.within(self.sums(counts), self.sums(totals), counts.sum(), totals.sum())
 
-    def _clumps(self, subject: Subject, contrast: Contrast) -> np.ndarray:
+    def _clumps(self, subject: Subject, is_left: np.ndarray, contrast: Contrast) -> np.ndarray:
         """How many documents come at a time, as when a message is sent thrice: the variance of days over chance's."""
-        counts, totals = subject.counts(self.daily), self.daily.totals
         periods = np.searchsorted(self.timeline.first_days, self.daily.names, "right") - 1
+        counts, totals = subject.counts(self.daily) * is_left[periods], self.daily.totals * is_left[periods]
         products = [np.bincount(periods, terms) for terms in (counts * counts, counts * totals, totals * totals)]
         inside = [self.sums(by_period) for by_period in products]
         outside = [by_period.sum() - part for by_period, part in zip(products, inside, strict=True)]
         ratios = []
         for side, (own_squares, mixed, total_squares) in ((contrast, inside), (contrast.reversed(), outside)):
-            share = side.count / side.total
+            total = np.maximum(side.total, 1)
+            share = side.count / total
             seen = own_squares - 2 * share * mixed + share**2 * total_squares
-            expected = share * (1 - share) * (side.total - total_squares / side.total)
+            expected = share * (1 - share) * (total - total_squares / total)
             ratios.append((seen + _STEADYING) / (expected + _STEADYING))
         return np.clip(np.maximum(*ratios), 1, _LARGEST_CLUMP)
 
@@ -105,7 +114,9 @@ class Stretches:
                 return next((at for at in notable if reaches[at]), best)
         return best
 
-    def _candidate(self, subject: Subject, at: int, contrast: Contrast, log_chance: float) -> Candidate:
+    def _candidate(
+        self, subject: Subject, at: int, contrast: Contrast, log_chance: float, log_tests: float
+    ) -> Candidate:
         timeline, start, stop = self.timeline, int(self.starts[at]), int(self.stops[at])
         is_higher = np.zeros(len(timeline.names), bool)
         is_higher[start:stop] = True
@@ -120,10 +131,10 @@ class Stretches:
             kind,
             subject.cluster,
             subject.subtopic,
-            *map(int, contrast.figures),
+            *contrast.integers,
             chance=float(np.exp(log_chance)),
             start=names[0],
             end=names[-1],
             top=timeline.names[np.where(is_higher, excess, -np.inf).argmax()],
         )
-        return Candidate(finding, subject, log_chance, slice(start, stop))
+        return Candidate(finding, subject, log_chance, log_tests, slice(start, stop))

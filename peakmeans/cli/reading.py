@@ -29,7 +29,7 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_trend_arguments(parser: argparse.ArgumentParser) -> None:
+def add_trend_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("time and groups")
     group.add_argument("--date-column", metavar="C", help="the column with each document's date (default: detected)")
     group.add_argument(
@@ -42,3 +42,4 @@ def add_trend_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--by", action="append", metavar="C", help="break the topics down by this column; repeat it for several"
     )
+    return group

@@ -13,7 +13,9 @@ _NAMES_DATE = re.compile(
     r"(?<![a-z])(date|time|datetime|timestamp|day|month|year|created|submitted|posted|published|dt|ts)(?![a-z])"
     r"|日期|时间|時間|年份|月份|年月"
 )
-_NAMES_LENGTH = re.compile(r"spent|taken|elapsed|duration|estimate|time.to|(respon|resol|handl|wait)\w*.time|时长|耗时")
+_NAMES_LENGTH = re.compile(
+    r"spent|taken|elapsed|duration|estimate|time.to|(respon|resol|handl|wait)\w*.time|second|minute|[ _(]ms\b|时长|耗时"
+)
 _NAMES_START = re.compile(
     r"creat|submi|open|post|publish|receiv|sent|report|start|review|^(date|time|timestamp|datetime|日期|时间|時間)$"
     r"|创建|創建|建立|提交|发布|發[布佈]|发表|留言|评[论价]|評[論價]|受理|来电|投诉|反馈|登记"
@@ -35,12 +37,20 @@ def date_columns(sample: Sequence[Record], names: Sequence[str]) -> list[str]:
         if not _NAMES_OTHER.search(key) and _holds_dates(sample, name, key):
             cells = [text for record in sample if (text := as_text(cell_of(record, name)))]
             is_year = all(len(text) == 4 for text in cells)
+            if is_year and not re.search("year|date|年", key):  # 1930 may be a time of day
+                continue
             is_sparse, is_constant = len(cells) < len(sample) / 2, len(set(cells)) == 1
             ranks[name] = is_sparse, is_year, bool(_NAMES_LATER.search(key)), not _NAMES_START.search(key), is_constant
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def is_date(cell: object) -> bool:
+def unreadable_example(sample: Sequence[Record], name: str) -> str | None:
+    """A cell of the column, if it has some and none of them is a date."""
+    cells = [cell for record in sample if (cell := as_text(cell_of(record, name)).strip()) and not is_placeholder(cell)]
+    return cells[0][:40] if cells and not any(map(_is_date, cells)) else None
+
+
+def _is_date(cell: object) -> bool:
     return any(day_of(cell, order) for order in DATE_ORDERS)
 
 
@@ -52,7 +62,7 @@ def _holds_dates(sample: Sequence[Record], name: str, key: str) -> bool:
         if not cell or is_placeholder(cell):
             continue
         n_tried += 1
-        n_wrong += not ((is_named or _is_plainly_a_date(cell)) and is_date(cell))
+        n_wrong += not ((is_named or _is_plainly_a_date(cell)) and _is_date(cell))
         if n_tried == _CELLS_TRIED or n_wrong > (1 - _LEAST_SHARE) * _CELLS_TRIED:
             break
     return n_tried > 0 and n_tried - n_wrong >= _LEAST_SHARE * n_tried

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-from jobs.task.dates import three_numbers, without_time
+from jobs.task.dates import day_of, three_numbers, without_time
 from jobs.task.facets import Facets, group_value
 from jobs.task.records import Fields, Record, cell_of, column_key
 from local_core.errors import InputError
@@ -16,11 +16,12 @@ from peakmeans.io.reading.columns import (
     RepeatedName,
     column_names,
     find_column,
+    is_number,
     listed,
     mean_words,
     require_column,
 )
-from peakmeans.io.reading.date_column import date_columns
+from peakmeans.io.reading.date_column import date_columns, unreadable_example
 from peakmeans.io.reading.date_order import DateEvidence
 from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import ReadOptions
@@ -29,6 +30,7 @@ LookAhead = Callable[[str], Iterable[tuple[str, Iterable[object]]]]
 """From a column's name to each file's name, with that column's cells in it. The distinct cells are enough."""
 
 _MOST_SUGGESTED, _MOST_VALUES = 6, 50
+_NO_DATE = "which is no date. Write dates with their year, such as 2025-03-01"
 _ORDER_WORDS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
 
 
@@ -61,10 +63,12 @@ class FacetChooser:
             self.finish(notices.name)
         free = [name for name in names if name not in (*fields.text_columns, fields.id_column)]
         dated = [] if self._options.skip_text else date_columns(sample, free)
-        facets = Facets(self._choose_date(names, dated, notices), self._options.date_order, self._by(names, fields))
+        facets = Facets(self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields))
         if lacking := [column for column in facets.columns if not find_column(column, names)]:
             notices.announce(f"its first rows have no column {listed(lacking)}; rows without it count as blank")
-        if any(self.lacks_order(facets, record) for record in sample):
+        if facets.date_order:
+            _check_order(facets.date_order, DateEvidence.of(map(facets.date_cell, sample)), notices.name)
+        elif any(self.lacks_order(facets, record) for record in sample):
             facets = self.with_order(facets, notices, is_late=False)
         suggested = [name for name in free if name not in (*dated, *facets.columns) and _holds_groups(sample, name)]
         if is_first and suggested and not facets.by and not self._options.skip_text:
@@ -117,9 +121,11 @@ class FacetChooser:
         notices.warn(f"warning: {problem} They are not used, so there are no trends for this file. {remedy}.")
         return replace(facets, date_column=None)
 
-    def _choose_date(self, names: Sequence[str], dated: Sequence[str], notices: Notices) -> str | None:
-        options = self._options
+    def _choose_date(self, sample: Sequence[Record], dated: Sequence[str], notices: Notices) -> str | None:
+        options, names = self._options, column_names(sample)
         if options.date_column:
+            if len(sample) > 1 and (cell := unreadable_example(sample, options.date_column)):
+                raise InputError(f'{notices.name}: "{options.date_column}" holds "{cell}", {_NO_DATE}.')
             return find_column(options.date_column, names) or options.date_column
         if options.no_dates or (options.remembered.get("no_dates") and not (options.period or options.date_order)):
             return None
@@ -130,6 +136,9 @@ class FacetChooser:
                 raise InputError(f"{notices.name} shows no column of dates for --period. Name it with --date-column.")
             if self._date_column and len(names) > 1:
                 notices.announce(f'there is no column "{self._date_column}", so these rows have no date')
+            for name in filter(None, (find_column(usual, names) for usual in ("date", "日期"))):
+                if not options.skip_text and (cell := unreadable_example(sample, name)):
+                    notices.announce(f'there are no trends: "{name}" holds "{cell}", {_NO_DATE}')
             return None
         self._date_column = self._date_column or dated[0]
         others = f", not {listed(dated[1:4])}" if dated[1:] else ""
@@ -144,6 +153,14 @@ class FacetChooser:
         return tuple(dict.fromkeys(map(str, spelled)))
 
 
+def _check_order(order: str, evidence: DateEvidence, source: str) -> None:
+    """In the wrong order, the dates up to the 12th would be misread without a sign."""
+    others = evidence.orders
+    for text in evidence.open_cells if others and order not in others else ():
+        if day_of(text, others[0]) and not day_of(text, order):
+            raise InputError(f"--date-order {order} does not fit {text} in {source}. Its dates are {others[0]}.")
+
+
 def _holds_groups(sample: Sequence[Record], name: str) -> bool:
     """Whether a few short values come again and again."""
     values = Counter(group_value(cell_of(record, name)) for record in sample)
@@ -152,9 +169,14 @@ def _holds_groups(sample: Sequence[Record], name: str) -> bool:
         not isinstance(name, RepeatedName)
         and 2 <= len(values) <= min(_MOST_VALUES, n_filled / 5)
         and n_filled >= len(sample) / 2
-        and (len(values) <= 11 or not all(value.isdigit() for value in values))  # a rating, but not a count
+        and not _is_a_count(values, n_filled)
         and mean_words(sample, name) < 2 * PROSE_WORDS
     )
+
+
+def _is_a_count(values: Counter[str], n_filled: int) -> bool:
+    """Votes are numbers too, but unlike ratings they have many values, or are nearly all 0."""
+    return all(map(is_number, values)) and (len(values) > 11 or (len(values) > 2 and values["0"] > 0.6 * n_filled))
 
 
 def remembered_facets(options: ReadOptions, choice: Fields | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ CLUSTER_DIR ?= .hadoop
 export CLUSTER_DIR
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: run test test-hadoop test-spark test-browser test-onnx test-encoder lint bench bench-messages paper cluster-up cluster-down
+.PHONY: run test test-hadoop test-spark test-browser test-firefox test-onnx test-encoder lint bench bench-messages paper cluster-up cluster-down
 
 run: $(VENV)/.installed
 	$(BIN)/peakmeans cluster "$(INPUT)" -o "$(OUT)" $(if $(K),-k $(K))
@@ -20,7 +20,7 @@ test-hadoop: $(VENV)/.with-dev
 	docker/cluster.sh status >/dev/null || trap 'docker/cluster.sh down' EXIT; \
 	CLUSTER_PYTHON="$(abspath $(BIN))/python" docker/cluster.sh up && . $(abspath $(CLUSTER_DIR))/env && $(BIN)/pytest -m hadoop
 
-test-spark test-browser test-onnx test-encoder: test-%: $(VENV)/.with-dev $(VENV)/.with-%
+test-spark test-browser test-firefox test-onnx test-encoder: test-%: $(VENV)/.with-dev $(VENV)/.with-%
 	$(BIN)/pytest -m $*
 
 lint: $(VENV)/.with-dev

@@ -10,10 +10,10 @@ from local_core import __version__
 from local_core.errors import InputError, PeakMeansWarning
 
 if TYPE_CHECKING:
-    from peakmeans.api import cluster
+    from peakmeans.api import cluster, edit, update
     from peakmeans.estimators import *  # noqa: F403
 
-__all__ = ["InputError", "PeakMeansWarning", "__version__", "cluster"]
+__all__ = ["InputError", "PeakMeansWarning", "__version__", "cluster", "edit", "update"]
 __all__ += ["DPMCSKM", "MCSKM", "DPKMeans", "KMeans", "PeakMeans", "SphericalKMeans"]  # noqa: F405
 __all__ += ["CFSFDP", "DBSCAN", "DPCKNN", "GWKNN", "LSADP", "GKMeans"]  # noqa: F405
 
@@ -22,4 +22,4 @@ def __getattr__(name: str) -> Any:
     # The estimators import scikit-learn, which would cost every command a second.
     if name not in __all__:
         raise AttributeError(f"module 'peakmeans' has no attribute {name!r}")
-    return getattr(importlib.import_module("peakmeans.api" if name == "cluster" else "peakmeans.estimators"), name)
+    return getattr(importlib.import_module("peakmeans.api" if name.islower() else "peakmeans.estimators"), name)

@@ -1,33 +1,46 @@
 """The use cases. The command line and the estimators are thin over them."""
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+import shlex
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from local_core import pipeline
+from local_core.engine.machine import Machine
 from local_core.engine.progress import log
 from local_core.errors import InputError, ThinInputError
+from local_core.methods.base import Method
 from local_core.methods.registry import make_methods
-from local_core.model import editing
 from local_core.model.dated_labels import DatedLabel
 from local_core.model.labelling import Label
 from local_core.model.model import Model
+from local_core.model.subtopics import subtopic_numbers
+from local_core.run import Run
+from local_core.steering.changes import Changes, apply, apply_to_model, redescribe
+from local_core.steering.relearning import require_learning
+from local_core.steering.update import add_batch
 from peakmeans.engines import open_engine
+from peakmeans.io.guides import GuideText
+from peakmeans.io.history.inputs import MissingInputError, Origin
+from peakmeans.io.history.rows import EditedRows
 from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import load_model, model_file_in, replace_model
+from peakmeans.io.model_file import model_file_in, replace_model
 from peakmeans.io.output.assignments import AssignmentsFile
 from peakmeans.io.output.batch_summary import BatchSummary
-from peakmeans.io.output.files import RUN_FILE, read_ledger
 from peakmeans.options import OPTION_NAMES, Options
-from peakmeans.result import Result, results_folder
-
-Place = str | os.PathLike[str]
+from peakmeans.reopening import Earlier, Place, has_no_text, without_text
+from peakmeans.result import Past, Result, is_same_folder, results_folder
 
 
 def cluster(
-    data: Any, n_clusters: int | None = None, *, method: str = "peakmeans", output: Place | None = None, **given: Any
+    data: Any,
+    n_clusters: int | None = None,
+    *,
+    method: str = "peakmeans",
+    output: Place | None = None,
+    guide: Any = None,
+    **given: Any,
 ) -> Result:
     """Sort documents into topics.
 
@@ -41,6 +54,8 @@ def cluster(
         The default method, or another of those in docs/methods.md.
     output : path, optional
         A folder for the results. It is checked before any work is done.
+    guide : dict, path or data frame, optional
+        Your own topics, as in ``{"Billing": ["refund", "I was charged twice"]}``; see docs/steering.md.
     **given
         The method's parameters, and any option of `peakmeans cluster`, such as ``text_column="body"``.
 
@@ -54,22 +69,24 @@ def cluster(
     """
     options = Options.of(**{name: given.pop(name) for name in OPTION_NAMES & given.keys()})
     [chosen] = make_methods([method], n_clusters, given)
+    guide_text = None if guide is None else _guide_for(chosen, guide)
     source, output = Input.of(data, options.reading, options.vectors), os.fspath(output) if output else None
     if output and "://" in output:
         raise InputError("-o is a local folder, for the model and the report. Name a place on HDFS with --assignments.")
-    options = _without_text(options, output) if output and _has_no_text(Path(output)) else options
+    options = without_text(options, output) if output and has_no_text(Path(output)) else options
     form = source.form(options.terms, options.encoder_recipe())
     if output and not source.has_text and (form.dimensions or 0) <= 3 and not chosen.zero_is_a_point:
         log.warning("warning: %s uses only each row's direction. For points in space, try --method cfsfdp.", method)
+    past = Past([Origin.of(source, options.vectors)])
     with open_engine(source, form, options, method, output) as engine:
         if output:
-            results_folder(output, source, options, engine)
+            results_folder(output, source, options, engine, past)
         try:
-            run = pipeline.fit(engine, chosen, form, options.outliers)
+            run = pipeline.fit(engine, chosen, form, options.outliers, options.no_text, guide_text)
         except ThinInputError as error:
             raise _explained(error, source, options) from None
         run.model.reading = source.reading()
-        result = Result(run, engine, source, options)
+        result = Result(run, engine, source, options, past)
         if output:
             result.write(output)
         return result
@@ -78,8 +95,8 @@ def cluster(
 def predict(model_path: Place, data: Any, output: Place, **given: Any) -> None:
     """Write the assignments of new documents to a file, or to a folder on HDFS."""
     output = os.fspath(output)
-    options = Options.of(**given, assignments=output if "://" in output else None)
-    model, options = _open(model_path, options)
+    earlier = Earlier.open(model_path, given | {"assignments": output if "://" in output else None}, inherit=False)
+    model, options = earlier.model, earlier.options
     maker = pipeline.block_maker_of(model, previews=not options.no_text)
     source = Input.of(data, options.reading, options.vectors)
     with open_engine(source, model.form, options, "predict", output) as engine:
@@ -91,60 +108,145 @@ def predict(model_path: Place, data: Any, output: Place, **given: Any) -> None:
             )
 
 
-def edit(
-    model_path: Place,
-    data: Any,
-    output: Place,
-    *,
-    names: Mapping[int, str],
-    merge: Iterable[Iterable[int]] = (),
-    coarsen: int | None = None,
-    split: int | None = None,
-    into: int = 2,
-    **given: Any,
-) -> Model:
-    """Change a model's topics. With the documents, `output` is a folder of results; with None, a model file."""
-    model, options = _open(model_path, Options.of(**given))
-    model = editing.rename(model, names)
-    model = editing.renumber(model, editing.numbers_after_merging(model, merge)) if merge else model
-    model = model if coarsen is None else editing.renumber(model, editing.numbers_after_coarsening(model, coarsen))
-    if data is None:
-        if split is not None:
-            raise InputError("--split needs the documents. Name the input after the model.")
-        replace_model(model, Path(output))
-        return model
-    options = _without_text(options, output) if _has_no_text(Path(output)) else options
-    source, edited = Input.of(data, options.reading, options.vectors), model_file_in(model_path)
-    with open_engine(source, model.form, options, model.method, None) as engine:
-        results_folder(output, source, options, engine, edited)
-        run = pipeline.redescribe(engine, model, split, into)
-        run.model.reading = model.reading | source.reading()
-        result = Result(run, engine, source, options, edited)
-        result.write(output)
-        return result.run.model
+def update(folder: Place, data: Any, output: Place | None = None, **given: Any) -> Result | None:
+    """Add documents to a folder of results, or to a copy of it in `output`. None if it already has them all.
+
+    Its topics keep their numbers and names, and new ones come last. `given` are options of `peakmeans update`.
+    """
+    earlier, output = Earlier.open(folder, given), os.fspath(output or model_file_in(folder).parent)
+    if earlier.folder is None:
+        raise InputError(f"{folder} is not a folder of results. Name the one that `peakmeans cluster` wrote.")
+    require_learning(earlier.model.method, "take further documents")
+    run, options = earlier.folder.run(earlier.model), earlier.options
+    if run is None or (options.no_text and not has_no_text(earlier.folder.path)):
+        inputs = shlex.join(path for origin in earlier.origins() for path in origin.paths) or "INPUT..."
+        raise InputError(
+            f"{folder} must meet its documents again before it can be updated. "
+            f"Run once: peakmeans edit {shlex.quote(os.fspath(folder))} {inputs}{' --no-text' * options.no_text}"
+        )
+    source, origins = Input.of(data, options.reading, options.vectors), earlier.origins()
+    origin = Origin.of(source, options.vectors, origins)
+    source, past = origin.marked(source), earlier.past([*origins, origin], earlier.rows())
+    with open_engine(source, run.model.form, options, "update", output) as engine:
+        results_folder(output, source, options, engine, past)
+        if (added := add_batch(engine, run)) is None:
+            log.info("%s already has these documents, so nothing was added.", folder)
+            if not is_same_folder(earlier.folder, output):
+                _save(Result(run, Machine(), source, options, replace(past, origins=origins)), output)
+            return None
+        run, origin.skipped = added
+        run.model.reading = run.model.reading | source.reading()
+        return _save(Result(run, engine, source, options, past), output)
 
 
-def _open(path: Place, options: Options) -> tuple[Model, Options]:
-    """The model under these options, and the options under this model."""
-    model = load_model(path)
-    options = replace(options, reading=replace(options.reading, remembered=model.reading))
-    # A model of format 1 leaves it to its folder to remember.
-    if model.no_text or _has_no_text(model_file_in(path).parent):
-        options = _without_text(options, path)
-    return replace(model, outliers=model.outliers or options.outliers, no_text=options.no_text), options
+def update_model(model: Model, data: Any, **given: Any) -> Result | None:
+    """As `update`, for a model in memory. The result's assignments are those of the added documents alone."""
+    options = Options.of(**given, no_text=model.no_text, remembered=model.reading)
+    source = Input.of(data, options.reading, options.vectors)
+    with open_engine(source, model.form, options, "update", None) as engine:
+        added = add_batch(engine, Run.of(model))
+        return added and Result(added[0], engine, source, options, Past([]))
 
 
-def _has_no_text(folder: Path) -> bool:
-    parameters = read_ledger(folder / RUN_FILE).get("parameters")
-    return isinstance(parameters, dict) and bool(parameters.get("no_text"))
+def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: Any = None, **given: Any) -> Model:
+    """Change the topics in a folder of results, or in a copy of it in `output`. A model's file may stand for either.
+
+    Parameters
+    ----------
+    data : optional
+        The documents, if they are not where the folder says.
+    guide : dict, path or data frame, optional
+        Further topics of your own, or further examples for topics that have those names.
+    **given
+        Any of ``names={0: "Billing"}``, ``moves={"tickets.csv:17": "Billing"}``, ``split={2: 3}``, ``merge=[[1, 4]]``,
+        ``drop=[5]`` and ``coarsen=4``, and any option of `peakmeans edit`.
+    """
+    changes = _changes(guide, {field.name: given.pop(field.name) for field in fields(Changes) if field.name in given})
+    earlier = Earlier.open(path, given)
+    output = output or (earlier.folder.path if earlier.folder else earlier.model_file)
+    if data is None and (earlier.folder is None or Path(output).suffix == ".npz"):
+        return _edit_model_alone(earlier, changes, Path(output))
+    if has_no_text(Path(output)) and not earlier.options.no_text:
+        earlier = Earlier.open(path, given | {"no_text": without_text(earlier.options, output).no_text})
+    try:
+        result = _changed(earlier.with_documents(data, may_differ=data is not None), changes)
+    except MissingInputError:
+        if changes.need_documents or earlier.is_described_anew or not (from_rows := _edit_rows(earlier, changes)):
+            raise
+        result = from_rows
+    return _save(result, output).run.model
 
 
-def _without_text(options: Options, place: Place) -> Options:
-    if options.reading.keep_columns:
-        raise InputError(f"{place} was made with --no-text, and --keep-columns could copy text. Leave that out.")
-    if not options.no_text:
-        log.info("%s was made with --no-text, so these results hold no text either.", place)
-    return replace(options, no_text=True)
+def reopen(folder: Place, data: Any = None) -> Result:
+    """A folder's results with their documents, for `change`. `data` are those documents, if they have moved."""
+    return Earlier.open(folder, {}).with_documents(data)
+
+
+def recorded_input(folder: Place, data: Any = None) -> Input:
+    """A folder's documents, in the order of its assignments. They are not checked against it."""
+    return Earlier.open(folder, {}).input(data)[0]
+
+
+def change(result: Result, *, guide: Any = None, **changes: Any) -> Result:
+    """Edit what `reopen` gave, in memory. The keywords are those of `edit`."""
+    return _changed(result, _changes(guide, changes))
+
+
+def restore(result: Result, model: Model) -> Result:
+    """The same documents under an earlier model of them."""
+    assert result.run.data is not None
+    run = replace(redescribe(result.engine, result.run.data, model), model=model, ignored=result.run.ignored)
+    return Result(run, result.engine, result.source, result.options, result.past)
+
+
+def _changes(guide: Any, given: dict[str, Any]) -> Changes:
+    return Changes(guide=None if guide is None else GuideText.of(guide), **given)
+
+
+def _changed(result: Result, changes: Changes) -> Result:
+    return Result(
+        apply(result.engine, result.run, changes)[0], result.engine, result.source, result.options, result.past
+    )
+
+
+def _edit_model_alone(earlier: Earlier, changes: Changes, output: Path) -> Model:
+    if not changes.need_documents:
+        model = apply_to_model(earlier.model, changes)
+    elif earlier.folder:
+        model = _changed(earlier.with_documents(), changes).run.model
+    else:
+        raise InputError("--split, --move and --guide need the documents. Name the input after the model.")
+    replace_model(model, output)
+    return model
+
+
+def _edit_rows(earlier: Earlier, changes: Changes) -> Result | None:
+    """Name, merge or drop from the folder alone, if it is whole."""
+    if not earlier.folder or not (run := earlier.folder.run(earlier.model)):
+        return None
+    (edited, numbers), rows = apply(Machine(), run, changes), earlier.rows()
+    if rows is None:
+        log.warning("warning: the assignments on the cluster keep their old numbers and names. `predict` renews them.")
+    engine, parts = Machine(), subtopic_numbers(run.model, numbers)
+    engine.facts = {"assignments": earlier.folder.parameters["assignments"]} if rows is None else {}
+    past = earlier.past(
+        earlier.origins(), None if rows is None else EditedRows(rows, numbers, parts, edited.model.topics.names)
+    )
+    return Result(edited, engine, Input(tuple), earlier.options, past)
+
+
+def _save(result: Result, output: Place) -> Result:
+    folder = result.past.folder
+    result.write(output, folder.digest if folder and is_same_folder(folder, output) else None)
+    return result
+
+
+def _guide_for(method: Method, guide: Any) -> GuideText:
+    require_learning(method.name, "take a guide")
+    text, k = GuideText.of(guide), method.n_clusters
+    if k is not None and k < len(text.names):
+        raise InputError(f"`n_clusters` counts the guide's {len(text.names)} topics too, so it cannot be {k}.")
+    return text
 
 
 def _explained(error: ThinInputError, source: Input, options: Options) -> InputError:

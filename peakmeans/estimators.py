@@ -67,24 +67,27 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
     outliers: bool = parameter(False, None, "give -1 to documents that are unlike every topic")
     n_jobs: int | None = parameter(None, None, "the most cores to use; it never changes the result")
 
-    def fit(self, X: Any, y: Any = None, vectors: Any = None) -> Self:
-        """Find the topics of texts or of a matrix's rows. `vectors` are embeddings of the texts; `y` is ignored."""
+    def fit(self, X: Any, y: Any = None, vectors: Any = None, guide: Any = None) -> Self:
+        """Find the topics of texts or of a matrix's rows. `y` is ignored.
+
+        `vectors` are embeddings of the texts. A `guide` gives topics of your own: ``{"Billing": ["refund"]}``.
+        """
         given = self.get_params() | {"workers": self._workers()}
         for name in ("stop_words", "dictionary"):
             if isinstance(given[name], str):
                 raise InputError(f"{name} must be a list of words, not {given[name]!r}.")
         del given["n_jobs"]
-        result = api.cluster(Input.in_memory(X, vectors), method=self.name, **given)
+        result = api.cluster(Input.in_memory(X, vectors), method=self.name, guide=guide, **given)
         fit = result.run.fit
         assert fit is not None
         self.n_iter_, self.choice_, self.decision_graph_, self.details_ = fit.n_iter, fit.choice, fit.peaks, fit.details
         self.boilerplate_, self.repeated_ = result.boilerplate, result.repeated
         return self._adopt(result.run.model, result.columns)
 
-    def fit_transform(self, X: Any, y: Any = None, vectors: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, vectors: Any = None, guide: Any = None) -> np.ndarray:
         """Fit, and give what `transform` gives for the same documents."""
         X = list(X) if isinstance(X, Iterator) else X
-        return self.fit(X, vectors=vectors).transform(X, vectors)
+        return self.fit(X, vectors=vectors, guide=guide).transform(X, vectors)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Clusterer":

@@ -13,11 +13,19 @@ from local_core.engine.stage import Columns
 from local_core.model import editing
 from local_core.model.labelling import Label, verdict_columns
 from local_core.model.model import Model
+from local_core.model.numbering import renumbered, without_aside
+from local_core.model.subtopics import subtopic_numbers
 from local_core.model.table import subtopic_rows
 from local_core.model.tree import topic_tree
 from local_core.model.verdict import Judgement
+from local_core.run import Run
+from local_core.steering.changes import Changes, apply, redescribe, reread
+from local_core.steering.update import add_batch
+from peakmeans.io.guides import GuideText
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import save_model
+
+_ROW_ATTRIBUTES = ("labels_", "scores_", "also_", "subtopic_labels_")
 
 
 class FittedModel:
@@ -61,11 +69,46 @@ class FittedModel:
         """Merge along the topic tree until `n_clusters` topics are left."""
         return self._renumber(editing.numbers_after_coarsening(self._fitted(), n_clusters))
 
+    def drop(self, *clusters: int) -> Self:
+        """Set junk topics aside: their documents get -1, now and later. The other numbers close up."""
+        editing.require_clusters(self._fitted(), clusters)
+        return self._renumber(editing.numbers_after_dropping(self.n_clusters_, np.array(clusters)))
+
     def split(self, cluster: int, X: Any, n_clusters: int | None = 2, vectors: Any = None) -> Self:
         """Divide one topic by its documents among `X`, which the fitted attributes then describe."""
+        return self._change(Changes(split={cluster: n_clusters}), X, vectors)
+
+    def move(self, moves: Mapping[int, int | str], X: Any, vectors: Any = None) -> Self:
+        """Put documents, by their places in `X`, into other topics for good. Like documents follow them."""
+        return self._change(Changes(moves={str(place): topic for place, topic in moves.items()}), X, vectors)
+
+    def add_guide(self, guide: Any, X: Any, vectors: Any = None) -> Self:
+        """Add topics of your own, or examples for topics that have those names. `X` are the fitted documents."""
+        return self._change(Changes(guide=GuideText.of(guide)), X, vectors)
+
+    def update(self, X: Any, vectors: Any = None) -> Self:
+        """Add documents. Old topics keep their numbers, and `labels_` gains the new rows. `news_` says what changed."""
         model, machine = self._fitted(), self._machine(X, vectors)
-        run = pipeline.redescribe(machine, model, cluster, n_clusters)
-        return self._adopt(run.model, machine.label(Label(run.model), run.data))
+        if (added := add_batch(machine, Run.of(model))) is None:
+            self.news_ = None
+            return self
+        run, earlier = added[0], {name: vars(self).get(name) for name in _ROW_ATTRIBUTES}
+        self._adopt(run.model, machine.label(Label(run.model), run.data or ()))
+        for name, before in earlier.items():
+            if before is not None:
+                setattr(
+                    self, name, before + vars(self)[name] if name == "also_" else np.append(before, vars(self)[name])
+                )
+            elif earlier["labels_"] is not None and name != "subtopic_labels_":
+                delattr(self, name)
+        self.news_ = run.news and run.news.record()
+        return self
+
+    def _change(self, changes: Changes, X: Any, vectors: Any) -> Self:
+        model, machine = self._fitted(), Machine(self._workers(), self._input(X, vectors).by_position().batches)
+        data = reread(machine, model)
+        run = apply(machine, redescribe(machine, data, model), changes)[0]
+        return self._adopt(run.model, machine.label(Label(run.model), data))
 
     @property
     def tree_(self) -> np.ndarray:
@@ -104,7 +147,10 @@ class FittedModel:
 
     def _renumber(self, numbers: np.ndarray) -> Self:
         if hasattr(self, "labels_"):
-            self.labels_ = np.append(numbers, -1)[self.labels_]
+            self.labels_ = without_aside(renumbered(self.labels_, numbers))
+            if self.subtopic_labels_ is not None:
+                parts = subtopic_numbers(self._fitted(), numbers)
+                self.subtopic_labels_ = without_aside(renumbered(self.subtopic_labels_, parts))
         # These would need the documents again; `assign` gives them.
         for stale in ("scores_", "also_", "repeated_"):
             self.__dict__.pop(stale, None)

@@ -3,28 +3,42 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from local_core.data.block_maker import PREVIEW_LENGTH
-from local_core.engine.stage import Engine
+from local_core.engine.stage import Columns, Engine
 from local_core.errors import InputError
 from local_core.model.labelling import Label, as_rows
 from local_core.model.summary import typical_documents
 from local_core.model.table import TopicTable, subtopic_rows, topic_rows
-from local_core.pipeline import Run
+from local_core.run import Run
 from peakmeans.fitted import FittedModel
+from peakmeans.io.history.folder import HISTORY_FILE, Folder, origin_records, save_history
+from peakmeans.io.history.inputs import Origin
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import save_model, versions
 from peakmeans.io.output.assignments import with_kept_columns
-from peakmeans.io.output.files import OutputFiles
+from peakmeans.io.output.files import CARRIED_ON, OutputFiles
 from peakmeans.io.output.tables import require_writer, write_batches, write_table
 from peakmeans.io.output.trend_files import TREND_FILES, group_columns, trend_columns, trend_files, write_trend_files
 from peakmeans.options import Options
 from peakmeans.report import write_report
+
+
+@dataclasses.dataclass
+class Past:
+    """What results are made from."""
+
+    origins: list[Origin]
+    model_file: Path | None = None
+    """That of the model which was edited or updated."""
+    folder: Folder | None = None
+    rows: Iterable[Columns] | None = None
+    """The assignments of the documents that are not read again."""
 
 
 class Result:
@@ -40,20 +54,24 @@ class Result:
         The rows of `trends.csv` and of `groups.csv`; none without dates, or without `by`.
     findings : list of dict
         The changes and differences that are beyond chance; see docs/trends.md.
+    news : dict or None
+        After an update: the `new` topics and `new_subtopics`, and the topics that `grew` and `shrank`.
     model : FittedModel
         It labels new documents, and can be edited and saved.
     boilerplate, repeated : list of dict
         The passages that were ignored, and the messages that were set apart; see docs/boilerplate.md.
     """
 
-    def __init__(self, run: Run, engine: Engine, source: Input, options: Options, edited: Path | None = None) -> None:
-        """`edited` is the file of the model that this one was made from."""
-        self.columns = engine.label(Label(run.model, previews=not options.no_text), run.data)
+    def __init__(self, run: Run, engine: Engine, source: Input, options: Options, past: Past) -> None:
+        label = Label(run.model, previews=not options.no_text)
+        self.columns: Iterable[Columns] = () if run.data is None else engine.label(label, run.data)
+        """The assignments of the documents that were read."""
         self.run = run.without_text() if options.no_text else run
-        self._engine, self._source, self._options, self._edited = engine, source, options, edited
+        self.engine, self.source, self.options, self.past = engine, source, options, past
         method = {"method": run.model.method, **run.model.parameters}
-        self.parameters = {"inputs": list(source.paths), **method, **options.record(), **engine.facts}
-        self.parameters |= {"edited_from": edited} if edited else {}
+        inputs = [path for origin in past.origins for path in origin.paths] if past.model_file else list(source.paths)
+        self.parameters = {"inputs": inputs, **method, **options.record(), **engine.facts}
+        self.parameters |= {"edited_from": past.model_file} if past.model_file else {}
 
     @functools.cached_property
     def topics(self) -> list[dict[str, Any]]:
@@ -92,19 +110,35 @@ class Result:
 
     @functools.cached_property
     def assignments(self) -> list[dict[str, Any]]:
-        if place := self._engine.facts.get("assignments"):
+        if place := self.engine.facts.get("assignments"):
             raise InputError(f"The assignments stayed on the cluster, in {place}.")
-        return list(as_rows(with_kept_columns(self.columns)))
+        return list(as_rows(self._rows()))
+
+    def _rows(self) -> Iterator[Columns]:
+        for batch in self.past.rows or ():
+            yield batch | {"preview": [""] * len(batch["row"])} if self.options.no_text else batch
+        yield from with_kept_columns(self.columns)
+
+    @property
+    def news(self) -> dict[str, Any] | None:
+        return self.run.news.record() if self.run.news else None
 
     @functools.cached_property
     def model(self) -> FittedModel:
-        return FittedModel.of(self.run.model, self.columns)
+        return FittedModel.of(self.run.model, self._rows())
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Write the files that `peakmeans cluster` writes."""
-        run, progress, table_format = self.run, self._engine.progress, _table_format(self._options, self._engine)
+    def write(self, folder: str | os.PathLike[str], expected: str | None = None) -> None:
+        """Write the files that `peakmeans cluster` writes. With `expected`, only if run.json still has that digest."""
+        run, progress, table_format = (
+            self.run,
+            self.engine.progress,
+            _table_format(self.options, self.engine, self.past),
+        )
         record: dict[str, object] = {
             "parameters": self.parameters,
+            "batches": origin_records(self.past.origins, folder),
+            CARRIED_ON: is_same_folder(self.past.folder, folder),
+            "news": self.news,
             "versions": versions(run.model.form.encoder),
             "counts": run.counts
             | {
@@ -120,22 +154,27 @@ class Result:
         }
         tables = {"clusters.csv": self.topics} | ({"subtopics.csv": self.subtopics} if self.subtopics else {})
         names = [*tables, *trend_files(run.trends)]
-        files = results_folder(folder, self._source, self._options, self._engine, self._edited, names)
-        with files.writing(record) as drafts:
+        files = results_folder(folder, self.source, self.options, self.engine, self.past, names)
+        with files.writing(record, expected) as drafts:
             with progress.stage("tables"):
                 if table_format:
-                    batches, is_ragged = with_kept_columns(self.columns), self._options.reading.keep_columns
-                    write_batches(drafts / f"assignments.{table_format}", table_format, batches, is_ragged)
+                    is_ragged = self.options.reading.keep_columns or self.past.rows is not None
+                    write_batches(drafts / f"assignments.{table_format}", table_format, self._rows(), is_ragged)
                 for name, rows in tables.items():
                     write_table(drafts / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
-                write_trend_files(drafts, run.trends, self.topics, self.subtopics, self._options.language)
+                write_trend_files(drafts, run.trends, self.topics, self.subtopics, self.options.language)
                 save_model(run.model, drafts / "model.npz")
+                save_history(drafts / HISTORY_FILE, run, self.past.origins)
             with progress.stage("report"):
                 write_report(drafts / "report.html", run, self.parameters)
 
 
-def _table_format(options: Options, engine: Engine) -> str | None:
-    return None if "assignments" in engine.facts else options.format or "csv"
+def is_same_folder(folder: Folder | None, place: str | os.PathLike[str]) -> bool:
+    return folder is not None and folder.path.resolve() == Path(place).resolve()
+
+
+def _table_format(options: Options, engine: Engine, past: Past) -> str | None:
+    return None if "assignments" in engine.facts and past.rows is None else options.format or "csv"
 
 
 def results_folder(
@@ -143,11 +182,17 @@ def results_folder(
     source: Input,
     options: Options,
     engine: Engine,
-    edited: Path | None = None,
+    past: Past,
     tables: Sequence[str] = ("clusters.csv", "subtopics.csv", *TREND_FILES),
 ) -> OutputFiles:
     """Called before any work too, to refuse at once if the results could not be written."""
-    table_format = _table_format(options, engine)
+    table_format = _table_format(options, engine, past)
     require_writer(table_format or "")
-    names = [*([f"assignments.{table_format}"] if table_format else []), *tables, "model.npz", "report.html"]
-    return OutputFiles(path, names, source.paths, renewed=[edited] if edited else [])
+    names = [
+        *([f"assignments.{table_format}"] if table_format else []),
+        *tables,
+        "model.npz",
+        HISTORY_FILE,
+        "report.html",
+    ]
+    return OutputFiles(path, names, source.paths, renewed=[past.model_file] if past.model_file else [])

@@ -14,7 +14,7 @@ LAYERS = [
         f"local_core.{name}"
         for name in ("errors", "arrays", "text", "boilerplate", "data", "trends", "engine", "model", "methods")
     ),
-    *("local_core.pipeline", "local_core.steering"),
+    *("local_core.run", "local_core.pipeline", "local_core.steering"),
     *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner", "jobs.spark"),
     *("peakmeans.io", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
 ]

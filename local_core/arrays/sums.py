@@ -30,5 +30,6 @@ def total_by_key(keys: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> tu
 
 
 def adding_matrix(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
-    """Multiplying by it adds up the rows that have the same group."""
-    return sparse.csr_array((np.ones(len(groups), np.int8), (groups, np.arange(len(groups)))), (n_groups, len(groups)))
+    """Multiplying by it adds up the rows that have the same group. Rows of later groups are left out."""
+    rows = np.flatnonzero(groups < n_groups)
+    return sparse.csr_array((np.ones(len(rows), np.int8), (groups[rows], rows)), (n_groups, len(groups)))

@@ -1,5 +1,6 @@
 """Documents as a method sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,11 @@ class Features:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Features":
         return Features(*(None if part is None else part[rows] for part in (self.counts, self.vectors)))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Features"]) -> "Features":
+        counts = None if parts[0].counts is None else sparse.vstack([part.counts for part in parts], format="csr")
+        return cls(counts, None if parts[0].vectors is None else np.concatenate([part.vectors for part in parts]))
 
     def points(self, idf: np.ndarray | None) -> Matrix:
         """Rows as points in space: unit TF-IDF rows for text, and a user's own numbers as they are."""

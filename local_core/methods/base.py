@@ -11,6 +11,7 @@ from local_core.data.features import Features
 from local_core.data.vocabulary import TermLimits, Vocabulary
 from local_core.engine.stage import DataSet, Engine
 from local_core.errors import InputError
+from local_core.methods.guide import Guide
 from local_core.methods.parameters import COUNT, check_parameters, parameter
 from local_core.methods.peaks import DecisionGraph
 from local_core.model.repeats import Repeats
@@ -42,6 +43,7 @@ class Corpus:
     excerpts: list[str] = field(default_factory=list)
     """Some of the texts in hash order, if the method asked for them."""
     settings: TermSettings | None = None
+    guide: Guide | None = None
 
 
 @dataclass
@@ -72,6 +74,19 @@ class Fit(Generic[_Frozen]):
     """Single numbers worth recording, such as the cutoff."""
     subtopics: list[tuple[np.ndarray, _Frozen]] | None = None
     """For each cluster, some columns of the vocabulary, and a classifier over them that divides its documents."""
+    targets: np.ndarray | None = None
+    """With a guide, each cluster's topic. The guided topics are the first, and one that matches nothing has none."""
+    n_guided: int = 0
+    for_fitted: _Frozen | None = None
+    """The classifier for the documents that it was fitted on, if they are to be judged more strictly."""
+
+    @property
+    def topics(self) -> np.ndarray:
+        return np.arange(self.classifier.n_clusters) if self.targets is None else self.targets
+
+    @property
+    def n_topics(self) -> int:
+        return max(int(self.topics.max()) + 1, self.n_guided)
 
 
 @dataclass(repr=False, eq=False)
@@ -96,6 +111,8 @@ class Method:
     strengths_add: ClassVar[bool] = False
     """Its strengths are probabilities, so a merged topic's is the sum of its parts' and not the greatest."""
     labels_new_documents: ClassVar[bool] = True
+    learns: ClassVar[bool] = False
+    """It takes a guide, and its models learn from corrections and from further batches."""
     most_documents: ClassVar[int | None] = None
 
     n_clusters: int | None = parameter(None, COUNT, "the number of topics")

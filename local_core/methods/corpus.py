@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from local_core.data.blocks import Block
 from local_core.data.census import Census
@@ -14,6 +13,7 @@ from local_core.data.vocabulary import TermLimits, Vocabulary
 from local_core.engine.stage import DataSet, Engine, Partial
 from local_core.errors import PeakMeansWarning, ThinInputError
 from local_core.methods.base import Corpus, Method
+from local_core.methods.guide import Guide
 from local_core.methods.peaks import require_distinct
 from local_core.methods.repeats import NOTHING, set_apart
 from local_core.text.schemes import analyzer_for
@@ -36,6 +36,7 @@ def gather_corpus(
     method: Method,
     census: Partial | None = None,
     settings: TermSettings | None = None,
+    guide: Guide | None = None,
 ) -> Corpus:
     """Choose the vocabulary from the census, and make sure that there is enough to cluster."""
     found = take_census(engine, data, method) if census is None else census
@@ -59,8 +60,11 @@ def gather_corpus(
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
     idle = find_idle_terms(pieces, small)
     telling = np.where(np.isin(terms, idle), 0, held_by)
+    needed = (
+        apart.terms if guide is None else np.union1d(apart.terms, np.intersect1d(guide.rows.terms, terms[telling > 0]))
+    )
     for limits, counted in [(method.term_limits if can_spare_terms else relaxed, telling), (relaxed, held_by)]:
-        vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, apart.terms)
+        vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, needed)
         sample, sequences = _ordered_sample(pieces, vocabulary)
         n_usable = _count_distinct(sample, method.n_clusters or 1)
         if n_usable >= (method.n_clusters or 1):
@@ -69,7 +73,7 @@ def gather_corpus(
     common = terms[held_by > limits.max_share * n_counted]
     excerpts = [text for part in found.get("excerpts", []) for text in part.texts] if method.needs_excerpts else []
     corpus = Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences)
-    return replace(corpus, repeats=apart.repeats, excerpts=excerpts, settings=settings)
+    return replace(corpus, repeats=apart.repeats, excerpts=excerpts, settings=settings, guide=guide)
 
 
 def _has_only(census: Partial, terms: np.ndarray) -> bool:
@@ -90,10 +94,7 @@ def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Featur
     usable, parts = zip(*map(vocabulary.features, pieces), strict=True)
     ids = np.concatenate([piece.ids[rows] for piece, rows in zip(pieces, usable, strict=True)])
     order = np.argsort(ids, kind="stable")
-    sample = Features(
-        None if parts[0].counts is None else sparse.vstack([part.counts for part in parts], format="csr"),
-        None if parts[0].vectors is None else np.concatenate([part.vectors for part in parts]),
-    )
+    sample = Features.stacked(parts)
     if pieces[0].sequences is None:
         return sample[order], None
     # Copies may differ in word order, so their texts settle which comes first.

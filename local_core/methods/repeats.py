@@ -67,12 +67,12 @@ def fit_beside_repeats(method: Method, corpus: Corpus) -> tuple[Fit, Repeats]:
     n_apart = repeats.n_topics
     if n_apart and k:
         trial = replace(method, n_clusters=None).fit_corpus(replace(corpus, sample_is_complete=True))
-        n_apart = min(n_apart, max(k - trial.classifier.n_clusters, 0))
+        n_apart = min(n_apart, max(k - trial.n_topics, 0))
         method = replace(method, n_clusters=k - n_apart)
     fit = method.fit_corpus(corpus)
     if fit.choice is not None:
         # They are compared with the number of topics in the table.
         fit.choice.ks = [tried + n_apart for tried in fit.choice.ks]
         fit.choice.runners_up = [tried + n_apart for tried in fit.choice.runners_up]
-    first = fit.classifier.n_clusters if n_apart else -1
+    first = fit.n_topics if n_apart else -1
     return fit, replace(repeats, targets=first + repeats.targets.clip(max=max(n_apart - 1, 0)))

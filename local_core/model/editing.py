@@ -1,5 +1,6 @@
-"""Name, merge and split a fitted model's topics. Documents of the other topics stay together."""
+"""Name, merge, drop and split a fitted model's topics. Documents of the other topics stay together."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -7,17 +8,38 @@ import numpy as np
 
 from local_core.errors import InputError
 from local_core.model.joining import join_rows
+from local_core.model.keywords import TITLE_WORDS
 from local_core.model.model import Model
+from local_core.model.numbering import ASIDE, closed_up, renumbered
 from local_core.model.rule import Rule
-from local_core.model.subtopics import shifted, with_new_subtopic_table
-from local_core.model.table import TopicTable
+from local_core.model.subtopics import with_subtopics_of, without_subtopics_of
 from local_core.model.tree import cut_tree, topic_tree
 
 
 def require_clusters(model: Model, clusters: Iterable[int]) -> None:
     for cluster in clusters:
         if not 0 <= cluster < model.n_clusters:
-            raise InputError(f"The model has no cluster {cluster}. Its clusters are 0 to {model.n_clusters - 1}.")
+            raise _no_cluster(cluster, model.n_clusters)
+
+
+def find_topic(topic: int | str, *name_lists: list[str]) -> int:
+    """The number of a topic that is given by number or by name. The first list has a name for every topic."""
+    text, n_clusters = str(topic).strip(), len(name_lists[0])
+    if re.fullmatch(r"-?\d+", text):
+        if not 0 <= int(text) < n_clusters:
+            raise _no_cluster(int(text), n_clusters)
+        return int(text)
+    for names in name_lists:
+        numbers = [number for number, name in enumerate(names) if name and name.casefold() == text.casefold()]
+        if len(numbers) > 1:
+            raise InputError(f'Clusters {numbers[0]} and {numbers[1]} are both called "{text}". Give the number.')
+        if numbers:
+            return numbers[0]
+    raise InputError(f'No topic is called "{text}". Give its number, or its name as in clusters.csv.')
+
+
+def _no_cluster(cluster: int, n_clusters: int) -> InputError:
+    return InputError(f"The model has no cluster {cluster}. Its clusters are 0 to {n_clusters - 1}.")
 
 
 def rename(model: Model, names: Mapping[int, str]) -> Model:
@@ -44,38 +66,55 @@ def numbers_after_coarsening(model: Model, n_clusters: int) -> np.ndarray:
     return cut_tree(topic_tree(model.topics), n_clusters)
 
 
+def numbers_after_dropping(n_clusters: int, dropped: np.ndarray) -> np.ndarray:
+    is_kept = ~np.isin(np.arange(n_clusters), dropped)
+    if not is_kept.any():
+        raise InputError("That would drop every topic. Keep at least one.")
+    return closed_up(is_kept)
+
+
 def renumber(model: Model, numbers: np.ndarray) -> Model:
-    """Give topic `t` the number `numbers[t]`. Those that get the same number are merged."""
-    rules = [
-        replace(rule, targets=np.where(rule.targets < 0, rule.targets, numbers[rule.targets.clip(0)]))
-        for rule in model.rules
-    ]
-    repeats = replace(model.repeats, targets=np.append(numbers, -1)[model.repeats.targets])
-    subtopics = model.subtopics and replace(model.subtopics, parents=numbers[model.subtopics.parents])
-    return replace(model, rules=rules, topics=join_rows(model.topics, numbers), repeats=repeats, subtopics=subtopics)
+    """Give topic `t` the number `numbers[t]`. Those that get the same number are merged, and `ASIDE` drops one."""
+    model = without_subtopics_of(model, np.flatnonzero(numbers == ASIDE))
+    return replace(
+        model,
+        rules=[replace(rule, targets=renumbered(rule.targets, numbers)) for rule in model.rules],
+        topics=join_rows(model.topics, numbers),
+        subtopics=model.subtopics and replace(model.subtopics, parents=numbers[model.subtopics.parents]),
+        repeats=replace(model.repeats, targets=renumbered(model.repeats.targets, numbers)),
+        filed=model.filed.with_topics(numbers),
+        examples=model.examples and model.examples.with_topics(numbers),
+    )
 
 
 def divide(model: Model, cluster: int, rule: Rule) -> Model:
     """Let a rule whose targets count from 0 divide a topic. Part 0 keeps the number, and the others come last.
 
-    The rule's subtopics take the place of the topic's, and come last too. The tables have no figures
+    The rule's subtopics take the place of the topic's, and come last too. The new rows have no figures
     until the model is described again.
     """
-    rules = [
-        replace(
-            old,
-            targets=np.where(old.targets == cluster, -len(model.rules), old.targets),
-            dividers=[None if topic == cluster else one for topic, one in zip(old.targets, old.dividers, strict=False)],
-        )
-        for old in model.rules
-    ]
-    rule = shifted(rule, len(model.subtopics or ()))
     targets = np.where(rule.targets == 0, cluster, model.n_clusters + rule.targets - 1)
-    rules.append(replace(rule, targets=targets, fallback=int(rule.targets.argmin())))
-    n_added, names = len(targets) - 1, model.topics.names
-    origins = [*model.topics.origins, *["split"] * n_added]
-    origins[cluster] = "split"
-    table = TopicTable.without_documents(names + [names[cluster]] * n_added, origins)
-    table.expressions = model.topics.expressions
-    model = replace(model, rules=rules, topics=table)
-    return model if model.subtopics is None else with_new_subtopic_table(model)
+    rule = replace(rule, targets=targets, fallback=int(rule.targets.argmin()))
+    table = model.topics.with_rows([model.topics.names[cluster]] * (len(targets) - 1), "split")
+    table.origins[cluster] = "split"
+    if model.subtopics is not None:
+        model, rule = with_subtopics_of(model, rule, replacing=cluster)
+    rules = [
+        replace(old, targets=np.where(old.targets == cluster, -len(model.rules), old.targets)) for old in model.rules
+    ]
+    if examples := model.examples:
+        block = examples.rows.block
+        parts = targets[rule.judge(block, *rule.vocabulary.features(block)).labels]
+        examples = replace(examples, topics=np.where(examples.topics == cluster, parts, examples.topics))
+    return replace(model, rules=[*rules, rule], topics=table, examples=examples)
+
+
+def name_parts(model: Model, parts: list[int]) -> Model:
+    """The parts of a topic that had a name are told apart by a keyword of each."""
+    table, names = model.topics, dict[int, str]()
+    for place, part in enumerate(parts, 1):
+        others = {word for other in parts if other != part for word in table.keywords[other][:TITLE_WORDS]}
+        choices = [*(word for word in table.keywords[part] if word not in others), str(place), f"{place}.{part}"]
+        offers = (f"{table.names[part]}: {choice}" for choice in choices)
+        names[part] = next(name for name in offers if name not in [*table.names, *names.values()])
+    return rename(model, names) if table.names[parts[0]] else model

@@ -34,6 +34,9 @@ class Label:
     model: Model
     previews: bool = True
 
+    def __post_init__(self) -> None:
+        self.model = self.model.for_workers()
+
     def __call__(self, block: Block) -> Columns:
         documents, found = block.documents, verdict_columns(self.model.judge(block))
         previews = [text[:PREVIEW_LENGTH] for text in documents.texts] if self.previews else [""] * len(block)

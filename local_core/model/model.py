@@ -10,6 +10,11 @@ from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
 from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
+from local_core.model.batches import Batch
+from local_core.model.examples import Examples
+from local_core.model.filing import Filed, Release
+from local_core.model.memory import Rows
+from local_core.model.numbering import ASIDE
 from local_core.model.repeats import Repeats
 from local_core.model.rule import Rule
 from local_core.model.table import TopicTable
@@ -37,6 +42,11 @@ class Model:
     """These messages go to their topics whatever the rules say."""
     subtopics: TopicTable | None = None
     """Their parents are the topics that they lie in."""
+    filed: Filed = field(default_factory=Filed.none)
+    examples: Examples | None = None
+    memory: Rows | None = None
+    """Only the default method has one."""
+    batches: list[Batch] = field(default_factory=list)
 
     @property
     def n_clusters(self) -> int:
@@ -52,13 +62,50 @@ class Model:
         parts = [(found.word_keys, found.term_keys) for rule in self.rules if (found := rule.vocabulary.lexicon)]
         return Lexicon.of(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else self.vocabulary.lexicon
 
-    def judge(self, block: Block, found: tuple[np.ndarray, Features] | None = None) -> Judgement:
-        """A verdict on every row; -1 if it has no known term. `found` are the block's features, if they are at hand."""
-        found = found or self.vocabulary.features(block)
+    def for_workers(self) -> "Model":
+        """Without what it needs only to learn."""
+        return replace(self, memory=None, batches=[])
+
+    def judge(self, block: Block) -> Judgement:
+        """A verdict on every row; -1 if it has no known term."""
+        return self.settled(self.place(block))
+
+    def place(
+        self, block: Block, found: tuple[np.ndarray, Features] | None = None, release: Release | None = None
+    ) -> Judgement:
+        """Where each row belongs, before any is set aside. `found` are the block's features, if they are at hand."""
+        verdict = self._by_rules(block, found or self.vocabulary.features(block))
+        self.repeats.overrule(block, verdict)
+        self.filed.overrule(block, verdict, release)
+        if self.examples:
+            self.examples.overrule(block, verdict)
+        self.mend_subtopics(block, verdict)
+        return verdict
+
+    def settled(self, verdict: Judgement) -> Judgement:
+        """With -1 for the documents of dropped topics, and for outliers if the user wants that."""
+        is_out = (verdict.labels < 0) | (verdict.labels == ASIDE) | (verdict.unfamiliar & self.outliers)
+        subtopics = None if verdict.subtopics is None else np.where(is_out, -1, verdict.subtopics)
+        return replace(verdict, labels=np.where(is_out, -1, verdict.labels), subtopics=subtopics)
+
+    def mend_subtopics(self, block: Block, verdict: Judgement) -> None:
+        """Give each row that was put into another topic than the rules chose a subtopic of that one."""
+        if self.subtopics is None or verdict.subtopics is None:
+            return
+        parents = np.append(self.subtopics.parents, -1)
+        is_astray = (parents[verdict.subtopics] != verdict.labels) & (verdict.labels >= 0) & (verdict.labels != ASIDE)
+        for topic in np.unique(verdict.labels[is_astray]):
+            rows = np.flatnonzero(is_astray & (verdict.labels == topic))
+            verdict.subtopics[rows] = np.flatnonzero(parents == topic)[0]
+            if rule := next((rule for rule in self.rules if topic in rule.targets), None):
+                clusters = np.full(len(rows), np.flatnonzero(rule.targets == topic)[0])
+                verdict.subtopics[rows] = rule.subtopics(clusters, *rule.vocabulary.features(block.take(rows)))
+
+    def _by_rules(self, block: Block, found: tuple[np.ndarray, Features]) -> Judgement:
         first = self.rules[0].judge(block, *found)
         subtopics = None if self.subtopics is None else self.rules[0].subtopics(first.labels, *found)
-        # Topics have the first columns, and rule r the r-th from the end, so that a target is a column's index.
-        shape = len(block), self.n_clusters + len(self.rules) - 1
+        # Topics have the first columns, then comes one for all that is set aside, and rule r has the r-th from the end.
+        shape = len(block), self.n_clusters + len(self.rules)
         strengths, members = np.full(shape, 0 if self.strengths_add else -np.inf, float), np.zeros(shape, bool)
         is_placed = first.labels >= 0
         places = self.rules[0].targets[first.labels]
@@ -75,16 +122,13 @@ class Model:
             )
             self._pass_on(rule.targets, part, strengths, members)
             places[is_here] = rule.targets[part.labels[is_here]]
-        labels = np.where(is_placed & ~(first.unfamiliar & self.outliers), places, -1)
-        subtopics = None if subtopics is None else np.where(labels < 0, -1, subtopics)
-        topics = slice(self.n_clusters)
-        verdict = Judgement(labels, strengths[:, topics], members[:, topics], first.unfamiliar, subtopics)
-        return self.repeats.overrule(block, verdict)
+        labels, topics = np.where(is_placed, places, -1), slice(self.n_clusters)
+        return Judgement(labels, strengths[:, topics], members[:, topics], first.unfamiliar, subtopics)
 
     def _pass_on(self, targets: np.ndarray, verdict: Verdict, strengths: np.ndarray, members: np.ndarray) -> None:
         """Add each cluster's strengths and members to those of its target."""
         order = np.argsort(targets, kind="stable")
-        columns, starts = np.unique(targets[order], return_index=True)
+        columns, starts = np.unique(targets[order].clip(max=self.n_clusters), return_index=True)
         combine = np.add if self.strengths_add else np.maximum
         gained = combine.reduceat(verdict.strengths[:, order], starts, axis=1)
         strengths[:, columns] = np.minimum(combine(strengths[:, columns], gained), 1)

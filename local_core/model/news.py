@@ -1,8 +1,16 @@
 """What a batch of documents changed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.special import bdtrc
+
+from local_core.arrays.sums import adding_matrix
+from local_core.model.numbering import ASIDE
+
+_FALSE_ALARMS = 0.05
+_LEAST_FACTOR = 1.2
 
 
 @dataclass
@@ -17,6 +25,31 @@ class News:
     new: list[int]
     new_subtopics: list[int]
     """Those inside old topics."""
-    grew: list[int]
-    shrank: list[int]
-    """The topics whose share has changed beyond chance, the clearest first."""
+
+    @property
+    def grew(self) -> list[int]:
+        """The topics whose share has risen beyond chance, the clearest first."""
+        return self._larger(self.counts, self.earlier)
+
+    @property
+    def shrank(self) -> list[int]:
+        return self._larger(self.earlier, self.counts)
+
+    def _larger(self, here: np.ndarray, there: np.ndarray) -> list[int]:
+        # A new topic lowers the share of every other, which is no news about them.
+        is_old = ~np.isin(np.arange(len(here)), self.new)
+        here, there = here * is_old, there * is_old
+        chances = bdtrc(here - 1, here + there, here.sum() / max(here.sum() + there.sum(), 1))
+        is_larger = chances < _FALSE_ALARMS / 2 / len(here)
+        is_larger &= here * float(there.sum()) > _LEAST_FACTOR * there * here.sum()
+        return [int(topic) for topic in np.argsort(chances, kind="stable") if is_larger[topic]]
+
+    def record(self) -> dict[str, Any]:
+        lists = {name: getattr(self, name) for name in ("new", "new_subtopics", "grew", "shrank")}
+        return {"documents": self.n_documents, **lists}
+
+    def renumbered(self, topics: np.ndarray, subtopics: np.ndarray) -> "News":
+        join = adding_matrix(topics, topics[topics != ASIDE].max() + 1)
+        new = np.setdiff1d(topics[self.new], [*np.delete(topics, self.new), ASIDE]).tolist()
+        parts = np.setdiff1d(subtopics[self.new_subtopics], [ASIDE]).tolist()
+        return News(self.n_documents, self.n_earlier, join @ self.counts, join @ self.earlier, new, parts)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from local_core.arrays.hashing import find_keys
+from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.data.blocks import Block
 from local_core.model.verdict import Judgement
 
@@ -35,16 +36,13 @@ class Repeats:
         """True for the rows that are one of the messages."""
         return np.isin(block.term_keys, self.keys) if len(self.keys) else np.zeros(len(block), bool)
 
-    def overrule(self, block: Block, verdict: Judgement) -> Judgement:
+    def overrule(self, block: Block, verdict: Judgement) -> None:
         rows = np.flatnonzero(self.holds(block))
         if len(rows):
             messages = find_keys(block.term_keys[rows], self.keys)[0]
-            verdict.labels[rows] = self.targets[messages]
+            verdict.fix(rows, self.targets[messages])
             if verdict.subtopics is not None and self.subtopics is not None:
                 verdict.subtopics[rows] = self.subtopics[messages]
-            is_own = verdict.labels[rows, None] == np.arange(verdict.strengths.shape[1])
-            verdict.strengths[rows], verdict.members[rows], verdict.unfamiliar[rows] = is_own, is_own, False
-        return verdict
 
 
 @dataclass
@@ -58,7 +56,10 @@ class Tally:
     def of(cls, repeats: Repeats, block: Block) -> "Tally":
         term_keys, texts = block.term_keys, block.documents.texts
         rows = [np.flatnonzero(term_keys == key).tolist() for key in repeats.keys]
-        return cls(np.array(list(map(len, rows)), np.int64), [_first(texts[at] for at in some) for some in rows])
+        return cls(
+            np.array(list(map(len, rows)), np.int64),
+            [_first(texts[at][:PREVIEW_LENGTH] for at in some) for some in rows],
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.copies + other.copies, list(map(_first, zip(self.previews, other.previews, strict=True))))

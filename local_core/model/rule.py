@@ -41,7 +41,7 @@ class Rule:
     vocabulary: Vocabulary
     classifier: Classifier
     targets: np.ndarray
-    """For each cluster: a topic's number, or -r if the later rule r divides its documents further."""
+    """For each cluster: a topic's number, `ASIDE`, or -r if the later rule r divides its documents further."""
     fallback: int = -1
     """The cluster of a document that has no term of the vocabulary; -1 for none."""
     dividers: list[Divider | None] = field(default_factory=list)

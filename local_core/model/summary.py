@@ -1,6 +1,6 @@
 """The last pass of a fit: what each cluster holds under the frozen model, and some documents to show for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,17 @@ from local_core.arrays.rows import row_sums, unit_points, unit_rows, with_values
 from local_core.arrays.sums import sum_by_cluster
 from local_core.data.blocks import Block, select_columns
 from local_core.data.documents import Documents
+from local_core.data.features import Features
 from local_core.engine.stage import Partial
 from local_core.engine.sums import Sums
+from local_core.model.batches import Batch
+from local_core.model.filing import Filed, Release
+from local_core.model.memory import Recollection, Rows, places_in_groups
 from local_core.model.model import Model
+from local_core.model.numbering import ASIDE
 from local_core.model.repeats import Tally
 from local_core.model.table import TopicTable
+from local_core.model.verdict import Judgement
 from local_core.trends.breakdown import Breakdown
 
 SHOWCASE_SIZE = 3000
@@ -38,6 +44,13 @@ class Showcase:
     """Unit rows."""
     documents: Documents
 
+    @classmethod
+    def joined(cls, some: list["Showcase"]) -> "Showcase":
+        columns = zip(*((one.keys, one.copies, one.labels, one.parts, one.scores) for one in some), strict=True)
+        keys, copies, labels, parts, scores = map(np.concatenate, columns)
+        points = sparse.vstack([one.points for one in some], format="csr")
+        return cls(keys, copies, labels, parts, scores, points, Documents.concatenate(one.documents for one in some))
+
     def take(self, rows: np.ndarray) -> "Showcase":
         documents = self.documents.take(rows.tolist())
         return Showcase(
@@ -57,12 +70,25 @@ class Summarise(Sums):
 
     model: Model
     n_distinct: int
-    common_terms: np.ndarray
+    common_terms: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    keeps_memory: bool = False
+    lists_rows: bool = False
+    """Whether the documents are few enough to be listed one by one."""
+    release: Release | None = None
+    earlier: Model | None = None
+    """In an update, it says which documents are unfamiliar, since the model has already learnt from them."""
+
+    def __post_init__(self) -> None:
+        self.model, self.earlier = self.model.for_workers(), self.earlier and self.earlier.for_workers()
 
     def map(self, block: Block) -> Partial:
         usable, features = self.model.vocabulary.features(block)
-        verdict, n_parts = self.model.judge(block, (usable, features)), len(self.model.subtopics or self.model.topics)
-        parts = verdict.labels if verdict.subtopics is None else verdict.subtopics
+        placed = self.model.place(block, (usable, features), self.release)
+        if self.earlier is not None:
+            is_in_new_topic = (placed.labels >= self.earlier.n_clusters) & (placed.labels != ASIDE)
+            placed.unfamiliar = self.earlier.place(block).unfamiliar & ~is_in_new_topic
+        verdict, n_parts = self.model.settled(placed), len(self.model.subtopics or self.model.topics)
+        parts = verdict.parts
         points, labels = unit_points(features.points(self.model.vocabulary.idf)), verdict.labels[usable]
         members = (parts[usable, None] == np.arange(n_parts)) & (block.copies[usable] == 0)[:, None]
         documents = replace(block.documents, columns=[], problems=[], groups=[]).take(usable.tolist())
@@ -72,7 +98,7 @@ class Summarise(Sums):
         common = select_columns(block.counts, block.terms, self.common_terms)
         # Texts that share no term are sorted by their vectors alone, and those hold no terms.
         terms = sparse.csr_array((len(usable), 0)) if features.counts is None else points
-        return {
+        return self._to_keep(block, placed, usable, features) | {
             "sizes": np.bincount(parts + 1, minlength=n_parts + 1),
             "distinct": members.sum(axis=0),
             "without terms": len(block) - len(usable),
@@ -84,14 +110,24 @@ class Summarise(Sums):
             "showcase": self._select(candidates),
         }
 
+    def _to_keep(self, block: Block, placed: Judgement, usable: np.ndarray, features: Features) -> Partial:
+        """What the model itself remembers of the documents."""
+        found: Partial = {"batch": Batch.of(block, self.lists_rows)}
+        if self.lists_rows:
+            found["filed"] = Filed.of(block, placed)
+        if self.keeps_memory:
+            rows = Rows.of_features(block.keys[usable], features, self.model.vocabulary)
+            found["memory"] = Recollection(rows, placed.parts[usable]).thinned(self.n_distinct, self.model.vocabulary)
+        return found
+
     def merge(self, key: str, values: list[Any]) -> Any:
+        if key in ("batch", "filed"):
+            return type(values[0]).joined(values)
+        if key == "memory":
+            return Recollection.joined(values).thinned(self.n_distinct, self.model.vocabulary)
         if key != "showcase":
             return super().merge(key, values)
-        columns = zip(*((part.keys, part.copies, part.labels, part.parts, part.scores) for part in values), strict=True)
-        keys, copies, labels, parts, scores = map(np.concatenate, columns)
-        points = sparse.vstack([part.points for part in values], format="csr")
-        documents = Documents.concatenate(part.documents for part in values)
-        return self._select(Showcase(keys, copies, labels, parts, scores, points, documents))
+        return self._select(Showcase.joined(values))
 
     def _select(self, shown: Showcase) -> Showcase:
         # Duplicates may be spelled differently, and which is shown must not depend on their order.
@@ -101,17 +137,10 @@ class Summarise(Sums):
         labels = shown.labels[rows]
         # Keys are uniform, so a threshold draws a sample without knowing the other blocks.
         wanted = keys <= 2.0**64 * SHOWCASE_SIZE / self.n_distinct
-        wanted |= _place_in_cluster(labels, keys) < _EXAMPLES_PER_CLUSTER
-        wanted |= _place_in_cluster(shown.parts[rows], keys) < _EXAMPLES_PER_SUBTOPIC
-        wanted |= _place_in_cluster(labels, shown.scores[rows]) < _DOUBTFUL_PER_CLUSTER
+        wanted |= places_in_groups(labels, keys) < _EXAMPLES_PER_CLUSTER
+        wanted |= places_in_groups(shown.parts[rows], keys) < _EXAMPLES_PER_SUBTOPIC
+        wanted |= places_in_groups(labels, shown.scores[rows]) < _DOUBTFUL_PER_CLUSTER
         return shown.take(rows[wanted])
-
-
-def _place_in_cluster(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    order = np.lexsort((values, labels))
-    places = np.empty(len(order), np.int64)
-    places[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    return places
 
 
 def closeness_to_centres(topics: TopicTable, showcase: Showcase) -> np.ndarray:

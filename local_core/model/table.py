@@ -8,6 +8,8 @@ from scipy import sparse
 
 from local_core.arrays.rows import row_sums
 
+GUIDED, NEW = "guided", "new"
+
 
 @dataclass
 class TopicTable:
@@ -42,6 +44,19 @@ class TopicTable:
         keywords, titles, since = [list[str]() for _ in names], [""] * len(names), [""] * len(names)
         return cls(names, origins, zeros - 1, zeros, zeros, nothing, [], nothing, keywords, titles, since)
 
+    def with_rows(self, names: list[str], origin: str, parents: np.ndarray | None = None) -> "TopicTable":
+        """With further rows that have no documents yet."""
+        added = TopicTable.without_documents(names, [origin] * len(names))
+        added.parents = added.parents if parents is None else parents
+        grown: dict[str, Any] = {"expressions": self.expressions}
+        for name in vars(self).keys() - grown:
+            old, new = getattr(self, name), getattr(added, name)
+            if sparse.issparse(old):
+                grown[name] = sparse.vstack([old, sparse.csr_array((len(names), old.shape[1]), dtype=old.dtype)], "csr")
+            else:
+                grown[name] = old + new if isinstance(old, list) else np.append(old, new)
+        return TopicTable(**grown)
+
     def __len__(self) -> int:
         return len(self.names)
 
@@ -58,6 +73,7 @@ def topic_rows(table: TopicTable) -> list[dict[str, Any]]:
     )
     return [
         {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name, "title": title}
+        | {"origin": table.origins[cluster], "since": table.since[cluster]}
         for cluster, (size, words, tightness, name, title) in enumerate(described)
     ]
 
@@ -65,6 +81,6 @@ def topic_rows(table: TopicTable) -> list[dict[str, Any]]:
 def subtopic_rows(table: TopicTable) -> list[dict[str, Any]]:
     return [
         {"subtopic": row["cluster"], "cluster": parent}
-        | {name: row[name] for name in ("size", "title", "keywords", "cohesion")}
+        | {name: row[name] for name in ("size", "title", "keywords", "cohesion", "since")}
         for row, parent in zip(topic_rows(table), table.parents.tolist(), strict=True)
     ]

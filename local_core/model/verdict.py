@@ -44,6 +44,27 @@ class Judgement(Verdict):
     subtopics: np.ndarray | None = None
     """None if the model has none. Otherwise -1 exactly where the label is."""
 
+    @property
+    def parts(self) -> np.ndarray:
+        """The finest level that the model has."""
+        return self.labels if self.subtopics is None else self.subtopics
+
+    def relabel(self, rows: np.ndarray, labels: np.ndarray) -> None:
+        """Where that changes a row's label, it has no second topic."""
+        changed = rows[self.labels[rows] != labels]
+        self.labels[rows] = labels
+        self.members[changed] = self.labels[changed, None] == np.arange(self.members.shape[1])
+
+    def fix(self, rows: np.ndarray, labels: np.ndarray) -> None:
+        """Put these rows into these topics beyond doubt."""
+        is_own = labels[:, None] == np.arange(self.members.shape[1])
+        self.labels[rows], self.strengths[rows], self.members[rows], self.unfamiliar[rows] = (
+            labels,
+            is_own,
+            is_own,
+            False,
+        )
+
 
 class Classifier(Protocol):
     """A frozen method: a dataclass of arrays and plain values, so that it can be saved and sent to workers."""

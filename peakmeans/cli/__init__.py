@@ -21,9 +21,11 @@ from local_core.errors import InputError, JobError, PeakMeansWarning
 COMMANDS = {
     "cluster": "sort documents into topics",
     "predict": "give new documents the topics of a saved model",
-    "edit": "name, merge, coarsen or split a saved model's topics",
+    "update": "add documents to a folder of results: the same topics, and any new ones",
+    "edit": "name, merge, split or drop topics, and move documents",
     "evaluate": "score assignments against known labels",
     "compare": "run several methods on one labelled corpus",
+    "walk": "prepare a folder for running the paper's five jobs one by one",
     "speedup": "time the MapReduce jobs for several numbers of workers",
     "pack": "pack the libraries that Hadoop's workers need",
 }

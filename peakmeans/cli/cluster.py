@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help=f"one of {', '.join(METHODS)} (default: peakmeans)",
     )
+    parser.add_argument("--guide", metavar="FILE", help="your own topics: a table with the columns topic and text")
     parser.add_argument("--encoder", metavar="NAME", help="join a sentence-embedding model, by hub name or folder")
     options.add_input_arguments(parser)
     options.add_row_arguments(parser)
@@ -33,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     given = options.given(args) | options.method_parameters(args)
-    found = api.cluster(Paths(args.inputs), args.k, method=args.method, output=args.output, **given).run
+    found = api.cluster(
+        Paths(args.inputs), args.k, method=args.method, output=args.output, guide=args.guide, **given
+    ).run
     report_boilerplate(found.ignored)
     report_repeats(found.repeated)
     choice, counts = found.fit and found.fit.choice, found.counts

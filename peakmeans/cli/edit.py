@@ -12,26 +12,44 @@ from peakmeans.io.inputs import Paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model.npz, or the folder that holds it")
+    parser.add_argument("model", metavar="DIR", help="a folder of results, or a model.npz")
     parser.add_argument(
-        "-o", "--output", required=True, metavar="OUT", help="the new model; with INPUT, a folder for all the results"
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="another folder for the results, or a FILE.npz for the model alone (default: DIR)",
     )
-    group = parser.add_argument_group("changes (numbers are those of MODEL)")
-    group.add_argument("--name", action="append", default=[], metavar="C=NAME", help="name a topic; may be repeated")
-    shape = group.add_mutually_exclusive_group()
-    shape.add_argument("--merge", action="append", default=[], metavar="C,C", help="merge topics; may be repeated")
-    shape.add_argument("--coarsen", type=int, metavar="N", help="merge along the topic tree down to N topics")
-    shape.add_argument("--split", type=int, metavar="C", help="divide a topic by its documents in INPUT")
+    group = parser.add_argument_group("changes (each may be repeated; C is a topic's name, or its number before them)")
+    group.add_argument("--name", action="append", default=[], metavar="C=NAME", help="name a topic, by its number")
+    group.add_argument(
+        "--move",
+        action="append",
+        default=[],
+        metavar="ROW=C",
+        help="move a document, by its row or id; like ones follow",
+    )
+    group.add_argument("--merge", action="append", default=[], metavar="C,C", help="make one topic of several")
+    group.add_argument("--drop", action="append", default=[], metavar="C", help="set a junk topic aside, now and later")
+    group.add_argument("--split", action="append", default=[], metavar="C", help="divide a topic by its documents")
     group.add_argument("--into", type=int, default=2, metavar="N", help="the number of parts for --split (default: 2)")
+    group.add_argument("--coarsen", type=int, metavar="N", help="merge along the topic tree down to N topics")
+    group.add_argument("--guide", metavar="FILE", help="add your own topics: a table with the columns topic and text")
     options.add_input_arguments(parser, required=False)
     options.add_row_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    changes = {"names": dict(map(_name, args.name)), "merge": list(map(_group, args.merge)), "coarsen": args.coarsen}
-    changes |= {"split": args.split, "into": args.into, **options.given(args)}
-    print_topics(api.edit(args.model, Paths(args.inputs) or None, args.output, **changes))
-    log.info("Wrote %s.", args.output)
+    changes = {
+        "names": dict(map(_name, args.name)),
+        "moves": dict(map(_move, args.move)),
+        "split": dict.fromkeys(args.split, args.into),
+        "merge": list(map(_topics, args.merge)),
+        "drop": [topic for option in args.drop for topic in _topics(option)],
+        "coarsen": args.coarsen,
+    }
+    data = Paths(args.inputs) or None
+    print_topics(api.edit(args.model, data, args.output, guide=args.guide, **changes, **options.given(args)))
+    log.info("Wrote %s.", args.output or args.model)
 
 
 def _name(option: str) -> tuple[int, str]:
@@ -40,7 +58,12 @@ def _name(option: str) -> tuple[int, str]:
     return int(found[1]), found[2].strip()
 
 
-def _group(option: str) -> list[int]:
-    if not re.fullmatch(r"[\d,，\s]+", option):
-        raise InputError(f"--merge takes cluster numbers, such as --merge 2,5, not {option!r}.")
-    return [int(number) for number in re.findall(r"\d+", option)]
+def _move(option: str) -> tuple[str, str]:
+    if not (found := re.fullmatch(r"(.+)[=＝](.+)", option)):
+        raise InputError(f"--move takes a row or id and a topic, such as --move tickets.csv:17=2, not {option!r}.")
+    return found[1].strip(), found[2].strip()
+
+
+def _topics(option: str) -> list[str]:
+    """Numbers may stand between spaces too, which names may hold."""
+    return re.findall(r"\d+" if re.fullmatch(r"[\d,，\s]+", option) else r"[^,，]+", option)

@@ -1,6 +1,8 @@
 """Whatever the user gives as documents, as batches: files, texts, data frames and matrices."""
 
+import itertools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,13 +19,14 @@ from local_core.data.documents import Documents, is_full
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.errors import InputError
 from local_core.text.settings import TermSettings
-from peakmeans.io.encoder import Encoder
+from peakmeans.io.encoder import with_vectors
 from peakmeans.io.reading.memory import recalling, to_remember
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents, read_vectors
 from peakmeans.io.reading.sources import Inputs, Source
 
 _ROWS_PER_BATCH = 4096
+_REMOTE = re.compile(r"(hdfs|file|table|s3a|gs|abfss?|viewfs)://\S+")
 
 
 class Paths(list[str]):
@@ -50,7 +53,7 @@ class Input:
         data = Paths([os.fspath(data)]) if isinstance(data, str | os.PathLike) else data
         if isinstance(data, Paths) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
             return cls.of_files(list(map(os.fspath, data)), options, vectors)
-        return cls._of_table(_frame_source(data), options, vectors) if _is_frame(data) else cls.in_memory(data, vectors)
+        return cls._of_table(_frame_source(data), options, vectors) if is_frame(data) else cls.in_memory(data, vectors)
 
     @classmethod
     def of_files(cls, paths: Sequence[str], options: ReadOptions, vectors: Any = None) -> "Input":
@@ -64,7 +67,7 @@ class Input:
         """From texts in any container, or from a matrix."""
         if isinstance(X, str | bytes | os.PathLike | Mapping) and not sparse.issparse(X):
             raise InputError(f"X must be a list of texts, not a {type(X).__name__}. Of a dict, give its values().")
-        if _is_frame(X) and np.shape(X)[1] > 1 and any(isinstance(cell, str) for cell in np.asarray(X[:100]).flat):
+        if is_frame(X) and np.shape(X)[1] > 1 and any(isinstance(cell, str) for cell in np.asarray(X[:100]).flat):
             return cls._of_table(_frame_source(X), ReadOptions(remembered=remembered or {}), vectors)
         X = list(X) if isinstance(X, Iterable) and not hasattr(X, "shape") else X
         if (texts := _texts(X)) is not None:
@@ -86,6 +89,15 @@ class Input:
         ]
         return cls(lambda: map(documents.take, parts), matrix, has_text=False, options=options)
 
+    def by_position(self) -> "Input":
+        """With each row named by its place, from 0."""
+
+        def read() -> Iterator[Documents]:
+            places = map(str, itertools.count())
+            return (replace(batch, rows=list(itertools.islice(places, len(batch)))) for batch in self.read())
+
+        return replace(self, read=read)
+
     def reading(self) -> dict[str, Any]:
         """How the documents were read, for their model to remember."""
         return to_remember(self.options, next(iter(self.fields), None), self.paths)
@@ -104,9 +116,7 @@ class Input:
         if given != expected:
             raise InputError(f"The model takes {expected}, but was given {given}.")
         if form.encoder:
-            encode = Encoder(form.encoder, workers)
-            cut = list if form.boilerplate is None else form.boilerplate.cut
-            return (replace(batch, numbers=encode(cut(batch.texts))) for batch in self.read())
+            return (with_vectors(batch, form, workers) for batch in self.read())
         return iter(self.read()) if self.numbers is None else _beside(self.read(), self.numbers)
 
 
@@ -130,10 +140,10 @@ def _beside(batches: Iterable[Documents], numbers: Matrix) -> Iterator[Documents
 def _is_path(item: Any) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
-    return item.startswith("hdfs://") or bool(Source(Path(item), "").format_by_name) or os.path.isfile(item)  # noqa: PTH113
+    return bool(_REMOTE.fullmatch(item)) or bool(Source(Path(item), "").format_by_name) or os.path.isfile(item)  # noqa: PTH113
 
 
-def _is_frame(data: Any) -> bool:
+def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "shape")
 
 

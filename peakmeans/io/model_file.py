@@ -5,7 +5,7 @@ import os
 import platform
 from importlib import metadata
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
@@ -48,17 +48,18 @@ def replace_model(model: Model, path: Path) -> None:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        write_record(file, {"model": model}, versions=versions(model.form.encoder))
+
+
+def write_record(file: BinaryIO, parts: dict[str, Any], **plain: Any) -> None:
+    """`parts` go by the schema, and `plain` values as they are."""
     arrays: dict[str, np.ndarray] = {}
-    record = {
-        "format": _FORMAT,
-        "version": FORMAT_VERSION,
-        "versions": versions(model.form.encoder),
-        "model": to_record(model, arrays, "model"),
-    }
+    record = {"format": _FORMAT, "version": FORMAT_VERSION, **plain, "parts": list(parts)}
+    record |= {name: to_record(part, arrays, name) for name, part in parts.items()}
     description = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY)
     arrays["description"] = np.frombuffer(description, np.uint8)
-    with replacing(Path(path)) as draft, draft.open("wb") as file:
-        np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
+    np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
 
 
 def model_file_in(path: str | os.PathLike[str]) -> Path:
@@ -70,6 +71,12 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     path = model_file_in(path)
     if not path.exists():
         raise InputError(f"There is no model at {path}. Name the model.npz that `peakmeans cluster` wrote.")
+    if "model" not in (parts := read_record(path)):
+        raise InputError(f"{path} is not a model. Name the model.npz beside it.")
+    return parts["model"]
+
+
+def read_record(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         try:
             return _read(file, path)
@@ -86,7 +93,7 @@ class _Refused(Exception):
     """A model that may be whole, but cannot be used."""
 
 
-def _read(file: BinaryIO, path: Path) -> Model:
+def _read(file: BinaryIO, path: Path) -> dict[str, Any]:
     with np.lib.npyio.NpzFile(file) as archive:
         assert archive.zip is not None
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
@@ -99,10 +106,10 @@ def _read(file: BinaryIO, path: Path) -> Model:
             "Upgrade peakmeans."
         )
     if description["version"] == 1:
-        return migrate(description["model"], arrays)
+        return {"model": migrate(description["model"], arrays)}
     if arrays.pop("checksum") != _checksum(arrays):
         raise ValueError("wrong checksum")
-    return from_record(description["model"], arrays)
+    return {name: from_record(description[name], arrays) for name in description["parts"]}
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.uint64:

@@ -11,22 +11,39 @@ import numpy as np
 from scipy import sparse
 
 from local_core.boilerplate.cutting import Boilerplate
+from local_core.boilerplate.finding import Ignored
 from local_core.data.block_maker import InputForm
+from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.baselines.classifiers import FittedLabels, NearestCentre
 from local_core.methods.baselines.embedding import KeywordSum, Projection
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.dpmcskm.mcskm import SphericalCentres
+from local_core.model.batches import Batch
+from local_core.model.examples import Examples
+from local_core.model.filing import Filed
+from local_core.model.memory import Rows
 from local_core.model.model import Model
-from local_core.model.repeats import Repeats
+from local_core.model.news import News
+from local_core.model.repeats import Repeats, Tally
 from local_core.model.rule import Divider, Rule
+from local_core.model.summary import Showcase
 from local_core.model.table import TopicTable
 from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon
+from local_core.trends.breakdown import Breakdown, Counts
 
 KINDS: dict[str, tuple[type, str]] = {
-    "model": (Model, "method parameters input rules topics strengths_add outliers reading no_text repeats subtopics"),
+    "model": (
+        Model,
+        "method parameters input rules topics strengths_add outliers reading no_text repeats subtopics "
+        "filed examples memory batches",
+    ),
+    "filed": (Filed, "keys topics subtopics unfamiliar"),
+    "examples": (Examples, "rows topics is_guide"),
+    "rows": (Rows, "keys terms counts vectors"),
+    "batch": (Batch, "size distinct content digest marks counts"),
     "repeats": (Repeats, "keys targets subtopics"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
     "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),
@@ -53,6 +70,14 @@ KINDS: dict[str, tuple[type, str]] = {
     "projection": (Projection, "idf basis"),
     "keyword sum": (KeywordSum, "vectors weights precedence n_words"),
     "fitted labels": (FittedLabels, "keys labels scores n_clusters"),
+    # Only in a folder's history.npz:
+    "showcase": (Showcase, "keys copies labels parts scores points documents"),
+    "documents": (Documents, "rows ids texts columns problems dates groups numbers"),
+    "tally": (Tally, "copies previews"),
+    "ignored": (Ignored, "text share with_rest"),
+    "news": (News, "n_documents n_earlier counts earlier new new_subtopics"),
+    "breakdown": (Breakdown, "n_documents days groups"),
+    "counts": (Counts, "column values cells counts has_too_many"),
 }
 """Each kind of record: the class that holds it, and the file's name for each of that class's fields, in their order."""
 

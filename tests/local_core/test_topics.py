@@ -39,7 +39,9 @@ def blobs(labels, dimensions=30, noise=0.4):
 
 
 def fitted(features, k, workers=2):
-    return fit_sample(features, k, 2, lambda message: None, workers, has_topics(features, [], None))
+    return fit_sample(
+        features, k, 2, vector_weight(features), lambda message: None, workers, has_topics(features, [], None)
+    )
 
 
 def agreement(features, labels, k):
@@ -93,7 +95,7 @@ def test_a_small_incident_is_a_subtopic_of_its_own():
     counts = sparse.hstack([counts, sparse.csr_array(np.outer(is_incident, [2, 1, 2, 1]))], format="csr")
     model = fitted(Features(counts), 2).classifier
     topics = model.classify(Features(counts)).labels
-    columns, divider = find_subtopics(Features(counts), model, 10, 1)[topics[is_incident][0]]
+    columns, divider = find_subtopics(Features(counts), model, 10, 1, 1)[topics[is_incident][0]]
     inside = np.flatnonzero(topics == topics[is_incident][0])
     parts = divider.classify(Features(counts[inside][:, columns])).labels
     assert np.bincount(parts).min() >= 10
@@ -143,7 +145,7 @@ def test_every_cluster_is_filled(seed, n, width, data):
     features = data.draw(st.sampled_from([Features(counts), Features(None, vectors), Features(counts, vectors)]))
     k = data.draw(st.none() | st.just(len(table)) | st.integers(1, len(table)))
     first = fitted(features, k).classifier
-    for model in (first, update(first, tally(first, features), features)):
+    for model in (first, update(first, tally(first, features), features, 1)):
         verdict = model.classify(features)
         assert set(verdict.labels) == set(range(k or first.n_clusters))
         assert np.allclose(verdict.strengths.sum(axis=1), 1)

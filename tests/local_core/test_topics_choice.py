@@ -64,7 +64,7 @@ def test_two_broad_halves_do_not_hide_the_topics_inside_them():
 def test_no_chosen_topic_is_smaller_than_asked():
     features = Features(planted([200, 150, 100, 100, 30, 30])[0])
     for least_size, n_topics in ((2, 6), (70, 4), (700, 1)):
-        found = fit_sample(features, None, least_size, lambda message: None, 1)
+        found = fit_sample(features, None, least_size, 1, lambda message: None, 1)
         sizes = np.bincount(found.classifier.classify(features).labels)
         assert len(sizes) == n_topics and sizes.min() >= min(least_size, len(features))
         assert n_topics not in found.choice.runners_up

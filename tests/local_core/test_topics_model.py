@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from local_core.data.features import Features
+from local_core.methods.default.familiarity import calibrate
+from local_core.methods.default.mixture import Sample
 from local_core.methods.default.rounds import tally, update
 from tests.local_core.test_topics import blobs, fitted, planted
 
@@ -47,7 +49,7 @@ def test_tallies_add_up_to_the_same_bits_for_any_split(noisy):
 
 def test_a_round_on_the_sample_itself_changes_little(noisy):
     features, model = noisy
-    updated = update(model, tally(model, features), features)
+    updated = update(model, tally(model, features), features, 1)
     assert np.mean(updated.classify(features).labels == model.classify(features).labels) > 0.93
 
 
@@ -57,7 +59,7 @@ def test_rounds_improve_on_a_small_sample():
     model = fitted(everything[:100], 5).classifier
     before = adjusted_rand_score(labels, model.classify(everything).labels)
     for _ in range(2):
-        model = update(model, tally(model, everything), everything[:100])
+        model = update(model, tally(model, everything), everything[:100], 1)
     assert adjusted_rand_score(labels, model.classify(everything).labels) > before + 0.03
 
 
@@ -65,7 +67,7 @@ def test_a_topic_that_no_document_chose_stays_filled_on_the_sample():
     counts, labels = planted([40] * 3)
     sample = Features(counts)
     model = fitted(sample, 3).classifier
-    updated = update(model, tally(model, sample[labels > 0]), sample)
+    updated = update(model, tally(model, sample[labels > 0]), sample, 1)
     assert set(updated.classify(sample).labels) == {0, 1, 2}
 
 
@@ -89,7 +91,8 @@ def test_spliced_documents_have_both_topics_and_plain_ones_have_one():
 
 def test_documents_of_an_unseen_topic_are_unfamiliar():
     counts, labels = planted([100] * 5, length=40)
-    model = fitted(Features(counts[labels < 4]), 4).classifier
+    known = Features(counts[labels < 4])
+    model = calibrate(fitted(known, 4).classifier, Sample(known, 1))[0]
     counts, labels = planted([100] * 5, length=40, seed=1)
     unfamiliar = model.classify(Features(counts)).unfamiliar
     assert unfamiliar[labels == 4].mean() > 0.9

@@ -110,7 +110,16 @@ def test_our_own_files_are_renewed(tmp_path, source):
     folder = cluster(source, tmp_path / "out", "-k", "4")
     (folder / "notes.txt").write_text("mine")
     cluster(source, folder, "-k", "2", "--format", "jsonl")
-    expected = {"assignments.jsonl", "clusters.csv", "model.npz", "report.html", "run.json", "notes.txt"}
+    expected = {
+        "history.npz",
+        "summary.xlsx",
+        "assignments.jsonl",
+        "clusters.csv",
+        "model.npz",
+        "report.html",
+        "run.json",
+        "notes.txt",
+    }
     assert {path.name for path in folder.iterdir()} == expected
     for name in ("new.csv", "new.jsonl", "new.xlsx", "new.parquet") * 2:
         assert run("predict", folder, source, "-o", tmp_path / name) == 0
@@ -156,7 +165,7 @@ def test_no_text_keeps_documents_out_of_every_output(tmp_path):
     holding = [
         {path.name for path in folder.iterdir() if b"the of and" in path.read_bytes()} for folder in (shown, hidden)
     ]
-    assert holding == [{"assignments.csv", "clusters.csv", "report.html"}, set()]
+    assert holding == [{"assignments.csv", "clusters.csv", "history.npz", "report.html"}, set()]
 
 
 def test_a_class_column_is_not_a_dimension(tmp_path, capsys):

@@ -126,12 +126,12 @@ os.replace = lambda *paths: os.kill(os.getpid(), 9) if next(calls) == {} else re
 """
 
 
-@pytest.mark.parametrize("step", [0, 3, 6, 9])
+@pytest.mark.parametrize("step", [0, 4, 9, 12])
 def test_a_run_killed_while_swapping_is_undone_or_finished_by_the_next(tmp_path, source, folder, step):
     old, new = contents(folder), contents(cluster(source, tmp_path / "new", "-k", "2"))
     assert python(KILL_AT_A_RENAME.format(step), "cluster", source, "-o", folder, "-k", "2").returncode == -9
     assert run("cluster", source, "-o", folder, "-k", "999") == 2
-    found, expected = contents(folder), old if step < 6 else new
+    found, expected = contents(folder), old if step < 9 else new
     assert (found.keys(), found | {"run.json": ""}) == (expected.keys(), expected | {"run.json": ""})
 
 

@@ -104,7 +104,48 @@ FINAL_SWEEPS = 3
 # The frozen model
 
 LEAST_FIT = 0.25
-"""A document is unfamiliar if it fits less than this share as well as the median one."""
+MOST_UNFAMILIAR = 0.05
+"""A document is unfamiliar if it fits less than a quarter as well as the median one, and worse than 95% of all."""
+CALIBRATION_ROWS = 2000
+
+# Guides and corrections
+
+GUIDE_WEIGHT = 25
+"""The rows of a guided topic count as this many documents together, or else as one each."""
+GUIDE_SWEEPS = 8
+START_EXAMPLES = 2000
+"""The first guess is solved for at most so many rows of a guide."""
+TRUST = 2.0
+"""A standard deviation of that guess is worth these log odds."""
+STAYING = 2.5
+"""A document leaves a found topic for a guided one at first only if the guess stands out by so many deviations."""
+WITNESSES = 20
+"""The documents nearest to a guided topic's rows show where it lies, and how broad it is."""
+NARROW = 2.5
+"""It is only a corner of a found topic if they are so many times as alike as that topic's documents."""
+CLAIM = 0.3
+"""A broad one takes the place of each found topic that holds this share of them."""
+MOVE_WEIGHT = 2
+MOVE_SWEEPS = 4
+PULL = 1.5
+"""A copy of a moved document leans to its new topic by this many times the usual lead of a best topic."""
+
+# New topics
+
+CANDIDATES = (1, 3)
+"""A batch is divided into this many times the number of topics, to look for new ones."""
+MOST_CANDIDATES = 300
+FEWEST_NEW = 6
+NOVELTY_SWEEPS = 4
+UPDATE_SWEEPS = 2
+OLD_RATE = 0.2
+"""Something is new only if the earlier documents had it at less than this share of the batch's rate."""
+FALSE_ALARMS = 0.01
+SAME_NEWS = 0.1
+"""New things are one topic if their correlation is higher."""
+AT_HOME = 0.7
+CORNER = 0.3
+"""One is a subtopic if an old topic would have had most of it, and it has less than this share of the mean size."""
 
 # Choosing k
 

@@ -21,7 +21,6 @@ from local_core.methods.default.freezing import build_model, freeze, freeze_larg
 from local_core.methods.default.mixture import Mixture, Sample, softmax
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.search import Cut, consensus, search
-from local_core.methods.default.weighing import vector_weight
 from local_core.methods.peaks import require_distinct
 
 
@@ -50,18 +49,19 @@ def fit_sample(
     features: Features,
     n_clusters: int | None,
     least_size: float,
+    weight: float,
     progress: Callable[[str], None],
     workers: int,
     has_topics: bool = True,
 ) -> Fit[TopicOdds]:
-    """Fit distinct, non-empty rows in content-hash order.
+    """Fit distinct, non-empty rows in content-hash order. `weight` is that of their vectors.
 
     Without `n_clusters`, choose it, and make no topic of fewer than `least_size` rows. It is 1 unless `has_topics`.
     """
     k, choice = n_clusters or 1, None
     require_distinct(k, len(features))
     with one_blas_thread():
-        sample = Sample(features, k, workers, weight=vector_weight(features))
+        sample = Sample(features, k, workers, weight=weight)
         searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from local_core.errors import ThinInputError
-from local_core.methods.default.constants import LEAST_FIT
 from local_core.methods.default.mixture import Mixture, Sample, one_hot
 from local_core.methods.default.odds import TopicOdds, signatures
 from local_core.methods.default.terms import emphasis, log_lift
@@ -66,13 +65,11 @@ def settle(model: TopicOdds, documents: Sample, log_odds: np.ndarray, labels: np
     if len(np.unique(log_odds.argmax(axis=1))) < k:
         margins = np.where(labels[:, None] == np.arange(k), log_odds - log_odds.max(axis=1, keepdims=True), -np.inf)
         pinned = signatures(*documents.rows)[margins.argmax(axis=0)]
-    usual_fit = float(np.median(model.fit_of(log_odds)))
-    return replace(
-        model,
-        pinned=pinned,
-        usual_spread=max(float(np.median(log_odds.std(axis=1))), 1e-3),
-        least_fit=LEAST_FIT * usual_fit if k > 1 and usual_fit > 0 else None,
-    )
+    return with_spread(replace(model, pinned=pinned), log_odds)
+
+
+def with_spread(model: TopicOdds, log_odds: np.ndarray) -> TopicOdds:
+    return replace(model, usual_spread=max(float(np.median(log_odds.std(axis=1))), 1e-3))
 
 
 def _reseed(documents: Sample, labels: np.ndarray, fits: np.ndarray, k: int) -> np.ndarray:

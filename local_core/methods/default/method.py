@@ -1,5 +1,6 @@
 """The default method: fit on a sample, then refine over all documents."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
@@ -13,11 +14,16 @@ from local_core.engine.sums import Sums, as_matrices, by_cluster
 from local_core.errors import InputError
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.default.chance import has_topics
-from local_core.methods.default.constants import LARGE_SAMPLE, LEAST_SIZES, MAX_TERMS, MIN_DOCUMENTS
+from local_core.methods.default.constants import GUIDE_SWEEPS, LARGE_SAMPLE, LEAST_SIZES, MAX_TERMS, MIN_DOCUMENTS
+from local_core.methods.default.familiarity import calibrate
 from local_core.methods.default.fit import fit_sample
+from local_core.methods.default.guiding import fit_guided
+from local_core.methods.default.lessons import Anchors
+from local_core.methods.default.mixture import Sample
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.rounds import tally, update
 from local_core.methods.default.subtopics import find_subtopics
+from local_core.methods.default.weighing import vector_weight
 from local_core.methods.parameters import COUNT, parameter
 from local_core.text.settings import MEANING
 
@@ -46,6 +52,7 @@ class Default(Method):
     term_limits = TermLimits(MIN_DOCUMENTS, max_terms=MAX_TERMS)
     term_scheme = MEANING
     chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = strengths_add = True
+    learns = True
 
     _: KW_ONLY
     sample_size: int = parameter(50_000, COUNT, "the distinct documents that are fitted before all are used")
@@ -72,27 +79,48 @@ class Default(Method):
         return self.sample_size
 
     def fit_corpus(self, corpus: Corpus) -> Fit:
-        engine = corpus.engine
-        least_size = self._least_size(corpus)
-        with engine.progress.stage("sample"):
-            with one_blas_thread():
-                divides = self.n_clusters is not None or has_topics(corpus.sample, corpus.excerpts, corpus.settings)
-            fit = fit_sample(
-                corpus.sample, self.n_clusters, least_size, engine.progress.report, engine.workers, divides
-            )
-        model = fit.classifier
+        engine, least_size = corpus.engine, self._least_size(corpus)
+        with engine.progress.stage("sample"), one_blas_thread():
+            weight = vector_weight(corpus.sample)
+            divides = self.n_clusters is not None or has_topics(corpus.sample, corpus.excerpts, corpus.settings)
+
+            def unguided(k: int | None) -> Fit[TopicOdds]:
+                return fit_sample(corpus.sample, k, least_size, weight, engine.progress.report, engine.workers, divides)
+
+            fit = unguided(self.n_clusters) if corpus.guide is None else self._guided(corpus, weight, unguided)
         rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
         if corpus.was_read_twice:
             rounds = min(rounds, 1)  # The run stays within seven jobs.
+        if corpus.guide is not None:
+            rounds = 0  # The documents would outvote the guide.
+        model = fit.classifier
         for number in range(1, rounds + 1):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
-            model = update(model, as_matrices(totals, model.n_clusters), corpus.sample)
-        fit = replace(fit, classifier=model, n_iter=fit.n_iter + rounds)
+            model = update(model, as_matrices(totals, model.n_clusters), corpus.sample, weight)
+        with one_blas_thread():
+            model, for_fitted = calibrate(model, Sample(corpus.sample, 1, folds=1, weight=weight))
+        fit = replace(fit, classifier=model, for_fitted=for_fitted, n_iter=fit.n_iter + rounds)
         if self.subtopics or self.n_clusters is None:
             least_size = least_size if divides else len(corpus.sample)
             with engine.progress.stage("subtopics"):
-                fit.subtopics = find_subtopics(corpus.sample, model, least_size, engine.workers)
+                fit.subtopics = find_subtopics(corpus.sample, model, least_size, weight, engine.workers)
         return fit
+
+    def _guided(
+        self, corpus: Corpus, weight: float, unguided: Callable[[int | None], Fit[TopicOdds]]
+    ) -> Fit[TopicOdds]:
+        assert corpus.guide is not None
+        k, n_guided = self.n_clusters, len(corpus.guide.names)
+        anchors = Anchors.of(corpus.guide.examples(), corpus.vocabulary, corpus.sample)
+        matched, anchors.clusters = np.unique(anchors.clusters, return_inverse=True)
+        if not len(matched):
+            raise InputError("No row of the guide has a word that the documents use. Check its text and its language.")
+        n_free = None if k is None else k - n_guided
+        model = fit_guided(
+            corpus.sample, anchors, n_free, weight, lambda: unguided(k and k - n_guided + len(matched)).classifier
+        )
+        targets = np.append(matched, n_guided + np.arange(model.n_clusters - len(matched)))
+        return Fit(model, GUIDE_SWEEPS, targets=targets, n_guided=n_guided)
 
     def _least_size(self, corpus: Corpus) -> float:
         """In rows of the sample."""

@@ -84,6 +84,14 @@ class Sample:
                     tracker.put_back(index, parts[index])
         return Mixture(np.vstack(parts), size_shares(sizes.sum(axis=0)), [tracker.sums for tracker in trackers])
 
+    def sums(self, memberships: np.ndarray, rows: slice = slice(None)) -> list[np.ndarray]:
+        """For each view, its columns by topics. `memberships` are those of the `rows`."""
+        tables = [
+            None if self.terms is None else self.terms.rows,
+            None if self.vectors is None else self.vectors.points,
+        ]
+        return [table[rows].T @ memberships for table in tables if table is not None]
+
     def likeness(self, mixture: Mixture) -> np.ndarray:
         """Topics by topics: inner products, to which each view adds by its weight."""
         tables = [view.likeness(sums, mixture.shares) for view, sums in zip(self.views, mixture.sums, strict=True)]

@@ -10,7 +10,6 @@ from local_core.methods.default.mixture import Sample, size_shares
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.terms import term_shares
 from local_core.methods.default.vectors import directions
-from local_core.methods.default.weighing import vector_weight
 
 
 def tally(model: TopicOdds, features: Features) -> dict[str, np.ndarray]:
@@ -27,11 +26,11 @@ def tally(model: TopicOdds, features: Features) -> dict[str, np.ndarray]:
     return totals
 
 
-def update(model: TopicOdds, totals: dict[str, np.ndarray], sample: Features) -> TopicOdds:
+def update(model: TopicOdds, totals: dict[str, np.ndarray], sample: Features, weight: float) -> TopicOdds:
     """The model of the merged tallies. No topic is empty on the sample."""
     sizes = totals["sizes"]
     with one_blas_thread():
-        documents = Sample(sample, model.n_clusters, weight=vector_weight(sample))
+        documents = Sample(sample, model.n_clusters, weight=weight)
         sums = [] if documents.terms is None else [totals["terms"].T / FIXED_POINT]
         if (view := documents.vectors) is not None:
             sums.append(view.axes.T @ (totals["vectors"].T / FIXED_POINT - np.outer(view.centre, sizes)))

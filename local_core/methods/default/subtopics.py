@@ -16,12 +16,11 @@ from local_core.methods.default.constants import (
     SUBTOPICS_PER_ROOT,
 )
 from local_core.methods.default.fit import finish, first_rows
-from local_core.methods.default.freezing import freeze_large
-from local_core.methods.default.mixture import Mixture, Sample, one_hot
+from local_core.methods.default.freezing import build_model, freeze_large
+from local_core.methods.default.mixture import Mixture, Sample, one_hot, size_shares
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.search import search
 from local_core.methods.default.terms import term_shares
-from local_core.methods.default.weighing import vector_weight
 from local_core.model.tree import cut_tree, likeness_order
 
 
@@ -44,8 +43,15 @@ def _without_look_alikes(sample: Sample, mixture: Mixture) -> Mixture:
     return sample.refine(mixture.memberships @ one_hot(cut_tree(joins, len(mixture.shares) - n_joins)), sweeps=1)
 
 
+def relearn_subtopics(features: Features, labels: np.ndarray, weight: float) -> tuple[np.ndarray, TopicOdds]:
+    """Some columns, and a model over them that gives one topic's rows these labels, which count from 0."""
+    columns, inside = _on_own_terms(features)
+    sample, memberships = Sample(inside, 1, folds=1, weight=weight), one_hot(labels)
+    return columns, build_model(sample, sample.sums(memberships), size_shares(memberships.sum(axis=0)), len(labels))
+
+
 def find_subtopics(
-    features: Features, model: TopicOdds, least_size: float, workers: int
+    features: Features, model: TopicOdds, least_size: float, weight: float, workers: int
 ) -> list[tuple[np.ndarray, TopicOdds]]:
     """For each topic, some columns and a model over them that divides its rows into parts of `least_size` up."""
     n = len(features)
@@ -54,7 +60,8 @@ def find_subtopics(
     usual_size = max(np.sqrt(n) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
 
     def divide(topic: int) -> tuple[np.ndarray, TopicOdds]:
-        columns, inside = _on_own_terms(features[np.flatnonzero(labels == topic)])
+        rows = np.flatnonzero(labels == topic)
+        columns, inside = _on_own_terms(features[rows] if len(rows) else features[:1])  # A guided topic may be empty.
         k = max(round(len(inside) / usual_size), 1)
         sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
         searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
@@ -62,5 +69,4 @@ def find_subtopics(
         return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
 
     with one_blas_thread():
-        weight = vector_weight(features)
         return side_by_side(divide, range(model.n_clusters), workers)

@@ -2,11 +2,14 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from importlib import metadata
 from typing import Protocol
 
 import numpy as np
 
+from local_core.data.block_maker import InputForm
+from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.engine.parallel import usable_cores
 from local_core.errors import InputError
@@ -74,3 +77,10 @@ class Encoder:
         vector_of = dict(zip(distinct, self._backend.embed(distinct, self._workers), strict=True))
         # Punctuation and emoji alone are as empty here as they are without an encoder.
         return np.array([vector_of[text] * any(map(str.isalpha, text)) for text in texts])
+
+
+def with_vectors(batch: Documents, form: InputForm, workers: int | None = None) -> Documents:
+    """The documents with the vectors that the form's encoder gives their texts, without the boilerplate."""
+    assert form.encoder is not None
+    texts = batch.texts if form.boilerplate is None else form.boilerplate.cut(batch.texts)
+    return replace(batch, numbers=Encoder(form.encoder, workers)(texts))

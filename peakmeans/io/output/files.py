@@ -17,6 +17,8 @@ from local_core.errors import InputError
 from peakmeans.io.output.drafts import clear_abandoned_drafts, drafting
 
 RUN_FILE = "run.json"
+CARRIED_ON = "changed_in_place"
+"""In a ledger: these results took the place of those that they were made from, so they cannot be made again."""
 
 
 def not_ours(path: Path) -> InputError:
@@ -58,9 +60,14 @@ class OutputFiles:
         self._earlier_files()
 
     @contextmanager
-    def writing(self, record: dict[str, Any]) -> Iterator[Path]:
-        """Yield a folder for the new files. When they are all there, `record` goes into the ledger and they move in."""
+    def writing(self, record: dict[str, Any], expected: str | None = None) -> Iterator[Path]:
+        """Yield a folder for the new files. When they are all there, `record` goes into the ledger and they move in.
+
+        `expected` is the digest that the ledger had when the results were made from this folder.
+        """
         with drafting(self.path, self._ledger) as draft:
+            if expected is not None and expected != file_digest(self.path / self._ledger):
+                raise InputError(f"Another command has changed {self.path} meanwhile, so nothing was saved. Try again.")
             yield draft.files
             digests = {name: file_digest(draft.files / name) for name in self._names}
             ledger = json.loads(json.dumps({"program": "peakmeans", **record, "files": digests}, default=str))
@@ -69,7 +76,9 @@ class OutputFiles:
             (draft.files / self._ledger).write_text(text, "utf-8", "backslashreplace")
             earlier = self._earlier_files()
             if None in earlier.values():
-                self._keep_copies(earlier, draft.files)
+                self._keep_copies(earlier, draft.files, "What an older release wrote here may hold your changes")
+            elif read_ledger(self.path / self._ledger).get(CARRIED_ON) and not record.get(CARRIED_ON):
+                self._keep_copies(earlier, draft.files, "What was here holds your edits or updates")
             draft.swap_in(earlier)
 
     def recorded(self) -> dict[str, str | None]:
@@ -108,14 +117,13 @@ class OutputFiles:
             else ""
         )
 
-    def _keep_copies(self, names: Collection[str], drafts: Path) -> None:
-        """Nothing tells whether files without a digest were changed, so they are kept under a name of their own."""
+    def _keep_copies(self, names: Collection[str], drafts: Path, reason: str) -> None:
         candidates = (f"earlier-{number}" for number in itertools.count(1))
         kept = next(name for name in candidates if not os.path.lexists(self.path / name))
         (drafts / kept).mkdir()
         for name in names:
             shutil.copy2(self.path / name, drafts / kept)
-        log.info("What an older release wrote here may hold your changes, so it is kept in %s.", self.path / kept)
+        log.info("%s, so it is kept in %s.", reason, self.path / kept)
 
 
 def _is_plain_name(name: str) -> bool:

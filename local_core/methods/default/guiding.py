@@ -1,0 +1,75 @@
+"""Grow the user's topics from a guide, beside the topics that are found without it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from local_core.data.features import Features
+from local_core.engine.parallel import one_blas_thread
+from local_core.methods.default.constants import CLAIM, GUIDE_SWEEPS, NARROW, START_EXAMPLES, STAYING, TRUST, WITNESSES
+from local_core.methods.default.freezing import freeze
+from local_core.methods.default.lessons import NEVER, Anchors, Lesson
+from local_core.methods.default.mixture import one_hot, softmax
+from local_core.methods.default.odds import TopicOdds
+from local_core.methods.default.resemblance import Resemblance, products
+from local_core.model.memory import places_in_groups
+
+
+def fit_guided(
+    features: Features, anchors: Anchors, n_free: int | None, weight: float, unguided: Callable[[], TopicOdds]
+) -> TopicOdds:
+    """The anchors' clusters, which count from 0, and then `n_free` others; without that number, those that hold out."""
+    n_guided = int(anchors.clusters.max()) + 1
+    found = np.zeros(len(features), np.int64) if n_free == 0 else unguided().choose(features)
+    with one_blas_thread():
+        resemblance = Resemblance(features, weight)
+        claims = _claims(resemblance, anchors, found) if n_free != 0 else np.ones((1, n_guided))
+        by_claim = np.argsort(claims.max(axis=1), kind="stable")
+        free = np.sort(by_claim[: max(np.count_nonzero(claims.max(axis=1) < CLAIM), n_free or 0)])
+        staying = np.where(found[:, None] == free, STAYING, NEVER)
+        guided = first_guess(resemblance, anchors, n_guided) + claims[found] * ~np.isin(found, free)[:, None]
+        memberships = softmax(TRUST * np.hstack([guided, staying], dtype=np.float32))
+        while True:
+            lesson = Lesson(features, anchors, n_guided + len(free), weight)
+            memberships = lesson.refine(memberships, GUIDE_SWEEPS)
+            kept = _holding_out(memberships[:, n_guided:], found[:, None] == free, n_free)
+            if len(kept) == len(free):
+                break
+            free, memberships = free[kept], memberships[:, np.append(np.arange(n_guided), n_guided + kept)]
+        return freeze(lesson.sample, lesson.mixture(memberships), n_guided + len(free))
+
+
+def first_guess(resemblance: Resemblance, anchors: Anchors, k: int) -> np.ndarray:
+    """Documents by clusters, in standard deviations: a ridge regression from the anchors to their clusters."""
+    ranks = places_in_groups(anchors.clusters, np.arange(len(anchors.clusters)))
+    some = anchors.take(np.sort(np.argsort(ranks, kind="stable")[: max(START_EXAMPLES, k)]))
+    points, wanted = resemblance.points_of(some.features), one_hot(some.clusters, k)
+    # Each topic has the same say, however many rows the guide gives it.
+    say = np.linalg.solve(
+        products(points, points) + np.eye(len(wanted)), wanted / wanted.sum(axis=0).clip(min=1) ** 0.5
+    )
+    guess = products(resemblance.points, [(view.T @ say).T for view in points])
+    guess -= guess.mean(axis=0)
+    return (guess / (np.sqrt(guess.var(axis=0)[wanted.any(axis=0)].mean()) + 1e-12)).astype(np.float32)
+
+
+def _claims(resemblance: Resemblance, anchors: Anchors, found: np.ndarray) -> np.ndarray:
+    """Found topics by guided ones: the share of a guided topic that lies there, or 0 if it is only a corner of it."""
+    k, n_guided = int(found.max()) + 1, int(anchors.clusters.max()) + 1
+    claims, cohesion = np.zeros((k, n_guided)), [resemblance.within(np.flatnonzero(found == at)) for at in range(k)]
+    for cluster in range(n_guided):
+        closeness = resemblance.to(anchors.features[np.flatnonzero(anchors.clusters == cluster)[:WITNESSES]])
+        nearest = np.argsort(-closeness, axis=0, kind="stable")[: WITNESSES // closeness.shape[1]]
+        witnesses = np.unique(nearest[np.take_along_axis(closeness, nearest, axis=0) > 0])
+        is_broad = resemblance.within(witnesses) < NARROW * np.array(cohesion)
+        claims[:, cluster] = is_broad * np.bincount(found[witnesses], minlength=k) / max(len(witnesses), 1)
+    return claims
+
+
+def _holding_out(memberships: np.ndarray, at_first: np.ndarray, n_free: int | None) -> np.ndarray:
+    """The found topics that have kept most of their documents, or the `n_free` that have done best."""
+    kept = (memberships * at_first).sum(axis=0)
+    shares = kept / at_first.sum(axis=0).clip(min=1)
+    if n_free is None:
+        return np.flatnonzero(shares > 0.5)
+    return np.sort(np.argsort(-kept * shares**2, kind="stable")[:n_free])

@@ -1,0 +1,52 @@
+"""The user's own topics, each given by keywords or examples."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from local_core.data.blocks import Block, select_columns
+from local_core.data.vocabulary import Vocabulary
+from local_core.errors import InputError, PeakMeansWarning
+from local_core.model.examples import Examples, example_keys
+
+_MOST_NAMED = 5
+
+
+@dataclass
+class Guide:
+    names: list[str]
+    rows: Block
+    """Its `documents.rows` say where each row stands in the guide."""
+    topics: np.ndarray
+    """For each row, the place of its topic's name."""
+
+    def __post_init__(self) -> None:
+        first_with: dict[int, int] = {}
+        for row, key in enumerate(example_keys(self.rows).tolist()):
+            if key and self.topics[other := first_with.setdefault(key, row)] != self.topics[row]:
+                one, two = (f'"{self.names[self.topics[at]]}" ({self.rows.documents.rows[at]})' for at in (other, row))
+                raise InputError(f"The guide gives the same words to {one} and to {two}. Remove one of the two rows.")
+
+    def examples(self, numbers: np.ndarray | None = None) -> Examples:
+        """`numbers` are those of its topics in a model. Without them, they are the first."""
+        topics = self.topics if numbers is None else numbers[self.topics]
+        return Examples.of(self.rows, topics, np.ones(len(topics), bool))
+
+    def warn_of_idle_rows(self, vocabulary: Vocabulary) -> None:
+        """Those that share no word with the documents. With an encoder, their meaning still counts."""
+        is_idle = np.diff(select_columns(self.rows.counts, self.rows.terms, vocabulary.terms).indptr) == 0
+        is_idle &= self.rows.vectors is None or self.rows.keys == 0
+        documents = self.rows.documents
+        rows = [f'{documents.rows[at]} ("{documents.texts[at][:40]}")' for at in np.flatnonzero(is_idle)]
+        if rows:
+            more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
+            message = f"These rows of the guide match no document: {', '.join(rows[:_MOST_NAMED])}{more}."
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+
+
+def warn_of_empty_topics(names: list[str], sizes: np.ndarray) -> None:
+    for name, size in zip(names, sizes, strict=True):
+        if not size:
+            message = f'The guided topic "{name}" has no documents. Give it words that the documents use.'
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)

@@ -1,0 +1,47 @@
+"""Let a model's vocabulary take in the words of a batch."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from local_core.arrays.hashing import find_keys
+from local_core.arrays.rows import inverse_document_frequency
+from local_core.arrays.sums import total_by_key
+from local_core.data.small_terms import find_idle_terms
+from local_core.data.vocabulary import Vocabulary
+from local_core.engine.stage import Partial
+from local_core.methods.default.constants import MAX_TERMS, MIN_DOCUMENTS
+from local_core.model.model import Model
+from local_core.text.schemes import analyzer_for
+from local_core.text.spellings import Lexicon, commonest_words, merge_spellings
+
+_MOST_TERMS = 2 * MAX_TERMS
+
+
+def grown_vocabulary(model: Model, n_earlier: int, census: Partial) -> Vocabulary:
+    """`n_earlier` is the number of distinct documents that the model has met."""
+    old, n_batch = replace(model.vocabulary, lexicon=model.lexicon), int(census["totals"][1])
+    if model.form.terms is None or old.idf is None or old.lexicon is None or not len(old.terms) or not n_batch:
+        return old
+    (terms, held_by), old_held_by = (
+        census["frequencies"],
+        np.rint((1 + n_earlier) * np.exp(1 - old.idf) - 1).clip(min=1),
+    )
+    # A full vocabulary left terms out that the earlier documents had, and those must not pass for new.
+    least = 2 * old_held_by.min() * n_batch / n_earlier if len(old.terms) >= MAX_TERMS else 0
+    small = analyzer_for(model.form.terms).small_terms()
+    idle = np.concatenate([*small, find_idle_terms(census["sample"], small)])
+    is_wanted = find_keys(terms, old.terms)[1] | ((held_by >= max(least, MIN_DOCUMENTS)) & ~np.isin(terms, idle))
+    terms, held_by = terms[is_wanted], held_by[is_wanted]
+    joined, _, totals = total_by_key([old.terms, terms], [old_held_by.astype(np.int64), held_by])
+    rates = totals / (n_earlier + n_batch)
+    np.maximum.at(rates, np.searchsorted(joined, terms), held_by / n_batch)
+    kept = np.sort(np.argsort(-rates, kind="stable")[:_MOST_TERMS])
+    terms, idf = joined[kept], inverse_document_frequency(totals[kept], n_earlier + n_batch)
+    if not census["spellings"]:
+        return Vocabulary(terms, idf, [], old.lexicon)
+    spellings = merge_spellings(census["spellings"], terms)
+    lexicon = Lexicon.of(
+        np.append(old.lexicon.word_keys, spellings.keys), np.append(old.lexicon.term_keys, spellings.terms)
+    )
+    return Vocabulary(terms, idf, commonest_words(spellings, terms), lexicon)

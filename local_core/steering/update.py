@@ -1,0 +1,121 @@
+"""Add a batch of documents to a model. The earlier documents are not read, and stay where they are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from local_core.arrays.hashing import find_keys
+from local_core.data.blocks import Block, concatenate_blocks
+from local_core.data.census import Census
+from local_core.engine.parallel import one_blas_thread
+from local_core.engine.stage import Engine, Partial
+from local_core.engine.sums import Sums
+from local_core.errors import ThinInputError
+from local_core.methods.default.constants import UPDATE_SWEEPS
+from local_core.methods.default.lessons import NEVER
+from local_core.methods.default.novelty import find_novelties
+from local_core.model.batches import Batch, CountRows, row_marks
+from local_core.model.memory import Rows, rows_to_remember
+from local_core.model.model import Model
+from local_core.model.table import NEW
+from local_core.run import Run, summarise, summary_pass
+from local_core.steering.adding import added_up
+from local_core.steering.changes import reread
+from local_core.steering.growth import grown_vocabulary
+from local_core.steering.relearning import Relearning, require_memory
+
+
+@dataclass
+class KeepNewRows:
+    """It also counts a document that the model has filed as a copy."""
+
+    batch: Batch
+    known: Batch
+    filed: np.ndarray
+
+    def is_known(self, block: Block) -> np.ndarray:
+        marks = row_marks(block)
+        times = self.known.counts_of(marks)
+        return (times > 0) & ((times == self.batch.counts_of(marks)) | (block.copies < times))
+
+    def blocks(self, block: Block) -> Iterator[Block]:
+        if len(rows := np.flatnonzero(~self.is_known(block))) or block.spellings:
+            block = replace(block.take(rows), spellings=block.spellings) if len(rows) < len(block) else block
+            yield replace(block, copies=block.copies + find_keys(block.keys, self.filed)[1])
+
+
+@dataclass
+class NameKnownRows(Sums):
+    choice: KeepNewRows
+
+    def map(self, block: Block) -> Partial:
+        return {"rows": [block.documents.rows[at] for at in np.flatnonzero(self.choice.is_known(block))]}
+
+
+def add_batch(engine: Engine, earlier: Run) -> tuple[Run, list[str]] | None:
+    """The run of all documents, whose `data` are the added ones, and the rows that were passed over as known.
+
+    None if the batch has nothing to add.
+    """
+    model, memory = earlier.model, require_memory(earlier.model, "take further documents")
+    data = reread(engine, model)
+    batch: Batch | None = engine.fold("count", CountRows(is_listed=True), data).get("batch")
+    if batch is None:
+        raise ThinInputError("There are no documents to add.")
+    choice = KeepNewRows(batch, batch.already_in(model.batches), model.filed.keys)
+    if choice.known.size == batch.size or any(batch.digest == other.digest for other in model.batches):
+        return None
+    skipped = sorted(engine.fold("known", NameKnownRows(choice), data)["rows"]) if choice.known.size else []
+    data = engine.transform("fresh", choice, data)
+
+    census = Census(rows_to_remember(model.vocabulary, memory.vectors), fold_duplicates=True)
+    found = engine.fold("census", census, data)
+    found["sample"] = census.trim(found["sample"])
+    n_earlier, n_distinct_earlier = (sum(vars(one)[name] for one in model.batches) for name in ("size", "distinct"))
+    n_added, _, n_distinct = map(int, found["totals"])
+    with engine.progress.stage("sample"), one_blas_thread():
+        taught = _learn(model, memory, found, n_distinct_earlier)
+    stage = replace(summary_pass(taught, n_earlier + n_added, n_distinct_earlier + n_distinct), earlier=model)
+    return added_up(earlier, summarise(engine, data, stage)), skipped
+
+
+def _learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model:
+    """The model with the batch's words, and with its new topics and subtopics."""
+    sample = [Rows.of(piece).block for piece in census["sample"]]
+    both = concatenate_blocks([memory.block, *sample])
+    both = both.take(np.unique(both.keys, return_index=True)[1])
+    known = Relearning(model, both, grown_vocabulary(model, n_earlier, census))
+    is_old = np.isin(known.block.keys, memory.keys)
+
+    def refined() -> np.ndarray:
+        memberships = known.memberships
+        leanings = NEVER * (1 - memberships) * (is_old & (known.clusters >= 0))[:, None]
+        return known.lesson().refine(memberships, UPDATE_SWEEPS, leanings)
+
+    # A guided topic may have waited for this batch, and its documents are then no novelty.
+    is_waiting = np.bincount(known.clusters[known.clusters >= 0], minlength=len(known.targets)) == 0
+    if is_waiting.any():
+        chosen = refined().argmax(axis=1)
+        known.clusters = np.where(is_waiting[chosen], chosen, known.clusters)
+    rows = np.flatnonzero(~np.append(is_waiting, False)[known.clusters])
+    novelties = find_novelties(
+        known.features[rows], is_old[rows], known.clusters[rows], known.parts[rows], known.weight
+    )
+    for novelty in novelties:
+        pieces = [rows[piece] for piece in novelty.pieces]
+        if (
+            model.subtopics is not None
+            and novelty.inside is not None
+            and known.targets[novelty.inside] < model.n_clusters
+        ):
+            cluster = novelty.inside
+        else:
+            cluster, known.targets = len(known.targets), np.append(known.targets, model.n_clusters)
+            model = replace(model, topics=model.topics.with_rows([""], NEW))
+        for piece in pieces:
+            known.clusters[piece] = cluster
+            if model.subtopics is not None:
+                known.parts[piece] = len(model.subtopics)
+                model = replace(model, subtopics=model.subtopics.with_rows([""], NEW, known.targets[[cluster]]))
+    return known.taught(model, known.lesson(), refined())

@@ -7,8 +7,25 @@ of them do for that to be chance.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from local_core.data.features import Features
+from local_core.methods.default.constants import (
+    AT_HOME,
+    CANDIDATES,
+    CORNER,
+    FALSE_ALARMS,
+    FEWEST_NEW,
+    FINE_SWEEPS,
+    MOST_CANDIDATES,
+    MOST_DIMENSIONS,
+    NOVELTY_SWEEPS,
+    OLD_RATE,
+    SAME_NEWS,
+)
+from local_core.methods.default.mixture import Sample, one_hot
+from local_core.methods.default.starts import coordinates, peak_start
+from local_core.model.tree import cut_tree, likeness_order
 
 
 @dataclass

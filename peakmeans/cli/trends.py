@@ -12,6 +12,10 @@ def report_trends(trends: Trends) -> None:
         names = timeline.names[timeline.usual]
         undated = f" Documents without a date: {timeline.n_undated:,}." if timeline.n_undated else ""
         log.info("trends.csv counts the topics by %s, from %s to %s.%s", timeline.period, names[0], names[-1], undated)
+    for table in trends.groups:
+        if (n_counted := table.totals.sum()) < trends.n_documents:
+            message = 'warning: only %s of the %s documents are counted by "%s". `peakmeans edit --by` counts them all.'
+            log.warning(message, f"{n_counted:,}", f"{trends.n_documents:,}", table.column)
     if trends.findings:
         log.info("Beyond chance%s:", f", the strongest {_MOST_FINDINGS}" * (len(trends.findings) > _MOST_FINDINGS))
     elif timeline or trends.groups:

@@ -97,6 +97,22 @@ def test_predict_counts_the_new_documents_beside_its_file(export, tmp_path, runn
     assert list(read_csv(tmp_path / "new.csv")[0]) == list(read_csv(export[0] / "assignments.csv")[0])
 
 
+def test_update_counts_both_batches(export, tmp_path):
+    out, _, (months, regions) = export
+    more = write_export(tmp_path / "more.csv", 200, seed=1)
+    assert run("update", out, tmp_path / "more.csv", "-o", tmp_path / "out") == 0
+    check_counts(tmp_path / "out", labels_in(tmp_path / "out"), months + more[0], regions + more[1])
+    assert run("edit", tmp_path / "out", "--drop", 1) == 0
+    check_counts(tmp_path / "out", labels_in(tmp_path / "out"), months + more[0], regions + more[1])
+
+
+def test_edit_turns_dates_off_and_on_and_the_choice_lasts(export, tmp_path):
+    assert run("edit", export[0], "--no-dates", "-o", tmp_path) == run("edit", tmp_path, "--split", 0) == 0
+    assert not (tmp_path / "trends.csv").exists()
+    assert run("edit", tmp_path, "--period", "quarter") == run("edit", tmp_path, "--split", 1) == 0
+    assert read_csv(tmp_path / "trends.csv")[0]["period"] == "2025-Q1"
+
+
 def test_predict_overwrites_no_file_of_the_users(export, tmp_path):
     (tmp_path / "new.trends.csv").write_text("mine")
     assert run("predict", export[0], export[1], "-o", tmp_path / "new.csv") == 2

@@ -1,21 +1,46 @@
 """The trends and groups of the documents that `predict` labels."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from local_core.engine.progress import log
 from local_core.engine.stage import Columns
+from local_core.errors import InputError
 from local_core.model.dated_labels import split_off_breakdown
 from local_core.model.model import Model
 from local_core.model.table import subtopic_rows, topic_rows
+from local_core.run import Run
 from local_core.trends.analysis import find_trends
 from local_core.trends.breakdown import Breakdown
-from peakmeans.io.output.trend_files import trend_files, write_trend_files
+from peakmeans.io.output.files import OutputFiles
+from peakmeans.io.output.trend_files import TREND_FILES, trend_files, write_trend_files
 from peakmeans.io.reading.facets import remembered_facets
 from peakmeans.io.reading.options import ReadOptions
 
 
+class SummaryFolder(OutputFiles):
+    """For trends that cannot lie beside the assignments, because those stay on a cluster."""
+
+    def __init__(self, path: str | os.PathLike[str], inputs: Sequence[str]) -> None:
+        if "://" in os.fspath(path):
+            raise InputError(f"--summary is a folder on this machine, not {path}.")
+        super().__init__(path, TREND_FILES, inputs, ledger=".summary.peakmeans")
+
+    def write(self, run: Run, language: str | None) -> None:
+        parts = run.model.subtopics
+        self._names = trend_files(run.trends)
+        with self.writing({}) as drafts:
+            write_trend_files(
+                drafts, run.trends, topic_rows(run.model.topics), subtopic_rows(parts) if parts else [], language
+            )
+        log.info("Wrote %s to %s.", ", ".join(self._names), self.path)
+
+
 class BatchSummary:
+    """Counts the assignments on their way to a file."""
+
     def __init__(self, model: Model, options: ReadOptions, language: str | None = None) -> None:
         self._model, self._period, self._language = model, remembered_facets(options, None).get("period"), language
         self._breakdown = Breakdown()

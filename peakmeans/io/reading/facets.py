@@ -189,9 +189,15 @@ def remembered_facets(options: ReadOptions, choice: Fields | None) -> dict[str, 
         "period": options.period,
         "by": list(facets.by),
     }
-    earlier = {name: options.remembered.get(name) for name in now}
-    if options.no_dates:
-        earlier |= dict.fromkeys(["date_column", "date_order", "period"])
-    if facets.date_column:
-        earlier["no_dates"] = None
-    return {name: value for name in now if (value := now[name] or earlier[name])}
+    earlier = options.remembered
+    memory = {name: value for name in now if (value := now[name] or earlier.get(name))}
+    if earlier.get("no_dates") and facets.date_column:
+        memory["no_dates"] = False
+    # Once files have shown two orders, neither can be assumed for the next.
+    if (
+        not options.date_order
+        and now["date_order"]
+        and earlier.get("date_order", now["date_order"]) != now["date_order"]
+    ):
+        memory["date_order"] = ""
+    return memory

@@ -18,6 +18,10 @@ _REFUSED_BYTES = {
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18": ("compressed, but not with gzip", "Unpack it first"),
     rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]": ("an archive", _UNPACK),
     rb"SQLite format 3\0": ("an SQLite database", _AS_TABLE),
+    rb"ORC(?s:.{0,60})\0": (
+        "ORC, which only Spark reads",
+        "Add --runner spark, and give its full path after file://",
+    ),
     rb"!BDN": ("an Outlook data file", "Export the mail as .eml, mbox or CSV"),
 }
 _REFUSED_ENDINGS = {

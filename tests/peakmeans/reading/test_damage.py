@@ -1,13 +1,14 @@
 """One bad byte costs one line at most, and no file takes more than its limits allow."""
 
 import datetime
+import io
 import json
 import random
 
 import pyarrow
 import pytest
 
-from jobs.task.lines import LineBatch, LineFormat
+from jobs.task.lines import LineFormat
 from local_core.errors import InputError
 from peakmeans.io.reading import streams, workbooks
 from tests.peakmeans.reading.samples import (
@@ -89,11 +90,10 @@ def test_a_broken_record_keeps_its_row(read, caplog):
 
 
 def test_a_task_reads_damage_as_one_machine_does():
-    batch = LineBatch()
-    batch.add_line(b'{"id": 1, "text": "caf\xe9"}', "a:0", LineFormat(True, id_column="id", keep_going=True))
-    batch.add_line(b'{"id": 2, "body": "late"}', "a:9", LineFormat(True, id_column="id"))
-    assert (batch.documents.ids, batch.documents.texts) == (["1", "2"], ["caf\ufffd", ""])
-    assert batch.documents.problems == ["", 'a:9 has no field "text".']
+    lines = [(0, b'{"id": 1, "text": "caf\xe9"}'), (9, b'{"id": 2, "body": "late"}')]
+    [batch] = LineFormat(True, id_column="id", keep_going=True).batches(iter(lines), "a")
+    assert (batch.ids, batch.texts) == (["1", "2"], ["caf\ufffd", ""])
+    assert batch.problems == ["", 'a:9 has no field "text".']
 
 
 @pytest.mark.parametrize(("opening", "closing"), [('{"a":', "}"), ("[", "]")])
@@ -197,3 +197,11 @@ def test_random_damage_is_read_or_gives_one_message(read, form):
             assert read(f"{trial}.{form}", content, keep_going=bool(trial % 2))
         except InputError as error:
             assert f"{trial}.{form}" in str(error)
+
+
+def test_orc_is_named_with_the_way_to_read_it(read):
+    from pyarrow import orc, table
+
+    orc.write_table(table({"text": [A, B]}), file := io.BytesIO())
+    with pytest.raises(InputError, match=r"ORC.*--runner spark"):
+        read("a.orc", file.getvalue())

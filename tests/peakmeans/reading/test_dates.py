@@ -187,7 +187,8 @@ def test_each_file_has_its_own_order_or_else_that_of_the_others():
 
 def test_a_remembered_order_holds_only_where_the_file_leaves_a_doubt():
     assert read(table(date=OPEN), remembered={"date_order": "dmy"}).dates[0] == "2025-02-01"
-    assert read(table(date=[*OPEN, "02/13/2025"]), remembered={"date_order": "dmy"}).dates[0] == "2025-01-02"
+    source = source_of(table(date=[*OPEN, "02/13/2025"]), remembered={"date_order": "dmy"})
+    assert (next(iter(source.read())).dates[0], source.reading()["date_order"]) == ("2025-01-02", "")
     source = source_of(table(date=["05/05/2025"] * 3))
     assert next(iter(source.read())).dates == ["2025-05-05"] * 3
     assert "date_order" not in source.reading()

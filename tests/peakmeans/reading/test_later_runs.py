@@ -91,6 +91,7 @@ def test_the_same_is_remembered_of_a_local_file_and_of_one_on_hdfs(options):
     Path("a.jsonl").write_bytes(b"".join(lines))
     local = Input.of("a.jsonl", options)
     list(local.read())
-    remote = to_remember(options, find_line_format(options, iter(lines), "hdfs:///in").fields, ["hdfs:///in"])
+    _, choice = find_line_format(options, (), ["hdfs:///in"], lambda _: (line for line in lines))
+    remote = to_remember(options, choice, ["hdfs:///in"])
     assert local.reading() == remote
     assert remote["text_columns"] == ["said"]

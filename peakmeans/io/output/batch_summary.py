@@ -23,11 +23,6 @@ from peakmeans.io.reading.options import ReadOptions
 class SummaryFolder(OutputFiles):
     """For trends that cannot lie beside the assignments, because those stay on a cluster."""
 
-    def __init__(self, path: str | os.PathLike[str], inputs: Sequence[str]) -> None:
-        if "://" in os.fspath(path):
-            raise InputError(f"--summary is a folder on this machine, not {path}.")
-        super().__init__(path, TREND_FILES, inputs, ledger=".summary.peakmeans")
-
     def write(self, run: Run, language: str | None) -> None:
         parts = run.model.subtopics
         self._names = trend_files(run.trends)
@@ -36,6 +31,21 @@ class SummaryFolder(OutputFiles):
                 drafts, run.trends, topic_rows(run.model.topics), subtopic_rows(parts) if parts else [], language
             )
         log.info("Wrote %s to %s.", ", ".join(self._names), self.path)
+
+
+def summary_folder(
+    path: str | os.PathLike[str] | None, output: str, options: ReadOptions, is_dry_run: bool, inputs: Sequence[str]
+) -> SummaryFolder | None:
+    """Refuse at once if trends were asked for and could not be written."""
+    if path is None:
+        if "://" in output and (options.by or options.period or options.date_column):
+            raise InputError(f"Trends and groups cannot lie in {output}. Name a local folder for them with --summary.")
+        return None
+    if "://" in os.fspath(path):
+        raise InputError(f"--summary is a folder on this machine, not {path}.")
+    if is_dry_run:
+        raise InputError("--dry-run shows the one job of `predict`, and --summary takes more. Leave one out.")
+    return SummaryFolder(path, TREND_FILES, inputs, ledger=".summary.peakmeans")
 
 
 class BatchSummary:

@@ -144,7 +144,7 @@ class Files:
 
 def format_by_magic(head: bytes, tail: bytes) -> str:
     """Spark's name for a file's format, from its first and last `MAGIC_BYTES`."""
-    if head == b"PAR1" == tail:
+    if head == b"PAR1":
         return "parquet"
     if head[:3] == b"ORC" == tail[:3]:
         return "orc"

@@ -72,6 +72,12 @@ class PeakMeansModel(DeclaredParams, ml.Model, DefaultParamsWritable, DefaultPar
         """A model with these names for its topics, as in ``rename({0: "Delivery"})``."""
         return self._copyValues(PeakMeansModel(editing.rename(self.model, names)))
 
+    def update(self, dataset: DataFrame) -> "PeakMeansModel":
+        """A model that has learnt these documents too. Old topics keep their numbers; `summary.news` has the news."""
+        source = FrameInput(tuple, frame=dataset)
+        result = api.update_model(self.model, source, text_column=self._text_columns(), runner="spark")
+        return self._copyValues(PeakMeansModel(result.run.model if result else self.model, result))
+
     def _transform(self, dataset: DataFrame) -> DataFrame:
         names = _output_names(self, any(self.model.topics.names), self.model.subtopics is not None)
         return with_labels(dataset, self.model, self._text_columns(), names)

@@ -9,6 +9,7 @@ from jobs.spark.shipping import Shipped, is_local, ship_folder
 from local_core.data.block_maker import InputForm
 from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
+from peakmeans.io.encoder import with_vectors
 from peakmeans.io.encoder.encoding import load_backend
 from peakmeans.io.encoder.files import EncoderFiles
 
@@ -42,8 +43,6 @@ class Encode:
             return batch
         if self.folder is not None:
             recipe = replace(recipe, name=str(self.folder.path.absolute()))
-        from peakmeans.io.encoder import with_vectors
-
         return with_vectors(batch, replace(self.form, encoder=recipe), task and task.cpus())
 
 

@@ -1,6 +1,5 @@
 """Which inputs Spark reads itself, and which of their columns become documents."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -40,30 +39,25 @@ class FrameInput(Input):
 
 def places_for_spark(paths: Sequence[str]) -> list[str]:
     """The inputs as Spark names them; none if the driver is to read them, as one machine would."""
-    if not any("://" in path or _is_lake_table(Path(path)) for path in paths):
+    if not any("://" in path or _is_partitioned_parquet(Path(path)) for path in paths):
         return []
     if "-" in paths or (len(paths) > 1 and any(path.startswith(TABLE) for path in paths)):
         raise InputError("Spark reads either files or one table. Join the inputs in a view, and name that.")
     return [path if "://" in path else f"file://{Path(path).resolve()}" for path in paths]
 
 
-def _is_lake_table(path: Path) -> bool:
-    """ORC, which only Spark reads, or Parquet in folders such as dt=2025-03-01, which only Spark takes as columns."""
+def _is_partitioned_parquet(path: Path) -> bool:
+    """Only Spark takes folders such as dt=2025-03-01 for columns."""
     is_partitioned = False
     while path.is_dir():
-        with os.scandir(path) as entries:
-            name = min((entry.name for entry in entries if entry.name[0] not in "._"), default=None)
-        if name is None:
+        if (inside := min(path.glob("[!._]*"), default=None)) is None:
             return False
-        path = path / name
-        is_partitioned |= "=" in name and path.is_dir()
-    if not path.is_file():
+        path = inside
+        is_partitioned |= "=" in path.name and path.is_dir()
+    if not is_partitioned:
         return False
     with path.open("rb") as file:
-        head = file.read(MAGIC_BYTES)
-        file.seek(-len(head), os.SEEK_END)
-        found = format_by_magic(head, file.read())
-    return found == "orc" or (found == "parquet" and is_partitioned)
+        return format_by_magic(file.read(MAGIC_BYTES), b"") == "parquet"
 
 
 def open_source(session: SparkSession, source: Input, places: Sequence[str], column_names: Sequence[str]) -> Source:

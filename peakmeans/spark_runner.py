@@ -50,8 +50,8 @@ def open_spark_engine(
             ship_code(context, "peakmeans")
         destination, publisher, draft = None, None, ""
         if running.assignments:
-            token = fingerprint(workspace.token, str(workspace.path))[:12]
-            publisher = SparkPublisher(SparkFolders(context), running.assignments, token)
+            batch = fingerprint(*source.paths)[:12] if plan == "update" else ""
+            publisher = SparkPublisher(SparkFolders(context), running.assignments, workspace.run_token, batch)
             publisher.check()
             stack.callback(publisher.clean_up)
             draft = publisher.new_draft()
@@ -75,7 +75,7 @@ def open_spark_engine(
         )
         stack.callback(engine.release)
         yield engine
-        if publisher:
+        if publisher and engine.has_written:  # An update may find nothing new.
             publisher.publish(draft)
             log.info("The assignments are in %s", publisher.path)
 
@@ -86,6 +86,8 @@ def _require_spark_can_run(source: Input, form: InputForm, options: Options, pla
         raise InputError(f"{plan} runs on one machine only. The methods for Spark are peakmeans and dpmcskm.")
     if running.dry_run or running.step:
         raise InputError("--dry-run and --step are about MapReduce jobs, and Spark runs none. Use --runner local.")
+    if running.column_names and not spark_reads:
+        raise InputError("--column-names is for tables that Spark reads. Name the input as a file:// place.")
     if spark_reads and (source.numbers is not None or form.dimensions or form.sparse_columns):
         raise InputError("Vectors go with their documents by position, which Spark's reading lacks. Use --encoder.")
     if running.assignments and ("://" not in running.assignments or running.assignments.startswith(TABLE)):

@@ -68,6 +68,7 @@ class SparkEngine:
         self._context, self.workers = self.session.sparkContext, usable_cores()
         self.facts: dict[str, Any] = {"spark": self.session.version, "application": self._context.applicationId}
         self.facts |= {"assignments": self.destination.path} if self.destination else {}
+        self.has_written = False
         self._kept: list[RDD[bytes]] = []
         self._spools: dict[int, tuple[Blocks, Spool]] = {}
         self._skips = self._context.accumulator({}, _ByPartition())
@@ -117,12 +118,12 @@ class SparkEngine:
 
     @contextmanager
     def _job(self, name: str) -> Iterator[None]:
-        earlier = self._context.getLocalProperty("spark.job.description")
+        earlier: Any = self._context.getLocalProperty("spark.job.description")
         self._context.setJobDescription(f"peakmeans: {name}")
         self.progress.report(f"{name}: running on Spark")
         with self.progress.stage(name):
             yield
-        self._context.setLocalProperty("spark.job.description", earlier or "")
+        self._context.setJobDescription(earlier)
 
     def _blocks(self, maker: BlockMaker) -> "RDD[Block]":
         complete, counter = self.completer(maker.form), self._skips
@@ -160,4 +161,5 @@ class SparkEngine:
         if self.destination.draft is not None:
             folder, table_format = self.destination.draft, self.destination.table_format
             write_assignments(self.session, self._keep(batches.map(pack)), self.source.types, table_format, folder)
+            self.has_written = True
         return ()

@@ -1,11 +1,12 @@
 """A made-up table of tickets as a data lake holds it, and what one machine makes of the same rows."""
 
 import datetime
+import random
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.footers import ENGLISH, with_footers
+from tests.footers import ENGLISH, EXTRA, with_footers
 from tests.helpers import awkward_corpus, cluster, read_csv
 
 MONTHS = ("2025-01-01", "2025-02-01", "2025-03-01")
@@ -24,6 +25,13 @@ def tickets(n_rows=900, seed=0, footers=False):
             "dt": [datetime.date.fromisoformat(MONTHS[at % 3]) for at in range(n_rows)],
         }
     )
+
+
+def next_batch():
+    """Half of it is about a new topic."""
+    table, rng = tickets(240, seed=1), random.Random(0)
+    texts = [" ".join(rng.sample(EXTRA[0], 7)) for _ in range(120)] + table["text"].to_pylist()[120:]
+    return table.set_column(1, "text", pa.array(texts))
 
 
 def write_partitioned(table, folder):

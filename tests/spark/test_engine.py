@@ -12,7 +12,7 @@ from pyspark.sql import functions as sql
 import peakmeans
 from peakmeans import InputError
 from tests.helpers import awkward_corpus, cluster, read_csv, results, run, write_jsonl
-from tests.spark.tables import labels_by_id, model_bytes, on_one_machine, tickets, write_partitioned
+from tests.spark.tables import labels_by_id, model_bytes, next_batch, on_one_machine, tickets, write_partitioned
 
 pytestmark = [pytest.mark.spark, pytest.mark.usefixtures("spark")]
 
@@ -60,7 +60,7 @@ def test_a_hive_table_of_orc(spark, table, expected, tmp_path):
     out = cluster("table://default.tickets", tmp_path / "out", "-k", 4, *SPARK)
     assert model_bytes(out) == model_bytes(expected) and labels_by_id(out) == labels_by_id(expected)
     assert {row["region"] for row in read_csv(out / "assignments.csv")} == {"north", "南方"}
-    folder = spark.conf.get("spark.sql.warehouse.dir").removeprefix("file:") + "/tickets"
+    folder = spark.conf.get("spark.sql.warehouse.dir").replace("file:", "file://") + "/tickets"
     assert run("predict", expected, folder, "-o", tmp_path / "again" / "assignments.csv", *SPARK) == 0
     assert labels_by_id(tmp_path / "again") == labels_by_id(expected)
 
@@ -124,6 +124,25 @@ def test_days_and_months_are_told_apart_by_the_whole_column(table, tmp_path):
     pq.write_table(table.set_column(3, "dt", pa.array(days)), tmp_path / "in.parquet")
     out = cluster(f"file://{tmp_path}/in.parquet", tmp_path / "out", "-k", 4, "--period", "month", *SPARK)
     assert {row["period"] for row in read_csv(out / "trends.csv")} == {f"2025-0{month}" for month in (1, 2, 3, 4)}
+
+
+def test_a_guide_and_an_update_with_a_new_topic(table, tmp_path):
+    (tmp_path / "guide.csv").write_text("topic,text\nMoney,bank shares\nMoney,dividend\n")
+    arguments = ("-k", 4, "--subtopics", "--guide", tmp_path / "guide.csv")
+    single = on_one_machine(table, tmp_path / "single", *arguments)
+    out = cluster(write_partitioned(table, tmp_path / "lake"), tmp_path / "out", *arguments, *SPARK)
+    assert model_bytes(out) == model_bytes(single)
+    batch = pa.concat_tables([table.slice(0, 100), next_batch()])
+    pq.write_table(batch, tmp_path / "batch.parquet")
+    assert run("update", single, tmp_path / "batch.parquet") == 0
+    command = ("update", out, write_partitioned(batch, tmp_path / "batch"), *SPARK)
+    assert run(*command, "-o", tmp_path / "local") == 0
+    assert model_bytes(tmp_path / "local") == model_bytes(single)
+    assert labels_by_id(tmp_path / "local") == labels_by_id(single)
+    assert json.loads((tmp_path / "local/run.json").read_bytes())["news"]["new"] == [4]
+    for _ in range(2):  # The second time there is nothing to add.
+        assert run(*command, "--assignments", f"file://{tmp_path}/added") == 0
+        assert labels_by_id(tmp_path / "added") == dict(list(labels_by_id(single).items())[len(table) :])
 
 
 def test_mistakes_are_named(table, tmp_path):

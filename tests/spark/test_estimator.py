@@ -1,14 +1,16 @@
 """`peakmeans.spark.PeakMeans` as users of pyspark.ml meet it."""
 
+import pyarrow.parquet as pq
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import HashingTF, SQLTransformer, Tokenizer
 from pyspark.sql import functions as sql
 
+import peakmeans
 from peakmeans import InputError
 from peakmeans.spark import PeakMeans, PeakMeansModel
 from tests.helpers import read_csv
-from tests.spark.tables import labels_by_id, model_bytes, on_one_machine, tickets
+from tests.spark.tables import labels_by_id, model_bytes, next_batch, on_one_machine, tickets
 
 pytestmark = pytest.mark.spark
 
@@ -62,6 +64,17 @@ def test_the_command_lines_model_labels_a_frame(frame, expected, tmp_path):
     assert labels_of(found) == labels_by_id(expected) and "also" not in found.columns
     assert found.where("topic = 'Football'").count() == model.topics[0]["size"]
     assert model.transform(nested.where("id < 0")).count() == 0
+
+
+def test_a_guided_model_is_updated(spark, frame, tmp_path):
+    guide, batch = {"Money": ["bank shares", "dividend"]}, next_batch()
+    single = peakmeans.PeakMeans(4).fit(tickets()["text"].to_pylist(), guide=guide).update(batch["text"].to_pylist())
+    pq.write_table(batch, tmp_path / "batch.parquet")
+    more = spark.read.parquet(str(tmp_path / "batch.parquet"))
+    model = PeakMeans(k=4, guide=guide).fit(frame).update(more)
+    found = model.transform(frame.union(more)).orderBy("id").collect()
+    assert [row.cluster for row in found] == single.labels_.tolist()
+    assert model.summary.news["new"] == [4] and {row.topic for row in found} == {"Money", ""}
 
 
 def test_mistakes_are_named(frame, expected):

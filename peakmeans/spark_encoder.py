@@ -43,7 +43,7 @@ class Encode:
             return batch
         if self.folder is not None:
             recipe = replace(recipe, name=str(self.folder.path.absolute()))
-        return with_vectors(batch, replace(self.form, encoder=recipe), task and task.cpus())
+        return with_vectors(batch, replace(self.form, encoder=recipe), task.cpus() if task else None)
 
 
 def _files_of(recipe: EncoderRecipe) -> dict[str, Path]:

@@ -17,7 +17,7 @@ from local_core.model.labelling import Label
 from local_core.model.model import Model
 from local_core.model.subtopics import subtopic_numbers
 from local_core.run import Run
-from local_core.steering.changes import Changes, apply, apply_to_model, redescribe
+from local_core.steering.changes import Changes, apply, apply_to_model, redescribe, reread
 from local_core.steering.relearning import require_learning
 from local_core.steering.update import add_batch
 from peakmeans.engines import open_engine
@@ -27,7 +27,7 @@ from peakmeans.io.history.rows import EditedRows
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import model_file_in, replace_model
 from peakmeans.io.output.assignments import AssignmentsFile
-from peakmeans.io.output.batch_summary import BatchSummary
+from peakmeans.io.output.batch_summary import BatchSummary, summary_folder
 from peakmeans.options import OPTION_NAMES, Options
 from peakmeans.reopening import Earlier, Place, has_no_text, without_text
 from peakmeans.result import Past, Result, is_same_folder, results_folder
@@ -92,20 +92,30 @@ def cluster(
         return result
 
 
-def predict(model_path: Place, data: Any, output: Place, **given: Any) -> None:
-    """Write the assignments of new documents to a file, or to a folder on HDFS."""
+def predict(model_path: Place, data: Any, output: Place, summary: Place | None = None, **given: Any) -> None:
+    """Write the assignments of new documents to a file, or to a folder on HDFS.
+
+    Their trends and groups go beside that file, or into the local folder `summary`.
+    """
     output = os.fspath(output)
     earlier = Earlier.open(model_path, given | {"assignments": output if "://" in output else None}, inherit=False)
     model, options = earlier.model, earlier.options
     maker = pipeline.block_maker_of(model, previews=not options.no_text)
     source = Input.of(data, options.reading, options.vectors)
+    folder = summary_folder(summary, output, options.reading, bool(options.running.dry_run), source.paths)
     with open_engine(source, model.form, options, "predict", output) as engine:
         file = None if "://" in output else AssignmentsFile(Path(output), options.format, source.paths)
-        assignments = engine.predict(maker, DatedLabel(model) if file else Label(model))
+        if folder:
+            run = redescribe(engine, blocks := reread(engine, model), model)
+            run.model.reading = model.reading | source.reading()
+            assignments, beside = engine.label(Label(model, previews=not options.no_text), blocks), None
+        else:
+            assignments = engine.predict(maker, DatedLabel(model) if file else Label(model))
+            beside = BatchSummary(model, options.reading, options.language)
         if file:
-            file.write(
-                assignments, options.reading.keep_columns, BatchSummary(model, options.reading, options.language)
-            )
+            file.write(assignments, options.reading.keep_columns, beside)
+        if folder:
+            folder.write(run, options.language)
 
 
 def update(folder: Place, data: Any, output: Place | None = None, **given: Any) -> Result | None:

@@ -56,6 +56,11 @@ def three_numbers(text: str) -> tuple[str, ...] | None:
     return found.groups() if found else None
 
 
+def is_date(cell: Any) -> bool:
+    """In some order or other."""
+    return any(day_of(cell, order) for order in DATE_ORDERS)
+
+
 def is_placeholder(cell: Any) -> bool:
     text = without_time(cell)
     return text.startswith(("0000", "0001", "9999")) or text == "0" or _day_of_text(text, "dmy") in _PLACEHOLDERS

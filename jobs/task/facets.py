@@ -15,7 +15,7 @@ class Facets:
 
     date_column: str | None = None
     date_order: str | None = None
-    """Without it, a cell such as 01/02/2025 has no date."""
+    """Without it, a cell such as 01/02/2025 has no date. It is empty once it has been sought in vain."""
     by: tuple[str, ...] = ()
     is_order_known: bool = True
     """False if the order makes no difference to these cells, and so must not be kept for others."""

@@ -11,10 +11,11 @@ def report_trends(trends: Trends) -> None:
     if timeline := trends.timeline:
         names = timeline.names[timeline.usual]
         undated = f" Documents without a date: {timeline.n_undated:,}." if timeline.n_undated else ""
-        log.info("trends.csv counts the topics by %s, from %s to %s.%s", timeline.period, names[0], names[-1], undated)
+        last = names[-1] + ", which is incomplete" * bool(timeline.is_partial[timeline.usual][-1])
+        log.info("trends.csv counts the topics by %s, from %s to %s.%s", timeline.period, names[0], last, undated)
     for table in trends.groups:
         if (n_counted := table.totals.sum()) < trends.n_documents:
-            message = 'warning: only %s of the %s documents are counted by "%s". `peakmeans edit --by` counts them all.'
+            message = 'warning: groups.csv counts %s of %s documents by "%s". The others were read without that column.'
             log.warning(message, f"{n_counted:,}", f"{trends.n_documents:,}", table.column)
     if trends.findings:
         log.info("Beyond chance%s:", f", the strongest {_MOST_FINDINGS}" * (len(trends.findings) > _MOST_FINDINGS))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from jobs.task.dates import is_date
 from jobs.task.records import Fields, Record, as_text, cell_of, column_key
 from local_core.errors import InputError
 
@@ -129,6 +130,8 @@ def prose_columns(records: Sequence[Record], names: Sequence[str], id_column: st
         return list(names)
     values = {name: _texts(records, name) for name in names}
     words = {name: sum(map(count_words, texts[:100])) / len(texts[:100]) for name, texts in values.items() if texts}
+    # "Saturday, 1 March 2025 at 9:30 AM" has words too.
+    words = {name: count for name, count in words.items() if not (count and all(map(is_date, values[name][:20])))}
     # Sentences if any column has them, or else phrases, or else single words. But an empty column may be where the
     # text should have been, and then a column of people's names must not stand in for it.
     has_empty = any(not texts and not name.isdigit() for name, texts in values.items())

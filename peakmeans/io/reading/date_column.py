@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from jobs.task.dates import DATE_ORDERS, day_of, is_placeholder, three_numbers, without_time
+from jobs.task.dates import is_date, is_placeholder, three_numbers, without_time
 from jobs.task.records import Record, as_text, cell_of, column_key
 from peakmeans.io.reading.columns import is_number
 
@@ -47,11 +47,7 @@ def date_columns(sample: Sequence[Record], names: Sequence[str]) -> list[str]:
 def unreadable_example(sample: Sequence[Record], name: str) -> str | None:
     """A cell of the column, if it has some and none of them is a date."""
     cells = [cell for record in sample if (cell := as_text(cell_of(record, name)).strip()) and not is_placeholder(cell)]
-    return cells[0][:40] if cells and not any(map(_is_date, cells)) else None
-
-
-def _is_date(cell: object) -> bool:
-    return any(day_of(cell, order) for order in DATE_ORDERS)
+    return cells[0][:40] if cells and not any(map(is_date, cells)) else None
 
 
 def _holds_dates(sample: Sequence[Record], name: str, key: str) -> bool:
@@ -62,7 +58,7 @@ def _holds_dates(sample: Sequence[Record], name: str, key: str) -> bool:
         if not cell or is_placeholder(cell):
             continue
         n_tried += 1
-        n_wrong += not ((is_named or _is_plainly_a_date(cell)) and _is_date(cell))
+        n_wrong += not ((is_named or _is_plainly_a_date(cell)) and is_date(cell))
         if n_tried == _CELLS_TRIED or n_wrong > (1 - _LEAST_SHARE) * _CELLS_TRIED:
             break
     return n_tried > 0 and n_tried - n_wrong >= _LEAST_SHARE * n_tried

@@ -89,7 +89,7 @@ class FacetChooser:
 
     @staticmethod
     def lacks_order(facets: Facets, record: Record) -> bool:
-        return not facets.date_order and bool(three_numbers(without_time(facets.date_cell(record))))
+        return facets.date_order is None and bool(three_numbers(without_time(facets.date_cell(record))))
 
     def with_order(self, facets: Facets, notices: Notices, is_late: bool) -> Facets:
         """Look at all of the column. If that leaves a doubt, it is reported, and such dates are not read.
@@ -101,8 +101,9 @@ class FacetChooser:
         own = by_file.get(notices.name) or sum(by_file.values(), DateEvidence())
         orders, remembered = own.orders, self._options.remembered.get("date_order")
         if own.is_half_converted:
-            remedy = "Import the original again with this column as text"
-            return self._give_up(facets, "a spreadsheet has swapped day and month in some", remedy, notices, is_late)
+            cause = "a spreadsheet has swapped day and month in some"
+            self._report(facets, cause, "Import the original again with this column as text", notices, is_late)
+            return replace(facets, date_column=None)
         if len(orders) > 1:
             among_all = [order for order in sum(by_file.values(), DateEvidence()).orders if order in orders]
             orders = among_all if len(among_all) == 1 else [remembered] if remembered in orders else orders
@@ -112,14 +113,15 @@ class FacetChooser:
         if orders and own.reads_alike(orders):
             return replace(facets, date_order=orders[0], is_order_known=False)
         remedy = "Add " + " or ".join(f"--date-order {order} for {_ORDER_WORDS[order]}" for order in orders)
-        return self._give_up(facets, own.doubt(), remedy if orders else "Write them in one way", notices, is_late)
+        self._report(facets, own.doubt(), remedy if orders else "Write them in one way", notices)
+        return replace(facets, date_order="")
 
-    def _give_up(self, facets: Facets, cause: str, remedy: str, notices: Notices, is_late: bool) -> Facets:
+    def _report(self, facets: Facets, cause: str, remedy: str, notices: Notices, must_stop: bool = False) -> None:
+        """Whoever asked only for topics still gets them."""
         problem = f'{notices.name}: the dates in "{facets.date_column}" are ambiguous: {cause}.'
-        if is_late or self._options.date_column or self._options.period:
+        if must_stop or self._options.date_column or self._options.period:
             raise InputError(f"{problem} {remedy}, or go without dates with --no-dates.")
-        notices.warn(f"warning: {problem} They are not used, so there are no trends for this file. {remedy}.")
-        return replace(facets, date_column=None)
+        notices.warn(f"warning: {problem} Such dates are left out of the trends. {remedy}.")
 
     def _choose_date(self, sample: Sequence[Record], dated: Sequence[str], notices: Notices) -> str | None:
         options, names = self._options, column_names(sample)
@@ -132,7 +134,7 @@ class FacetChooser:
         if self._date_column and (column := find_column(self._date_column, names)):
             return column
         if not dated:
-            if options.period and not self._several_files:
+            if options.period and not self._several_files and not self._date_column:
                 raise InputError(f"{notices.name} shows no column of dates for --period. Name it with --date-column.")
             if self._date_column and len(names) > 1:
                 notices.announce(f'there is no column "{self._date_column}", so these rows have no date')
@@ -146,7 +148,7 @@ class FacetChooser:
         return dated[0]
 
     def _by(self, names: Sequence[str], fields: Fields) -> tuple[str, ...]:
-        wanted = self._options.by or self._options.remembered.get("by", ())
+        wanted = self._options.by or [one for one in self._options.remembered.get("by", ()) if find_column(one, names)]
         if text := next((column for column in wanted if find_column(column, fields.text_columns)), None):
             raise InputError(f'"{text}" holds the text, so --by cannot use it. Name a column such as a region.')
         spelled = (self._spellings.setdefault(column_key(one), find_column(one, names) or one) for one in wanted)
@@ -163,6 +165,8 @@ def _check_order(order: str, evidence: DateEvidence, source: str) -> None:
 
 def _holds_groups(sample: Sequence[Record], name: str) -> bool:
     """Whether a few short values come again and again."""
+    if name == "folder" and len(sample) == 1:  # A document in a sub-folder.
+        return bool(sample[0][name])
     values = Counter(group_value(cell_of(record, name)) for record in sample)
     n_filled = len(sample) - values.pop("", 0)
     return (
@@ -187,7 +191,7 @@ def remembered_facets(options: ReadOptions, choice: Fields | None) -> dict[str, 
         "date_order": options.date_order or (facets.date_order if facets.is_order_known else None),
         "no_dates": options.no_dates,
         "period": options.period,
-        "by": list(facets.by),
+        "by": list(facets.by) if options.by else None,
     }
     earlier = options.remembered
     memory = {name: value for name in now if (value := now[name] or earlier.get(name))}

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from jobs.task.dates import day_of, is_placeholder
+from jobs.task.dates import day_of, is_placeholder, three_numbers, without_time
 from jobs.task.records import Fields, Record, as_text, as_typed, cell_of, column_key
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
@@ -196,8 +196,9 @@ class _Reading:
             self.choice = replace(self.choice, facets=facets)
         cell = facets.date_cell(record)
         day = day_of(cell, facets.date_order)
-        if not day and as_text(cell).strip(" -/") and not is_placeholder(cell):
-            notices.doubt(number, f'no date can be read in "{facets.date_column}", so left out of the trends')
+        was_reported = facets.date_order == "" and three_numbers(without_time(cell))
+        if not (day or was_reported) and as_text(cell).strip(" -/") and not is_placeholder(cell):
+            notices.doubt(number, f'no date can be read in "{facets.date_column}", so the trends leave it out')
         return day
 
 

@@ -144,12 +144,23 @@ OPEN = ["01/02/2025", "03/02/2025", "05/05/2025"]
 
 
 def test_ambiguous_dates_are_reported_and_not_guessed(caplog):
-    assert read(table(date=OPEN)).dates == []
+    assert read(table(date=[*OPEN, "2025-03-01"])).dates == ["", "", "", "2025-03-01"]
+    assert caplog.text.count("WARNING") == 1
     assert "01/02/2025 could be 2025-02-01 or 2025-01-02" in caplog.text
     assert "--date-order dmy for the day first or --date-order mdy" in caplog.text
     with pytest.raises(InputError, match="ambiguous"):
         read(table(date=OPEN), date_column="date")
     assert read(table(date=OPEN), date_order="mdy").dates == ["2025-01-02", "2025-03-02", "2025-05-05"]
+
+
+def test_a_doubt_far_down_is_reported_too(caplog):
+    assert read(table(date=ISO * 20 + OPEN)).dates == ISO * 20 + [""] * 3
+    assert "are ambiguous" in caplog.text
+
+
+def test_dates_in_words_are_not_taken_for_the_text():
+    documents = read(table(when=[day.strftime("%A, %B %d, %Y at 9:30 AM") for day in DAYS]))
+    assert (documents.dates, documents.texts[0]) == (ISO, SAID[0])
 
 
 def test_an_order_that_does_not_fit_is_refused():
@@ -158,7 +169,7 @@ def test_an_order_that_does_not_fit_is_refused():
 
 
 def test_mixed_orders_are_reported_but_a_typo_is_only_named(caplog):
-    assert read(table(date=[*OPEN, "13/02/2025", "02/14/2025"])).dates == []
+    assert read(table(date=[*OPEN, "13/02/2025", "02/14/2025"])).dates == [""] * 5
     assert "it mixes orders, as in 02/14/2025 and 13/02/2025" in caplog.text
     assert read(table(date=["13/02/2025"] * 30 + ["02/14/2025"])).dates == ["2025-02-13"] * 30 + [""]
     assert "row 32: no date can be read" in caplog.text
@@ -252,6 +263,12 @@ def test_groups_are_suggested_but_read_only_when_asked_for(caplog):
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         read(table(age=["3 days ago"] * 3), **options)
+
+
+def test_a_remembered_group_that_a_file_lacks_is_passed_over_but_not_forgotten():
+    source = source_of(table(shop=["a", "b"]), remembered={"by": ["Shop", "region"]})
+    assert next(iter(source.read())).groups == [{"Shop": "a"}, {"Shop": "b"}]
+    assert source.reading()["by"] == ["Shop", "region"]
 
 
 def test_no_dates():

@@ -33,10 +33,18 @@ class Sheets:
         self.book, self.trends, self.topics, self._subtopics = book, trends, topics, subtopics
         self._words = CHINESE if language == "zh" else {}
         self._formats = {kind: book.add_format({"num_format": code}) for kind, code in _NUMBER_FORMATS.items()}
-        self._formats["text"].set_align("left")
-        header = {"bold": True, "text_wrap": True, "valign": "vcenter", "bg_color": "#E8EEF4", "bottom": 1}
+        self._formats["text"].set_indent(1)
+        header = {
+            "bold": True,
+            "text_wrap": True,
+            "valign": "vcenter",
+            "align": "left",
+            "bg_color": "#E8EEF4",
+            "bottom": 1,
+        }
         self._headers = {
-            kind: book.add_format(header | {"align": "left" if kind == "text" else "right"}) for kind in _NUMBER_FORMATS
+            kind: book.add_format(header | ({"indent": 1} if kind == "text" else {"align": "right"}))
+            for kind in _NUMBER_FORMATS
         }
         self.by_size = sorted(topics, key=lambda topic: -topic["size"])
 
@@ -132,7 +140,13 @@ class Sheets:
             sheets.append(self._sheet(name, columns, rows(values, kind), LEADING_COLUMNS))
             sheets[-1].set_row(0, 48)
         for column in range(LEADING_COLUMNS, LEADING_COLUMNS + len(titles)):
-            scale = {"type": "2_color_scale", "min_color": "#FFFFFF", "max_color": "#9DC3E6"}
+            scale = {
+                "type": "2_color_scale",
+                "min_type": "num",
+                "min_value": 0,
+                "min_color": "#FFFFFF",
+                "max_color": "#9DC3E6",
+            }
             sheets[1].conditional_format(1, column, len(labels), column, scale)
         return sheets[0], sheets[1]
 

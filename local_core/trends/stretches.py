@@ -118,9 +118,8 @@ class Stretches:
         self, subject: Subject, at: int, contrast: Contrast, log_chance: float, log_tests: float
     ) -> Candidate:
         timeline, start, stop = self.timeline, int(self.starts[at]), int(self.stops[at])
-        is_higher = np.zeros(len(timeline.names), bool)
-        is_higher[start:stop] = True
         excess = subject.counts(timeline) - timeline.totals * contrast.other_count / contrast.other_total
+        top = timeline.names[start + excess[start:stop].argmax()]
         kind = "rise" if stop == timeline.usual.stop else "peak"
         if start == timeline.usual.start and 4 * contrast.total > timeline.totals.sum():
             kind, start, stop = "fall", stop, timeline.usual.stop
@@ -135,6 +134,6 @@ class Stretches:
             chance=float(np.exp(log_chance)),
             start=names[0],
             end=names[-1],
-            top=timeline.names[np.where(is_higher, excess, -np.inf).argmax()],
+            top=top,
         )
         return Candidate(finding, subject, log_chance, log_tests, slice(start, stop))

@@ -1,7 +1,7 @@
 """Which columns of a table hold the text and the id."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from jobs.task.dates import is_date
@@ -69,6 +69,31 @@ def require_column(wanted: str, names: Sequence[str], source: str) -> str:
     if name is None:
         raise InputError(f'{source} has no column "{wanted}". Choose from: {listed(names)}.')
     return name
+
+
+class SeenColumns:
+    """The columns of a run's files so far. One that the user named may yet come in another file, or further down."""
+
+    def __init__(self, named: Sequence[str]) -> None:
+        self._named = named
+        self.names: dict[str, None] = {}
+
+    def add(self, names: Iterable[str]) -> None:
+        self.names.update(dict.fromkeys(names))
+
+    def watching(self, records: Iterator[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+        """Note the columns of later records too, while a named one has not been seen."""
+        if all(find_column(column, self.names) for column in self._named):
+            return records
+        return map(self._noted, records)
+
+    def _noted(self, item: tuple[int, Record]) -> tuple[int, Record]:
+        self.add(item[1])
+        return item
+
+    def require_named(self, source: str = "The input") -> None:
+        for column in self._named if self.names else ():
+            require_column(column, list(self.names), source)
 
 
 def count_words(text: str) -> float:

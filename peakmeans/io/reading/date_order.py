@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from jobs.task.dates import DATE_ORDERS, day_of, three_numbers, without_time
 
@@ -32,7 +33,7 @@ class DateEvidence:
     def __add__(self, other: "DateEvidence") -> "DateEvidence":
         return DateEvidence(self.open_cells + other.open_cells, self.other_days + other.other_days)
 
-    @property
+    @cached_property
     def orders(self) -> list[str]:
         """Those that fit the cells. There are none if the cells contradict one another."""
         fitting = self._plausible_orders()

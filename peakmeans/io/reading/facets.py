@@ -1,9 +1,9 @@
 """The date column and the group columns of each file, as the user named them, a model remembers them, or they show."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from jobs.task.dates import day_of, three_numbers, without_time
@@ -14,12 +14,12 @@ from peakmeans.io.reading.columns import (
     PROSE_WORDS,
     SAMPLE_RECORDS,
     RepeatedName,
+    SeenColumns,
     column_names,
     find_column,
     is_number,
     listed,
     mean_words,
-    require_column,
 )
 from peakmeans.io.reading.date_column import date_columns, unreadable_example
 from peakmeans.io.reading.date_order import DateEvidence
@@ -48,19 +48,17 @@ class FacetChooser:
 
     def __init__(self, options: ReadOptions, look_ahead: LookAhead, several_files: bool = False) -> None:
         self._options, self._several_files = options, several_files
-        self._evidence = cache(lambda column: {name: DateEvidence.of(cells) for name, cells in look_ahead(column)})
-        self._named = [*options.by, *filter(None, [options.date_column])]
-        self._names: dict[str, None] = {}
-        """The columns of the files so far."""
+        self._evidence = cache(partial(_evidence_of, look_ahead))
+        self.seen = SeenColumns([*options.by, *filter(None, [options.date_column])])
         self._spellings: dict[str, str] = {column_key(name): name for name in options.remembered.get("by", ())}
         """A column keeps one name across files and batches."""
         self._date_column: str | None = options.remembered.get("date_column")
 
     def choose(self, sample: Sequence[Record], fields: Fields, notices: Notices) -> Choice:
-        names, is_first = column_names(sample), not self._names
-        self._names.update(dict.fromkeys(names))
+        names, is_first = column_names(sample), not self.seen.names
+        self.seen.add(names)
         if not self._several_files and len(sample) < SAMPLE_RECORDS:
-            self.finish(notices.name)
+            self.seen.require_named(notices.name)
         free = [name for name in names if name not in (*fields.text_columns, fields.id_column)]
         dated = [] if self._options.skip_text else date_columns(sample, free)
         facets = Facets(self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields))
@@ -75,17 +73,8 @@ class FacetChooser:
             notices.announce(f"--by can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
         return Choice(fields.text_columns, fields.id_column, facets, tuple(suggested))
 
-    def watching(self, records: Iterator[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
-        """Note the columns of later records too, while one that the user named has not been seen."""
-        return records if all(find_column(column, self._names) for column in self._named) else map(self._noted, records)
-
-    def _noted(self, item: tuple[int, Record]) -> tuple[int, Record]:
-        self._names.update(dict.fromkeys(item[1]))
-        return item
-
-    def finish(self, source: str = "The input") -> None:
-        for column in self._named:
-            require_column(column, list(self._names), source)
+    def finish(self) -> None:
+        self.seen.require_named()
 
     @staticmethod
     def lacks_order(facets: Facets, record: Record) -> bool:
@@ -97,15 +86,15 @@ class FacetChooser:
         It `is_late` if some of the file's dates have been read already.
         """
         assert facets.date_column
-        by_file = self._evidence(facets.date_column)
-        own = by_file.get(notices.name) or sum(by_file.values(), DateEvidence())
+        by_file, of_all = self._evidence(facets.date_column)
+        own = by_file.get(notices.name, of_all)
         orders, remembered = own.orders, self._options.remembered.get("date_order")
         if own.is_half_converted:
             cause = "a spreadsheet has swapped day and month in some"
             self._report(facets, cause, "Import the original again with this column as text", notices, is_late)
             return replace(facets, date_column=None)
         if len(orders) > 1:
-            among_all = [order for order in sum(by_file.values(), DateEvidence()).orders if order in orders]
+            among_all = [order for order in of_all.orders if order in orders]
             orders = among_all if len(among_all) == 1 else [remembered] if remembered in orders else orders
         if len(orders) == 1:
             notices.announce(f"its dates have {_ORDER_WORDS[orders[0]]} (--date-order changes this)")
@@ -155,6 +144,12 @@ class FacetChooser:
         return tuple(dict.fromkeys(map(str, spelled)))
 
 
+def _evidence_of(look_ahead: LookAhead, column: str) -> tuple[dict[str, DateEvidence], DateEvidence]:
+    """That of each file, and of all."""
+    by_file = {name: DateEvidence.of(cells) for name, cells in look_ahead(column)}
+    return by_file, sum(by_file.values(), DateEvidence())
+
+
 def _check_order(order: str, evidence: DateEvidence, source: str) -> None:
     """In the wrong order, the dates up to the 12th would be misread without a sign."""
     others = evidence.orders
@@ -198,10 +193,7 @@ def remembered_facets(options: ReadOptions, choice: Fields | None) -> dict[str, 
     if earlier.get("no_dates") and facets.date_column:
         memory["no_dates"] = False
     # Once files have shown two orders, neither can be assumed for the next.
-    if (
-        not options.date_order
-        and now["date_order"]
-        and earlier.get("date_order", now["date_order"]) != now["date_order"]
-    ):
+    is_other = now["date_order"] and earlier.get("date_order", now["date_order"]) != now["date_order"]
+    if is_other and not options.date_order:
         memory["date_order"] = ""
     return memory

@@ -7,6 +7,7 @@ from local_core.errors import InputError
 from peakmeans.io.reading.columns import (
     PROSE_WORDS,
     SAMPLE_RECORDS,
+    SeenColumns,
     choose_fields,
     choose_id_column,
     column_names,
@@ -30,8 +31,7 @@ class FieldChooser:
 
     def __init__(self, options: ReadOptions, several_files: bool) -> None:
         self._options, self._several_files = options, several_files
-        self._names: dict[str, None] = {}
-        """The columns of the files so far."""
+        self.seen = SeenColumns(options.text_columns)
         self._first: tuple[str, str] | None = None
         """The first file whose text column was a choice, and that column."""
         self._chosen: set[str] = set()
@@ -48,22 +48,11 @@ class FieldChooser:
             columns = self._named(names, may_lack=self._several_files or len(sample) == SAMPLE_RECORDS, notices=notices)
         elif not (columns := self._remembered(sample, names, id_column, notices)):
             columns = ["text" if isinstance(sample[0], Prepared) else self._detected(sample, names, id_column, notices)]
-        self._names.update(dict.fromkeys(names))
+        self.seen.add(names)
         return Fields(with_repeats(columns, names), id_column)
 
-    def watching(self, records: Iterator[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
-        """Note the columns of later records too, while one that the user named has not been seen."""
-        if all(find_column(column, self._names) for column in self._options.text_columns):
-            return records
-        return map(self._noted, records)
-
-    def _noted(self, item: tuple[int, Record]) -> tuple[int, Record]:
-        self._names.update(dict.fromkeys(item[1]))
-        return item
-
     def finish(self) -> None:
-        for column in self._options.text_columns if self._names else ():
-            require_column(column, list(self._names), "The input")
+        self.seen.require_named()
 
     def _named(self, names: list[str], may_lack: bool, notices: Notices) -> list[str]:
         """One of the columns is enough here, if the others may yet come in another file or further down."""
@@ -93,12 +82,12 @@ class FieldChooser:
         shared = self._first and find_column(self._first[1], names)
         if shared:
             prose = prose_columns(sample, names, id_column)
-            rivals = [name for name in prose if name.isdigit() or not find_column(name, self._names)]
+            rivals = [name for name in prose if name.isdigit() or not find_column(name, self.seen.names)]
             if rivals and (shared not in prose or not shared.isdigit()):
                 raise self._columns_differ(notices.name, rivals[0])
             return shared
         column = choose_fields(sample, notices.name, id_column=id_column).text_columns[0]
-        if self._first and column_key(column) not in self._chosen and find_column(column, self._names):
+        if self._first and column_key(column) not in self._chosen and find_column(column, self.seen.names):
             raise self._columns_differ(notices.name, column)
         if len(names) > 1:
             notices.announce(f'the text is in the column "{column}" (--text-column changes this)')

@@ -215,10 +215,12 @@ def _readings(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iter
         if file.sample:
             with keeping_place(file.source):
                 choice = facet_chooser.choose(file.sample, chooser.choose(file.sample, file.notices), file.notices)
-        file.records = facet_chooser.watching(file.records)
+        file.records = facet_chooser.seen.watching(file.records)
         if choice.text_columns:
             is_guess = not options.text_columns and not options.remembered.get("text_columns")
-            file.records = checked_records(chooser.watching(file.records), file.sample, choice, is_guess, file.notices)
+            file.records = checked_records(
+                chooser.seen.watching(file.records), file.sample, choice, is_guess, file.notices
+            )
         yield _Reading(file, choice, facet_chooser, options)
         file.notices.finish()
     for one in choosers or ():

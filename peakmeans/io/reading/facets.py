@@ -58,7 +58,7 @@ class FacetChooser:
         names, is_first = column_names(sample), not self.seen.names
         self.seen.add(names)
         if not self._several_files and len(sample) < SAMPLE_RECORDS:
-            self.seen.require_named(notices.name)
+            self.finish(notices.name)
         free = [name for name in names if name not in (*fields.text_columns, fields.id_column)]
         dated = [] if self._options.skip_text else date_columns(sample, free)
         facets = Facets(self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields))
@@ -73,8 +73,8 @@ class FacetChooser:
             notices.announce(f"--by can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
         return Choice(fields.text_columns, fields.id_column, facets, tuple(suggested))
 
-    def finish(self) -> None:
-        self.seen.require_named()
+    def finish(self, source: str = "The input") -> None:
+        self.seen.require_named(source)
 
     @staticmethod
     def lacks_order(facets: Facets, record: Record) -> bool:

@@ -1,11 +1,23 @@
-"""The offline HTML report."""
+"""The offline HTML report, and the views of it that the workbench shares."""
 
 from pathlib import Path
 from typing import Any
 
-from local_core.pipeline import Run
-from peakmeans.report.content import report_content
-from peakmeans.report.page import render_page
+from local_core.run import Run
+from peakmeans.report.content import report_content, report_language
+from peakmeans.report.page import render_page, shared_script, shared_style
+from peakmeans.report.relatives import topic_hues
+from peakmeans.report.wording import topic_labels
+
+__all__ = [
+    "report_content",
+    "report_language",
+    "shared_script",
+    "shared_style",
+    "topic_hues",
+    "topic_labels",
+    "write_report",
+]
 
 
 def write_report(path: Path, run: Run, parameters: dict[str, Any]) -> None:

@@ -5,87 +5,118 @@ from typing import Any
 import numpy as np
 
 import local_core
-from local_core.data.block_maker import PREVIEW_LENGTH
-from local_core.methods.registry import METHODS
-from local_core.model.repeats import REPEATED
-from local_core.model.summary import closeness_to_centres, typical_documents
-from local_core.model.table import subtopic_rows
+from local_core.model.model import Model
+from local_core.model.table import topic_rows
 from local_core.model.tree import topic_tree
-from local_core.pipeline import Run
+from local_core.run import Run
+from local_core.text.scripts import HAN_RUN, simplified_characters, traditional
+from peakmeans.io.output.language import language_of
+from peakmeans.report.breakdowns import group_content, time_content, time_series
 from peakmeans.report.evidence import choice_evidence, peak_evidence, rounded
-from peakmeans.report.layout import lay_out, nearest_other
-from peakmeans.report.shown import clipped, shareable_path, show_documents, simplified_forms
+from peakmeans.report.findings import Teller
+from peakmeans.report.quotes import subtopic_quotes, topic_quotes
+from peakmeans.report.relatives import RELATED_FROM, leaf_order, relatives, topic_hues
+from peakmeans.report.sharing import clipped, file_name
+from peakmeans.report.wording import Words, topic_labels
 
-_FEWEST_MAPPED_DIMENSIONS = 4
-"""With fewer, a map would be taken for a plot of the columns, whose values unit rows no longer hold."""
+_NAMED_FILES = 3
+
+
+def report_language(model: Model, asked: str | None = None) -> str:
+    return asked or language_of(topic_rows(model.topics))
 
 
 def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
-    model, showcase, fit = run.model, run.showcase, run.fit
-    topics, form = model.topics, model.form
-    closeness = closeness_to_centres(topics, showcase)
-    rivals = nearest_other(closeness, showcase.labels)
-    has_map = form.terms is not None or showcase.points.shape[1] >= _FEWEST_MAPPED_DIMENSIONS
-    layout = lay_out(topics, showcase, closeness, rivals)
-    shown = show_documents(topics, showcase, rivals, layout.documents)
-    texts = showcase.documents.texts
-    has_text = form.terms is not None and any(texts)
-    columns = {
-        "name": [clipped(name) for name in topics.names],
-        "isRepeated": [origin == REPEATED for origin in topics.origins],
-        "size": topics.sizes.tolist(),
-        "cohesion": rounded(topics.cohesion),
-        "title": topics.titles,
-        "keywords": topics.keywords,
-        "phrases": run.phrases,
-        "subtopics": _subtopics(run),
-        "typical": shown.typical,
-        "doubtful": shown.doubtful,
-        "island": np.round(layout.islands, 3).tolist(),
-    }
+    """Of the `parameters` it reads `inputs` and `language`."""
+    model, fit, trends = run.model, run.fit, run.trends
+    words = Words(report_language(model, parameters.get("language")))
+    labels = topic_labels(model.topics, words.language)
+    subtopic_labels = topic_labels(model.subtopics, words.language, "subtopic") if model.subtopics else []
+    joins = topic_tree(model.topics)
+    topics = _topics(run, labels, subtopic_labels, joins)
+    is_numeric = model.form.terms is None
+    has_text = not is_numeric and not model.no_text
+    date_column = model.reading.get("date_column") or ""
     return {
         "version": local_core.__version__,
-        "inputs": [shareable_path(str(path)) for path in parameters.get("inputs", ())],
+        "language": words.language,
+        "headline": words.text("headline", k=len(labels), n=run.counts["documents"]),
+        "source": _source(parameters.get("inputs", ()), words),
+        "notes": [] if has_text else [words.text("numeric" if is_numeric else "noText")],
+        "isNumeric": is_numeric,
+        "hasText": has_text,
+        "counts": {
+            "documents": run.counts["documents"],
+            "unassigned": run.counts["unassigned"],
+            "withoutTerms": run.counts.get("without_terms", 0),
+            "copies": run.n_unassigned_copies,
+        },
+        "findings": Teller(run, words, labels, subtopic_labels).findings(),
+        "topics": topics,
+        "time": trends.timeline and time_content(trends.timeline, run.breakdown.days.values, date_column, words),
+        "groups": [group_content(table, trends.findings) for table in trends.groups],
+        "relatedFrom": RELATED_FROM,
+        "simplified": _simplified_forms([*labels, *subtopic_labels, *map("".join, model.topics.keywords)]),
         "method": model.method,
         "settings": _settings(model.parameters),
         "givenK": model.parameters.get("n_clusters") is not None,
         "edited": fit is None,
-        "relabels": METHODS[model.method].labels_new_documents,
-        "needsVectors": form.terms is not None and form.dimensions is not None and form.encoder is None,
-        "isNumeric": form.terms is None,
-        "hasText": has_text,
-        "hasMap": has_map,
-        "isSample": shown.n_in_topics < int(topics.distinct.sum()),
-        "previewLength": PREVIEW_LENGTH,
-        "counts": {
-            "documents": run.counts["documents"],
-            "distinct": run.counts["distinct"],
-            "withoutTerms": run.counts["without_terms"],
-            "copies": run.n_unassigned_copies,
-            "unassigned": run.counts["unassigned"],
-        },
-        "topics": [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)],
-        "documents": shown.records,
-        "simplified": simplified_forms(texts),
-        "tree": [[int(left), int(right), *rounded([loss])] for left, right, loss in topic_tree(topics)],
+        "tree": [[int(left), int(right), *rounded([loss])] for left, right, loss in joins],
+        "leaves": leaf_order(joins),
         "peaks": peak_evidence(fit.peaks) if fit and fit.peaks else None,
         "choice": choice_evidence(fit.choice) if fit and fit.choice else None,
     }
 
 
-def _subtopics(run: Run) -> list[list[dict[str, Any]]]:
-    """Each topic's, largest first, with the preview of a typical document."""
+def _topics(run: Run, labels: list[str], subtopic_labels: list[str], joins: np.ndarray) -> list[dict[str, Any]]:
+    table = run.model.topics
+    columns: dict[str, list[Any]] = {
+        "label": labels,
+        "name": [clipped(name) for name in table.names],
+        "title": table.titles,
+        "origin": table.origins,
+        "since": table.since,
+        "size": table.sizes.tolist(),
+        "distinct": table.distinct.tolist(),
+        "cohesion": rounded(table.cohesion),
+        "keywords": table.keywords,
+        "phrases": run.phrases,
+        "subtopics": _subtopics(run, subtopic_labels),
+        "related": relatives(table),
+        "quotes": topic_quotes(table, run.showcase),
+        "hue": topic_hues(table, joins),
+    }
+    rows = zip(time_series(run.trends, len(table)), *columns.values(), strict=True)
+    return [dict(zip(columns, values, strict=True)) | series for series, *values in rows]
+
+
+def _subtopics(run: Run, labels: list[str]) -> list[list[dict[str, Any]]]:
+    """Each topic's, largest first. A topic's only subtopic would just repeat it."""
     found: list[list[dict[str, Any]]] = [[] for _ in run.model.topics.names]
     if table := run.model.subtopics:
-        typical = typical_documents(table, run.showcase.points, run.showcase.parts, 1)
-        for row in sorted(subtopic_rows(table), key=lambda row: -row["size"]):
-            example = "".join(run.showcase.documents.texts[at] for at in typical[row["subtopic"]])
-            found[row["cluster"]].append(
-                {name: row[name] for name in ("subtopic", "size", "title")} | {"example": example}
-            )
-    return found
+        quotes, series = subtopic_quotes(table, run.showcase), time_series(run.trends, len(table), of_subtopics=True)
+        for at in np.argsort(-table.sizes, kind="stable").tolist():
+            row = {"subtopic": at, "title": labels[at], "origin": table.origins[at], "size": int(table.sizes[at])}
+            found[table.parents[at]].append(row | {"quote": quotes[at]} | series[at])
+    return [rows if len(rows) > 1 else [] for rows in found]
+
+
+def _source(paths: list[Any], words: Words) -> str:
+    names = list(dict.fromkeys(words.text("stdin") if path == "-" else file_name(str(path)) for path in paths))
+    first = ", ".join(names[:_NAMED_FILES])
+    return words.text("moreFiles", names=first, n=len(names) - _NAMED_FILES) if names[_NAMED_FILES:] else first
+
+
+def _simplified_forms(texts: list[str]) -> dict[str, str]:
+    """Traditional characters and their Simplified forms, so that a topic is found by either spelling."""
+    own = "".join(sorted(set("".join(HAN_RUN.findall("".join(texts))))))
+    if not own:
+        return {}
+    characters = own + traditional(own)
+    forms = zip(characters, simplified_characters(characters), strict=True)
+    return {character: form for character, form in forms if form != character}
 
 
 def _settings(parameters: dict[str, Any]) -> list[str]:
     given = {name: value for name, value in parameters.items() if value is not None and name != "n_clusters"}
-    return [f"{name} = {shareable_path(str(value))}" for name, value in given.items()]
+    return [f"{name} = {file_name(str(value))}" for name, value in given.items()]

@@ -1,29 +1,62 @@
-"""Put the template, the style sheet, the scripts and a run's content into one page."""
+"""Put the style sheets, the scripts and a run's content into one page."""
 
 import base64
 import hashlib
 import json
+from html import escape
 from importlib import resources
 from string import Template
 from typing import Any
 
-_SCRIPTS = ("elements", "documents", "topics", "map", "search", "tree", "evidence", "edit", "main")
+from peakmeans.report.wording import Words, percent, plain
+
+_SHARED_SCRIPTS = (
+    *("language", "strings", "elements", "charts", "saving"),
+    *("overview", "topics", "time", "groups", "arranging", "map", "tree", "specialists", "exports"),
+)
 
 
-def embedded_json(value: object) -> str:
-    """JSON that cannot end the script element that holds it."""
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+def shared_script() -> str:
+    """The views as one classic script. It declares only `Views`, whose members page/exports.js lists."""
+    parts = "\n".join(_read(f"{name}.js") for name in _SHARED_SCRIPTS)
+    return f'"use strict";\nconst Views = (() => {{\n{parts}\nreturn exported;\n}})();\n'
+
+
+def shared_style() -> str:
+    return _read("views.css")
 
 
 def render_page(content: dict[str, Any]) -> str:
-    """The user's text enters only as JSON, and the scripts show it only as text nodes."""
-    style, script = _read("style.css"), '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
+    """The user's text enters only escaped or as JSON, and the scripts show it only as text nodes."""
+    style, script = shared_style() + _read("report.css"), shared_script() + _read("report.js")
     policy = (
         f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    template = Template(_read("template.html"))
-    return template.substitute(policy=policy, style=style, script=script, content=embedded_json(content))
+    # Without a "<", the JSON cannot end the element that holds it.
+    data = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    return Template(_read("template.html")).substitute(
+        language="zh-Hans" if content["language"] == "zh" else "en",
+        title=escape(" – ".join(filter(None, [content["headline"], content["source"]]))),
+        preview=_preview(content),
+        policy=policy,
+        style=style,
+        script=script,
+        content=data,
+    )
+
+
+def _preview(content: dict[str, Any]) -> str:
+    """The findings and the topics, for the previews of mail programs and phones, which run no script."""
+    findings = "".join(f"<li>{escape(plain(finding['parts']))}</li>" for finding in content["findings"])
+    rows = "".join(
+        f"<tr><td>{escape(topic['label'])}</td><td>{topic['size']:,}</td>"
+        f"<td>{escape(percent(topic['size'] / content['counts']['documents']))}</td></tr>"
+        for topic in sorted(content["topics"], key=lambda topic: -topic["size"])
+    )
+    heading = f"<h1>{escape(content['headline'])}</h1>"
+    hint = Words(content["language"]).text("preview")
+    return f'{heading}<ul>{findings}</ul><p class="quiet">{hint}</p><table>{rows}</table>'
 
 
 def _read(name: str) -> str:

@@ -1,15 +1,25 @@
-// The run's content, and ways to build the page from it. Strings only ever become text nodes or attribute values.
+// The content on show, and ways to build elements from it. Strings only ever become text nodes or attribute values.
 
-const byId = (id) => document.getElementById(id);
-const report = JSON.parse(byId("content").textContent);
-const topics = report.topics;
+let content = null;
+let topics = [];
+let hooks = {};
 
-function filled(node, attributes, children) {
+function use(newContent, newHooks = {}) {
+  content = newContent;
+  topics = content.topics;
+  hooks = newHooks;
+  setLanguage(content.language);
+}
+
+const isPresent = (value) => value !== false && value !== null && value !== undefined;
+
+function filled(node, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
+    if (!isPresent(value)) continue;
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else node.setAttribute(name, value);
   }
-  node.append(...children.flat().filter(Boolean));
+  node.append(...children.flat(Infinity).filter(isPresent));
   return node;
 }
 
@@ -17,59 +27,63 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const button = (onclick, ...children) => html("button", { type: "button", onclick }, ...children);
+const quiet = (...children) => html("p", { class: "quiet" }, ...children);
+const refill = (node, ...children) => node.replaceChildren(...children.flat(Infinity).filter(isPresent));
 
-const number = (value) => value.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
+const sum = (values) => values.reduce((a, b) => a + b, 0);
 const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
-const titleWords = (topic) => topics[topic]?.title.split(" · ") ?? [];
+const topicLabel = (topic) => (topic < 0 ? t("noTopic") : topics[topic].label);
+const topicSize = (topic) => (topic < 0 ? content.counts.unassigned : topics[topic].size);
+const topicShare = (topic) => topicSize(topic) / content.counts.documents;
+const topicsBySize = () => [...topics.keys()].sort((a, b) => topics[b].size - topics[a].size);
 
-function topicTitle(topic, words = Infinity) {
-  if (topic < 0) return "No topic";
-  const shortTitle = titleWords(topic).slice(0, words).join(" · ");
-  return topics[topic].name || shortTitle || `Cluster ${topic}`;
+const topicsIn = (finding) => finding.parts.filter((part) => typeof part !== "string").map(({ topic }) => topic);
+
+// The `count` largest topics, among which some are wanted whatever their size.
+function leadingTopics(wanted, count) {
+  const chosen = new Set([...new Set([...wanted, ...topicsBySize()])].slice(0, count));
+  return topicsBySize().filter((topic) => chosen.has(topic));
 }
-
-const FIRST_HUES = [255, 55, 150, 10, 305, 200, 100, 340];
-const GOLDEN_ANGLE = 137.5;
 
 function tinted(node, topic) {
   node.classList.add("tinted");
-  node.style.setProperty("--hue", FIRST_HUES[topic] ?? (topic * GOLDEN_ANGLE) % 360);
-  node.style.setProperty("--chroma", topic < 0 ? 0 : 0.14);
+  node.style.setProperty("--hue", topics[topic]?.hue ?? 0);
+  node.style.setProperty("--chroma", topic < 0 ? 0 : 0.13);
   return node;
 }
 
-const badge = (topic) => tinted(html("span", { class: "badge" }, String(topic)), topic);
-const topicOption = (topic) => html("option", { value: topic }, `${topic}: ${topicTitle(topic)}`);
+const badge = (topic) => tinted(html("span", { class: "badge" }, topic < 0 ? "–" : String(topic)), topic);
+const goToTopic = (topic) => (hooks.onTopic ?? revealTopic)(topic);
 
-// One path draws thousands of dots far faster than as many circles.
-function dots(points, diameter, attributes = {}) {
-  const d = points.map(([x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}h0`).join("");
-  return svg("path", { class: "dots", d, "stroke-width": diameter, ...attributes });
-}
-
-// Charts are drawn at their true size, so that their text stays readable on a phone.
-function drawToWidth(container, draw) {
-  let width = 0;
-  const redraw = () => {
-    width = container.clientWidth;
-    if (width) container.replaceChildren(draw(width));
+// A link, since a button cannot wrap within a sentence.
+function topicLink(topic, ...children) {
+  const onclick = (event) => {
+    event.preventDefault();
+    goToTopic(topic);
   };
-  addEventListener("resize", () => container.clientWidth !== width && redraw());
-  redraw();
-  return redraw;
+  const words = children.length ? children : [badge(topic), " ", html("bdi", {}, topicLabel(topic))];
+  return html("a", { class: "topic-link", href: `#topic-${topic}`, onclick }, words);
 }
 
-const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `13px ${getComputedStyle(document.body).fontFamily}`;
-const textWidth = (text) => ruler.measureText(text).width;
+// What to do on a click that asks for some documents; nothing where there are none to show.
+const selecting = (selection) => hooks.onSelect && (() => hooks.onSelect(selection));
 
-function shortened(text, width) {
-  if (textWidth(text) <= width) return text;
-  const characters = [...text].slice(0, 80);
-  while (characters.length > 1 && textWidth(`${characters.join("")}…`) > width) characters.pop();
-  return `${characters.join("").replace(/[ ·]+$/, "")}…`;
+function selectable(selection, className, ...children) {
+  const onclick = selecting(selection);
+  return html(onclick ? "button" : "span", { class: className, type: onclick && "button", onclick }, children);
+}
+
+function bar(share) {
+  const filling = html("span");
+  filling.style.width = `${100 * share}%`;
+  return html("span", { class: "bar", "aria-hidden": "true" }, filling);
+}
+
+function save(blob, fileName) {
+  const address = URL.createObjectURL(blob);
+  html("a", { href: address, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }

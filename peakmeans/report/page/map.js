@@ -1,106 +1,213 @@
-// The map of the documents. All that it offers the pointer is also in the list of topics and the search.
+// The map: a bubble for each topic, joined to its relatives. Zooming redraws it larger within a frame that scrolls.
 
-const mapped = documents.filter((item) => item.topic >= 0);
-const REACH = 14;
-const SMALLEST_NAMED = 40;
-const FEWEST_NAMES = 20;
-let emphasised = [];
-let redrawMap = () => {};
+const MOST_MAPPED = 400;
+const CELL = { legible: 62, roomy: 170, largest: 240 };
+const ZOOM_STEP = 1.4;
 
-function emphasiseOnMap(chosen) {
-  emphasised = chosen;
-  redrawMap();
+// The frame's height, the places, and the width of a cell at which all of them fit.
+function mapPlan(shown, width, tallest) {
+  const nCells = Math.ceil(1.25 * shown.length) + 2;
+  const nColumns = Math.max(2, Math.round(Math.sqrt((nCells * ROW_HEIGHT * width) / Math.min(tallest, 260 + 22 * shown.length))));
+  const position = new Map(shown.map((topic, at) => [topic, at]));
+  const links = shown.map((topic) =>
+    topics[topic].related.filter((other) => position.has(other.topic)).map((other) => [position.get(other.topic), other.likeness]),
+  );
+  const found = arrange(links, nColumns, Math.ceil(nCells / nColumns));
+  const [across, down] = [0, 1].map((axis) => greatest(found.map((place) => place[axis])) + 0.5);
+  const whole = Math.min(width / across, tallest / down, CELL.roomy);
+  const height = Math.ceil(Math.min(tallest, down * Math.max(whole, CELL.legible)));
+  return { places: new Map(shown.map((topic, at) => [topic, found[at]])), across, down, whole, width, height };
 }
 
-const isFaded = (topic) => emphasised.length > 0 && !emphasised.includes(topic);
+// A title's keywords take a line each.
+function bubbleLines(topic, width, size, mostLines) {
+  const words = topicLabel(topic).split(" · ");
+  const lines = words.flatMap((word, at) => wrapped(word, width, at ? 1 : mostLines, size));
+  return lines.slice(0, mostLines);
+}
 
-function mapFrame(width) {
-  const extent = (axis) => [
-    least(topics.map(({ island }) => island[axis] - island[2])),
-    greatest(topics.map(({ island }) => island[axis] + island[2])),
+function drawMap(plan, cell, onChoose) {
+  const [width, height] = [Math.max(plan.width, plan.across * cell), Math.max(plan.height, plan.down * cell)].map(Math.floor);
+  const margins = [(width - plan.across * cell) / 2, (height - plan.down * cell) / 2];
+  const place = (topic) => plan.places.get(topic).map((value, axis) => margins[axis] + value * cell);
+  const shown = [...plan.places.keys()];
+  const lines = shown.flatMap((topic) =>
+    relativesOf(topic)
+      .filter((other) => plan.places.has(other.topic))
+      .map(({ topic: other, likeness }) => {
+        const [[x1, y1], [x2, y2]] = [place(topic), place(other)];
+        const isFar = Math.hypot(x2 - x1, y2 - y1) > (shown.length > 30 ? 1.7 * cell : Infinity);
+        const attributes = { class: isFar ? "tie far" : "tie", "data-from": topic, "stroke-width": 0.5 + 5 * likeness };
+        return svg("line", { x1, y1, x2, y2, ...attributes });
+      }),
+  );
+  const size = clamp(cell / 7, 10, 14);
+  // Zoomed out too far for all labels, the larger topics keep theirs.
+  const labelWidth = Math.max(cell, CELL.legible) - 4;
+  const labelled = [];
+  const bubbles = shown.map((topic) => {
+    const [cx, cy] = place(topic);
+    const r = Math.max(3, 0.46 * cell * Math.sqrt(topicSize(topic) / (topicSize(shown[0]) || 1)));
+    const hasRoom = cell >= CELL.legible || labelled.every(([x, y]) => Math.abs(x - cx) > labelWidth || Math.abs(y - cy) > 26);
+    const texts = hasRoom ? bubbleLines(topic, labelWidth, size, cell >= CELL.legible ? 3 : 2) : [];
+    if (hasRoom) labelled.push([cx, cy]);
+    const x = clamp(cx, labelWidth / 2, width - labelWidth / 2);
+    const y = (row) => cy + 1.15 * size * (row - (texts.length - 1) / 2) + 0.35 * size;
+    const names = texts.map((text, row) => label(text, x, y(row), { ...MIDDLE, class: "place", "font-size": size }));
+    const bubble = spot(
+      `${topicLabel(topic)}\n${t("countAndShare", { n: topicSize(topic), share: percent(topicShare(topic)) })}`,
+      () => onChoose(topic),
+      svg("circle", { class: "reach", cx, cy, r: 0.47 * cell }),
+      svg("circle", { class: "bubble", cx, cy, r }),
+    );
+    const own = { "data-topic": topic };
+    return [tinted(filled(bubble, own), topic), svg("g", { class: "names", "aria-hidden": "true", ...own }, names)];
+  });
+  return drawing(width, height, lines, bubbles.map(([bubble]) => bubble), bubbles.map(([, names]) => names));
+}
+
+function mapReading(topic, onChoose) {
+  if (topic === null) return quiet(t("map.hint"));
+  const relatives = relativesOf(topic).map(({ topic: other }) =>
+    filled(button(() => onChoose(other), badge(other), " ", html("bdi", {}, topicLabel(other))), { class: "chip" }),
+  );
+  return [
+    html(
+      "div",
+      { class: "controls" },
+      html("strong", {}, badge(topic), " ", html("bdi", {}, topicLabel(topic))),
+      html("span", { class: "quiet" }, t("countAndShare", { n: topicSize(topic), share: percent(topicShare(topic)) })),
+      topicLink(topic, t("map.open")),
+    ),
+    html("div", { class: "chips" }, html("span", { class: "quiet" }, t(relatives.length ? "related" : "map.alone")), relatives),
   ];
-  const [[left, right], [top, bottom]] = [extent(0), extent(1)];
-  const height = Math.round(Math.max(260, Math.min(0.95 * width, 520, innerHeight - 290)));
-  const scale = Math.min((width - 36) / (right - left), (height - 36) / (bottom - top));
-  const place = (x, y) => [width / 2 + scale * (x - (left + right) / 2), height / 2 + scale * (y - (top + bottom) / 2)];
-  return { height, scale, place };
 }
 
-// Opened and larger topics are named first, each by the longest label that fits and covers no other.
-function mapLabels(width, { scale, place }) {
-  const taken = [];
-  const isFree = ({ x, y, half }) =>
-    taken.every((box) => Math.abs(box.y - y) > 20 || Math.abs(box.x - x) > box.half + half + 4);
-  return [...new Set([...emphasised, ...topics.keys()])].map((topic) => {
-    const [middle, y] = place(...topics[topic].island);
-    const diameter = 2 * scale * topics[topic].island[2];
-    if (diameter < SMALLEST_NAMED && taken.length >= FEWEST_NAMES) return null;
-    const room = Math.max(1.15 * diameter, 96);
-    const [long, short] = [2, 1].map((words) => `${topic}: ${topicTitle(topic, words)}`);
-    const texts = [textWidth(long) < room ? long : shortened(short, room), String(topic)];
-    const label = texts
-      .map((text) => {
-        const half = 0.52 * textWidth(text) + 2;
-        return { text, half, y, x: Math.min(Math.max(middle, half), width - half) };
-      })
-      .find(isFree);
-    if (!label) return null;
-    taken.push(label);
-    return svg("text", { class: isFaded(topic) ? "place faded" : "place", x: label.x, y: y + 4 }, label.text);
+// Dragging with a mouse pans. A pinch zooms, as does the wheel with Ctrl, which is how a trackpad's pinch arrives.
+function followGestures(frame, zoom) {
+  let [dragged, spread] = [0, 0];
+  const within = ({ clientX, clientY }) => {
+    const box = frame.getBoundingClientRect();
+    return [clientX - box.left, clientY - box.top];
+  };
+  const pinch = (event) => {
+    if (event.touches.length !== 2) return;
+    event.preventDefault();
+    const [[x, y], [a, b]] = [...event.touches].map(within);
+    const now = Math.hypot(x - a, y - b);
+    // A redrawing would take away what the fingers touch, so the zoom follows when they lift.
+    spread = event.type === "touchstart" ? { first: now, now, at: [(x + a) / 2, (y + b) / 2] } : { ...spread, now };
+  };
+  const onwheel = (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    zoom(Math.exp(-clamp(event.deltaY, -30, 30) / 100), within(event));
+  };
+  const onpointermove = (event) => {
+    if (event.pointerType !== "mouse" || event.buttons !== 1) return;
+    dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
+    frame.scrollBy(-event.movementX, -event.movementY);
+  };
+  const ontouchend = () => {
+    if (spread?.first) zoom(spread.now / spread.first, spread.at);
+    spread = null;
+  };
+  const endDrag = (event) => event.detail && dragged > 5 && event.stopPropagation();
+  frame.addEventListener("click", endDrag, { capture: true });
+  filled(frame, { onwheel, onpointermove, onpointerdown: () => (dragged = 0), ontouchstart: pinch, ontouchmove: pinch, ontouchend });
+}
+
+function topicMap() {
+  if (topics.length < 3) return null;
+  const shown = topicsBySize().slice(0, MOST_MAPPED);
+  const reading = html("div", { class: "reading no-print", "aria-live": "polite" }, mapReading(null));
+  let [plan, cell, chosen, isFresh] = [null, 0, null, true];
+  const bubbleOf = (topic) => frame.querySelector(`.spot[data-topic="${topic}"]`);
+
+  function draw(width, isPaper) {
+    if (isPaper) {
+      const paper = mapPlan(shown, Math.max(width, 78 * Math.sqrt(shown.length)), Math.max(520, 76 * Math.sqrt(shown.length)));
+      return drawMap(paper, paper.whole, choose);
+    }
+    if (plan?.width !== width) {
+      plan = mapPlan(shown, width, clamp(innerHeight - (width < 600 ? 330 : 170), 300, 860));
+      [cell, isFresh] = [Math.max(plan.whole, CELL.legible), true];
+    }
+    frame.style.height = `${plan.height}px`;
+    return drawMap(plan, cell, choose);
+  }
+
+  function centre(topic) {
+    const [x, y] = ["cx", "cy"].map((name) => Number(bubbleOf(topic).firstChild.getAttribute(name)));
+    frame.scrollTo(x - plan.width / 2, y - plan.height / 2);
+  }
+
+  function emphasise() {
+    const kin = chosen === null ? shown : [chosen, ...relativesOf(chosen).map(({ topic }) => topic)];
+    for (const node of frame.querySelectorAll("[data-topic]")) {
+      node.classList.toggle("faded", !kin.includes(Number(node.dataset.topic)));
+      node.classList.toggle("chosen", Number(node.dataset.topic) === chosen);
+    }
+    for (const tie of frame.querySelectorAll(".tie")) {
+      tie.classList.toggle("chosen", Number(tie.dataset.from) === chosen);
+      tie.classList.toggle("faded", chosen !== null && Number(tie.dataset.from) !== chosen);
+    }
+  }
+
+  function choose(topic) {
+    chosen = topic === chosen ? null : topic;
+    refill(reading, mapReading(chosen, follow));
+    emphasise();
+    showTip(null);
+  }
+
+  function follow(topic) {
+    if (!bubbleOf(topic)) return goToTopic(topic);
+    centre(topic);
+    bubbleOf(topic).focus();
+    choose(topic);
+  }
+
+  // The point `at` of the frame stays where it is.
+  function zoom(factor, at = [plan.width / 2, plan.height / 2]) {
+    const picture = () => frame.querySelector("svg");
+    const focused = frame.contains(document.activeElement) && document.activeElement.dataset.topic;
+    const [width, height] = [picture().clientWidth, picture().clientHeight];
+    const [x, y] = [(frame.scrollLeft + at[0]) / width, (frame.scrollTop + at[1]) / height];
+    cell = clamp(cell * factor, plan.whole, CELL.largest);
+    figure.redraw();
+    frame.scrollTo(x * picture().clientWidth - at[0], y * picture().clientHeight - at[1]);
+    if (focused) bubbleOf(focused).focus();
+  }
+
+  function onPainted() {
+    if (isPrinting) return;
+    emphasise();
+    if (isFresh) centre(chosen ?? shown[0]);
+    isFresh = false;
+  }
+
+  const zoomButton = (factor, text, name) => filled(button(() => zoom(factor), text), { "aria-label": name, title: name });
+  const figure = chart({
+    title: t("map.title"),
+    note: sentences(t("map.note"), shown.length < topics.length && t("map.some", { n: shown.length })),
+    controls: html(
+      "div",
+      { class: "switcher" },
+      zoomButton(1 / ZOOM_STEP, "−", t("map.out")),
+      zoomButton(ZOOM_STEP, "+", t("map.in")),
+      button(() => zoom(0), t("map.whole")),
+    ),
+    draw,
+    onPainted,
+    className: "card map",
   });
-}
-
-function drawMap(width) {
-  const frame = mapFrame(width);
-  const { height, scale, place } = frame;
-  const places = mapped.map((item) => place(item.x, item.y));
-  const byTopic = topics.map(() => []);
-  mapped.forEach((item, at) => byTopic[item.topic].push(places[at]));
-  const diameter = Math.min(7, Math.max(2, (0.85 * scale) / Math.sqrt(mapped.length)));
-  const islands = topics.map(({ island }, topic) => {
-    const [cx, cy] = place(...island);
-    const shore = svg("circle", { class: "island", cx, cy, r: 1.06 * scale * island[2] });
-    const group = svg("g", { class: isFaded(topic) ? "faded" : "" }, shore, dots(byTopic[topic], diameter, { opacity: 0.8 }));
-    return tinted(group, topic);
-  });
-  const ring = svg("circle", { class: "pointed", r: 0 });
-
-  function pointAt(event) {
-    const box = event.currentTarget.getBoundingClientRect();
-    const distances = places.map(([x, y]) => Math.hypot(x + box.left - event.clientX, y + box.top - event.clientY));
-    const nearest = least(distances);
-    if (nearest > REACH) return null;
-    const at = distances.indexOf(nearest);
-    filled(ring, { cx: places[at][0], cy: places[at][1], r: diameter / 2 + 3 }, []);
-    byId("map-reading").replaceChildren(documentList([mapped[at]], { withTopic: true }));
-    return mapped[at];
-  }
-
-  function onclick(event) {
-    const item = pointAt(event);
-    // A finger cannot hover, so a tap only reads.
-    if (item && event.pointerType !== "touch") openTopic(item.topic);
-  }
-
-  const label = `Map of ${counted(mapped.length, "document")} in ${counted(topics.length, "topic")}`;
-  const attributes = { width, height, role: "img", "aria-label": label, onpointermove: pointAt, onclick };
-  return svg("svg", attributes, islands, mapLabels(width, frame), ring);
-}
-
-function showMap() {
-  if (!report.hasMap) {
-    byId("map-card").hidden = true;
-    byId("map-hint").textContent =
-      "There is no map: the report keeps only the direction of each row, not its values. " +
-      "With so few columns, plot them yourself, coloured by the cluster in the assignments.";
-    return;
-  }
-  const legend =
-    "A sketch, not a measurement: each topic is drawn as an island, larger if it holds more, beside the topics most " +
-    "like it. On an island, similar documents lie together, and those that lean to another topic face it.";
-  if (isSample) byId("map-hint").textContent = `A sample of ${number(mapped.length)} documents. Point at one to read it.`;
-  const reset = () => byId("map-reading").replaceChildren(html("p", { class: "quiet" }, legend));
-  reset();
-  byId("map-card").addEventListener("pointerleave", (event) => event.pointerType === "mouse" && reset());
-  redrawMap = drawToWidth(byId("map-chart"), drawMap);
+  const frame = figure.querySelector(".plot");
+  followGestures(frame, zoom);
+  const onkeydown = (event) => {
+    const factor = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP }[event.key];
+    if (factor && !event.ctrlKey && !event.metaKey) zoom(factor);
+    if (event.key === "Escape") choose(null);
+  };
+  return filled(figure, { onkeydown }, [reading]);
 }

@@ -1,113 +1,191 @@
-// The list of topics. A topic's inside is built when it is first opened.
+// The list of topics. A row unfolds in place, and its inside is built when it is first opened.
 
-const FIRST_TOPICS = 15;
-const topicRows = new Map();
+const FIRST_TOPICS = 20;
+const MOST_RELATED = 5;
 
-function wordChips(heading, words, topic) {
-  const chips = words.map((word) => button(() => searchFor(word.includes(" ") ? `"${word}"` : word, topic), word));
-  return words.length ? [html("h3", {}, heading), html("div", { class: "chips" }, chips)] : [];
+const relativesOf = (topic) =>
+  topics[topic].related.filter(({ likeness }) => likeness >= content.relatedFrom).slice(0, MOST_RELATED);
+
+const tagKinds = ({ origin, changes }) =>
+  [origin === "new" && "fresh", ...changes.map(({ kind }) => kind), origin === "repeated" && "copies"].filter(Boolean);
+
+// Of a topic or a subtopic. A topic also tells what only some subtopic of it did.
+function tags(row) {
+  const own = tagKinds(row);
+  const text = (kind) => (own.includes(kind) ? t(`tag.${kind}`) : t("tag.within", { change: t(`tag.${kind}`) }));
+  const kinds = new Set([...own, ...(row.subtopics ?? []).flatMap(tagKinds)]);
+  return [...kinds].map((kind) => [" ", html("span", { class: `tag ${kind}` }, text(kind))]);
 }
 
-function examples(heading, explanation, positions, options) {
-  const title = html("h3", {}, heading, " ", html("span", { class: "quiet" }, explanation));
-  return positions.length ? [title, documentList(positions.map((at) => documents[at]), options)] : [];
+const part = (heading, items, build) =>
+  items.length > 0 && html("section", {}, html("h4", {}, heading), build(items));
+
+function quotation({ text, row }) {
+  return html("blockquote", {}, text && html("p", { dir: "auto" }, text), row && html("cite", {}, row));
 }
 
-function subtopicList(subtopics) {
-  const item = ({ subtopic, size, title, example }) =>
+function subtopicList(topic, subtopics) {
+  const item = (row) =>
     html(
       "li",
       {},
-      html("strong", {}, title || `Subtopic ${subtopic}`),
-      html("span", { class: "quiet" }, ` ${counted(size, "document")}, subtopic ${subtopic}`),
-      example && html("p", { class: "quiet" }, example),
+      html("span", {}, selectable({ topic, subtopic: row.subtopic }, "link", html("bdi", {}, row.title)), tags(row)),
+      row.changes.length ? sparkline(topic, row.subtopic) : bar(row.size / (subtopics[0].size || 1)),
+      html("span", { class: "size" }, number(row.size)),
+      row.quote && html("p", { class: "quiet", dir: "auto" }, row.quote),
     );
-  return subtopics.length > 1 ? [html("h3", {}, "Subtopics"), html("ul", { class: "subtopics" }, subtopics.map(item))] : [];
+  return html("ul", { class: "subtopics" }, subtopics.map(item));
 }
 
-function topicInside(topic) {
-  const { keywords, phrases, typical, doubtful, cohesion, isRepeated, subtopics } = topics[topic];
-  const note = isRepeated
-    ? "These are copies of a much-repeated message. They stand apart, so as not to swell another topic."
-    : `Cohesion ${cohesion.toFixed(2)}: the mean cosine with the topic's centre, at most 1.`;
-  return [
-    html("p", { class: "quiet" }, note),
-    ...(report.hasText ? [...wordChips("Keywords", keywords, topic), ...wordChips("Phrases", phrases, topic)] : []),
-    ...subtopicList(subtopics),
-    ...examples("Typical", report.isNumeric ? "nearest to the mean direction" : "nearest to the centre", typical),
-    ...examples("Doubtful", "the lowest scores", doubtful, { withRival: true }),
-    button(() => searchFor("", topic), "Browse its documents"),
-    button(() => startNaming(topic), "Name it"),
+function relativeList(topic, relatives) {
+  const item = ({ topic: other, likeness }) =>
+    html(
+      "li",
+      {},
+      topicLink(other),
+      html("span", { class: "quiet" }, t(likeness >= 0.5 ? "veryAlike" : likeness >= 0.3 ? "alike" : "partlyAlike")),
+      hooks.relatedControls?.(topic, other),
+    );
+  return html("ul", { class: "relatives" }, relatives.map(item));
+}
+
+function unassignedDetail() {
+  const { withoutTerms, copies, unassigned } = content.counts;
+  const reasons = [
+    [content.isNumeric ? "unassigned.zeros" : "unassigned.empty", withoutTerms],
+    ["unassigned.copies", copies],
+    ["unassigned.outliers", unassigned - withoutTerms - copies],
   ];
+  return reasons.filter(([, n]) => n > 0).map(([key, n]) => html("p", {}, t(key, { n })));
 }
 
-function unassignedInside() {
-  const { withoutTerms, copies, unassigned } = report.counts;
-  const outliers = unassigned - withoutTerms - copies;
-  const reason = report.isNumeric ? "all zeros" : "empty, or sharing no word with the others";
-  return [
-    withoutTerms > 0 && html("p", {}, `${counted(withoutTerms, "document")}: ${reason}.`),
-    copies > 0 && html("p", {}, `${counted(copies, "document")}: copies of much-repeated messages, which stand apart.`),
-    outliers > 0 && html("p", {}, `${counted(outliers, "outlier")}, fitting no topic.`),
-    html("p", { class: "quiet" }, "They keep their rows in the assignments, with cluster -1."),
-    documents.some((item) => item.topic < 0) && button(() => searchFor("", -1), copies ? "Browse them" : "Browse the outliers"),
+function topicDetail(topic) {
+  const controls = hooks.topicControls?.(topic);
+  if (topic < 0) return html("div", { class: "detail" }, controls, unassignedDetail());
+  const { origin, since, keywords, phrases, quotes, subtopics } = topics[topic];
+  const chips = (words) => html("div", { class: "chips" }, words.map((word) => selectable({ topic, word }, "chip", word)));
+  const words = [
+    part(t(content.hasText ? "quotes" : "typicalRows"), quotes, (items) => items.map(quotation)),
+    part(t("keywords"), [...new Set([...keywords, ...phrases])], chips),
+    part(t("related"), relativesOf(topic), (items) => relativeList(topic, items)),
   ];
+  const figures = [
+    content.time && topicTrend(topic),
+    content.groups.map((group) => topicGroups(topic, group)),
+    part(t("subtopics"), subtopics, (items) => subtopicList(topic, items)),
+  ];
+  const sides = [words, figures].map((side) => html("div", {}, side)).filter((side) => side.hasChildNodes());
+  return html(
+    "div",
+    { class: "detail" },
+    controls,
+    origin === "repeated" && quiet(t("repeatedNote")),
+    since ? quiet(t("newSince", { day: day(since) })) : null,
+    html("div", { class: "sides" }, sides),
+  );
 }
 
-function topicRow(topic, size, largest) {
-  const { name, isRepeated, keywords = [], phrases = [] } = topics[topic] ?? {};
-  const untold = keywords.filter((word) => name || !titleWords(topic).includes(word));
-  const words = isRepeated ? "a much-repeated message" : [...untold, ...phrases.slice(0, 3)].join(", ");
-  const bar = tinted(html("span", { class: "bar" }), topic);
-  bar.style.width = `${(100 * size) / largest}%`;
-  const share = html("span", { class: "quiet" }, percent(size / report.counts.documents));
-  const summary = html(
+function unfold(details) {
+  if (details.children.length === 1) details.append(topicDetail(Number(details.dataset.topic)));
+  details.open = true;
+}
+
+function topicRow(topic, largest) {
+  const { label: name = "", keywords = [] } = topics[topic] ?? {};
+  const told = name.split(" · ");
+  const heading = html(
     "summary",
     {},
     badge(topic),
-    html("strong", {}, topicTitle(topic)),
-    html("span", { class: "size" }, `${number(size)} `, share),
-    words && html("span", { class: "words quiet" }, words),
-    bar,
+    html(
+      "span",
+      { class: "name" },
+      html("strong", {}, html("bdi", {}, topicLabel(topic))),
+      topic >= 0 && tags(topics[topic]),
+      html("span", { class: "words quiet" }, listed(keywords.filter((word) => !told.includes(word)))),
+    ),
+    topic >= 0 && sparkline(topic),
+    html(
+      "span",
+      { class: "amount" },
+      html("span", { class: "size" }, number(topicSize(topic))),
+      html("span", { class: "share quiet" }, percent(topicShare(topic))),
+      bar(topicSize(topic) / largest),
+    ),
   );
-  const row = html("details", { id: `topic-${topic}` }, summary);
-  row.addEventListener("toggle", () => {
-    if (row.open && row.children.length === 1) {
-      row.append(html("div", { class: "inside" }, topic < 0 ? unassignedInside() : topicInside(topic)));
-    }
-    emphasiseOnMap([...topicRows.keys()].filter((other) => other >= 0 && topicRows.get(other).open));
+  const ontoggle = () => {
+    if (details.open) unfold(details);
+    hooks.onToggle?.(topic, details.open);
+  };
+  const details = html("details", { id: `topic-${topic}`, "data-topic": topic, ontoggle }, heading);
+  return html("div", { class: "topic" }, topic >= 0 && hooks.rowControls?.(topic), details);
+}
+
+// Case, width, hyphens and Traditional forms are ignored.
+const folded = (text) =>
+  text.normalize("NFKC").toLowerCase().replace(/./gu, (each) => (each === "-" ? " " : (content.simplified[each] ?? each)));
+
+// Chinese matches anywhere, and other words at the start of a word: "ice" finds "iced" but not "service".
+function topicMatcher(query) {
+  const patterns = folded(query).split(/\s+/).filter(Boolean).map((word) => {
+    const start = /^[a-z0-9]/.test(word) ? "(?<![a-z0-9])" : "";
+    return new RegExp(start + word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   });
-  topicRows.set(topic, row);
-  return row;
+  return (topic) => {
+    const { title, keywords = [], phrases = [], subtopics = [] } = topics[topic] ?? {};
+    const words = folded([topicLabel(topic), title, ...keywords, ...phrases, ...subtopics.map((each) => each.title)].join("\n"));
+    return query.trim() === String(topic) || patterns.every((pattern) => pattern.test(words));
+  };
 }
 
-function listAllTopics() {
-  for (const row of topicRows.values()) row.hidden = false;
-  byId("all-topics").hidden = true;
+function topicList({ open = [] } = {}) {
+  const order = [...topicsBySize(), ...(content.counts.unassigned ? [-1] : [])];
+  const largest = greatest(order.map(topicSize));
+  const rows = new Map(order.map((topic) => [topic, topicRow(topic, largest)]));
+  const alwaysListed = new Set([-1, ...open, ...order.slice(0, topics.length > 1.5 * FIRST_TOPICS ? FIRST_TOPICS : Infinity)]);
+  const query = html("input", { type: "search", placeholder: t("findTopic"), "aria-label": t("findTopic"), oninput: filter });
+  const status = html("p", { class: "quiet", role: "status" });
+  const more = filled(button(listAll, t("showAll", { n: topics.length })), { class: "more no-print" });
+
+  function filter() {
+    const isFiltered = query.value.trim() !== "";
+    const shown = new Set(order.filter(isFiltered ? topicMatcher(query.value) : (topic) => alwaysListed.has(topic)));
+    for (const [topic, row] of rows) row.classList.toggle("unlisted", !shown.has(topic));
+    more.hidden = isFiltered || shown.size === order.length;
+    status.textContent = isFiltered ? t(shown.size ? "topicsFound" : "noneFound", { n: shown.size }) : "";
+  }
+
+  function listAll() {
+    const next = order.find((topic) => !alwaysListed.has(topic));
+    for (const topic of order) alwaysListed.add(topic);
+    filter();
+    rows.get(next).querySelector("summary").focus();
+  }
+
+  function onreveal({ target }) {
+    if (!target.parentNode.classList.contains("unlisted")) return;
+    alwaysListed.add(Number(target.dataset.topic));
+    query.value = "";
+    filter();
+  }
+
+  for (const topic of open) if (rows.has(topic)) unfold(rows.get(topic).lastChild);
+  filter();
+  return html(
+    "div",
+    { class: "topic-list", onreveal },
+    topics.length > 6 && !content.isNumeric && html("div", { class: "controls no-print", role: "search" }, query, status),
+    html("div", { class: content.time ? "rows dated" : "rows" }, [...rows.values()]),
+    more,
+  );
 }
 
-function openTopic(topic) {
-  const row = topicRows.get(topic);
-  for (const other of topicRows.values()) other.open = other === row;
-  row.hidden = false;
-  row.firstChild.focus({ preventScroll: true });
-  // On a narrow screen the map lies below the list, and scrolling would take it away.
-  if (getComputedStyle(byId("map")).position === "sticky") row.scrollIntoView({ block: "nearest" });
-}
-
-function showTopics() {
-  const { unassigned } = report.counts;
-  const largest = greatest([unassigned, ...topics.map(({ size }) => size)]);
-  const rows = topics.map(({ size }, topic) => topicRow(topic, size, largest));
-  byId("topic-list").append(...rows, ...(unassigned ? [topicRow(-1, unassigned, largest)] : []));
-  if (topics.length === 1) rows[0].open = true;
-  if (topics.length <= 2 * FIRST_TOPICS) return;
-  for (const row of rows.slice(FIRST_TOPICS)) row.hidden = true;
-  byId("all-topics").hidden = false;
-  byId("all-topics").textContent = `Show all ${number(topics.length)} topics`;
-  byId("all-topics").addEventListener("click", () => {
-    listAllTopics();
-    rows[FIRST_TOPICS].firstChild.focus();
-  });
-  addEventListener("beforeprint", listAllTopics);
+function revealTopic(topic) {
+  const details = document.getElementById(`topic-${topic}`);
+  if (!details) return;
+  details.dispatchEvent(new Event("reveal", { bubbles: true }));
+  unfold(details);
+  details.querySelectorAll(".plot").forEach(paint);
+  details.scrollIntoView();
+  details.firstChild.focus({ preventScroll: true });
 }

@@ -1,0 +1,88 @@
+"""The counts by period and by group, as far as the page shows them."""
+
+import bisect
+from typing import Any
+
+import numpy as np
+
+from local_core.trends.analysis import Trends
+from local_core.trends.findings import Finding
+from local_core.trends.tables import GroupTable, Timeline
+from peakmeans.report.sharing import clipped
+from peakmeans.report.wording import Words
+
+MOST_GROUPS = 10
+"""Of one column. A column may hold the names of people, so the page has no more of its values than it shows."""
+MOST_PERIODS = 400
+
+
+def charted_rows(timeline: Timeline) -> slice:
+    return slice(max(timeline.usual.start, timeline.usual.stop - MOST_PERIODS), timeline.usual.stop)
+
+
+def time_content(timeline: Timeline, days: list[str], column: str, words: Words) -> dict[str, Any]:
+    """`days` are those that have documents, in order."""
+    rows, unit = charted_rows(timeline), timeline.period
+    starts = timeline.first_days[rows]
+    first = days[bisect.bisect_left(days, starts[0])]
+    last = days[bisect.bisect_right(days, timeline.last_days[rows][-1]) - 1]
+    # Dates such as "March 2025" were read as the first of the month.
+    precision = "month" if len(days) > 1 and all(day.endswith("-01") for day in days) else "day"
+    precision = "year" if precision == "month" and all(day.endswith("-01-01") for day in days) else precision
+    labels = [words.period(start, unit) for start in starts]
+    return {
+        "column": clipped(column),
+        "unit": unit,
+        "span": " – ".join(dict.fromkeys(words.period(day, precision) for day in (first, last))),
+        "periods": timeline.names[rows],
+        "labels": [label.replace("the week", "Week") for label in labels],
+        "ticks": [words.period(start, unit, is_short=True) for start in starts],
+        "totals": timeline.totals[rows].tolist(),
+        "partial": timeline.is_partial[rows].tolist(),
+        "undated": timeline.n_undated,
+        "outside": int(timeline.totals.sum() - timeline.totals[rows].sum()),
+    }
+
+
+def change_kind(finding: Finding) -> str:
+    """How the page files a finding about time."""
+    if finding.kind == "rise" and not finding.other_count:
+        return "fresh"
+    return finding.kind
+
+
+def time_series(trends: Trends, n_rows: int, of_subtopics: bool = False) -> list[dict[str, Any]]:
+    """For each topic or subtopic, its `counts` by period, and its `changes`, with their `first` and `last` period."""
+    timeline = trends.timeline
+    if timeline is None:
+        return [{"counts": None, "changes": []} for _ in range(n_rows)]
+    rows = charted_rows(timeline)
+    table = timeline.subtopics if of_subtopics else timeline.topics
+    found: list[dict[str, Any]] = [{"counts": counts, "changes": []} for counts in table[rows].T.tolist()]
+    for finding in trends.findings:
+        if finding.start and of_subtopics == (finding.subtopic is not None):
+            first, last = (timeline.names.index(name) - rows.start for name in (finding.start, finding.end))
+            row = finding.cluster if finding.subtopic is None else finding.subtopic
+            found[row]["changes"].append({"kind": change_kind(finding), "first": first, "last": last})
+    return found
+
+
+def group_content(table: GroupTable, findings: list[Finding]) -> dict[str, Any]:
+    """The largest groups. Those that differ most are among them whatever their size."""
+    row_of = {value: row for row, value in enumerate(table.names)}
+    own = [one for one in findings if not one.start and one.column == table.column]
+    differing = list(dict.fromkeys(row_of[one.value] for one in own))[: MOST_GROUPS // 2]
+    rows = sorted(list(dict.fromkeys([*differing, *range(len(table.names))]))[:MOST_GROUPS])
+    return {
+        "column": table.column,
+        "values": [clipped(table.names[row]) for row in rows],
+        "totals": table.totals[rows].tolist(),
+        "overall": {"total": int(table.totals.sum()), "counts": np.sum(table.topics, axis=0).tolist()},
+        "counts": table.topics[rows].T.tolist(),
+        "differences": [
+            {"topic": one.cluster, "at": rows.index(row_of[one.value]), "kind": one.kind}
+            for one in own
+            if one.subtopic is None and row_of[one.value] in rows
+        ],
+        "nOthers": len(table.names) - len(rows),
+    }

@@ -1,0 +1,15 @@
+// What the report's frame and the workbench may use, as members of `Views`.
+//
+// `use(content, hooks)` comes first. Each view then gives a fresh element, or null if it has nothing to show.
+// The hooks are all optional:
+//   onTopic(topic)                 a topic was chosen; by default its row in the list is opened
+//   onSelect({topic, subtopic, period, column, value, word})   the documents that fit these keys were asked for
+//   onToggle(topic, isOpen)        a row of the list was unfolded or folded
+//   topicControls(topic), rowControls(topic), relatedControls(topic, other)   give elements to add in those places
+
+const exported = {
+  ...{ use, summary, findings, sizeChart, topicList, topicDetail, timeCharts, groupCharts, topicMap, specialists },
+  ...{ revealTopic, unfold, paintAll, sparkline, topicsBySize, leadingTopics, topicsIn },
+  ...{ html, svg, button, badge, tinted, topicLabel, topicLink, save },
+  ...{ setLanguage, addStrings, t, sentences, listed, number, percent, day },
+};

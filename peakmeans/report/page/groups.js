@@ -1,0 +1,96 @@
+// Topics by group: what share of each group's documents a topic takes.
+
+const COMPARED_TOPICS = 15;
+const ARROWS = { more: "▲ ", less: "▼ " };
+
+const groupName = (group, at) => group.values[at] || t("blank");
+const groupShare = (group, topic, at) => group.counts[topic][at] / group.totals[at];
+const overallShare = ({ overall }, topic) => overall.counts[topic] / overall.total;
+const differenceAt = (group, topic, at) => group.differences.find((each) => each.topic === topic && each.at === at)?.kind;
+const groupSelection = (group, topic, at) => ({ topic, column: group.column, value: group.values[at] });
+
+function groupTip(group, topic, at) {
+  const figures = { count: group.counts[topic][at], n: group.totals[at], share: percent(groupShare(group, topic, at)) };
+  const kind = differenceAt(group, topic, at);
+  return [`${groupName(group, at)}: ${topicLabel(topic)}`, t("countOfTotal", figures), kind && t(`groups.${kind}`)]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function groupCell(group, topic, at, x, y, width) {
+  const share = groupShare(group, topic, at);
+  const kind = differenceAt(group, topic, at);
+  // Only what is beyond chance has a colour, so that a small group's luck does not catch the eye.
+  const depth = kind ? clamp(0.3 * Math.abs(Math.log2(share / overallShare(group, topic))), 0.16, 0.45) : 1;
+  return spot(
+    groupTip(group, topic, at),
+    selecting(groupSelection(group, topic, at)),
+    area(x, y, width, 30),
+    svg("rect", { class: `cell ${kind ?? ""}`, x: x + 1, y: y + 1, width: width - 2, height: 28, rx: 3, "fill-opacity": depth }),
+    label(`${ARROWS[kind] ?? ""}${percent(share)}`, x + width / 2, y + 19, {
+      ...{ ...MIDDLE, class: kind ? "ink strong" : "ink", "font-size": width < 66 ? 10.5 : 12 },
+    }),
+  );
+}
+
+// On a narrow screen a topic's name lies above its cells, and many groups scroll sideways.
+function drawGroups(group, shown, room) {
+  const nColumns = group.values.length + 1;
+  const longest = greatest(shown.map((topic) => textWidth(topicLabel(topic), 13))) + 14;
+  const left = room - 58 * nColumns < Math.min(longest, 150) ? 0 : Math.min(longest, room - 58 * nColumns, 0.35 * room);
+  const each = clamp((room - left) / nColumns, 52, 150);
+  const names = [t("everyone"), ...group.values.map((_, at) => groupName(group, at))].map((name) => wrapped(name, each - 8, 3));
+  const top = 15 * greatest(names.map((lines) => lines.length)) + 22;
+  const step = left ? 30 : 54;
+  const totals = [group.overall.total, ...group.totals];
+  const headings = names.map((lines, at) => {
+    const x = left + each * (at + 0.5);
+    return [
+      lines.map((line, row) => label(line, x, top - 24 - 15 * (lines.length - 1 - row), { ...MIDDLE, class: "ink strong" })),
+      label(number(totals[at]), x, top - 8, { ...MIDDLE, "font-size": 11 }),
+    ];
+  });
+  const rows = shown.map((topic, row) => {
+    const y = top + step * (row + 1) - 30;
+    const name = shortened(topicLabel(topic), left ? left - 12 : room, 13);
+    return [
+      label(name, 0, left ? y + 19 : y - 5, { ...INK, "font-size": 13 }),
+      label(percent(overallShare(group, topic)), left + each / 2, y + 19, MIDDLE),
+      group.values.map((_, at) => groupCell(group, topic, at, left + each * (at + 1), y, each)),
+    ];
+  });
+  return drawing(Math.max(room, Math.round(left + each * nColumns)), top + step * shown.length, headings, rows);
+}
+
+function groupChart(group) {
+  const shown = leadingTopics(group.differences.map(({ topic }) => topic), COMPARED_TOPICS);
+  return chart({
+    title: t("groups.title", { column: group.column }),
+    note: sentences(
+      t("groups.note"),
+      t(group.differences.length ? "groups.arrows" : "groups.noArrows"),
+      shown.length < topics.length && t("groups.someTopics", { n: shown.length }),
+      group.nOthers > 0 && t("groups.others", { n: group.nOthers }),
+    ),
+    draw: (width) => drawGroups(group, shown, width),
+    className: "card wide",
+  });
+}
+
+const groupCharts = () => (content.groups.length ? html("div", { class: "stack" }, content.groups.map(groupChart)) : null);
+
+function topicGroups(topic, group) {
+  const order = [...group.values.keys()].sort((a, b) => groupShare(group, topic, b) - groupShare(group, topic, a));
+  const highest = groupShare(group, topic, order[0]) || 1;
+  const item = (at) => {
+    const [share, kind] = [groupShare(group, topic, at), differenceAt(group, topic, at)];
+    return html(
+      "li",
+      { class: kind, title: groupTip(group, topic, at) },
+      selectable(groupSelection(group, topic, at), "link", html("bdi", {}, groupName(group, at))),
+      bar(share / highest),
+      html("span", { class: "size" }, ARROWS[kind], percent(share)),
+    );
+  };
+  return part(t("groups.ofTopic", { column: group.column }), order, () => html("ul", { class: "shares" }, order.map(item)));
+}

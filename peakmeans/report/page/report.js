@@ -1,0 +1,76 @@
+// The report's own frame around the shared views: its heading, its sections, its addresses and its printing.
+
+const { html, t } = Views;
+const content = JSON.parse(document.getElementById("content").textContent);
+const PRINTED_IN_FULL = 12;
+
+// A topic has an address, so that Back returns to where its link was, and a reload keeps it open.
+function goTo(topic) {
+  if (location.hash !== `#topic-${topic}`) history.pushState(null, "", `#topic-${topic}`);
+  Views.revealTopic(topic);
+}
+
+function followAddress() {
+  const topic = location.hash.match(/^#topic-(-?\d+)$/)?.[1];
+  if (topic) Views.revealTopic(Number(topic));
+  if (location.hash === "#specialists") document.querySelector("#specialists details").open = true;
+}
+
+function specialistsSection() {
+  const fill = () => details.children.length === 1 && details.append(Views.specialists());
+  const heading = html("summary", {}, html("h2", {}, t("section.specialists")), html("span", { class: "quiet" }, t("about.specialists")));
+  const details = html("details", { ontoggle: fill }, heading);
+  return html("section", { id: "specialists" }, details);
+}
+
+function section(id, view, about) {
+  return view && html("section", { id }, html("h2", {}, t(`section.${id}`)), about && html("p", { class: "quiet no-print" }, about), view);
+}
+
+function showReport() {
+  const bySize = Views.topicsBySize();
+  const sections = [
+    section("findings", html("div", { class: "opening" }, Views.findings(), Views.sizeChart())),
+    section("topics", Views.topicList({ open: bySize.slice(0, bySize.length <= 3 ? 3 : 1) }), t(content.time ? "about.datedTopics" : "about.topics")),
+    section("time", Views.timeCharts()),
+    section("groups", Views.groupCharts()),
+    section("map", Views.topicMap()),
+    specialistsSection(),
+  ].filter(Boolean);
+  const links = sections.map(({ id }) => html("a", { href: `#${id}` }, t(`section.${id}`)));
+  document.body.prepend(
+    html(
+      "header",
+      {},
+      html("p", { class: "source" }, content.source),
+      html("h1", {}, content.headline),
+      Views.summary(),
+      content.notes.map((note) => html("p", { class: "quiet" }, note)),
+    ),
+    html("nav", { "aria-label": t("sections") }, html("div", {}, html("div", { class: "links" }, links), Views.button(() => print(), t("print")))),
+    html("main", {}, sections),
+    html("footer", { class: "quiet" }, t("colophon", { version: content.version })),
+  );
+  Views.paintAll();
+}
+
+// Paper cannot be unfolded, so the largest topics and those in the findings are opened for it.
+function preparePrinting() {
+  let opened = [];
+  addEventListener("beforeprint", () => {
+    const wanted = Views.leadingTopics(content.findings.flatMap(Views.topicsIn), PRINTED_IN_FULL);
+    opened = wanted.map((topic) => document.getElementById(`topic-${topic}`)).filter((details) => !details.open);
+    opened.forEach(Views.unfold);
+    Views.paintAll({ forPaper: true });
+  });
+  addEventListener("afterprint", () => {
+    for (const details of opened) details.open = false;
+    Views.paintAll();
+  });
+}
+
+Views.use(content, { onTopic: goTo });
+showReport();
+preparePrinting();
+addEventListener("hashchange", followAddress);
+followAddress();

@@ -1,0 +1,171 @@
+// Topics over time: columns count documents, and lines show a topic's share of each period's documents.
+
+const CHANGES = ["fresh", "rise", "peak", "fall"];
+const PANELS = 12;
+const FEWEST_FOR_A_SHARE = 5;
+
+// Null where a period has so few documents that its share would be noise, and would flatten the rest of the line.
+function sharesOf(counts) {
+  const { totals } = content.time;
+  const enough = Math.min(Math.max(FEWEST_FOR_A_SHARE, greatest(totals) / 25), greatest(totals), 100);
+  return counts.map((count, at) => (totals[at] >= enough ? count / totals[at] : null));
+}
+
+// What a series is of: a topic, one of its subtopics, or with neither all documents.
+function subjectOf(topic = null, subtopic = null) {
+  if (topic === null) return { counts: content.time.totals, changes: [], selection: {} };
+  const own = topics[topic].subtopics.find((each) => each.subtopic === subtopic);
+  const { counts, changes } = own ?? topics[topic];
+  return { name: own?.title ?? topicLabel(topic), counts, changes, selection: own ? { topic, subtopic } : { topic } };
+}
+
+const changeAt = ({ changes }, at) => changes.find(({ first, last }) => first <= at && at <= last)?.kind;
+
+function shareLine(subject, shares, x, y, dotSize) {
+  const { partial } = content.time;
+  const known = [...shares.keys()].filter((at) => shares[at] !== null);
+  const place = (at) => [x(at), y(shares[at])];
+  const steps = known.slice(1).map((at, before) => [known[before], at]);
+  const isSure = ([from, to]) => to === from + 1 && !partial[from] && !partial[to];
+  const path = (some, className) =>
+    svg("path", { class: className, d: some.map(([from, to]) => `M${place(from)}L${place(to)}`).join("") });
+  const shade = `M${x(known[0])},${y(0)}L${known.map(place).join("L")}L${x(known.at(-1))},${y(0)}Z`;
+  const marked = (kind) => dots(known.filter((at) => changeAt(subject, at) === kind).map(place), dotSize, { class: `dots ${kind}` });
+  return [
+    svg("path", { class: "shade", d: shade }),
+    path(steps.filter(isSure), "curve"),
+    path(steps.filter((step) => !isSure(step)), "curve unsure"),
+    known.length === 1 && dots(known.map(place), dotSize),
+    CHANGES.map(marked),
+  ];
+}
+
+function sparkline(topic, subtopic = null) {
+  if (!content.time) return null;
+  const subject = subjectOf(topic, subtopic);
+  const [width, height, margin] = [120, 32, 4];
+  const shares = sharesOf(subject.counts);
+  const x = (at) => margin + ((width - 2 * margin) * at) / Math.max(shares.length - 1, 1);
+  const highest = greatest(shares) || 1;
+  const y = (share) => height - margin - ((height - 2 * margin) * share) / highest;
+  const attributes = { class: "sparkline", viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" };
+  return svg("svg", attributes, shareLine(subject, shares, x, y, 5));
+}
+
+function periodLabels(x, left, right, y) {
+  const { ticks } = content.time;
+  const widest = greatest(ticks.map((text) => textWidth(text, 11)));
+  const every = Math.ceil(((widest + 14) * ticks.length) / (right - left));
+  let taken = -Infinity;
+  return ticks.map((text, at) => {
+    const half = textWidth(text, 11) / 2;
+    const middle = Math.min(x(at), right - half);
+    if (at % every || middle - half < taken + 6) return null;
+    taken = middle + half;
+    return label(text, middle, y, { ...MIDDLE, "font-size": 11 });
+  });
+}
+
+function periodTip({ name, counts }, at) {
+  const { labels, totals, partial } = content.time;
+  const heading = partial[at] ? t("partialPeriod", { period: labels[at] }) : labels[at];
+  if (!name) return `${heading}\n${t("nDocuments", { n: totals[at] })}`;
+  const count = counts[at];
+  return `${heading}\n${t("countOfTotal", { count, n: totals[at], share: percent(count / totals[at] || 0) })}`;
+}
+
+function series(subject, measure, { x: boxLeft, y: top, width, height }) {
+  const { periods, partial } = content.time;
+  const { counts, selection } = subject;
+  const values = measure === "share" ? sharesOf(counts) : counts;
+  const axis = linearAxis([0, greatest(values) || (measure === "share" ? 0.01 : 1)], {
+    mostSteps: height > 140 ? 4 : 3,
+    isWhole: measure === "count",
+  });
+  const [left, right, bottom] = [boxLeft + 40, boxLeft + width, top + height - 20];
+  const step = (right - left) / periods.length;
+  const x = (at) => left + step * (at + 0.5);
+  const y = (value) => bottom - axis.share(value) * (bottom - top - 8);
+  const thickness = Math.min(0.72 * step, 64);
+  const column = (count, at) =>
+    svg("rect", {
+      class: `column ${changeAt(subject, at) ?? ""} ${partial[at] ? "unsure" : ""}`,
+      ...{ x: x(at) - thickness / 2, y: y(count), width: thickness, height: bottom - y(count), rx: 1.5 },
+    });
+  return [
+    gridLines(axis.ticks, y, left, right, measure === "share" ? (tick) => `${tickText(100 * tick)}%` : tickText),
+    periodLabels(x, left, right, bottom + 15),
+    measure === "share" ? shareLine(subject, values, x, y, 7) : counts.map(column),
+    periods.map((period, at) =>
+      spot(periodTip(subject, at), selecting({ ...selection, period }), area(x(at) - step / 2, top, step, bottom - top)),
+    ),
+  ];
+}
+
+// A chart that the reader can switch between shares and counts.
+function measuredChart(title, draw, className) {
+  let measure = "share";
+  const choose = (chosen) => {
+    measure = chosen;
+    figure.redraw();
+  };
+  const figure = chart({
+    title,
+    note: () => t(`time.${measure}`, { unit: t(`unit.${content.time.unit}`) }),
+    controls: switcher([["share", t("share")], ["count", t("count")]], choose),
+    draw: (width) => draw(width, measure),
+    className,
+  });
+  return figure;
+}
+
+function topicTrend(topic) {
+  const draw = (width, measure) => {
+    const height = width > 800 ? 300 : 150;
+    return drawing(width, height, series(subjectOf(topic), measure, { x: 0, y: 0, width, height }));
+  };
+  return measuredChart(t("time.topic", { topic: topicLabel(topic) }), draw, "inner");
+}
+
+function drawPanels(shown, width, measure) {
+  const [gap, height] = [24, 158];
+  const across = Math.min(shown.length, 3, Math.max(1, Math.floor((width + gap) / 230)));
+  const each = (width + gap) / across - gap;
+  const panels = shown.map((subject, at) => {
+    const [x, y] = [(each + gap) * (at % across), height * Math.floor(at / across)];
+    return [
+      label(shortened(subject.name, 0.92 * each, 13), x, y + 16, { class: "ink strong", "font-size": 13 }),
+      series(subject, measure, { x, y: y + 26, width: each, height: height - 40 }),
+    ];
+  });
+  return drawing(width, height * Math.ceil(shown.length / across) - 10, panels);
+}
+
+function timeCharts() {
+  const { time } = content;
+  if (!time) return null;
+  const unit = t(`unit.${time.unit}`);
+  const volume = chart({
+    title: t("time.all", { unit }),
+    note: sentences(
+      time.column && t("time.column", { column: time.column }),
+      time.partial.some(Boolean) && t("time.partial", { unit }),
+      time.undated > 0 && t("time.undated", { n: time.undated }),
+      time.outside > 0 && t("time.outside", { n: time.outside }),
+    ),
+    draw: (width) => drawing(width, 190, series(subjectOf(), "count", { x: 0, y: 0, width, height: 190 })),
+    className: "card",
+  });
+  const panels = (title, shown) => measuredChart(title, (width, measure) => drawPanels(shown, width, measure), "card");
+  const told = content.findings.filter((finding) => "topic" in finding);
+  const leading = leadingTopics(told.filter(({ subtopic }) => subtopic === null).map(({ topic }) => topic), PANELS);
+  const parts = new Map(told.filter(({ subtopic }) => subtopic !== null).map(({ topic, subtopic }) => [subtopic, topic]));
+  return html(
+    "div",
+    { class: "stack" },
+    volume,
+    panels(t(leading.length < topics.length ? "time.some" : "time.each", { n: leading.length }), leading.map((topic) => subjectOf(topic))),
+    parts.size > 0 && panels(t("time.subtopics"), [...parts].map(([subtopic, topic]) => subjectOf(topic, subtopic))),
+    quiet(t("time.legend")),
+  );
+}

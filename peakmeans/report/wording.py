@@ -1,0 +1,197 @@
+"""The findings' sentences, and numbers and dates within them, in English and in Chinese."""
+
+import datetime
+import math
+import re
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from local_core.model.table import TopicTable
+from peakmeans.report.sharing import clipped
+
+Parts: TypeAlias = list[str | dict[str, Any]]
+"""A sentence: text, and mentions of topics, each with its `topic` and `text`."""
+
+LANGUAGES = ("en", "zh")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_SLOT = re.compile(r"\{(\w+)(:s)?\}")
+
+# {name} stands for a value, and {name:s} for the "s" of its English plural, as in page/strings.js.
+_SENTENCES = {
+    "headline": ("{k} topic{k:s} in {n} document{n:s}", "{n} 条文本中的 {k} 个主题"),
+    "topic": ("Topic {number}", "主题 {number}"),
+    "subtopic": ("Subtopic {number}", "子主题 {number}"),
+    "stdin": ("standard input", "标准输入"),
+    "moreFiles": ("{names} and {n} more", "{names} 及另外 {n} 个文件"),
+    "numeric": (
+        "Each document is a row of numbers, so the topics have no keywords.",
+        "每条记录都是一行数值，因此主题没有关键词。",
+    ),
+    "noText": ("The documents’ text was left out of this report.", "本报告不含文本原文。"),
+    "preview": (
+        "Open this file in a web browser to see the charts and the quotes.",
+        "请用浏览器打开本文件，以查看图表和原文。",
+    ),
+    "within": ("{part} (part of {topic})", "{topic}中的{part}"),
+    "share": ("{topic} ({share})", "{topic}（{share}）"),
+    "and": ("{first} and {second}", "{first}和{second}"),
+    "comma": ("{first}, {second}", "{first}、{second}"),
+    "only": ("{topic} is the only topic, with {n} document{n:s}.", "只有{topic}这一个主题，共 {n} 条。"),
+    "noTopics": (
+        "These documents show no distinct topics, so they were left together.",
+        "这些文本没有明显的主题之分，因此未作划分。",
+    ),
+    "largest": (
+        "The largest topic is {topic}, with {n} document{n:s} ({share}).",
+        "数量最多的主题是{topic}，共 {n} 条，占 {share}。",
+    ),
+    "tied": ("The largest topics are {topics}.", "数量最多的主题是{topics}。"),
+    "second": ("Next comes {topics}.", "其次是{topics}。"),
+    "next": ("Next come {topics}.", "其次是{topics}。"),
+    "together": ("These three make up {share} of all documents.", "这三个主题合计占 {share}。"),
+    "spread": (
+        "No topic dominates: it takes the {k} largest to cover half of the documents.",
+        "主题较为分散：最大的 {k} 个合计才达到全部文本的一半。",
+    ),
+    "rise": (
+        "{topic} has risen to {share} of documents since {start} ({count} of {total}), from {other} before.",
+        "{topic}自{start}起升至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+    ),
+    "fall": (
+        "{topic} has fallen to {share} of documents since {start} ({count} of {total}), from {other} before.",
+        "{topic}自{start}起降至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+    ),
+    "appeared": (
+        "{topic} did not occur before {start}. Since then it makes up {share} of documents ({count} of {total}).",
+        "{topic}在{start}之前从未出现，此后占 {share}（{total} 条中有 {count} 条）。",
+    ),
+    "peak": (
+        "{topic} jumped to {share} of documents {when} ({count} of {total}), against {other} at other times.",
+        "{topic}在{when}一度升至 {share}（{total} 条中有 {count} 条），其他时段为 {other}。",
+    ),
+    "in": ("in {start}", "{start}"),
+    "on": ("on {start}", "{start}"),
+    "between": ("from {start} to {end}", "{start}至{end}"),
+    "moreChanges": ("The list of topics marks {n} more.", "另有 {n} 处，已在主题详情中标出。"),
+    "steady": (
+        "No topic’s share has risen or fallen by more than chance would explain.",
+        "各主题的占比没有超出随机波动的升降。",
+    ),
+    "more": (
+        "Where {column} is {value}, {topic} is more common: {share} ({count} of {total}), against {other} elsewhere.",
+        "{column}为{value}时，{topic}更多：占 {share}（{total} 条中有 {count} 条），其他分组为 {other}。",
+    ),
+    "less": (
+        "Where {column} is {value}, {topic} is less common: {share} ({count} of {total}), against {other} elsewhere.",
+        "{column}为{value}时，{topic}更少：占 {share}（{total} 条中有 {count} 条），其他分组为 {other}。",
+    ),
+    "quoted": ("“{text}”", "“{text}”"),
+    "blank": ("blank", "空白"),
+    "alike": (
+        "No difference by {column} is larger than chance would explain.",
+        "按{column}分组，各主题的占比没有超出随机波动的差异。",
+    ),
+    "tooMany": (
+        "{column} has too many different values to compare.",
+        "{column}的不同取值太多，未作对比。",
+    ),
+    "batch": (
+        "The latest batch added {n} document{n:s} to the earlier {earlier}.",
+        "最新一批新增 {n} 条，此前共有 {earlier} 条。",
+    ),
+    "batchQuiet": (
+        "It brought no new topic, and no share changed by more than chance would explain.",
+        "这一批没有新主题，各主题的占比也没有超出随机波动的变化。",
+    ),
+    "grew": (
+        "{topic} grew to {share} of the batch ({count} of {total}), from {other} before.",
+        "{topic}在这一批中升至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+    ),
+    "shrank": (
+        "{topic} shrank to {share} of the batch ({count} of {total}), from {other} before.",
+        "{topic}在这一批中降至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+    ),
+    "alsoGrew": ("Also grown: {topics}.", "同样上升的还有{topics}。"),
+    "alsoShrank": ("Also shrunk: {topics}.", "同样下降的还有{topics}。"),
+    "new": (
+        "{topic} is a new topic, with {n} document{n:s} in the latest batch ({share} of it).",
+        "{topic}是新出现的主题，在最新一批中有 {n} 条，占 {share}。",
+    ),
+    "newPart": ("{topic} is a new subtopic, with {n} document{n:s}.", "{topic}是新出现的子主题，共 {n} 条。"),
+    "alsoNew": ("Also new: {topics}.", "新出现的还有{topics}。"),
+    "began": ("It began on {day}.", "始于{day}。"),
+    "unassigned": ("Not in any topic: {n} document{n:s} ({share}).", "有 {n} 条（{share}）未归入任何主题。"),
+    "copies": (
+        "Copies of other documents, or nearly so, are counted too: {n} ({share}).",
+        "有 {n} 条（{share}）与其他文本相同或几乎相同，均已计入。",
+    ),
+    "undated": (
+        "The trends leave out what has no date: {n} document{n:s} ({share}).",
+        "有 {n} 条（{share}）没有日期，未计入时间趋势。",
+    ),
+}
+# The name of a period, and a shorter one for an axis.
+_PERIODS = {
+    "day": (("{d} {mon} {y}", "{d} {mon}"), ("{y}年{m}月{d}日", "{m}月{d}日")),
+    "week": (("the week of {d} {mon} {y}", "{d} {mon}"), ("{y}年{m}月{d}日那一周", "{m}月{d}日")),
+    "month": (("{mon} {y}", "{mon} {y}"), ("{y}年{m}月", "{y}年{m}月")),
+    "quarter": (("Q{q} {y}", "Q{q} {y}"), ("{y}年第{q}季度", "{y} Q{q}")),
+    "year": (("{y}", "{y}"), ("{y}年", "{y}")),
+}
+
+
+@dataclass(frozen=True)
+class Words:
+    language: str
+
+    def parts(self, key: str, **values: str | int | float | Parts) -> Parts:
+        """Whole numbers get separators, and fractions become percentages."""
+        template = _SENTENCES[key][LANGUAGES.index(self.language)]
+        found: Parts = []
+        end = 0
+        for slot in _SLOT.finditer(template):
+            value = values[slot[1]]
+            if slot[2]:
+                value = "" if value == 1 else "s"
+            elif isinstance(value, int | float):
+                value = f"{value:,}" if isinstance(value, int) else percent(value)
+            found += [template[end : slot.start()], *([value] if isinstance(value, str) else value)]
+            end = slot.end()
+        return [part for part in (*found, template[end:]) if part]
+
+    def text(self, key: str, **values: str | int | float) -> str:
+        return plain(self.parts(key, **values))
+
+    def mention(self, topic: int, label: str) -> Parts:
+        return ["“", {"topic": topic, "text": label}, "”"]
+
+    def listed(self, items: list[Parts]) -> Parts:
+        found = items[0]
+        for place, item in enumerate(items[1:], 2):
+            found = self.parts("and" if place == len(items) else "comma", first=found, second=item)
+        return found
+
+    def joined(self, first: Parts, second: Parts) -> Parts:
+        """Two sentences as one paragraph."""
+        return [*first, *([" "] if self.language == "en" else []), *second]
+
+    def period(self, first_day: str, unit: str = "day", is_short: bool = False) -> str:
+        day = datetime.date.fromisoformat(first_day)
+        template = _PERIODS[unit][LANGUAGES.index(self.language)][is_short]
+        return template.format(y=day.year, q=(day.month + 2) // 3, m=day.month, mon=_MONTHS[day.month - 1], d=day.day)
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.0005 else f"{math.floor(1000 * share + 0.5) / 10:.1f}%"
+
+
+def plain(parts: Parts) -> str:
+    return "".join(part if isinstance(part, str) else part["text"] for part in parts)
+
+
+def topic_labels(table: TopicTable, language: str, kind: str = "topic") -> list[str]:
+    """What each topic, or with that `kind` each subtopic, goes by: its name, or its title, or its number."""
+    return [
+        clipped(name or title) or Words(language).text(kind, number=str(number))
+        for number, (name, title) in enumerate(zip(table.names, table.titles, strict=True))
+    ]

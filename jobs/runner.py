@@ -1,6 +1,7 @@
 """The MapReduce engine: each pass of a method runs as a job."""
 
 import functools
+import itertools
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from jobs.driver import by_hand
 from jobs.driver.hdfs_input import HdfsInput
@@ -28,7 +31,9 @@ from local_core.engine.parallel import usable_cores
 from local_core.engine.progress import log
 from local_core.engine.stage import Accumulator, Columns, DataSet, Partial, Stage
 from local_core.errors import InputError
-from local_core.model.labelling import Label
+from local_core.model.labelling import Label, as_columns
+
+_ROWS_PER_BATCH = 4000
 
 
 @dataclass
@@ -126,7 +131,13 @@ class JobEngine:
             if self._n_skipped:
                 warn_of_skipped(self._n_skipped)
         else:
-            self._accept(Skips.merged(map(Skips.in_assignments, self.source.assignments(labelled.paths[0]))))
+            self._accept(Skips.merged(map(Skips.in_assignments, self._fetch(labelled.paths[0]))))
+
+    def _fetch(self, folder: str) -> Iterator[Columns]:
+        if self.destination is None:
+            return self.source.assignments(folder)
+        rows = map(orjson.loads, self.submitter.store.lines(folder))
+        return map(as_columns, iter(lambda: list(itertools.islice(rows, _ROWS_PER_BATCH)), []))
 
     def _accept(self, skips: Skips) -> None:
         assert self.source.line_format

@@ -1,6 +1,5 @@
 """Input on HDFS, which never leaves the cluster: which files it is, and what a job must be told to read them."""
 
-import itertools
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,9 +16,7 @@ from jobs.task.lines import LineFormat
 from jobs.task.text_input import WHOLE_FILES, WITH_OFFSETS
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.model.labelling import as_columns
 
-_ROWS_PER_BATCH = 4000
 _BYTES_PER_SPLIT = 256 * 2**20
 _WILDCARD = re.compile(r"[*?\[{\\]")
 
@@ -133,5 +130,4 @@ class HdfsInput:
     prepare = planned
 
     def assignments(self, folder: str) -> Iterator[Columns]:
-        rows = map(orjson.loads, self.submitter.store.lines(folder))
-        return map(as_columns, iter(lambda: list(itertools.islice(rows, _ROWS_PER_BATCH)), []))
+        return map(orjson.loads, self.submitter.store.lines(folder))

@@ -98,8 +98,9 @@ class Launcher:
 
     def _task_environment(self) -> dict[str, str]:
         search_path = {"hadoop": "code.zip:libraries", "local": self.code}.get(self.runner)
-        # Tasks run side by side, so a pool of BLAS threads in each would only slow their start.
-        return {"OPENBLAS_NUM_THREADS": "1", **({"PYTHONPATH": search_path} if search_path else {})}
+        # A pool of BLAS threads, and the setuptools that mrjob's import of distutils brings, only slow a task's start.
+        quick_start = {"OPENBLAS_NUM_THREADS": "1", "SETUPTOOLS_USE_DISTUTILS": "stdlib"}
+        return {**quick_start, **({"PYTHONPATH": search_path} if search_path else {})}
 
     def _cached_files(self, submission: Submission) -> list[str]:
         return [f"{self.code}#code.zip", *([f"{submission.reference}#reference"] if submission.reference else [])]

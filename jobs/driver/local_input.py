@@ -4,15 +4,15 @@ import os
 import pickle
 import shutil
 import tempfile
-from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import orjson
-from xxhash import xxh3_64_intdigest, xxh3_128
+from xxhash import xxh3_128
 
 from jobs.driver.stores import HdfsStore
 from jobs.driver.submitter import Files, Submitter
@@ -23,7 +23,7 @@ from local_core.data.documents import Documents
 from local_core.engine.parallel import usable_cores
 from local_core.engine.stage import Columns
 from local_core.errors import JobError
-from local_core.model.labelling import KEPT, as_columns
+from local_core.model.labelling import KEPT
 
 
 @dataclass
@@ -60,13 +60,13 @@ class LocalInput:
         """Deal each batch out over the splits, and keep the order of the rows and their other columns here."""
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        digest, self._n_batches = xxh3_128(), 0
+        digest, self._row_keys = xxh3_128(), list[np.ndarray]()
         with ExitStack() as stack:
             files = [stack.enter_context((folder / f"part-{n:05}").open("wb")) for n in range(self.splits)]
             order = stack.enter_context((folder.parent / "order").open("wb"))
             for batch in self.submitter.progress.track("reading", self.batches(), size=len):
                 pickle.dump((batch.rows, batch.columns), order)
-                self._n_batches += 1
+                self._row_keys.append(hash_strings(batch.rows))
                 sent = replace(batch, columns=list(map(as_json_values, batch.columns)) if self.sends_columns else [])
                 for first, file in enumerate(files[: len(batch)]):
                     share = sent.take(range(first, len(batch), len(files)))
@@ -76,20 +76,41 @@ class LocalInput:
         return digest.hexdigest()
 
     def assignments(self, folder: str) -> Iterator[Columns]:
-        with tempfile.TemporaryFile(dir=self.submitter.workspace.path) as spool:
-            keys, starts = array("Q"), array("q", [0])
-            for line in self.submitter.store.lines(folder):
-                keys.append(xxh3_64_intdigest(orjson.loads(line)["row"].encode()))
-                starts.append(starts[-1] + spool.write(line))
-            spool.flush()
-            by_key = np.argsort(keys)
-            sorted_keys = np.asarray(keys)[by_key]
-            with (self.submitter.workspace.path / "order").open("rb") as order:
-                for names, columns in (pickle.load(order) for _ in range(self._n_batches)):
-                    places = by_key[np.searchsorted(sorted_keys, hash_strings(names)).clip(max=len(keys) - 1)].tolist()
-                    rows = [
-                        orjson.loads(os.pread(spool.fileno(), starts[at + 1] - starts[at], starts[at])) for at in places
-                    ]
-                    if [row["row"] for row in rows] != names:
-                        raise JobError(f"{folder} lacks some documents. Delete it and run again.")
-                    yield as_columns(rows) | ({KEPT: columns} if columns else {})
+        work = self.submitter.workspace.path
+        with tempfile.TemporaryFile(dir=work) as spool, (work / "order").open("rb") as order:
+            for pieces in self._sort_into_batches(folder, spool):
+                names, kept = pickle.load(order)
+                columns = _joined([pickle.loads(os.pread(spool.fileno(), *piece)) for piece in pieces])
+                if columns.get("row", []) != names:
+                    raise JobError(f"{folder} lacks some documents. Delete it and run again.")
+                yield columns | ({KEPT: kept} if kept else {})
+
+    def _sort_into_batches(self, folder: str, spool: IO[bytes]) -> list[list[tuple[int, int]]]:
+        """For each batch that was read, the sizes and places in `spool` of the pieces that hold its rows."""
+        keys, ends = np.concatenate(self._row_keys), np.cumsum(list(map(len, self._row_keys)))
+        by_key = np.argsort(keys)
+        keys = keys[by_key]
+        pieces: list[list[tuple[int, int]]] = [[] for _ in ends]
+        for columns in map(orjson.loads, self.submitter.store.lines(folder)):
+            positions = by_key[np.searchsorted(keys, hash_strings(columns["row"])).clip(max=len(keys) - 1)]
+            batches = np.searchsorted(ends, positions, side="right")
+            for batch in np.unique(batches).tolist():
+                rows = np.flatnonzero(batches == batch)
+                piece = pickle.dumps((positions[rows], _take(columns, rows.tolist())))
+                pieces[batch].append((len(piece), spool.tell()))
+                spool.write(piece)
+        spool.flush()
+        return pieces
+
+
+def _take(columns: Columns, rows: list[int]) -> Columns:
+    return {name: [cells[row] for row in rows] for name, cells in columns.items()}
+
+
+def _joined(pieces: list[tuple[np.ndarray, Columns]]) -> Columns:
+    """In the order of the rows' positions. None stands where a piece lacks a column."""
+    joined: Columns = {name: [] for _, columns in pieces for name in columns}
+    for positions, columns in pieces:
+        for name, cells in joined.items():
+            cells.extend(columns.get(name) or [None] * len(positions))
+    return _take(joined, np.argsort(np.concatenate([positions for positions, _ in pieces])).tolist()) if pieces else {}

@@ -9,8 +9,10 @@ from mrjob.hadoop import HadoopJobRunner
 from mrjob.inline import InlineMRJobRunner
 from mrjob.local import LocalMRJobRunner
 
+from jobs.driver.shuffle import shuffle
 
-class _OneTaskForEachFile:
+
+class _SplitsAsHadoopDoes:
     """mrjob would copy the input into twice as many splits as there are cores, and start a Python for each."""
 
     def _split_mapper_input(self: Any, input_paths: Iterable[str], step_num: int) -> list[dict[str, Any]]:
@@ -21,16 +23,25 @@ class _OneTaskForEachFile:
             link.symlink_to(path.absolute())
         return [{"file": str(path), "start": 0, "length": path.stat().st_size} for path in paths]
 
-    def _num_reducers(self: Any, step_num: int) -> float:
-        # mrjob doubles this number too. Hadoop's default is one reducer.
-        return int(self._jobconf_for_step(step_num).get("mapreduce.job.reduces", 0)) or 0.5
+    def _sort_reducer_input(self: Any, step_num: int, num_map_tasks: int) -> None:
+        last = "combiner" if self._get_step(step_num).get("combiner") else "mapper"
+        inputs = [Path(self._task_input_path("reducer", step_num, n)) for n in range(self._num_reducers(step_num))]
+        for path in inputs:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        shuffle((Path(self._task_output_path(last, step_num, n)) for n in range(num_map_tasks)), inputs)
+
+    def _num_reducers(self: Any, step_num: int) -> int:
+        # Hadoop's default is one reducer.
+        return int(self._jobconf_for_step(step_num).get("mapreduce.job.reduces", 0)) or 1
+
+    _split_reducer_input = _num_reducers
 
 
-class InlineRunner(_OneTaskForEachFile, InlineMRJobRunner):
+class InlineRunner(_SplitsAsHadoopDoes, InlineMRJobRunner):
     pass
 
 
-class LocalRunner(_OneTaskForEachFile, LocalMRJobRunner):
+class LocalRunner(_SplitsAsHadoopDoes, LocalMRJobRunner):
     pass
 
 

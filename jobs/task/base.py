@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 from mrjob.job import MRJob
 from mrjob.step import MRStep
@@ -67,6 +67,7 @@ class StageJob(MRJob):
     """A job whose side data, and the block function that uses it, come in one stage file."""
 
     INPUT_PROTOCOL = INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = RecordProtocol
+    _stdin: BinaryIO | None
     PASSES: ClassVar[tuple[Pass, ...]]
     WAYS_TO_RUN = """\
   %(prog)s --stage FILE [--reference FOLDER] [-r inline|local|hadoop] [--output-dir FOLDER] INPUT
@@ -96,6 +97,9 @@ class StageJob(MRJob):
 
     def execute(self) -> None:
         tune_process()
+        if self._stdin is None and self.is_task():
+            # With the usual buffer, a line of megabytes takes hundreds of reads.
+            self._stdin = open(sys.stdin.fileno(), "rb", buffering=2**23, closefd=False)  # noqa: SIM115
         super().execute()
 
     def _runner_class(self) -> type:

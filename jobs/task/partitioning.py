@@ -6,9 +6,9 @@ from xxhash import xxh32_hexdigest
 
 
 def reducer_of(key: str, n_reducers: int) -> int:
-    """What Hadoop's HashPartitioner makes of a `Text` in ASCII."""
+    """What Hadoop's HashPartitioner makes of a `Text`."""
     code = 1
-    for byte in key.encode():
+    for byte in memoryview(key.encode()).cast("b"):
         code = (31 * code + byte) % 2**31
     return code % n_reducers
 

@@ -15,9 +15,9 @@ from local_core.model.labelling import Label, as_rows
 class WriteRows:
     label: Label
     are_final: bool
-    """They stay on the cluster, and so get the columns that users see. Otherwise the driver gives them those."""
+    """They stay on the cluster, a line for each document. Otherwise a line holds a block's columns, for the driver."""
 
     def lines(self, block: Block) -> Iterator[tuple[str, bytes]]:
         columns = self.label(block)
-        batches = with_kept_columns([split_off_breakdown(columns)[0]]) if self.are_final else [columns]
-        return (("", orjson.dumps(row)) for row in as_rows(batches))
+        rows = as_rows(with_kept_columns([split_off_breakdown(columns)[0]])) if self.are_final else [columns]
+        return (("", orjson.dumps(row)) for row in rows if len(block))

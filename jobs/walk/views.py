@@ -83,6 +83,7 @@ def _terms(trace: Trace) -> list[Table]:
     vocabulary, cells = trace.setup.vocabulary, {}
     for _, block in trace.walk.records(TERMS):
         usable, features = vocabulary.features(block)
+        assert features.counts is not None
         for at, number in enumerate(block.ids[usable].tolist()):
             cells[number] = [trace.words(features.counts[[at]], ".0f")]
     remark = f"{len(cells):,} documents have some of the vocabulary's {len(vocabulary.terms):,} terms."

@@ -5,13 +5,13 @@ map  blocks → one line of JSON for each document
 
 from mrjob.protocol import BytesValueProtocol
 
-from jobs.task.base import Pairs, Pass, StageJob
+from jobs.task.base import UPDATE, Pairs, Pass, StageJob
 from jobs.task.rows import WriteRows
 from local_core.data.blocks import Block
 
 
 class MRLabel(StageJob):
-    PASSES = (Pass("labels", WriteRows, "terms"),)
+    PASSES = (Pass("labels", WriteRows, "terms"), Pass("labels", WriteRows, "fresh", UPDATE))
     OUTPUT_PROTOCOL = BytesValueProtocol
 
     def mapper(self, _: str, block: Block) -> Pairs:

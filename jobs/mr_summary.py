@@ -3,12 +3,12 @@
 map, reduce  blocks → the clusters' "sizes" and "sums", and a "showcase" of documents
 """
 
-from jobs.task.base import FoldJob, Pass
+from jobs.task.base import UPDATE, FoldJob, Pass
 from local_core.model.summary import Summarise
 
 
 class MRSummary(FoldJob):
-    PASSES = (Pass("summary", Summarise, "terms"),)
+    PASSES = (Pass("summary", Summarise, "terms"), Pass("summary", Summarise, "fresh", UPDATE))
     COMBINES = False
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jobs.task.base import Pairs, Pass
+from jobs.task.base import UPDATE, Pairs, Pass
 from jobs.task.partitioning import key_for_each_reducer
 from jobs.task.text_input import ReadText, TextJob
 from local_core.boilerplate.excerpts import Excerpts
@@ -18,7 +18,7 @@ from local_core.text.spellings import Spellings, merge_if_many, merge_spellings
 
 
 class MRTerms(TextJob):
-    PASSES = (Pass("terms", ReadText, "input"),)
+    PASSES = (Pass("terms", ReadText, "input"), Pass("terms", ReadText, "input", UPDATE))
 
     def configure_args(self) -> None:
         super().configure_args()

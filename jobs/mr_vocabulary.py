@@ -5,12 +5,12 @@ map, reduce  blocks → "totals", "frequencies" of terms, their "spellings", and
 
 from typing import Any
 
-from jobs.task.base import FoldJob, Pairs, Pass
+from jobs.task.base import UPDATE, FoldJob, Pairs, Pass
 from local_core.data.census import Census
 
 
 class MRVocabulary(FoldJob):
-    PASSES = (Pass("census", Census, "terms"),)
+    PASSES = (Pass("census", Census, "terms"), Pass("census", Census, "fresh", UPDATE))
     COMBINES = False
 
     def records(self, key: str, value: Any) -> Pairs:

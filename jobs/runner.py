@@ -1,6 +1,5 @@
 """The MapReduce engine: each pass of a method runs as a job."""
 
-import functools
 import itertools
 import secrets
 from collections import Counter
@@ -38,7 +37,7 @@ _ROWS_PER_BATCH = 4000
 
 @dataclass
 class JobEngine:
-    """An `Engine`. `plan` is the method's name, or "predict"."""
+    """An `Engine`. `plan` is the method's name, "predict" or "update"."""
 
     submitter: Submitter
     source: LocalInput | HdfsInput
@@ -78,11 +77,14 @@ class JobEngine:
         data = self._input([], {})
         return self._deliver(self._write("predict", Predict(maker, self.source.line_format, self._rows(stage)), data))
 
-    def publish(self) -> None:
-        """Comes last, so that a run which fails leaves the earlier assignments."""
+    def finish(self) -> None:
+        """Publishing comes last, so that a run which fails leaves the earlier assignments."""
+        if self.submitter.options.step:
+            raise HandOver("done")  # An update has found nothing to add.
         if self.destination and self._labelled:
             self.destination.adopt(self._labelled.paths[0])
             self.destination.clean_up()
+            self._labelled = None
 
     def note(self, name: str, value: Any) -> None:
         self.submitter.workspace.note(name, self._input_stamp(), value=to_line(value).decode())
@@ -91,16 +93,12 @@ class JobEngine:
         note = None if self.submitter.options.dry_run else self.submitter.workspace.recall(name, self._input_stamp())
         return None if note is None else from_line(note["value"].encode())
 
-    @functools.cached_property
-    def _prepared(self) -> Files:
-        return self.source.prepare()
-
     def _input_stamp(self) -> str:
-        return fingerprint(self.submitter.ship(), self._prepared.fingerprint, to_line(self.source.line_format))
+        return fingerprint(self.submitter.ship(), self.source.prepared.fingerprint, to_line(self.source.line_format))
 
     def _input(self, arguments: list[str], jobconf: dict[str, str]) -> Files:
         command = self.submitter.options.dry_run
-        data = self.source.planned() if command else self._prepared
+        data = self.source.planned() if command else self.source.prepared
         data = replace(data, arguments=arguments, jobconf=data.jobconf | jobconf)
         if command:
             raise HandOver(by_hand.script(self.submitter, self.plan, data, command))
@@ -121,6 +119,8 @@ class JobEngine:
             self._look_for_skips(labelled)
         self.facts |= {"jobs": self.submitter.n_jobs, "skipped_records": self._n_skipped or 0}
         self._labelled = labelled
+        if self.plan == "update":  # Once the folder has the batch, a second attempt would pass it over.
+            self.finish()
         return () if self.destination else self.source.assignments(labelled.paths[0])
 
     def _look_for_skips(self, labelled: Files) -> None:

@@ -50,7 +50,6 @@ def _open_job_engine(
     from jobs.driver.hdfs_output import HdfsOutput
     from jobs.driver.local_input import LocalInput
     from jobs.driver.stores import HdfsStore
-    from jobs.driver.workspace import fingerprint
     from jobs.runner import JobEngine, open_submitter
 
     running, is_remote = options.running, any("://" in path for path in source.paths)
@@ -62,27 +61,29 @@ def _open_job_engine(
         return line_format
 
     with open_submitter(running, output) as submitter:
-        place, batch = running.assignments or "", fingerprint(*source.paths)[:12] if plan == "update" else ""
-        if is_remote and output and not place and plan != "predict":
-            place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}{batch}"
+        place, is_update = running.assignments or "", plan == "update"
         if place and "://" not in place:
             raise InputError(f"Assignments stay on the cluster in a place such as hdfs:///data/topics, not {place}.")
-        if place and options.format not in (None, "jsonl"):
-            raise InputError("Assignments on HDFS are JSON Lines. Leave out --format.")
         job_input = (
             HdfsInput(submitter, source.paths, format_of, place)
             if is_remote
-            else LocalInput(submitter, functools.partial(source.batches, form, running.workers), bool(place))
+            else LocalInput(submitter, functools.partial(source.batches, form, running.workers), bool(place), is_update)
         )
+        # Each night's batch may come from the same path, so it is known by its content.
+        batch = job_input.prepared.fingerprint[:12] if is_update and not running.dry_run else ""
+        if is_remote and output and not place and plan != "predict":
+            place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}{batch and '-'}{batch}"
         destination = None
         if place:
+            if options.format not in (None, "jsonl") and not is_update:  # An update inherits its folder's.
+                raise InputError("Assignments on HDFS are JSON Lines. Leave out --format.")
             assert isinstance(submitter.store, HdfsStore)
             destination = HdfsOutput(submitter.store, place, submitter.workspace.run_token, batch)
             if not running.dry_run and not (running.step and submitter.workspace.has_stages()):
                 destination.check()
         engine = JobEngine(submitter, job_input, plan, destination)
         yield engine
-        engine.publish()
+        engine.finish()
 
 
 def _require_jobs_can_run(source: Input, form: InputForm, options: Options, plan: str, remote: list[str]) -> None:

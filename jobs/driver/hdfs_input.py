@@ -1,5 +1,6 @@
 """Input on HDFS, which never leaves the cluster: which files it is, and what a job must be told to read them."""
 
+import functools
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -127,7 +128,9 @@ class HdfsInput:
             jobconf |= WHOLE_FILES
         return Files(paths, self._input.stamp(), jobconf=jobconf)
 
-    prepare = planned
+    @functools.cached_property
+    def prepared(self) -> Files:
+        return self.planned()
 
     def assignments(self, folder: str) -> Iterator[Columns]:
         return map(orjson.loads, self.submitter.store.lines(folder))

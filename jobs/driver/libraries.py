@@ -1,5 +1,6 @@
 """Pack our code and the installed libraries, so that workers get the very versions that the driver has."""
 
+import functools
 import marshal
 import tarfile
 import zipfile
@@ -59,7 +60,11 @@ def pack_code(folder: Path, packages: Sequence[ModuleType] = (jobs, local_core))
         for name, source in sources.items():
             archive.writestr(name, source)
             if name.endswith(".py"):
-                # Python cannot cache bytecode in a zip file, and passes over any of another version.
-                code = marshal.dumps(compile(source, name, "exec"))
-                archive.writestr(f"{name}c", MAGIC_NUMBER + _UNCHECKED + source_hash(source) + code)
+                archive.writestr(f"{name}c", _bytecode(name, source))
     return (folder / "code.draft").replace(folder / "code.zip"), fingerprint(*sources.values())
+
+
+@functools.cache
+def _bytecode(name: str, source: bytes) -> bytes:
+    """Python cannot cache bytecode in a zip file, and passes over any of another version."""
+    return MAGIC_NUMBER + _UNCHECKED + source_hash(source) + marshal.dumps(compile(source, name, "exec"))

@@ -1,5 +1,6 @@
 """Make local documents ready for the first job, and bring the last job's rows back."""
 
+import functools
 import os
 import pickle
 import shutil
@@ -34,6 +35,8 @@ class LocalInput:
     batches: Callable[[], Iterable[Documents]]
     sends_columns: bool
     """The kept columns must go along, since the rows will not come back."""
+    may_lose_rows: bool
+    """An update passes over the rows that it already has."""
     line_format = None
 
     def planned(self, stamp: str = "") -> Files:
@@ -43,7 +46,8 @@ class LocalInput:
     def splits(self) -> int:
         return self.submitter.options.splits or self.submitter.options.workers or max(usable_cores(), 2)
 
-    def prepare(self) -> Files:
+    @functools.cached_property
+    def prepared(self) -> Files:
         submitter, folder = self.submitter, self.submitter.workspace.path / "input"
         with submitter.progress.stage("staging"):
             data = self.planned(self._write_splits(folder))
@@ -78,12 +82,15 @@ class LocalInput:
     def assignments(self, folder: str) -> Iterator[Columns]:
         work = self.submitter.workspace.path
         with tempfile.TemporaryFile(dir=work) as spool, (work / "order").open("rb") as order:
+            start = 0
             for pieces in self._sort_into_batches(folder, spool):
                 names, kept = pickle.load(order)
-                columns = _joined([pickle.loads(os.pread(spool.fileno(), *piece)) for piece in pieces])
-                if columns.get("row", []) != names:
+                positions, columns = _joined([pickle.loads(os.pread(spool.fileno(), *piece)) for piece in pieces])
+                rows, start = [position - start for position in positions], start + len(names)
+                if columns.get("row", []) != ([names[row] for row in rows] if self.may_lose_rows else names):
                     raise JobError(f"{folder} lacks some documents. Delete it and run again.")
-                yield columns | ({KEPT: kept} if kept else {})
+                if rows:
+                    yield columns | (_take({KEPT: kept}, rows) if kept else {})
 
     def _sort_into_batches(self, folder: str, spool: IO[bytes]) -> list[list[tuple[int, int]]]:
         """For each batch that was read, the sizes and places in `spool` of the pieces that hold its rows."""
@@ -107,10 +114,11 @@ def _take(columns: Columns, rows: list[int]) -> Columns:
     return {name: [cells[row] for row in rows] for name, cells in columns.items()}
 
 
-def _joined(pieces: list[tuple[np.ndarray, Columns]]) -> Columns:
-    """In the order of the rows' positions. None stands where a piece lacks a column."""
+def _joined(pieces: list[tuple[np.ndarray, Columns]]) -> tuple[list[int], Columns]:
+    """The rows' positions and columns, in order. None stands where a piece lacks a column."""
     joined: Columns = {name: [] for _, columns in pieces for name in columns}
     for positions, columns in pieces:
         for name, cells in joined.items():
             cells.extend(columns.get(name) or [None] * len(positions))
-    return _take(joined, np.argsort(np.concatenate([positions for positions, _ in pieces])).tolist()) if pieces else {}
+    found = np.concatenate([np.empty(0, np.int64), *(positions for positions, _ in pieces)])
+    return np.sort(found).tolist(), _take(joined, np.argsort(found).tolist())

@@ -15,8 +15,10 @@ from jobs.driver.libraries import pack_code
 from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.stores import SUCCESS, HdfsStore, LocalStore
 from jobs.driver.workspace import Workspace, fingerprint
+from jobs.mr_count import MRCount
 from jobs.mr_cutoff import MRCutoff
 from jobs.mr_density import MRDensity
+from jobs.mr_fresh import MRFresh
 from jobs.mr_label import MRLabel
 from jobs.mr_normalise import MRNormalise
 from jobs.mr_predict import MRPredict
@@ -30,7 +32,20 @@ from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
 
-JOBS = (MRTerms, MRVocabulary, MRNormalise, MRCutoff, MRDensity, MRSeparation, MRRound, MRSummary, MRLabel, MRPredict)
+JOBS = (
+    MRTerms,
+    MRVocabulary,
+    MRCount,
+    MRFresh,
+    MRNormalise,
+    MRCutoff,
+    MRDensity,
+    MRSeparation,
+    MRRound,
+    MRSummary,
+    MRLabel,
+    MRPredict,
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +124,7 @@ class Submitter:
     def submission(self, name: str, stage_type: type, data: Files, reference: Files | None = None) -> Submission:
         stage_file, output = str(self.workspace.path / f"{name}.json"), f"{self.root}/{name}"
         shared = reference.paths[0] if reference else None
-        [job] = (job for job in JOBS for known in job.PASSES if known.stage is stage_type)
+        [job] = {job for job in JOBS for known in job.PASSES if known.stage is stage_type}
         return Submission(name, job, stage_file, data.paths, output, shared, data.arguments, data.jobconf)
 
     def run(

@@ -33,7 +33,7 @@ class Pass(NamedTuple):
     """It gets the same rows again, as --reference."""
 
 
-PAPER = ("dpmcskm",)
+PAPER, UPDATE = ("dpmcskm",), ("update",)
 
 
 class RecordProtocol:

@@ -50,8 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     [method] = make_methods([args.method], args.k, options.method_parameters(args))
-    import_extra("matplotlib", "plot", "The plot")
-    folder = OutputFiles(args.output, [_TABLE, _PLOT], args.inputs)
+    names = [_TABLE, _PLOT]
+    try:
+        import_extra("matplotlib", "plot", "The plot")
+    except InputError as error:
+        log.warning("warning: only the table will be written. %s", error)
+        names.remove(_PLOT)
+    folder = OutputFiles(args.output, names, args.inputs)
     if "-" in args.inputs:
         raise InputError("Each run reads the input again, which standard input does not allow. Name a file.")
     if args.sizes and any("://" in path for path in args.inputs):
@@ -69,6 +74,7 @@ def run(args: argparse.Namespace) -> None:
     parameters = {"inputs": args.inputs, "runner": args.runner, "method": method.name, **method.parameters()}
     with folder.writing({"parameters": parameters}) as drafts:
         write_table(drafts / _TABLE, "csv", rows)
-        plot_speedup(drafts / _PLOT, rows)
+        if _PLOT in names:
+            plot_speedup(drafts / _PLOT, rows)
     sys.stdout.write(text_table([list(rows[0]), *(list(row.values()) for row in rows)]))
-    log.info("Wrote %s and %s to %s.", _TABLE, _PLOT, folder.path)
+    log.info("Wrote %s to %s.", " and ".join(names), folder.path)

@@ -27,11 +27,13 @@ def speedup_rows(
     """`seconds` holds each stage's time by number of workers. The other `counts` are modelled by Amdahl's law."""
     times = {stage: {workers: run[stage] for workers, run in seconds.items()} for stage in seconds[1]}
     times[_TOTAL] = {workers: sum(run.values()) for workers, run in seconds.items()}
+    modelled = {stage: {workers: _amdahl(one, workers) for workers in counts} for stage, one in times.items()}
+    for workers, whole in modelled[_TOTAL].items():
+        modelled[_TOTAL][workers] = max(whole, sum(modelled[stage][workers] for stage in seconds[1]))
     rows = []
     for stage, measured in times.items():
-        (serial, parallel), _ = nnls(np.array([[1, 1 / workers] for workers in measured]), list(measured.values()))
         for workers in counts:
-            time = measured.get(workers, float(serial + parallel / workers))
+            time = measured.get(workers, modelled[stage][workers])
             rows.append(
                 {
                     "stage": stage,
@@ -44,6 +46,15 @@ def speedup_rows(
                 }
             )
     return rows
+
+
+def _amdahl(measured: Mapping[int, float], workers: int) -> float:
+    """It goes on from the last measurement. A stage that had stopped gaining by then is not expected to gain again."""
+    last = max(measured)
+    if measured[last] > min(measured.values()):
+        return measured[last]
+    (_, parallel), _ = nnls(np.array([[1, 1 / count] for count in measured]), list(measured.values()))
+    return measured[last] - min(float(parallel) / last, measured[last]) * (1 - last / workers)
 
 
 def plot_speedup(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -80,7 +91,7 @@ def time_jobs(source: Input, options: Options, method: Method, size: int | None)
     some = replace(source, read=lambda: _leading(source.read(), size)) if size else source
     with open_engine(some, form, options, method.name, None) as engine:
         run = pipeline.fit(engine, method, form)
-        engine.label(Label(run.model), run.data)
+        engine.label(Label(run.model), run.data or ())
     return run.counts["documents"], engine.progress.seconds
 
 

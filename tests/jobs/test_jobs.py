@@ -19,6 +19,7 @@ from tests.helpers import PEAKMEANS, awkward_corpus, cluster, results, run, writ
 
 TEXTS = awkward_corpus(300)
 METHODS = {"peakmeans": ["-k", "4", "--sample-size", "30"], "dpmcskm": ["-k", "4", "--method", "dpmcskm"]}
+_COMPRESS = "mapreduce.output.fileoutputformat.compress"
 
 
 @pytest.fixture(autouse=True)
@@ -220,3 +221,18 @@ def test_every_piece_may_be_a_block_of_its_own(tmp_path, source, monkeypatch, me
     monkeypatch.setattr("local_core.data.blocks._ENTRIES_PER_BLOCK", 0)
     monkeypatch.setattr("local_core.text.spellings._WORDS_LEFT_UNMERGED", 0)
     assert results(cluster(source, tmp_path / "jobs", *METHODS[method], "--runner", "inline")) == expected
+
+
+def test_hadoops_jobs_have_names_and_memory_that_the_user_can_change(tmp_path, source, hdfs, capsys):
+    settings = {"mapreduce.reduce.memory.mb": 8000, "mapreduce.map.java.opts": "-Xmx2g", _COMPRESS: "true"}
+    command = ["cluster", source, "-o", tmp_path / "nightly", "--runner", "hadoop", "--dry-run"]
+    assert run(*command, *(f"-D{key}={value}" for key, value in settings.items())) == 0
+    first_job = capsys.readouterr().out.partition(";;")[0]
+    for expected in (
+        "'mapreduce.job.name=peakmeans '${stage}': nightly'",
+        "mapreduce.map.memory.mb=3072",
+        "mapreduce.reduce.memory.mb=8000",
+        "mapreduce.map.java.opts=-Xmx2g -Dfile.encoding=UTF-8",
+        f"{_COMPRESS}=false",
+    ):
+        assert expected in first_job

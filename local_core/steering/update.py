@@ -12,12 +12,15 @@ from local_core.engine.parallel import one_blas_thread
 from local_core.engine.stage import Engine, Partial
 from local_core.engine.sums import Sums
 from local_core.errors import ThinInputError
-from local_core.methods.default.constants import UPDATE_SWEEPS
+from local_core.methods.default.constants import FEWEST_NEW, UPDATE_SWEEPS
 from local_core.methods.default.lessons import NEVER
-from local_core.methods.default.novelty import find_novelties
+from local_core.methods.default.novelty import Comparison, Novelty
+from local_core.methods.default.subtopics import divide_topic
 from local_core.model.batches import Batch, CountRows, row_marks
 from local_core.model.memory import Rows, rows_to_remember
 from local_core.model.model import Model
+from local_core.model.numbering import ASIDE
+from local_core.model.rule import Divider
 from local_core.model.table import NEW
 from local_core.run import Run, summarise, summary_pass
 from local_core.steering.adding import added_up
@@ -99,23 +102,27 @@ def _learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model
         chosen = refined().argmax(axis=1)
         known.clusters = np.where(is_waiting[chosen], chosen, known.clusters)
     rows = np.flatnonzero(~np.append(is_waiting, False)[known.clusters])
-    novelties = find_novelties(
-        known.features[rows], is_old[rows], known.clusters[rows], known.parts[rows], known.weight
-    )
-    for novelty in novelties:
-        pieces = [rows[piece] for piece in novelty.pieces]
-        if (
-            model.subtopics is not None
-            and novelty.inside is not None
-            and known.targets[novelty.inside] < model.n_clusters
-        ):
-            cluster = novelty.inside
-        else:
-            cluster, known.targets = len(known.targets), np.append(known.targets, model.n_clusters)
-            model = replace(model, topics=model.topics.with_rows([""], NEW))
-        for piece in pieces:
-            known.clusters[piece] = cluster
-            if model.subtopics is not None:
-                known.parts[piece] = len(model.subtopics)
-                model = replace(model, subtopics=model.subtopics.with_rows([""], NEW, known.targets[[cluster]]))
+    comparison = Comparison(known.features[rows], is_old[rows], known.clusters[rows], known.parts[rows], known.weight)
+    for novelty in comparison.novelties():
+        model = _with_novelty(model, known, replace(novelty, rows=rows[novelty.rows]))
     return known.taught(model, known.lesson(), refined())
+
+
+def _with_novelty(model: Model, known: Relearning, novelty: Novelty) -> Model:
+    """The model with a row for it. `known` gets its documents' new places."""
+    rows, cluster, labels = novelty.rows, novelty.home, np.zeros(len(novelty.rows), np.int64)
+    if not (model.subtopics and novelty.is_corner and cluster >= 0 and known.targets[cluster] != ASIDE):
+        if not novelty.is_large:
+            return model
+        cluster, known.targets = len(known.targets), np.append(known.targets, model.n_clusters)
+        model = replace(model, topics=model.topics.with_rows([""], NEW))
+        if model.subtopics:
+            least = model.parameters.get("min_topic_size") or FEWEST_NEW
+            inside = known.features[rows]
+            columns, divider = divide_topic(inside, len(known.features), least, known.weight)
+            labels = Divider(columns, divider, np.arange(divider.n_clusters)).subtopics(inside)
+    known.clusters[rows] = cluster
+    if model.subtopics is None:
+        return model
+    known.parts[rows], count = len(model.subtopics) + labels, labels.max() + 1
+    return replace(model, subtopics=model.subtopics.with_rows([""] * count, NEW, known.targets[[cluster] * count]))

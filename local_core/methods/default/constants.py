@@ -135,17 +135,24 @@ PULL = 1.5
 CANDIDATES = (1, 3)
 """A batch is divided into this many times the number of topics, to look for new ones."""
 MOST_CANDIDATES = 300
+CANDIDATE_SWEEPS = 4
+SUSPECT_RATE, SUSPECT_CHANCE = 0.5, 0.01
+"""A candidate is looked into if the earlier documents join it at less than this share of the batch's rate."""
+SAME_NEWS = 0.05
+"""Suspects are one thing if their correlation is higher."""
+GROWTH_SWEEPS = 6
+CORE = 0.6
+"""It is judged by the share of its documents that fit it best, since any topic has look-alikes at its edge."""
+NEW_RATE, MOST_OLD = 0.15, 0.5
+"""There the earlier documents must have at most this share of the batch's rate, and be at most this share as many."""
+GROWN_RATE, FALSE_ALARMS = 2 / 3, 0.01
+"""And something that they had at the first share of the rate would look as new only so often."""
 FEWEST_NEW = 6
-NOVELTY_SWEEPS = 4
+FEWEST_FOR_A_TOPIC, NOTABLE_SHARE = 12, 0.1
+"""A new topic needs so many documents, or this share of the batch. With fewer it can be a subtopic."""
+AT_HOME, CORNER = 0.7, 0.3
+"""It is also a subtopic if an old topic would have had most of it, and it has less than this share of the mean size."""
 UPDATE_SWEEPS = 2
-OLD_RATE = 0.2
-"""Something is new only if the earlier documents had it at less than this share of the batch's rate."""
-FALSE_ALARMS = 0.01
-SAME_NEWS = 0.1
-"""New things are one topic if their correlation is higher."""
-AT_HOME = 0.7
-CORNER = 0.3
-"""One is a subtopic if an old topic would have had most of it, and it has less than this share of the mean size."""
 
 # Choosing k
 

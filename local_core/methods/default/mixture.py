@@ -39,6 +39,8 @@ class Mixture:
     shares: np.ndarray
     sums: list[np.ndarray]
     """For each view, its columns by topics."""
+    log_odds: np.ndarray | None = None
+    """Documents by topics: what the other folds said of each in the last sweep."""
 
     def only(self, topics: np.ndarray) -> "Mixture":
         """Without the other topics, whose documents are left with less than a whole membership."""
@@ -70,7 +72,7 @@ class Sample:
         """
         parts = [memberships[rows] for rows in self.folds]
         sizes = np.array([np.ones(len(part), np.float32) @ part for part in parts])
-        trackers = [view.tracker(parts) for view in self.views]
+        trackers, log_odds = [view.tracker(parts) for view in self.views], np.zeros_like(memberships)
         for _ in range(sweeps if len(memberships) >= 2 * memberships.shape[1] > 2 else 0):
             for tracker in trackers:
                 tracker.reweigh(size_shares(sizes.sum(axis=0)))
@@ -78,11 +80,14 @@ class Sample:
                 sizes[index] = 0
                 shares = size_shares(sizes.sum(axis=0))
                 logits = sum((tracker.take_out(index, shares) for tracker in trackers), np.log(shares))
+                log_odds[self.folds[index]] = logits
                 parts[index] = softmax(logits if leanings is None else logits + leanings[self.folds[index]])
                 sizes[index] = np.ones(len(logits), np.float32) @ parts[index]
                 for tracker in trackers:
                     tracker.put_back(index, parts[index])
-        return Mixture(np.vstack(parts), size_shares(sizes.sum(axis=0)), [tracker.sums for tracker in trackers])
+        return Mixture(
+            np.vstack(parts), size_shares(sizes.sum(axis=0)), [tracker.sums for tracker in trackers], log_odds
+        )
 
     def sums(self, memberships: np.ndarray, rows: slice = slice(None)) -> list[np.ndarray]:
         """For each view, its columns by topics. `memberships` are those of the `rows`."""

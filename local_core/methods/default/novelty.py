@@ -1,28 +1,37 @@
 """Find what a batch has and the earlier documents lacked.
 
-The batch is divided into candidates. The earlier documents may then join those, and a candidate is new if too few
-of them do for that to be chance.
+The batch is divided into candidates, which the earlier documents may join. Those that few of them join are grown into
+whole topics, and such a topic is new if hardly any earlier document fits it as well as the batch's do.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy.special import bdtr
 
 from local_core.data.features import Features
 from local_core.methods.default.constants import (
     AT_HOME,
+    CANDIDATE_SWEEPS,
     CANDIDATES,
+    CORE,
     CORNER,
     FALSE_ALARMS,
+    FEWEST_FOR_A_TOPIC,
     FEWEST_NEW,
     FINE_SWEEPS,
+    GROWN_RATE,
+    GROWTH_SWEEPS,
     MOST_CANDIDATES,
     MOST_DIMENSIONS,
-    NOVELTY_SWEEPS,
-    OLD_RATE,
+    MOST_OLD,
+    NEW_RATE,
+    NOTABLE_SHARE,
     SAME_NEWS,
+    SUSPECT_CHANCE,
+    SUSPECT_RATE,
 )
+from local_core.methods.default.lessons import NEVER
 from local_core.methods.default.mixture import Sample, one_hot
 from local_core.methods.default.starts import coordinates, peak_start
 from local_core.model.tree import cut_tree, likeness_order
@@ -30,76 +39,113 @@ from local_core.model.tree import cut_tree, likeness_order
 
 @dataclass
 class Novelty:
-    pieces: list[np.ndarray]
-    """The rows of the batch in each of its parts."""
-    inside: int | None
-    """The old cluster of which it is only a small corner, if there is one."""
+    rows: np.ndarray
+    """Its documents in the batch."""
+    home: int
+    """The old cluster that would have had the most of them, or -1."""
+    is_corner: bool
+    """It is better a subtopic there than a topic."""
+    is_large: bool
+    """It has enough documents for a topic."""
 
 
-def find_novelties(
-    features: Features, is_old: np.ndarray, clusters: np.ndarray, parts: np.ndarray, weight: float
-) -> list[Novelty]:
-    """`clusters` and `parts` are the coarse and the fine level at which the old model puts each row, or -1."""
-    n_batch, k = int(np.count_nonzero(~is_old)), int(clusters.max(initial=0)) + 1
-    if n_batch < FEWEST_NEW or not is_old.any():
-        return []
-    batch, documents = Sample(features[np.flatnonzero(~is_old)], k, weight=weight), Sample(features, k, weight=weight)
-    counts = sorted({max(min(times * (k + 1), MOST_CANDIDATES, n_batch // FEWEST_NEW), 1) for times in CANDIDATES})
-    points = coordinates(batch, min(counts[-1], MOST_DIMENSIONS))
-    pieces = np.full(len(features), -1)
-    for count in counts:
-        labels = _compete(documents, is_old, clusters, _candidates(batch, points, count))
-        for label in np.flatnonzero(_are_new(labels, is_old, parts)):
-            rows = (labels == label) & ~is_old
-            if np.count_nonzero(rows & (pieces < 0)) >= (FEWEST_NEW if (pieces[rows] < 0).mean() > 0.5 else 1):
-                taken = pieces[rows][pieces[rows] >= 0]
-                pieces[rows & (pieces < 0)] = (
-                    np.bincount(taken).argmax() if 2 * len(taken) >= rows.sum() else pieces.max() + 1
-                )
-    return _grouped(documents, is_old, clusters, pieces) if pieces.max() >= 0 else []
+@dataclass
+class Comparison:
+    """The earlier documents and the batch's, together in hash order."""
+
+    features: Features
+    is_old: np.ndarray
+    clusters: np.ndarray
+    parts: np.ndarray
+    """The coarse and the fine level at which the old model puts each row, or -1."""
+    weight: float
+
+    def __post_init__(self) -> None:
+        self._k, self._n_batch = int(self.clusters.max(initial=0)) + 1, int(np.count_nonzero(~self.is_old))
+        self._odds = np.count_nonzero(self.is_old) / max(self._n_batch, 1)
+
+    def novelties(self) -> list[Novelty]:
+        """The largest first."""
+        if self._n_batch < FEWEST_NEW or not self._odds:
+            return []
+        documents = Sample(self.features, self._k, weight=self.weight)
+        groups = _grouped(documents, self._suspects(documents))
+        while groups.max() >= 0:
+            groups, is_new = self._grown(documents, groups)
+            if is_new.all():
+                break
+            groups = np.append(np.where(is_new, np.cumsum(is_new) - 1, -1), -1)[groups]
+        found = [self._described(np.flatnonzero(groups == group)) for group in range(groups.max() + 1)]
+        return sorted(found, key=lambda novelty: -len(novelty.rows))
+
+    def _counts(self, labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """How many earlier documents have each label from 0, and how many of the batch."""
+        n_old, n_new = (np.bincount(labels[rows] + 1, minlength=count + 1)[1:] for rows in (self.is_old, ~self.is_old))
+        return n_old, n_new
+
+    def _suspects(self, documents: Sample) -> np.ndarray:
+        """For each row of the batch, a candidate that few earlier documents join, or -1."""
+        batch = Sample(self.features[np.flatnonzero(~self.is_old)], self._k, weight=self.weight)
+        most = min(MOST_CANDIDATES, self._n_batch // FEWEST_NEW)
+        counts = sorted({min(times * (self._k + 1), most) for times in CANDIDATES})
+        points, suspects = coordinates(batch, min(counts[-1], MOST_DIMENSIONS)), np.full(len(self.is_old), -1)
+        for count in counts:
+            start = one_hot(peak_start(points, min(count, MOST_DIMENSIONS), count, batch.weights)[0], count)
+            memberships = one_hot(
+                np.where(self.is_old & (self.clusters >= 0), count + self.clusters, -1), count + self._k
+            )
+            memberships[~self.is_old, :count] = batch.refine(start, FINE_SWEEPS).memberships
+            labels = documents.refine(memberships, CANDIDATE_SWEEPS).memberships.argmax(axis=1)
+            n_old, n_new = self._counts(labels, count + self._k)
+            chances = bdtr(n_old, n_old + n_new, self._odds / (1 + self._odds))
+            is_suspect = (
+                (n_new >= FEWEST_NEW) & (n_old <= SUSPECT_RATE * self._odds * n_new) & (chances < SUSPECT_CHANCE)
+            )
+            for label in np.flatnonzero(is_suspect):
+                rows = np.flatnonzero((labels == label) & ~self.is_old)
+                if np.mean(suspects[rows] < 0) > 0.5:
+                    suspects[rows[suspects[rows] < 0]] = suspects.max() + 1
+        return suspects
+
+    def _grown(self, documents: Sample, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The groups after they have competed with the old clusters for the batch, and whether each is new."""
+        k, count = self._k, int(groups.max()) + 1
+        memberships = one_hot(np.where(groups >= 0, k + groups, self.clusters), k + count)
+        leanings = NEVER * (1 - memberships) * (self.is_old & (self.clusters >= 0))[:, None]
+        log_odds = documents.refine(memberships, GROWTH_SWEEPS, leanings).log_odds
+        assert log_odds is not None
+        claimed, leads = (log_odds.argmax(axis=1) - k).clip(min=-1), log_odds.max(axis=1) - log_odds[:, :k].max(axis=1)
+        groups, cores = np.where(self.is_old, -1, claimed), np.full(len(claimed), -1)
+        for group in np.unique(groups[groups >= 0]):
+            cores[(claimed == group) & (leads >= np.quantile(leads[groups == group], 1 - CORE))] = group
+        n_old, n_new = self._counts(cores, count)
+        is_new = (self._counts(groups, count)[1] >= FEWEST_NEW) & (
+            n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD)
+        )
+        odds = GROWN_RATE * self._odds
+        is_new &= bdtr(n_old, n_old + n_new, odds / (1 + odds)) < FALSE_ALARMS / sum(CANDIDATES) / k
+        return groups, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
+
+    def _is_an_old_part(self, is_claimed: np.ndarray) -> bool:
+        """What would take most of an old part's documents is that part, grown."""
+        is_placed = self.is_old & (self.parts >= 0)
+        kinds = np.unique(self.parts[is_placed], return_inverse=True)[1]
+        taken = np.bincount(kinds, is_claimed[is_placed])
+        return bool(((2 * taken > np.bincount(kinds)) & (2 * taken >= taken.sum())).any())
+
+    def _described(self, rows: np.ndarray) -> Novelty:
+        homes = np.bincount(self.clusters[rows] + 1)
+        is_large = len(rows) >= min(FEWEST_FOR_A_TOPIC, NOTABLE_SHARE * self._n_batch)
+        is_corner = homes.max() >= AT_HOME * len(rows) and len(rows) < CORNER * self._n_batch / self._k
+        return Novelty(rows, int(homes.argmax()) - 1, bool(is_corner or not is_large), is_large)
 
 
-def _candidates(batch: Sample, points: list[np.ndarray], count: int) -> np.ndarray:
-    labels = peak_start(points, min(count, MOST_DIMENSIONS), count, batch.weights)[0]
-    return batch.refine(one_hot(labels), FINE_SWEEPS).memberships
-
-
-def _compete(documents: Sample, is_old: np.ndarray, clusters: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Each row's candidate, or a higher number if it prefers an old cluster."""
-    count = candidates.shape[1]
-    memberships = one_hot(np.where(is_old & (clusters >= 0), count + clusters, -1), count + clusters.max() + 1)
-    memberships[~is_old, :count] = candidates
-    return documents.refine(memberships, NOVELTY_SWEEPS).memberships.argmax(axis=1)
-
-
-def _are_new(labels: np.ndarray, is_old: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    n_old, n_new = (np.bincount(labels[rows], minlength=labels.max() + 1) for rows in (is_old, ~is_old))
-    odds = is_old.sum() / (~is_old).sum()
-    is_new = (n_new >= FEWEST_NEW) & (n_old <= n_new * min(OLD_RATE * odds, 1))
-    is_new &= special.bdtr(n_old, n_old + n_new, odds / (2 + odds)) < FALSE_ALARMS / len(n_new)
-    # What holds most of an old part's documents is that part, grown.
-    is_placed = is_old & (parts >= 0)
-    kinds = np.unique(parts[is_placed], return_inverse=True)[1]
-    for label in np.flatnonzero(is_new):
-        taken = np.bincount(kinds, labels[is_placed] == label)
-        is_new[label] = not (2 * taken > np.bincount(kinds)).any()
-    return is_new
-
-
-def _grouped(documents: Sample, is_old: np.ndarray, clusters: np.ndarray, pieces: np.ndarray) -> list[Novelty]:
-    """Join the pieces that belong together, the largest group first."""
-    count = int(pieces.max()) + 1
-    mixture = documents.refine(one_hot(pieces), sweeps=0)
-    shares = (np.bincount(pieces[pieces >= 0]) / len(pieces)).astype(np.float32)
-    joins = likeness_order(documents.likeness(replace(mixture, shares=shares)), shares, 0)
-    groups = cut_tree(joins, count - int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - SAME_NEWS)))
-    usual_size = np.count_nonzero(~is_old) / (clusters.max() + 1)
-    found = []
-    for group in range(groups.max() + 1):
-        members = [np.flatnonzero(pieces == piece) for piece in np.flatnonzero(groups == group)]
-        rows = np.concatenate(members)
-        homes = np.bincount(clusters[rows] + 1)
-        home = int(homes.argmax()) - 1
-        is_corner = home >= 0 and homes.max() >= AT_HOME * len(rows) and len(rows) < CORNER * usual_size
-        found.append(Novelty(members, home if is_corner else None))
-    return sorted(found, key=lambda novelty: -sum(map(len, novelty.pieces)))
+def _grouped(documents: Sample, suspects: np.ndarray) -> np.ndarray:
+    """Join the suspects that are parts of one thing."""
+    if suspects.max() < 1:
+        return suspects
+    shares = (np.bincount(suspects[suspects >= 0]) / len(suspects)).astype(np.float32)
+    mixture = replace(documents.refine(one_hot(suspects), sweeps=0), shares=shares)
+    joins = likeness_order(documents.likeness(mixture), shares, 0)
+    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - SAME_NEWS))
+    return np.append(cut_tree(joins, len(shares) - n_joins), -1)[suspects]

@@ -20,7 +20,6 @@ from local_core.methods.default.freezing import build_model, freeze_large
 from local_core.methods.default.mixture import Mixture, Sample, one_hot, size_shares
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.search import search
-from local_core.methods.default.terms import term_shares
 from local_core.model.tree import cut_tree, likeness_order
 
 
@@ -50,23 +49,26 @@ def relearn_subtopics(features: Features, labels: np.ndarray, weight: float) -> 
     return columns, build_model(sample, sample.sums(memberships), size_shares(memberships.sum(axis=0)), len(labels))
 
 
+def divide_topic(features: Features, n_all: int, least_size: float, weight: float) -> tuple[np.ndarray, TopicOdds]:
+    """Some columns, and a model over them that divides these of `n_all` rows into parts of `least_size` up."""
+    columns, inside = _on_own_terms(features)
+    usual_size = max(np.sqrt(n_all) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
+    k = max(round(len(inside) / usual_size), 1)
+    sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
+    searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n_all, SUBTOPIC_ROWS * k)
+    mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
+    return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
+
+
 def find_subtopics(
     features: Features, model: TopicOdds, least_size: float, weight: float, workers: int
 ) -> list[tuple[np.ndarray, TopicOdds]]:
-    """For each topic, some columns and a model over them that divides its rows into parts of `least_size` up."""
-    n = len(features)
-    shares = None if features.counts is None else term_shares(features.counts)
-    labels = model.log_odds(shares, features.vectors).argmax(axis=1)
-    usual_size = max(np.sqrt(n) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
+    labels = model.choose(features)
 
     def divide(topic: int) -> tuple[np.ndarray, TopicOdds]:
         rows = np.flatnonzero(labels == topic)
-        columns, inside = _on_own_terms(features[rows] if len(rows) else features[:1])  # A guided topic may be empty.
-        k = max(round(len(inside) / usual_size), 1)
-        sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
-        searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n, SUBTOPIC_ROWS * k)
-        mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
-        return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
+        inside = features[rows] if len(rows) else features[:1]  # A guided topic may be empty.
+        return divide_topic(inside, len(features), least_size, weight)
 
     with one_blas_thread():
         return side_by_side(divide, range(model.n_clusters), workers)

@@ -1,0 +1,205 @@
+"""python -m benchmarks.steering CORPUS_FOLDER [PART]... [--no-unseen] [--workers N]
+
+The parts, all by default: examples, names, half, corrections, withheld, unfamiliar, incidents.
+"""
+
+import argparse
+import copy
+import re
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import adjusted_rand_score
+
+import peakmeans
+from benchmarks.messages.corpora import UNSEEN, Corpus
+from benchmarks.paper.data import print_table
+from local_core.engine.parallel import usable_cores
+from local_core.model.filing import Filed
+from peakmeans import PeakMeans
+
+MESSAGES = ("airline", "banking77", "clinc150", "insurance", "petitions", "shopping", "smp2019")
+GENERAL = ("agnews", "bbc", "coursera", "sogou", "stackoverflow", "thucnews_titles")
+N_EXAMPLES, N_DRAWS, N_CORRECTIONS = 5, 3, 20
+EARLIER_SHARE, FEWEST_WITHHELD, MOST_CLASSES = 0.6, 50, 5
+
+Row = dict[str, float]
+
+
+def fitted(texts: list[str], k: int | None, guide: dict[str, list[str]] | None = None) -> PeakMeans:
+    return PeakMeans(k, n_jobs=1).fit(texts, guide=guide)
+
+
+def draw_examples(
+    corpus: Corpus, seed: int, classes: list[str] | None = None
+) -> tuple[dict[str, list[str]], np.ndarray]:
+    """A guide, and the rows whose text is not in it. A text with the words of another example is passed over."""
+    guide: dict[str, list[str]] = {name: [] for name in classes or sorted(set(corpus.truth))}
+    taken = set()
+    for row in np.random.default_rng(seed).permutation(len(corpus.texts)):
+        text, name = corpus.texts[row], corpus.truth[row]
+        words = frozenset(re.findall(r"[^\W\d]+", text.lower()))
+        if name in guide and len(guide[name]) < N_EXAMPLES and words not in taken:
+            guide[name].append(text)
+            taken.add(words)
+    examples = {text for texts in guide.values() for text in texts}
+    return guide, np.flatnonzero([text not in examples for text in corpus.texts])
+
+
+def named(model: PeakMeans) -> np.ndarray:
+    return np.array([*model.names_, ""])[model.labels_]
+
+
+def matched_clusters(truth: list[str], labels: np.ndarray) -> np.ndarray:
+    """Each document's right cluster, when clusters are paired with classes at best."""
+    classes = np.unique(truth, return_inverse=True)[1]
+    table = np.zeros((classes.max() + 1, classes.max() + 1))
+    np.add.at(table, (classes[labels >= 0], labels[labels >= 0]), 1)
+    return linear_sum_assignment(-table)[1][classes]
+
+
+def examples(corpus: Corpus) -> Row:
+    """Accuracy on the other documents, with five examples of each class"""
+    truth, scores = np.array(corpus.truth), []
+    how = {} if corpus.is_english else {"analyzer": "char", "ngram_range": (1, 2)}
+    vectorizer = TfidfVectorizer(sublinear_tf=True, **how).fit(corpus.texts)
+    everything = vectorizer.transform(corpus.texts)
+    for seed in range(N_DRAWS):
+        guide, rest = draw_examples(corpus, seed)
+        names, texts = zip(*((name, text) for name, some in guide.items() for text in some), strict=True)
+        peer = LogisticRegression(C=10, max_iter=300).fit(vectorizer.transform(texts), names).predict(everything)
+        found = [named(fitted(corpus.texts, k, guide)) for k in (corpus.k, None)]
+        scores.append([np.mean(labels[rest] == truth[rest]) for labels in (*found, peer)])
+    return dict(zip(("guide", "guide without k", "logistic regression"), np.mean(scores, axis=0), strict=True))
+
+
+def names(corpus: Corpus) -> Row | None:
+    """Accuracy with the classes' names alone, where those are words of the documents' language"""
+    classes = sorted(set(corpus.truth))
+    if "".join(classes).isascii() != corpus.is_english and corpus.name != "sogou":
+        return None
+    guide = {name: [re.sub(r"(?<=[a-z])(?=[A-Z])|[_/]", " ", name)] for name in classes}
+    labels = fitted(corpus.texts, corpus.k).labels_
+    return {
+        "names": np.mean(named(fitted(corpus.texts, corpus.k, guide)) == corpus.truth),
+        "no guide, matched at best": np.mean(labels == matched_clusters(corpus.truth, labels)),
+    }
+
+
+def half(corpus: Corpus) -> Row:
+    """ARI on the documents of the other classes, with five examples for half of the classes"""
+    truth, plain, scores = np.array(corpus.truth), fitted(corpus.texts, corpus.k).labels_, []
+    for seed in range(N_DRAWS):
+        classes = np.random.default_rng(seed).permutation(np.unique(truth))[: corpus.k // 2].tolist()
+        guided, others = (
+            fitted(corpus.texts, corpus.k, draw_examples(corpus, seed, classes)[0]),
+            ~np.isin(truth, classes),
+        )
+        scores.append([adjusted_rand_score(truth[others], labels[others]) for labels in (guided.labels_, plain)])
+    return dict(zip(("half guided", "no guide"), np.mean(scores, axis=0), strict=True))
+
+
+def corrections(corpus: Corpus) -> Row:
+    """Twenty corrections of the lowest-scored misfiled documents; the counts include those twenty"""
+    model = fitted(corpus.texts, corpus.k)
+    before, right = model.labels_, matched_clusters(corpus.truth, model.labels_)
+    wrong = np.flatnonzero((before != right) & (before >= 0))
+    chosen = wrong[np.argsort(model.scores_[wrong], kind="stable")[:N_CORRECTIONS]]
+    after = model.move({int(row): int(right[row]) for row in chosen}, corpus.texts).labels_
+    mended, broken = np.sum((before != right) & (after == right)), np.sum((before == right) & (after != right))
+    return {"mended": int(mended), "broken": int(broken), "net": int(mended - broken)}
+
+
+def withheld(corpus: Corpus) -> Row | None:
+    """New topics, after a class was withheld from the first 60%; and topics invented when none was"""
+    cut, truth = int(EARLIER_SHARE * len(corpus.texts)), np.array(corpus.truth)
+    earlier, batch = np.array(corpus.texts[:cut], object), corpus.texts[cut:]
+    classes = sorted(name for name, count in Counter(corpus.truth[cut:]).items() if count >= FEWEST_WITHHELD)
+    scores = []
+    for name in np.random.default_rng(0).permutation(classes)[:MOST_CLASSES]:
+        texts = earlier[truth[:cut] != name].tolist()
+        model = fitted(texts, len(set(truth[:cut])) - 1)
+        k, before = model.n_clusters_, model.labels_
+        is_new, is_class = model.update(batch).labels_[len(texts) :] >= k, truth[cut:] == name
+        by_rules = copy.copy(model)
+        by_rules.model_ = replace(model.model_, filed=Filed.none())
+        kept = [np.mean(one.predict(texts) == before) for one in (model, by_rules)]
+        scores.append(
+            [is_new[is_class].mean(), is_class[is_new].mean() if is_new.any() else np.nan, model.n_clusters_ - k, *kept]
+        )
+    invented = [bool(fitted(earlier.tolist(), k).update(batch).news_["new"]) for k in (len(set(truth[:cut])), None)]
+    titles = ("recall", "precision", "new topics", "old kept", "old kept by the rules alone")
+    return dict(zip(titles, np.nanmean(scores or [[np.nan] * 5], axis=0), strict=True)) | {
+        "invented": np.mean(invented)
+    }
+
+
+def unfamiliar(corpus: Corpus) -> Row:
+    """The share that is unfamiliar, among the fitted half of the documents and in the other half"""
+    own, others = corpus.texts[::2], corpus.texts[1::2]
+    model = fitted(own, None)
+    return {name: model.assign(texts)["unfamiliar"].mean() for name, texts in (("fitted", own), ("others", others))}
+
+
+def incidents(folder: Path) -> None:
+    table = pd.read_csv(folder / "exports" / "petitions_2019.csv.gz")
+    months = pd.to_datetime(table["留言时间"], format="mixed").dt.strftime("%Y-%m")
+    with tempfile.TemporaryDirectory() as results:
+        peakmeans.cluster(table[months <= "2019-06"], text_column=["留言主题", "留言详情"], output=results)
+        rows = []
+        for month in sorted(set(months[months > "2019-06"])):
+            result = peakmeans.update(results, table[months == month])
+            found = [("topic", result.topics[at]) for at in result.news["new"]]
+            found += [("subtopic", result.subtopics[at]) for at in result.news["new_subtopics"]]
+            rows += [[month, level, row["size"], row["title"]] for level, row in found]
+    print_table("petitions_2019, fitted up to June and updated month by month", ["month", "new", "size", "title"], rows)
+
+
+def _row(part: Callable[[Corpus], Row | None], path: Path) -> tuple[str, Row | None]:
+    warnings.simplefilter("ignore")
+    corpus = Corpus.read(path)
+    return corpus.title, part(corpus)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (examples, names, half, corrections, withheld, unfamiliar)}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--workers", type=int, default=usable_cores(), help="corpora at once (default: all cores)")
+    parser.add_argument("--no-unseen", action="store_true", help="leave out the unseen corpora, as when tuning")
+    args = parser.parse_intermixed_args()
+    if unknown := set(args.parts) - {*parts, "incidents"}:
+        parser.error(f"there is no part called {min(unknown)}")
+    groups = {
+        "messages": [args.folder / "messages" / name for name in MESSAGES],
+        "others": [args.folder / name for name in GENERAL],
+    }
+    for name in args.parts or [*parts, "incidents"]:
+        if name == "incidents":
+            incidents(args.folder)
+            continue
+        table, everything = [], []
+        for group, paths in groups.items():
+            paths = [path.with_suffix(".jsonl.gz") for path in paths if not (args.no_unseen and path.name in UNSEEN)]
+            found = joblib.Parallel(args.workers)(joblib.delayed(_row)(parts[name], path) for path in paths)
+            rows = [[title, *row.values()] for title, row in found if row]
+            titles = next(list(row) for _, row in found if row)
+            table += [*rows, [f"mean of the {group}", *np.nanmean([row[1:] for row in rows], axis=0)]]
+            everything += rows
+        table.append(["mean", *np.nanmean([row[1:] for row in everything], axis=0)])
+        print_table(parts[name].__doc__, ["corpus", *titles], table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+// Send a change, show its outcome, and keep watch for those that are made elsewhere.
+
+import { keyed, part } from "./dom.js";
+import { complain, toast } from "./notices.js";
+import { get, Outdated, post } from "./server.js";
+import { go, load, store, version } from "./store.js";
+import { described, t } from "./strings.js";
+
+const POLL_MILLISECONDS = 1500;
+let queue = Promise.resolve();
+let nUnderWay = 0;
+
+// Changes go one after the other, each naming the version that the page shows.
+function send(path, body) {
+  nUnderWay += 1;
+  const sent = queue.then(async () => {
+    try {
+      const outcome = await post(path, { version: version() }, body);
+      await load({ isStale: true });
+      return outcome;
+    } catch (error) {
+      if (error instanceof Outdated) await load({ isStale: true });
+      throw error;
+    } finally {
+      nUnderWay -= 1;
+    }
+  });
+  queue = sent.catch(() => {});
+  return sent;
+}
+
+function announce(outcome, ...sentences) {
+  const message = [t("done", { what: described(store.status.undo) }), ...sentences, ...outcome.warnings];
+  const control = keyed("undo", () => travel("undo"), t("undo"));
+  toast(Views.sentences(...message), { control, stays: outcome.warnings.length > 0 });
+}
+
+export async function change(fields) {
+  const outcome = await send("change", fields);
+  const saysHowMany = ["move", "guide"].includes(fields.kind) && outcome.moved !== store.status.undo.n;
+  announce(outcome, saysHowMany && t("changedTopic", { n: outcome.moved }));
+  return outcome;
+}
+
+export async function addBatch(files) {
+  const form = new FormData();
+  for (const file of files) form.append("files", file);
+  const outcome = await send("batch", form);
+  if (!outcome.added) return toast(t("addedNothing"));
+  announce(outcome, t("added", { n: outcome.added, k: outcome.newTopics.length }));
+  if (outcome.newTopics.length) await go({ view: null, topic: outcome.newTopics[0], subtopic: null });
+}
+
+export async function travel(way) {
+  if (nUnderWay || !store.status[way]) return;
+  const what = described(store.status[way]);
+  toast(t("working"), { stays: true });
+  // Numbers are about to change, so nothing may be begun with the old ones.
+  const focused = document.activeElement;
+  part("browse").inert = part("view").inert = true;
+  await send(way).then(() => toast(t(`${way}ne`, { what })), complain);
+  part("browse").inert = part("view").inert = false;
+  if (document.activeElement === document.body) focused.focus({ preventScroll: true });
+}
+
+// While something is being typed, the page keeps its version. The server then refuses the change if it is outdated.
+const isComposing = () => document.querySelector("dialog[open], #wb-name") !== null;
+
+export function watch(onStatus) {
+  async function poll() {
+    const before = store.status;
+    try {
+      const status = await get("status");
+      if (nUnderWay || store.status !== before) return;
+      if (status.version === store.overview?.version && !store.error) {
+        store.status = status;
+      } else if (!isComposing()) {
+        await load({ isStale: true });
+        if (status.lostChanges > before?.lostChanges) toast(t("lost"), { stays: true });
+        else if (status.version > before?.version) toast(t("changedElsewhere"));
+      }
+    } catch (error) {
+      store.error = error;
+    }
+    onStatus();
+  }
+
+  async function loop() {
+    if (!document.hidden && !nUnderWay) await poll();
+    setTimeout(loop, store.status?.isSaving ? POLL_MILLISECONDS / 3 : POLL_MILLISECONDS);
+  }
+  setTimeout(loop, POLL_MILLISECONDS);
+}

@@ -1,0 +1,80 @@
+// A modal form, and the list of topics that several of them choose from.
+
+import { button, fill, html } from "./dom.js";
+import { complain, explained } from "./notices.js";
+import { Outdated } from "./server.js";
+import { topics } from "./store.js";
+import { t } from "./strings.js";
+import { FEWEST_TO_SEARCH, topicsWith } from "./topics.js";
+
+// It stays open until `submit` has succeeded, so that a failure loses nothing that was typed.
+export function openDialog({ title, hint, body = [], action, submit, isDangerous = false, onclose }) {
+  const openerKey = document.activeElement.dataset.key;
+  const problem = html("p", { class: "wb-problem", role: "alert" });
+  const confirm = action && html("button", { type: "submit", class: isDangerous ? "danger" : "primary" }, action);
+  const buttons = html("div", { class: "wb-buttons" }, button(() => dialog.close(), t(action ? "cancel" : "close")), confirm);
+  const fields = html("fieldset", {}, hint && html("p", { class: "quiet" }, hint), body, problem, buttons);
+  const form = html("form", { method: "dialog", onsubmit }, html("h2", { id: "wb-dialog-title" }, title), fields);
+  const oncancel = (event) => fields.disabled && event.preventDefault();
+  const dialog = html("dialog", { class: "wb-dialog", "aria-labelledby": "wb-dialog-title", oncancel }, form);
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    const data = new FormData(form);
+    [fields.disabled, confirm.textContent, problem.textContent] = [true, t("working"), ""];
+    try {
+      await submit(data);
+      dialog.close();
+    } catch (error) {
+      [fields.disabled, confirm.textContent, problem.textContent] = [false, action, explained(error)];
+      confirm.focus();
+      // Its topics may have other numbers by now.
+      if (error instanceof Outdated) dialog.close();
+      if (!dialog.open) complain(error);
+    }
+  }
+
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    onclose?.();
+    if (document.activeElement !== document.body) return;
+    const opener = openerKey && document.querySelector(`[data-key="${CSS.escape(openerKey)}"]`);
+    (opener || document.querySelector("main:not([hidden])")).focus({ preventScroll: true });
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+  return { form, problem };
+}
+
+// The `likely` ones come first, with a tag. Those that a search hides stay ticked.
+export function topicPicker({ type, except, likely, tag, ticked = [] }) {
+  const order = [...new Set([...likely, ...topics().keys()])].filter((topic) => topic !== except);
+  const inputs = order.map((topic) => html("input", { type, name: "topic", value: topic, checked: ticked.includes(topic) && "" }));
+  const rows = order.map((topic, at) =>
+    html(
+      "label",
+      { title: topics()[topic].keywords.join(", ") },
+      inputs[at],
+      Views.badge(topic),
+      html("span", { class: "wb-label" }, topics()[topic].label),
+      likely.includes(topic) && html("span", { class: "tag" }, tag),
+      html("span", { class: "wb-count" }, Views.number(topics()[topic].size)),
+    ),
+  );
+  const list = html("div", { class: "wb-picker", role: "group", "aria-label": t("topics") });
+  fill(list, rows);
+
+  function oninput({ target }) {
+    const matching = topicsWith(target.value);
+    order.forEach((topic, at) => (rows[at].hidden = !matching.includes(topic) && !inputs[at].checked));
+  }
+  const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
+  const finder = html("input", { type: "search", placeholder: t("findTopic"), "aria-label": t("findTopic"), oninput, onkeydown });
+  return [order.length >= FEWEST_TO_SEARCH && finder, list].filter(Boolean);
+}
+
+export function needsTopic({ form }) {
+  const check = () => (form.querySelector("[type=submit]").disabled = !new FormData(form).has("topic"));
+  form.addEventListener("change", check);
+  check();
+}

@@ -1,0 +1,57 @@
+// Start the page, draw it after each load, and listen for the keys that work everywhere.
+
+import { focusSearch, showBar, showStatus, startBar } from "./bar.js";
+import { travel, watch } from "./changes.js";
+import { showDocuments } from "./documents.js";
+import { showFilters, showTimeline } from "./filters.js";
+import { showAbout, showHeading, startRenaming } from "./heading.js";
+import { showNotices } from "./notices.js";
+import { chosenNumber, load, onLoad, store, topics } from "./store.js";
+import { t } from "./strings.js";
+import { currentView, showView, useContent } from "./tabs.js";
+import { showTopics } from "./topics.js";
+
+let usedOverview = null;
+
+function showState() {
+  showNotices();
+  if (store.overview) showStatus();
+}
+
+function render({ isMove }) {
+  document.getElementById("app").hidden = false;
+  if (store.error) return showState();
+  if (usedOverview !== store.overview) useContent();
+  usedOverview = store.overview;
+  const view = currentView();
+  const where = view === "documents" ? topics()[chosenNumber("topic")]?.label : t(view);
+  document.title = [where, store.overview.folder, "peakmeans"].filter(Boolean).join(" – ");
+  showState();
+  showBar();
+  showView();
+  if (view === "documents") [showTopics, showHeading, showAbout, showFilters, showTimeline, showDocuments].forEach((show) => show());
+  if (isMove) scrollTo(0, 0);
+}
+
+function onKey(event) {
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea");
+  if (!store.overview || isTyping || document.querySelector("dialog[open]")) return;
+  const shortcut = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.key.toLowerCase()}`;
+  const act = {
+    "/": focusSearch,
+    f2: startRenaming,
+    "Ctrl+z": () => travel(event.shiftKey ? "redo" : "undo"),
+    "Ctrl+y": () => travel("redo"),
+  }[shortcut];
+  if (!act) return;
+  event.preventDefault();
+  act();
+}
+
+Views.setLanguage(navigator.language.startsWith("zh") ? "zh" : "en");
+onLoad(render);
+startBar();
+addEventListener("keydown", onKey);
+addEventListener("popstate", () => load({ isMove: true }));
+await load();
+watch(showState);

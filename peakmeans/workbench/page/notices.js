@@ -1,0 +1,41 @@
+// Banners for what lasts, and a toast for what has just happened.
+
+import { fill, html, icon, keyed, part } from "./dom.js";
+import { Outdated, post, Stopped } from "./server.js";
+import { store } from "./store.js";
+import { t } from "./strings.js";
+
+const TOAST_MILLISECONDS = 9000;
+let toastTimer;
+let shownNotices;
+
+export function explained(error) {
+  if (error instanceof Stopped) return t("stopped");
+  return error instanceof Outdated ? t("outdated") : Views.sentences(t("failed"), error.message);
+}
+
+export function toast(message, { control = null, stays = false } = {}) {
+  const dismiss = () => fill(part("toast"));
+  const close = keyed("dismiss", dismiss, icon("close"), { "aria-label": t("close") });
+  fill(part("toast"), html("p", {}, message), control, close);
+  clearTimeout(toastTimer);
+  if (!stays) toastTimer = setTimeout(dismiss, TOAST_MILLISECONDS);
+}
+
+export const complain = (error) => toast(explained(error), { stays: true });
+
+export function showNotices() {
+  const { overview, status, error } = store;
+  const notice = (kind, message, detail, control) =>
+    html("div", { class: `wb-notice ${kind}` }, html("p", {}, message, detail && html("small", {}, detail)), control);
+  const retry = keyed("retry", () => post("save").catch(complain), t("retry"));
+  const notices = [
+    error && notice("wb-grave", explained(error)),
+    !error && status?.saveError && notice("wb-grave", t("notSaved"), status.saveError, retry),
+    overview?.readOnly && notice("", t(`readOnly.${overview.readOnly.kind}`), overview.readOnly.detail),
+  ].filter(Boolean);
+  // A screen reader would read the same banner out at every poll.
+  const words = notices.map((node) => node.textContent).join();
+  if (words !== shownNotices) fill(part("notices"), notices);
+  shownNotices = words;
+}

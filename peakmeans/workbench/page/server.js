@@ -1,0 +1,23 @@
+// Requests to the server. Their addresses are relative, so they carry the token that starts the page's own.
+
+export class Outdated extends Error {}
+export class Stopped extends Error {}
+
+async function respond(path, query, options) {
+  const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, options).catch(() => null);
+  // After a restart on the same port, this page's token is no longer the right one.
+  if (!response || response.status === 403) throw new Stopped();
+  if (response.status === 409) throw new Outdated();
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => ({}));
+  throw new Error(answer.error ?? `${response.status} ${response.statusText}`);
+}
+
+export const get = async (path, query = {}) => (await respond(path, query)).json();
+
+export async function post(path, query, body = {}) {
+  const sent = body instanceof FormData ? { body } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  return (await respond(path, query, { method: "POST", ...sent })).json();
+}
+
+export const download = async (path, query, name) => Views.save(await (await respond(path, query)).blob(), name);

@@ -1,0 +1,99 @@
+// What the page knows. Where the user is lives in the address, so that reload, Back and bookmarks work.
+
+import { html } from "./dom.js";
+import { get, Outdated } from "./server.js";
+
+export const store = {
+  overview: null, // The topics, in one version.
+  status: null, // Undo, redo and saving.
+  page: null, // The documents and counts of the present filters.
+  error: null,
+  firstLanguage: null,
+};
+
+const NOT_FILTERS = ["view", "lang"];
+export const GROUP = "by.";
+let render = () => {};
+let latest = 0;
+
+export const onLoad = (listener) => (render = listener);
+export const place = () => Object.fromEntries(new URLSearchParams(location.search));
+export const filters = () => Object.fromEntries(Object.entries(place()).filter(([name]) => !NOT_FILTERS.includes(name)));
+export const narrowing = () => Object.keys(filters()).filter((name) => !["topic", "subtopic", "order"].includes(name));
+export const chosenNumber = (name) => (place()[name] ? Number(place()[name]) : null);
+export const topics = () => store.overview.content.topics;
+export const isEditable = () => !store.overview.readOnly;
+export const version = () => store.overview.version;
+export const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
+
+// Null removes a part. An empty value of a group is one that documents can have.
+function addressWith(changes) {
+  const parts = Object.entries({ ...place(), ...changes });
+  const query = new URLSearchParams(parts.filter(([name, value]) => value != null && (value !== "" || name.startsWith(GROUP))));
+  return query.size ? `?${query}` : "./";
+}
+
+export function go(changes, { replace = false } = {}) {
+  const address = new URL(addressWith(changes), location).href;
+  history[replace || address === location.href ? "replaceState" : "pushState"]({ version: version() }, "", address);
+  return load({ isMove: true });
+}
+
+export function link(changes, attributes, ...children) {
+  function onclick(event) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(changes);
+  }
+  return html("a", { href: addressWith(changes), onclick, ...attributes }, ...children);
+}
+
+// Merging and dropping renumber the topics, so an address from an earlier version is brought up to date.
+async function followedAddress(overview) {
+  const since = history.state?.version ?? overview.version;
+  let [topic, subtopic] = ["topic", "subtopic"].map(chosenNumber);
+  if (since !== overview.version && topic >= 0 && topic !== null) {
+    const now = await get("follow", { since, topic, subtopic: subtopic ?? -1 });
+    [topic, subtopic] = [now.topic, now.subtopic].map((number) => (number < 0 ? null : number));
+  }
+  const known = overview.content.topics[topic];
+  const hasSubtopic = known?.subtopics.some((one) => one.subtopic === subtopic);
+  return addressWith({ topic: known || topic === -1 ? topic : null, subtopic: hasSubtopic ? subtopic : null });
+}
+
+async function pageWith(nDocuments, query) {
+  const page = await get("documents", query);
+  while (page.documents.length < Math.min(nDocuments, page.total)) {
+    page.documents.push(...(await get("documents", { ...query, start: page.documents.length })).documents);
+  }
+  return page;
+}
+
+// After a change, as many documents are shown as before, so that the user keeps her place in the list.
+export async function load({ isMove = false, isStale = false } = {}) {
+  const turn = ++latest;
+  const lang = place().lang ?? store.firstLanguage ?? "";
+  try {
+    let { overview, status } = store;
+    if (isStale || overview?.content.language !== lang) {
+      [overview, status] = await Promise.all([get("overview", { lang }), get("status")]);
+      // The results' own language goes by their keywords, and the page must not change with those.
+      if (!lang) store.firstLanguage = overview.content.language;
+    }
+    const address = await followedAddress(overview);
+    if (turn !== latest) return;
+    history.replaceState({ version: overview.version }, "", address);
+    const nShown = isMove ? 0 : (store.page?.documents.length ?? 0);
+    const page = await pageWith(nShown, { ...filters(), version: overview.version }).catch((error) => {
+      if (error.constructor !== Error) throw error;
+      return { error, total: 0, documents: [], counts: null };
+    });
+    if (turn !== latest) return;
+    Object.assign(store, { overview, status, page, error: null });
+  } catch (error) {
+    if (turn !== latest) return;
+    if (error instanceof Outdated) return load({ isMove, isStale: true });
+    store.error = error;
+  }
+  render({ isMove });
+}

@@ -1,0 +1,46 @@
+// The tabs that show the report's own views. Whatever is clicked in them leads to its documents.
+
+import { fill, html, keyed, part } from "./dom.js";
+import { askMerge } from "./edits.js";
+import { go, GROUP, isEditable, narrowing, place, store, without } from "./store.js";
+import { t } from "./strings.js";
+
+const titled = (key, view) => view && html("section", {}, html("h2", {}, t(key)), view);
+
+const VIEWS = {
+  overview: { build: () => [Views.summary(), titled("findings", Views.findings()), Views.sizeChart()] },
+  trends: { build: () => [Views.timeCharts()], needs: (content) => content.time },
+  groups: { build: () => [Views.groupCharts()], needs: (content) => content.groups.length },
+  map: { build: () => [Views.topicMap()], needs: (content) => content.topics.length > 1 },
+  method: { build: () => [Views.specialists()] },
+};
+let shown = null;
+
+export function viewNames() {
+  const { content, hasViews } = store.overview;
+  return ["documents", ...Object.keys(VIEWS).filter((name) => hasViews && (!VIEWS[name].needs || VIEWS[name].needs(content)))];
+}
+
+export const currentView = () => (viewNames().includes(place().view) ? place().view : "documents");
+
+// A view's figures are of all documents, so earlier filters go.
+function showSelection({ topic, subtopic, period, column, value, word }) {
+  const span = store.overview.periods.find(({ name }) => name === period);
+  const group = column === undefined ? {} : { [GROUP + column]: value };
+  const q = word && /\s/.test(word) && !/^(not?|never|without) /.test(word) ? `"${word}"` : word;
+  go({ ...without(narrowing()), view: null, topic, subtopic, from: span?.from, to: span?.to, ...group, q });
+}
+
+export function useContent() {
+  const relatedControls = (topic, other) => keyed(`merge-${other}`, () => askMerge(topic, [other]), t("merge"), { class: "link" });
+  const hooks = { onTopic: (topic) => showSelection({ topic }), onSelect: showSelection };
+  Views.use(store.overview.content, isEditable() ? { ...hooks, relatedControls } : hooks);
+}
+
+export function showView() {
+  const name = currentView();
+  [part("browse").hidden, part("main").hidden, part("view").hidden] = [name !== "documents", name !== "documents", name === "documents"];
+  if (shown?.name === name && shown.overview === store.overview) return;
+  shown = { name, overview: store.overview };
+  fill(part("view"), VIEWS[name] && [html("h1", { class: "unseen" }, t(name)), ...VIEWS[name].build()]);
+}

@@ -1,0 +1,125 @@
+"""A dated export with groups, its results, and workbenches on them: in this process, or as the real command."""
+
+import csv
+import os
+import random
+import shutil
+import signal
+import subprocess
+from contextlib import ExitStack, closing
+
+import pytest
+
+from peakmeans.workbench.app import make_app
+from peakmeans.workbench.guards import Keys
+from peakmeans.workbench.places import Places
+from peakmeans.workbench.workbench import Workbench
+from tests.helpers import PEAKMEANS, ROOT, cluster, corpus
+
+LONG = "goal striker league referee " * 60 + "\nThe last word is zeppelin."
+MARKUP = "<img src=x onerror=alert(1)></script> goal striker league"
+
+
+def write_export(path, n_documents=240, seed=0, year=2025):
+    texts, rng = corpus(n_documents, seed)[0], random.Random(seed)
+    texts[3], texts[4], texts[5], texts[6] = LONG, MARKUP, texts[0], ""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "created", "region", "text"])
+        for at, text in enumerate(texts):
+            day = f"{year}-{rng.randint(1, 9):02}-{rng.randint(1, 28):02}" if at % 50 else ""
+            writer.writerow([f"T{seed}-{at}", day, rng.choice(["North", "North", "华南", "=<b>", ""]), text])
+    return path
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Where the workbench's own files go."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home" / "cache"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home" / "data"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    return write_export(tmp_path_factory.mktemp("input") / "tickets.csv")
+
+
+@pytest.fixture(scope="session")
+def first_results(export, tmp_path_factory):
+    return cluster(export, tmp_path_factory.mktemp("first") / "out", "-k", 4, "--subtopics", "--by", "region")
+
+
+@pytest.fixture
+def folder(first_results, tmp_path):
+    return shutil.copytree(first_results, tmp_path / "out")
+
+
+class Tab:
+    """Talks to a workbench as its page does."""
+
+    def __init__(self, folder, inputs):
+        self._stack, places, self.keys = ExitStack(), Places(folder), Keys()
+        self._stack.enter_context(places.claimed())
+        self.workbench = self._stack.enter_context(closing(Workbench(folder, list(map(str, inputs)), places)))
+        self.client, self.root = make_app(self.workbench, self.keys).test_client(), f"/{self.keys.token}"
+
+    def close(self):
+        self._stack.close()
+
+    def get(self, path, **query):
+        response = self.client.get(f"{self.root}/api/{path}", query_string=query)
+        assert response.status_code == 200, response.text
+        return response.json if response.is_json else response.data
+
+    def post(self, path, version=None, status=200, **body):
+        """It returns once the results are written."""
+        version = self.workbench.edition.version if version is None else version
+        response = self.client.post(f"{self.root}/api/{path}", query_string={"version": version}, **body)
+        assert response.status_code == status, response.text
+        self.client.post(f"{self.root}/api/save")
+        return response.json
+
+    def change(self, version=None, status=200, **fields):
+        return self.post("change", version, status, json=fields)
+
+    def upload(self, path, status=200, name=None):
+        with path.open("rb") as file:
+            return self.post("batch", status=status, data={"files": (file, name or path.name)})
+
+    def documents(self, **filters):
+        page = self.get("documents", **filters)
+        while len(page["documents"]) < page["total"]:
+            page["documents"] += self.get("documents", **filters, start=len(page["documents"]))["documents"]
+        return page["documents"]
+
+    def names(self):
+        return [topic["name"] for topic in self.get("overview")["content"]["topics"]]
+
+
+@pytest.fixture
+def open_tab():
+    with ExitStack() as stack:
+        yield lambda folder, *inputs: stack.enter_context(closing(Tab(folder, inputs)))
+
+
+@pytest.fixture
+def tab(open_tab, folder):
+    return open_tab(folder)
+
+
+class Server:
+    def __init__(self, *arguments):
+        command = [*PEAKMEANS, "open", *map(str, arguments), "--no-browser"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT, env=os.environ)
+        self.address = self.process.stdout.readline().strip()
+
+    def close(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.communicate(timeout=60)
+
+
+@pytest.fixture
+def start_server():
+    with ExitStack() as stack:
+        yield lambda *arguments: stack.enter_context(closing(Server(*arguments)))

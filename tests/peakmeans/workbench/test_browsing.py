@@ -1,0 +1,120 @@
+"""Counts, filters, whole documents and exports, against the input and the assignments."""
+
+import csv
+import io
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from peakmeans.io.history.rows import read_assignments
+from tests.helpers import read_csv
+from tests.peakmeans.workbench.conftest import LONG
+
+TESTS = {
+    "q": lambda row, word: word in row["text"],
+    "topic": lambda row, topic: row["cluster"] == topic,
+    "subtopic": lambda row, subtopic: row["subtopic"] == subtopic,
+    "from": lambda row, day: row["created"] >= day,
+    "to": lambda row, day: "" < row["created"] <= day,
+    "by.region": lambda row, region: row["region"] == region,
+    "min": lambda row, score: float(row["score"]) >= float(score),
+    "max": lambda row, score: float(row["score"]) <= float(score),
+}
+
+
+@pytest.fixture
+def rows(export, folder):
+    return [ours | theirs for ours, theirs in zip(read_csv(folder / "assignments.csv"), read_csv(export), strict=True)]
+
+
+def passing(rows, filters, *ignored):
+    return [row for row in rows if all(TESTS[name](row, filters[name]) for name in filters.keys() - ignored)]
+
+
+def test_every_count_is_a_direct_count(tab, rows):
+    rng, periods = random.Random(0), tab.get("overview")["periods"]
+    for _ in range(60):
+        one = rng.choice([row for row in rows if row["created"]])
+        choices = {
+            "q": rng.choice(["goal", "医", "电影", "bank"]),
+            "topic": one["cluster"],
+            "subtopic": one["subtopic"],
+        }
+        choices |= {"from": one["created"], "to": "2025-08-15", "by.region": one["region"]}
+        choices |= dict.fromkeys(["min", "max"], one["score"])
+        filters = dict(rng.sample(sorted(choices.items()), rng.randint(0, 3)))
+        page = tab.get("documents", **filters)
+        assert page["total"] == len(passing(rows, filters))
+        counts, in_any_topic = page["counts"], passing(rows, filters, "topic", "subtopic")
+        topics, subtopics = (Counter(int(row[name]) for row in in_any_topic) for name in ("cluster", "subtopic"))
+        assert [counts["unassigned"], *counts["topics"]] == [topics[topic] for topic in range(-1, 4)]
+        assert counts["subtopics"] == [subtopics[number] for number in range(len(counts["subtopics"]))]
+        months = Counter(row["created"][:7] for row in passing(rows, filters, "from", "to"))
+        assert [counts["undated"], *counts["periods"]] == [months[""], *(months[one["name"]] for one in periods)]
+        assert dict(counts["groups"][0]) == Counter(row["region"] for row in passing(rows, filters, "by.region"))
+
+
+def test_pages_hold_each_document_once_in_the_chosen_order(tab, rows):
+    assert [one["row"] for one in tab.documents(order="input")] == [row["row"] for row in rows]
+    days = sorted(row["created"] for row in rows if row["created"])
+    assert [one["day"] for one in tab.documents(order="oldest")] == days + [""] * 5
+    assert [one["day"] for one in tab.documents(order="newest")] == days[::-1] + [""] * 5
+    scores = [one["score"] for one in tab.documents(topic=0, order="weakest")]
+    assert scores == sorted(scores) == [one["score"] for one in tab.documents(topic=0, order="strongest")][::-1]
+
+
+def test_a_document_is_found_by_its_last_word_and_read_in_whole(tab):
+    [found] = tab.documents(q="zeppelins")
+    assert found["isCut"]
+    assert found["pieces"][1::2] == ["zeppelin"]
+    assert "".join(tab.get(f"documents/{found['position']}")["pieces"]) == LONG
+
+
+def test_a_duplicate_is_found_by_its_id_and_nothing_by_the_file_name(tab):
+    assert [(one["id"], one["isNamed"]) for one in tab.documents(q="t0-5")] == [("T0-5", True)]
+    assert tab.documents(q="tickets") == []
+
+
+def test_each_keyword_finds_documents_of_its_topic(tab):
+    for number, topic in enumerate(tab.get("overview")["content"]["topics"]):
+        assert [word for word in topic["keywords"] if not tab.get("documents", q=word, topic=number)["total"]] == []
+
+
+def test_an_export_holds_the_selection_with_whole_texts_and_no_formula(tab, rows, tmp_path):
+    filters = {"by.region": "=<b>", "order": "input"}
+    expected = passing(rows, filters, "order")
+    table = list(csv.DictReader(io.StringIO(tab.get("export.csv", **filters).decode("utf-8-sig"))))
+    assert [(row["id"], row["cluster"], row["date"], row["text"], row["region"]) for row in table] == [
+        (row["id"], row["cluster"], row["created"], row["text"], "'=<b>") for row in expected
+    ]
+    (tmp_path / "found.xlsx").write_bytes(tab.get("export.xlsx", q="zeppelin"))
+    assert [batch["text"] for batch in read_assignments(tmp_path / "found.xlsx")] == [[LONG]]
+    assert tab.get("export.csv", q="absent").decode("utf-8-sig").startswith("row,id,cluster,topic,")
+
+
+@pytest.mark.parametrize("filters", [{"topic": "x"}, {"from": "1 May"}, {"min": "high"}, {"order": "best"}])
+def test_a_bad_filter_is_named(tab, filters):
+    response = tab.client.get(f"{tab.root}/api/documents", query_string=filters)
+    assert response.status_code == 400
+    assert f'"{next(iter(filters))}"' in response.json["error"]
+
+
+def test_the_findings_come_in_either_language(tab):
+    english, chinese = (str(tab.get("overview", lang=lang)["content"]["findings"]) for lang in ("en", "zh"))
+    assert "主题" in chinese
+    assert "主题" not in english
+
+
+def test_every_string_of_the_page_has_both_languages(tab):
+    page = tab.client.application.static_folder
+    sources = {path.name: path.read_text("utf-8") for path in Path(page).glob("*.js")}
+    entries = re.findall(
+        r'^  "?([\w.]+)"?: \[\s*(["\'].*["\']),\s+(".*"),?\s*\],$', sources["strings.js"], re.MULTILINE
+    )
+    assert len(entries) == len(re.findall(r'^  "?[\w.]+"?: \[', sources["strings.js"], re.MULTILINE))
+    assert set(re.findall(r'\bt\("([\w.]+)"', "".join(sources.values()))) <= {key for key, _, _ in entries}
+    for key, english, chinese in entries:
+        assert set(re.findall(r"{(\w+)", english)) == set(re.findall(r"{(\w+)", chinese)), key

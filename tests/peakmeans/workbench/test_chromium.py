@@ -1,0 +1,208 @@
+"""The real server in Chromium. Every test also fails on a script error, or a request to anywhere else."""
+
+import re
+import shutil
+
+import pytest
+
+from peakmeans.io.model_file import load_model
+from tests.helpers import cluster, labels_in, read_csv
+from tests.peakmeans.workbench.conftest import MARKUP, write_export
+
+pytestmark = pytest.mark.browser
+
+HEADING, TOTAL, ITEMS, TOAST = "#wb-heading h1", "#wb-results strong", "#wb-documents li", "#wb-toast"
+
+
+def expect(target):
+    from playwright import sync_api
+
+    return sync_api.expect(target)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright import sync_api
+
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert executable, "These tests need chromium on PATH."
+    sync_api.expect.set_options(timeout=30_000)
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    pages, faults = [], []
+
+    def open_page(server, query="?lang=en", **options):
+        page = browser.new_page(**{"viewport": {"width": 1400, "height": 900}, **options})
+        page.on("request", lambda request: request.url.startswith(server.address) or faults.append(request.url))
+        page.on("console", lambda message: "Failed to load resource" in message.text or faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.goto(server.address + query)
+        expect(page.locator(TOTAL)).to_be_visible()
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def server(start_server, folder):
+    return start_server(folder)
+
+
+def press(page, name):
+    scope = page.get_by_role("dialog") if page.get_by_role("dialog").count() else page
+    scope.get_by_role("button", name=name, exact=True).first.click()
+
+
+def finish(page, name, outcome):
+    press(page, name)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator(TOAST)).to_contain_text(outcome)
+
+
+def saved_names(page, folder):
+    expect(page.locator("#wb-saved")).to_have_text("All changes saved")
+    return load_model(folder).topics.names
+
+
+def test_search_filter_read_and_export_with_reload_and_back(visit, server, export, folder):
+    page, rows = visit(server), [row for row in read_csv(export) if "goal" in row["text"]]
+    page.get_by_role("searchbox").press_sequentially("goals", delay=120)
+    expect(page.locator(TOTAL)).to_have_text(f"{len(rows)} documents")
+    page.locator("#wb-filters select").select_option('""')
+    blank = [row for row in rows if not row["region"]]
+    expect(page.locator(ITEMS)).to_have_count(len(blank))
+    page.get_by_role("button", name=re.compile("^Mar 2025")).click()
+    march = [row["id"] for row in blank if row["created"].startswith("2025-03")]
+    expect(page.locator(ITEMS)).to_have_count(len(march))
+    page.reload()
+    expect(page.locator(ITEMS)).to_have_count(len(march))
+    expect(page.get_by_label("From")).to_have_value("2025-03-01")
+    press(page, "Export")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV", exact=True).click()
+    assert sorted(row["id"] for row in read_csv(download.value.path())) == sorted(march)
+    press(page, "Close")
+    for count in (len(blank), len(rows), 240):
+        page.go_back()
+        expect(page.locator(TOTAL)).to_have_text(f"{count} documents")
+    expect(page.get_by_role("searchbox")).to_have_value("")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(ITEMS)).to_have_count(60)
+    page.get_by_role("searchbox").fill("zeppelin")
+    expect(page.locator(ITEMS)).to_have_count(1)
+    press(page, "Read all")
+    expect(page.locator(".wb-text")).to_have_text(read_csv(export)[3]["text"])
+    expect(page.locator(".wb-text mark")).to_have_text("zeppelin")
+
+
+def test_the_keyboard_alone_and_names_that_outlive_reload_and_restart(visit, start_server, server, folder):
+    page = visit(server)
+    while not page.evaluate("document.activeElement.matches('.wb-row')"):
+        page.keyboard.press("Tab")
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(f"{HEADING} .badge")).to_have_text("1")
+    page.keyboard.press("F2")
+    page.keyboard.type("Mon")
+    page.reload()
+    expect(page.locator("#wb-name")).to_be_focused()
+    page.keyboard.press("End")
+    page.keyboard.type("ey\n")
+    expect(page.locator(HEADING)).to_have_text("1Money")
+    for key in ("Tab", "Enter", "Space", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(TOAST)).to_contain_text("You merged")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.keyboard.press("Control+z")
+    expect(page.locator(TOAST)).to_contain_text("Undone: merged")
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    server.close()
+    expect(page.locator("#wb-notices")).to_contain_text("has stopped")
+    page = visit(start_server(folder), "?lang=en&topic=1")
+    expect(page.locator(HEADING)).to_have_text("1Money")
+    page.keyboard.press("Control+z")
+    expect(page.locator(TOAST)).to_contain_text("Undone: renamed")
+    assert saved_names(page, folder) == [""] * 4
+
+
+def test_every_edit(visit, server, folder, tmp_path):
+    page = visit(server, "?lang=en&topic=3")
+    last = page.locator(f"{HEADING} span").last.inner_text()
+    page.locator(".wb-row[data-key='1/null']").click()
+    expect(page.locator(f"{HEADING} .badge")).to_have_text("1")
+    press(page, "Drop")
+    finish(page, "Drop", "You dropped")
+    page.go_back()
+    expect(page.locator(HEADING)).to_have_text(f"2{last}")
+    press(page, "Split")
+    finish(page, "Split", "into 2")
+    page.locator(f"{ITEMS} input").nth(0).click()
+    page.locator(f"{ITEMS} input").nth(2).click(modifiers=["Shift"])
+    press(page, "Move to a topic")
+    page.locator("dialog input[value='3']").check()
+    finish(page, "Move", "You moved 3 documents")
+    press(page, "New topic")
+    page.get_by_label("Name").fill("Films")
+    page.get_by_label("Keywords or example").fill("票房\n影院")
+    page.reload()
+    press(page, "New topic")
+    finish(page, "Add the topic", "You added the topic “Films”")
+    expect(page.locator(HEADING)).to_have_text("4Films")
+    press(page, "Add documents")
+    page.get_by_label("Files").set_input_files({"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
+    press(page, "Add documents")
+    expect(page.locator(".wb-problem")).to_contain_text("empty.csv is empty")
+    page.get_by_label("Files").set_input_files(write_export(tmp_path / "next.csv", 80, seed=1))
+    finish(page, "Add documents", "80 new documents")
+    assert saved_names(page, folder)[4] == "Films"
+    labels = labels_in(folder)
+    for topic in range(5):
+        expect(page.locator(f".wb-row[data-key='{topic}/null'] .wb-count")).to_have_text(str(labels.count(topic)))
+
+
+def test_two_tabs_cannot_overwrite_each_other(visit, server, folder):
+    first, second = (visit(server, "?lang=en&topic=0") for _ in range(2))
+    for page, name in ((second, "Second"), (first, "First\n")):
+        press(page, "Rename")
+        page.keyboard.type(name)
+    expect(first.locator(HEADING)).to_have_text("0First")
+    second.keyboard.press("Enter")
+    expect(second.locator(TOAST)).to_contain_text("so this was not done")
+    expect(second.locator(HEADING)).to_have_text("0First")
+    assert saved_names(second, folder)[0] == "First"
+    press(second, "Rename")
+    expect(second.locator("#wb-name")).to_have_value("Second")
+    second.keyboard.press("Enter")
+    expect(first.locator(HEADING)).to_have_text("0Second")
+
+
+@pytest.mark.parametrize(("language", "width"), [("en", 1400), ("zh", 360)])
+def test_markup_stays_text_and_every_tab_fits(visit, server, language, width):
+    page = visit(server, f"?lang={language}&topic=0&q=onerror", viewport={"width": width, "height": 800})
+    expect(page.locator(".wb-text")).to_have_text(MARKUP)
+    page.keyboard.press("F2")
+    page.keyboard.type(MARKUP + "\n")
+    expect(page.locator(HEADING)).to_have_text(f"0{MARKUP}")
+    assert page.locator("#wb-tabs a").count() == 6
+    for tab in page.locator("#wb-tabs a").all():
+        tab.click()
+        expect(tab).to_have_attribute("aria-current", "page")
+        assert len(page.locator("main:not([hidden])").inner_text()) > 50
+        assert page.locator("img, b").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_folder_that_cannot_be_edited_says_why(visit, start_server, export, tmp_path):
+    page = visit(start_server(cluster(export, tmp_path / "dense", "--method", "dbscan")), "?lang=en&topic=0")
+    expect(page.locator("#wb-notices")).to_contain_text("can be read but not edited")
+    expect(page.get_by_role("button", name=re.compile("Rename|Move|New topic"))).to_have_count(0)
+    expect(page.locator(ITEMS).first).to_be_visible()

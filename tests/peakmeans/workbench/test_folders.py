@@ -1,0 +1,86 @@
+"""Folders that are not the usual kind: without text, without their input, of other methods, or of an older release."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from tests.helpers import ROOT, cluster, labels_in, read_csv
+from tests.peakmeans.workbench.conftest import LONG, write_export
+
+RENAME = {"kind": "rename", "topics": [0], "name": "Sport"}
+
+
+def test_without_text_it_can_be_read_but_no_text_is_written(open_tab, export, tmp_path, home):
+    folder = cluster(export, tmp_path / "bare", "-k", 4, "--no-text")
+    tab = open_tab(folder)
+    assert "".join(tab.get("documents/3")["pieces"]) == LONG
+    tab.change(**RENAME)
+    tab.change(kind="move", topics=[1], filters={"q": "zeppelin"})
+    tab.change(kind="guide", name="Airships", documents=[3])
+    written = [path.read_bytes() for place in (home, folder) for path in place.rglob("*") if path.is_file()]
+    assert not any(b"striker league referee goal" in data for data in [*written, tab.get("export.csv")])
+
+
+@pytest.mark.parametrize("table_format", ["csv", "jsonl", "xlsx", "parquet"])
+def test_a_moved_input_leaves_the_previews_until_it_is_named(open_tab, export, tmp_path, table_format):
+    source = shutil.copy(export, tmp_path)
+    folder = cluster(source, tmp_path / "out", "-k", 4, "--format", table_format)
+    moved = shutil.move(source, (tmp_path / "elsewhere").mkdir() or tmp_path / "elsewhere")
+    tab = open_tab(folder)
+    overview, before = tab.get("overview"), tab.documents(order="input")
+    assert (overview["readOnly"]["kind"], overview["texts"]) == ("inputs", "previews")
+    assert (tab.documents(q="zeppelin"), len(tab.documents(q="onerror"))) == ([], 1)
+    tab.change(**RENAME, status=400)
+    tab.close()
+    tab = open_tab(folder, moved)
+    assert [(one["id"], one["topic"], one["also"]) for one in tab.documents(order="input")] == [
+        (one["id"], one["topic"], one["also"]) for one in before
+    ]
+    tab.change(**RENAME)
+    tab.close()
+    assert len(open_tab(folder).documents(q="zeppelin")) == 1
+
+
+@pytest.mark.parametrize("method", ["peakmeans", "dbscan"])
+def test_a_changed_input_is_never_shown_under_the_old_topics(open_tab, export, tmp_path, method):
+    source = tmp_path / "tickets.csv"
+    source.write_bytes(export.read_bytes())
+    folder = cluster(source, tmp_path / "out", "--method", method)
+    source.write_bytes(export.read_bytes().replace(b"goal", b"gold"))
+    tab = open_tab(folder)
+    assert (tab.get("overview")["readOnly"]["kind"], tab.documents(q="gold")) == ("inputs", [])
+
+
+def test_a_method_without_a_rule_can_be_searched_and_read(open_tab, export, tmp_path):
+    folder = cluster(export, tmp_path / "out", "--method", "dbscan", "--by", "region")
+    tab = open_tab(folder)
+    assert tab.get("overview")["readOnly"]["kind"] == "method"
+    assert [one["topic"] for one in tab.documents(order="input")] == labels_in(folder)
+    assert [(one["day"], one["groups"]) for one in tab.documents(q="zeppelin")] == [
+        (row["created"], [["region", row["region"]]]) for row in read_csv(export)[3:4]
+    ]
+    tab.change(**RENAME, status=400)
+
+
+def test_rows_of_numbers_can_be_filtered_and_edited(open_tab, tmp_path):
+    points = np.random.default_rng(0).normal(size=(90, 6)) + 6 * np.eye(6)[np.arange(90) % 3]
+    np.savetxt(tmp_path / "points.csv", points, delimiter=",", header="a,b,c,d,e,f", comments="")
+    tab = open_tab(cluster(tmp_path / "points.csv", tmp_path / "out", "-k", 3))
+    tab.change(kind="merge", topics=[0, 1])
+    assert (tab.get("overview")["texts"], tab.get("documents")["counts"]["topics"]) == ("none", [60, 30])
+
+
+def test_a_folder_of_the_first_release_takes_a_batch_and_keeps_its_own_files(open_tab, export, tmp_path):
+    folder = tmp_path / "old"
+    folder.mkdir()
+    shutil.copy(ROOT / "tests/models/format1-edited.npz", folder / "model.npz")
+    record = {"parameters": {"inputs": [str(export)]}, "counts": {"documents": 240}, "files": ["run.json", "model.npz"]}
+    (folder / "run.json").write_text(json.dumps({"program": "peakmeans", **record}))
+    tab = open_tab(folder)
+    assert (tab.names(), len(tab.documents(q="zeppelin")), len(list(folder.iterdir()))) == (["体育", "", ""], 1, 2)
+    assert tab.upload(write_export(tmp_path / "next.csv", 60, seed=1))["added"] == 60
+    tab.post("undo")
+    assert len(labels_in(folder)) == 240
+    assert (folder / "earlier-1/model.npz").read_bytes() == (ROOT / "tests/models/format1-edited.npz").read_bytes()

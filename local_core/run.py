@@ -54,7 +54,7 @@ class Run:
         """All that a model tells by itself."""
         nothing, n_documents = np.empty(0, np.int64), sum(batch.size for batch in model.batches)
         points = sparse.csr_array((0, model.topics.sums.shape[1]))
-        showcase = Showcase(nothing.astype(np.uint64), nothing, nothing, nothing, np.empty(0), points, Documents())
+        showcase = Showcase(nothing.astype(np.uint64), nothing, nothing, nothing, points, Documents())
         counts = {"documents": n_documents, "unassigned": n_documents - int(model.topics.sizes.sum())}
         tally = Tally(np.zeros(len(model.repeats.keys), np.int64), [""] * len(model.repeats.keys))
         return cls(model, None, showcase, [[] for _ in model.topics.names], counts, tally)

@@ -60,13 +60,13 @@ class Earlier:
         return Past(origins, self.model_file, self.folder, rows)
 
     def input(self, data: Any = None) -> tuple[Input, list[Origin]]:
-        """The recorded documents, or `data`. As many files as were recorded are taken for those in a new place."""
+        """The recorded documents, or `data`. Files stand for all the recorded ones, or for as many that are gone."""
         origins, options = self.origins(), self.options
         if data is not None:
             source = Input.of(data, options.reading, options.vectors)
-            if len(origins) < 2 or len(source.paths) != sum(len(origin.paths) for origin in origins):
+            if len(origins) < 2 or not (moved := moved_to(origins, source.paths)):
                 return source, [Origin.of(source, options.vectors)]
-            origins = moved_to(origins, source.paths)
+            origins = moved
         elif options.vectors is not None and len(origins) == 1:
             origins = [replace(origins[0], vectors=options.vectors)]
         return read_again(origins, options.reading), origins

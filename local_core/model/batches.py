@@ -40,6 +40,8 @@ class Batch:
     marks: np.ndarray
     """The distinct `row_marks`, ascending. None are listed once there are too many."""
     counts: np.ndarray
+    had_news: bool = False
+    """Whether it brought a new topic or subtopic."""
 
     @classmethod
     def of(cls, block: Block, is_listed: bool) -> "Batch":

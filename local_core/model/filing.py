@@ -25,24 +25,32 @@ class Filed:
     topics: np.ndarray
     subtopics: np.ndarray
     unfamiliar: np.ndarray
+    batches: np.ndarray
+    """The number of the batch that first had each."""
 
     @classmethod
     def none(cls) -> "Filed":
-        return cls(np.empty(0, np.uint64), np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, bool))
+        return cls(*(np.empty(0, kind) for kind in (np.uint64, np.int32, np.int32, bool, np.int32)))
 
     @classmethod
     def of(cls, block: Block, verdict: Judgement) -> "Filed":
         """Its keys ascend only once it is `joined`."""
         rows = np.flatnonzero((block.keys != 0) & (block.copies == 0))
         subtopics = np.full(len(block), -1) if verdict.subtopics is None else verdict.subtopics
-        return cls(block.keys[rows], verdict.labels[rows], subtopics[rows], verdict.unfamiliar[rows])
+        topics, subtopics = verdict.labels[rows].astype(np.int32), subtopics[rows].astype(np.int32)
+        return cls(block.keys[rows], topics, subtopics, verdict.unfamiliar[rows], np.zeros(len(rows), np.int32))
 
     @classmethod
     def joined(cls, parts: Sequence["Filed"]) -> "Filed":
         """Of two entries for one document, the first counts."""
-        keys, topics, subtopics, unfamiliar = map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True))
-        keys, firsts = np.unique(keys, return_index=True)
-        return cls(keys, topics[firsts].astype(np.int32), subtopics[firsts].astype(np.int32), unfamiliar[firsts])
+        columns = list(map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        firsts = np.unique(columns[0], return_index=True)[1]
+        return cls(*(column[firsts] for column in columns))
+
+    def batches_of(self, keys: np.ndarray) -> np.ndarray:
+        """0 for a document that is not listed."""
+        places, is_filed = find_keys(keys, self.keys)
+        return np.append(self.batches, np.int32(0))[places] * is_filed
 
     def with_topics(self, numbers: np.ndarray) -> "Filed":
         return replace(self, topics=renumbered(self.topics, numbers).astype(np.int32))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
-from local_core.arrays.rows import row_sums, unit_points, unit_rows, with_values
+from local_core.arrays.rows import row_sums, unit_points, with_values
 from local_core.arrays.sums import sum_by_cluster
 from local_core.data.blocks import Block, select_columns
 from local_core.data.documents import Documents
@@ -27,29 +27,27 @@ from local_core.trends.breakdown import Breakdown
 SHOWCASE_SIZE = 3000
 _EXAMPLES_PER_CLUSTER = 30
 _EXAMPLES_PER_SUBTOPIC = 15
-_DOUBTFUL_PER_CLUSTER = 5
 
 
 @dataclass
 class Showcase:
-    """Distinct documents: a random sample of all, a few more of each small cluster, and the most doubtful."""
+    """Distinct documents: a random sample of all, and a few more of each small topic and subtopic."""
 
     keys: np.ndarray
     copies: np.ndarray
     labels: np.ndarray
     parts: np.ndarray
     """Their subtopics; in a model without any, their labels again."""
-    scores: np.ndarray
     points: sparse.csr_array
     """Unit rows."""
     documents: Documents
 
     @classmethod
     def joined(cls, some: list["Showcase"]) -> "Showcase":
-        columns = zip(*((one.keys, one.copies, one.labels, one.parts, one.scores) for one in some), strict=True)
-        keys, copies, labels, parts, scores = map(np.concatenate, columns)
+        columns = zip(*((one.keys, one.copies, one.labels, one.parts) for one in some), strict=True)
+        keys, copies, labels, parts = map(np.concatenate, columns)
         points = sparse.vstack([one.points for one in some], format="csr")
-        return cls(keys, copies, labels, parts, scores, points, Documents.concatenate(one.documents for one in some))
+        return cls(keys, copies, labels, parts, points, Documents.concatenate(one.documents for one in some))
 
     def take(self, rows: np.ndarray) -> "Showcase":
         documents = self.documents.take(rows.tolist())
@@ -58,7 +56,6 @@ class Showcase:
             self.copies[rows],
             self.labels[rows],
             self.parts[rows],
-            self.scores[rows],
             self.points[rows],
             documents,
         )
@@ -92,9 +89,7 @@ class Summarise(Sums):
         points, labels = unit_points(features.points(self.model.vocabulary.idf)), verdict.labels[usable]
         members = (parts[usable, None] == np.arange(n_parts)) & (block.copies[usable] == 0)[:, None]
         documents = replace(block.documents, columns=[], problems=[], groups=[]).take(usable.tolist())
-        candidates = Showcase(
-            block.keys[usable], block.copies[usable], labels, parts[usable], verdict.scores[usable], points, documents
-        )
+        candidates = Showcase(block.keys[usable], block.copies[usable], labels, parts[usable], points, documents)
         common = select_columns(block.counts, block.terms, self.common_terms)
         # Texts that share no term are sorted by their vectors alone, and those hold no terms.
         terms = sparse.csr_array((len(usable), 0)) if features.counts is None else points
@@ -139,13 +134,7 @@ class Summarise(Sums):
         wanted = keys <= 2.0**64 * SHOWCASE_SIZE / self.n_distinct
         wanted |= places_in_groups(labels, keys) < _EXAMPLES_PER_CLUSTER
         wanted |= places_in_groups(shown.parts[rows], keys) < _EXAMPLES_PER_SUBTOPIC
-        wanted |= places_in_groups(labels, shown.scores[rows]) < _DOUBTFUL_PER_CLUSTER
         return shown.take(rows[wanted])
-
-
-def closeness_to_centres(topics: TopicTable, showcase: Showcase) -> np.ndarray:
-    """Shown documents by clusters: the cosine with each centre."""
-    return showcase.points @ unit_rows(topics.sums.toarray()).T
 
 
 def typical_documents(table: TopicTable, points: sparse.csr_array, labels: np.ndarray, count: int) -> list[np.ndarray]:

@@ -30,12 +30,13 @@ def added_up(earlier: Run, batch: Run) -> Run:
         table.since = before.since + [_first_day(days, level, row) for row in range(len(before), len(after))]
         return table
 
+    had_news = len(new.subtopics or new.topics) > len(old.subtopics or old.topics)
     model = replace(
         new,
         topics=joined(old.topics, new.topics, 1),
         subtopics=old.subtopics and new.subtopics and joined(old.subtopics, new.subtopics, 2),
-        filed=Filed.joined([old.filed, new.filed]),
-        batches=[*old.batches, *new.batches],
+        filed=Filed.joined([old.filed, replace(new.filed, batches=new.filed.batches + len(old.batches))]),
+        batches=[*old.batches, replace(new.batches[0], had_news=had_news)],
     )
     model.memory = _joined_memories(old, model, batch.counts["distinct"])
     added = range(len(old.subtopics or ()), len(model.subtopics or ()))

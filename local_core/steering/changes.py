@@ -60,6 +60,7 @@ def redescribe(engine: Engine, data: DataSet[Block], model: Model, release: Rele
     run = summarise(engine, data, replace(summary_pass(model, stock.size, stock.distinct), release=release))
     if known and known.digest == stock.digest:
         run.model.batches = model.batches
+        run.model.filed = replace(run.model.filed, batches=model.filed.batches_of(run.model.filed.keys))
     return run
 
 

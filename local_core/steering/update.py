@@ -12,7 +12,7 @@ from local_core.engine.parallel import one_blas_thread
 from local_core.engine.stage import Engine, Partial
 from local_core.engine.sums import Sums
 from local_core.errors import ThinInputError
-from local_core.methods.default.constants import FEWEST_NEW, UPDATE_SWEEPS
+from local_core.methods.default.constants import FEWEST_NEW, RECENT_SHARE, UPDATE_SWEEPS
 from local_core.methods.default.lessons import NEVER
 from local_core.methods.default.novelty import Comparison, Novelty
 from local_core.methods.default.subtopics import divide_topic
@@ -91,26 +91,43 @@ def _learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model
     known = Relearning(model, both, grown_vocabulary(model, n_earlier, census))
     is_old = np.isin(known.block.keys, memory.keys)
 
-    def refined() -> np.ndarray:
+    def refined(stays: np.ndarray) -> np.ndarray:
         memberships = known.memberships
-        leanings = NEVER * (1 - memberships) * (is_old & (known.clusters >= 0))[:, None]
+        leanings = NEVER * (1 - memberships) * (stays & (known.clusters >= 0))[:, None]
         return known.lesson().refine(memberships, UPDATE_SWEEPS, leanings)
 
     # A guided topic may have waited for this batch, and its documents are then no novelty.
     is_waiting = np.bincount(known.clusters[known.clusters >= 0], minlength=len(known.targets)) == 0
     if is_waiting.any():
-        chosen = refined().argmax(axis=1)
+        chosen = refined(is_old).argmax(axis=1)
         known.clusters = np.where(is_waiting[chosen], chosen, known.clusters)
     rows = np.flatnonzero(~np.append(is_waiting, False)[known.clusters])
-    comparison = Comparison(known.features[rows], is_old[rows], known.clusters[rows], known.parts[rows], known.weight)
+    is_past = is_old & (
+        model.filed.batches_of(known.block.keys) < _first_recent(model.batches, int(census["totals"][0]))
+    )
+    comparison = Comparison(known.features[rows], is_past[rows], known.clusters[rows], known.parts[rows], known.weight)
+    is_new = np.zeros(len(is_old), bool)
     for novelty in comparison.novelties():
-        model = _with_novelty(model, known, replace(novelty, rows=rows[novelty.rows]))
-    return known.taught(model, known.lesson(), refined())
+        # Earlier batches stay as they were filed, so this one must have some of it.
+        if not is_old[core := rows[novelty.core]].all():
+            model, is_new[core] = _with_novelty(model, known, replace(novelty, rows=rows[novelty.rows])), True
+    return known.taught(model, known.lesson(), refined(is_old | is_new))
+
+
+def _first_recent(batches: list[Batch], n_added: int) -> int:
+    """The number of the earliest batch that is judged together with the one that is being added."""
+    room, first = RECENT_SHARE * sum(batch.size for batch in batches) - n_added, len(batches)
+    while first > 1 and not batches[first - 1].had_news and (room := room - batches[first - 1].size) >= 0:
+        first -= 1
+    return first
 
 
 def _with_novelty(model: Model, known: Relearning, novelty: Novelty) -> Model:
     """The model with a row for it. `known` gets its documents' new places."""
     rows, cluster, labels = novelty.rows, novelty.home, np.zeros(len(novelty.rows), np.int64)
+    if novelty.is_growth:
+        known.clusters[rows] = cluster
+        return model
     if not (model.subtopics and novelty.is_corner and cluster >= 0 and known.targets[cluster] != ASIDE):
         if not novelty.is_large:
             return model

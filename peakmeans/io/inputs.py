@@ -53,7 +53,11 @@ class Input:
         data = Paths([os.fspath(data)]) if isinstance(data, str | os.PathLike) else data
         if isinstance(data, Paths) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
             return cls.of_files(list(map(os.fspath, data)), options, vectors)
-        return cls._of_table(_frame_source(data), options, vectors) if is_frame(data) else cls.in_memory(data, vectors)
+        if is_frame(data):
+            return cls._of_table(_frame_source(data), options, vectors)
+        if options.by or options.period or options.date_column:
+            raise InputError("A list of texts has no dates or groups. Give a data frame with those columns.")
+        return cls.in_memory(data, vectors)
 
     @classmethod
     def of_files(cls, paths: Sequence[str], options: ReadOptions, vectors: Any = None) -> "Input":

@@ -40,10 +40,10 @@ KINDS: dict[str, tuple[type, str]] = {
         "method parameters input rules topics strengths_add outliers reading no_text repeats subtopics "
         "filed examples memory batches",
     ),
-    "filed": (Filed, "keys topics subtopics unfamiliar"),
+    "filed": (Filed, "keys topics subtopics unfamiliar batches"),
     "examples": (Examples, "rows topics is_guide"),
     "rows": (Rows, "keys terms counts vectors"),
-    "batch": (Batch, "size distinct content digest marks counts"),
+    "batch": (Batch, "size distinct content digest marks counts had_news"),
     "repeats": (Repeats, "keys targets subtopics"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
     "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),
@@ -71,7 +71,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "keyword sum": (KeywordSum, "vectors weights precedence n_words"),
     "fitted labels": (FittedLabels, "keys labels scores n_clusters"),
     # Only in a folder's history.npz:
-    "showcase": (Showcase, "keys copies labels parts scores points documents"),
+    "showcase": (Showcase, "keys copies labels parts points documents"),
     "documents": (Documents, "rows ids texts columns problems dates groups numbers"),
     "tally": (Tally, "copies previews"),
     "ignored": (Ignored, "text share with_rest"),

@@ -125,6 +125,8 @@ NARROW = 2.5
 """It is only a corner of a found topic if they are so many times as alike as that topic's documents."""
 CLAIM = 0.3
 """A broad one takes the place of each found topic that holds this share of them."""
+SLIGHT_CLAIM, KINSHIP = 0.15, 0.03
+"""Or that holds the first share, and has the second correlation with it."""
 MOVE_WEIGHT = 2
 MOVE_SWEEPS = 4
 PULL = 1.5
@@ -140,6 +142,8 @@ SUSPECT_RATE, SUSPECT_CHANCE = 0.5, 0.01
 """A candidate is looked into if the earlier documents join it at less than this share of the batch's rate."""
 SAME_NEWS = 0.05
 """Suspects are one thing if their correlation is higher."""
+SAME_AS_OLD = 0.4
+"""And one is an old topic or subtopic that has grown, if its correlation with that is higher."""
 GROWTH_SWEEPS = 6
 CORE = 0.6
 """It is judged by the share of its documents that fit it best, since any topic has look-alikes at its edge."""
@@ -147,6 +151,10 @@ NEW_RATE, MOST_OLD = 0.15, 0.5
 """There the earlier documents must have at most this share of the batch's rate, and be at most this share as many."""
 GROWN_RATE, FALSE_ALARMS = 2 / 3, 0.01
 """And something that they had at the first share of the rate would look as new only so often."""
+MOST_ODDS = 3
+"""The earlier documents count as at most so many times the batch, since one writer's letters are no separate draws."""
+RECENT_SHARE = 0.15
+"""The latest small batches are judged together, up to this share of all documents, so that a trickle is found too."""
 FEWEST_NEW = 6
 FEWEST_FOR_A_TOPIC, NOTABLE_SHARE = 12, 0.1
 """A new topic needs so many documents, or this share of the batch. With fewer it can be a subtopic."""

@@ -6,7 +6,17 @@ import numpy as np
 
 from local_core.data.features import Features
 from local_core.engine.parallel import one_blas_thread
-from local_core.methods.default.constants import CLAIM, GUIDE_SWEEPS, NARROW, START_EXAMPLES, STAYING, TRUST, WITNESSES
+from local_core.methods.default.constants import (
+    CLAIM,
+    GUIDE_SWEEPS,
+    KINSHIP,
+    NARROW,
+    SLIGHT_CLAIM,
+    START_EXAMPLES,
+    STAYING,
+    TRUST,
+    WITNESSES,
+)
 from local_core.methods.default.freezing import freeze
 from local_core.methods.default.lessons import NEVER, Anchors, Lesson
 from local_core.methods.default.mixture import one_hot, softmax
@@ -33,6 +43,11 @@ def fit_guided(
             lesson = Lesson(features, anchors, n_guided + len(free), weight)
             memberships = lesson.refine(memberships, GUIDE_SWEEPS)
             kept = _holding_out(memberships[:, n_guided:], found[:, None] == free, n_free)
+            if n_free is None:
+                is_kin = (
+                    lesson.sample.correlations(lesson.mixture(memberships).memberships)[n_guided:, :n_guided] > KINSHIP
+                ) & (claims[free] > SLIGHT_CLAIM)
+                kept = kept[~is_kin[kept].any(axis=1)]
             if len(kept) == len(free):
                 break
             free, memberships = free[kept], memberships[:, np.append(np.arange(n_guided), n_guided + kept)]

@@ -102,6 +102,12 @@ class Sample:
         tables = [view.likeness(sums, mixture.shares) for view, sums in zip(self.views, mixture.sums, strict=True)]
         return np.average([table.astype(np.float64) / (table.trace() + 1e-30) for table in tables], 0, self.weights)
 
+    def correlations(self, memberships: np.ndarray) -> np.ndarray:
+        """Topics by topics. Documents may be in several topics or in none."""
+        shares = (memberships.sum(axis=0) + 1e-3) / len(memberships)
+        likeness = self.likeness(Mixture(memberships, shares, self.sums(memberships)))
+        return likeness / np.sqrt(np.outer(likeness.diagonal(), likeness.diagonal()) + 1e-60)
+
     def information(self, mixture: Mixture, cuts: list[np.ndarray]) -> np.ndarray:
         """What the topics say about the documents, in each of these groupings: a geometric mean over the views."""
         # Cuts through a tree share most of their groups, so each distinct group is weighed only once.

@@ -24,9 +24,11 @@ from local_core.methods.default.constants import (
     GROWTH_SWEEPS,
     MOST_CANDIDATES,
     MOST_DIMENSIONS,
+    MOST_ODDS,
     MOST_OLD,
     NEW_RATE,
     NOTABLE_SHARE,
+    SAME_AS_OLD,
     SAME_NEWS,
     SUSPECT_CHANCE,
     SUSPECT_RATE,
@@ -41,12 +43,16 @@ from local_core.model.tree import cut_tree, likeness_order
 class Novelty:
     rows: np.ndarray
     """Its documents in the batch."""
+    core: np.ndarray
+    """Those that fit it best."""
     home: int
     """The old cluster that would have had the most of them, or -1."""
     is_corner: bool
     """It is better a subtopic there than a topic."""
     is_large: bool
     """It has enough documents for a topic."""
+    is_growth: bool
+    """It is no new thing: its home, or a part of that, has grown."""
 
 
 @dataclass
@@ -71,12 +77,12 @@ class Comparison:
         documents = Sample(self.features, self._k, weight=self.weight)
         groups = _grouped(documents, self._suspects(documents))
         while groups.max() >= 0:
-            groups, is_new = self._grown(documents, groups)
+            groups, is_core, is_new = self._grown(documents, groups)
             if is_new.all():
-                break
+                found = [self._described(documents, groups == group, is_core) for group in range(len(is_new))]
+                return sorted(found, key=lambda novelty: -len(novelty.rows))
             groups = np.append(np.where(is_new, np.cumsum(is_new) - 1, -1), -1)[groups]
-        found = [self._described(np.flatnonzero(groups == group)) for group in range(groups.max() + 1)]
-        return sorted(found, key=lambda novelty: -len(novelty.rows))
+        return []
 
     def _counts(self, labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """How many earlier documents have each label from 0, and how many of the batch."""
@@ -107,8 +113,8 @@ class Comparison:
                     suspects[rows[suspects[rows] < 0]] = suspects.max() + 1
         return suspects
 
-    def _grown(self, documents: Sample, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The groups after they have competed with the old clusters for the batch, and whether each is new."""
+    def _grown(self, documents: Sample, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The groups once they have competed with the old clusters, the rows in their cores, and which are new."""
         k, count = self._k, int(groups.max()) + 1
         memberships = one_hot(np.where(groups >= 0, k + groups, self.clusters), k + count)
         leanings = NEVER * (1 - memberships) * (self.is_old & (self.clusters >= 0))[:, None]
@@ -122,9 +128,9 @@ class Comparison:
         is_new = (self._counts(groups, count)[1] >= FEWEST_NEW) & (
             n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD)
         )
-        odds = GROWN_RATE * self._odds
+        odds = GROWN_RATE * min(self._odds, MOST_ODDS)
         is_new &= bdtr(n_old, n_old + n_new, odds / (1 + odds)) < FALSE_ALARMS / sum(CANDIDATES) / k
-        return groups, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
+        return groups, cores >= 0, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
 
     def _is_an_old_part(self, is_claimed: np.ndarray) -> bool:
         """What would take most of an old part's documents is that part, grown."""
@@ -133,11 +139,21 @@ class Comparison:
         taken = np.bincount(kinds, is_claimed[is_placed])
         return bool(((2 * taken > np.bincount(kinds)) & (2 * taken >= taken.sum())).any())
 
-    def _described(self, rows: np.ndarray) -> Novelty:
+    def _described(self, documents: Sample, is_member: np.ndarray, is_core: np.ndarray) -> Novelty:
+        rows = np.flatnonzero(is_member)
         homes = np.bincount(self.clusters[rows] + 1)
         is_large = len(rows) >= min(FEWEST_FOR_A_TOPIC, NOTABLE_SHARE * self._n_batch)
         is_corner = homes.max() >= AT_HOME * len(rows) and len(rows) < CORNER * self._n_batch / self._k
-        return Novelty(rows, int(homes.argmax()) - 1, bool(is_corner or not is_large), is_large)
+        home = int(homes.argmax()) - 1
+        is_growth = self._looks_old(documents, is_member, home)
+        return Novelty(rows, rows[is_core[rows]], home, bool(is_corner or not is_large), is_large, is_growth)
+
+    def _looks_old(self, documents: Sample, is_member: np.ndarray, home: int) -> bool:
+        """Whether the rows are much like the earlier documents of their home, or of one of its parts."""
+        at_home = self.is_old & (self.clusters == home) & (home >= 0)
+        parts = [at_home & (self.parts == part) for part in np.unique(self.parts[at_home])]
+        groups = np.column_stack([is_member, at_home, *parts]).astype(np.float32)
+        return bool(documents.correlations(groups)[0, 1:].max() > SAME_AS_OLD)
 
 
 def _grouped(documents: Sample, suspects: np.ndarray) -> np.ndarray:

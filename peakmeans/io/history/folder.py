@@ -19,7 +19,7 @@ from peakmeans.io.model_file import read_record, write_record
 from peakmeans.io.output.files import RUN_FILE, file_digest, read_ledger
 
 HISTORY_FILE = "history.npz"
-_QUOTES_KEPT = 6
+_QUOTES_KEPT = 12
 _FIELDS = ("showcase", "phrases", "counts", "tally", "ignored", "news", "breakdown")
 
 

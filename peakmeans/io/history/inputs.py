@@ -84,10 +84,15 @@ def _full(path: str) -> str:
     return path if path == "-" or "://" in path else os.path.abspath(path)  # noqa: PTH100  A link keeps its name.
 
 
-def moved_to(origins: Sequence[Origin], paths: Sequence[str]) -> list[Origin]:
-    """The same batches, with these paths in their order."""
+def moved_to(origins: Sequence[Origin], paths: Sequence[str]) -> list[Origin] | None:
+    """The same batches, with these paths in place of all of theirs or of the missing ones. None if they are neither."""
+    recorded = [path for origin in origins for path in origin.paths]
+    is_replaced = [len(paths) == len(recorded) or not Path(path).exists() for path in recorded]
+    if not paths or sum(is_replaced) != len(paths):
+        return None
     given = map(_full, paths)
-    return [replace(origin, paths=[next(given) for _ in origin.paths]) for origin in origins]
+    joined = iter([next(given) if replaced else path for path, replaced in zip(recorded, is_replaced, strict=True)])
+    return [replace(origin, paths=[next(joined) for _ in origin.paths]) for origin in origins]
 
 
 def read_again(origins: Sequence[Origin], options: ReadOptions) -> Input:

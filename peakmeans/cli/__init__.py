@@ -20,6 +20,7 @@ from local_core.errors import InputError, JobError, PeakMeansWarning
 
 COMMANDS = {
     "cluster": "sort documents into topics",
+    "open": "search, read and edit the results in a browser",
     "predict": "give new documents the topics of a saved model",
     "update": "add documents to a folder of results: the same topics, and any new ones",
     "edit": "name, merge, split or drop topics, and move documents",

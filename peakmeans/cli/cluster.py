@@ -7,6 +7,7 @@ from local_core.methods.registry import METHODS
 from peakmeans import api
 from peakmeans.cli import options, runners
 from peakmeans.cli.ignored import report_boilerplate, report_repeats
+from peakmeans.cli.open import open_workbench
 from peakmeans.cli.text_table import print_topics
 from peakmeans.cli.trends import report_trends
 from peakmeans.io.inputs import Paths
@@ -14,6 +15,7 @@ from peakmeans.io.inputs import Paths
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder for the results")
+    parser.add_argument("--open", action="store_true", help="then show the results in the workbench")
     parser.add_argument(
         "--method",
         type=str.lower,
@@ -60,3 +62,5 @@ def run(args: argparse.Namespace) -> None:
         log.info("subtopics.csv divides them into %d subtopics.", len(found.model.subtopics or ()))
     report_trends(found.trends)
     log.info("The results are in %s; open report.html first.", args.output)
+    if args.open:
+        open_workbench(args.output)

@@ -7,6 +7,7 @@ import numpy as np
 
 from local_core.trends.analysis import Trends
 from local_core.trends.findings import Finding
+from local_core.trends.periods import resolution
 from local_core.trends.tables import GroupTable, Timeline
 from peakmeans.report.sharing import clipped
 from peakmeans.report.wording import Words
@@ -20,20 +21,26 @@ def charted_rows(timeline: Timeline) -> slice:
     return slice(max(timeline.usual.start, timeline.usual.stop - MOST_PERIODS), timeline.usual.stop)
 
 
-def time_content(timeline: Timeline, days: list[str], column: str, words: Words) -> dict[str, Any]:
-    """`days` are those that have documents, in order."""
+def date_span(timeline: Timeline, days: list[str], words: Words) -> str:
+    """From the first day to the last, but for stray ones. `days` are those that have documents, in order."""
+    first = days[bisect.bisect_left(days, timeline.first_days[timeline.usual][0])]
+    last = days[bisect.bisect_right(days, timeline.last_days[timeline.usual][-1]) - 1]
+    precision = resolution(np.array(days, "datetime64[D]"))
+    return " – ".join(
+        dict.fromkeys(words.period(day, "day" if precision == "week" else precision) for day in (first, last))
+    )
+
+
+def time_content(timeline: Timeline, column: str, words: Words) -> dict[str, Any] | None:
+    """None if a single period leaves nothing to draw."""
     rows, unit = charted_rows(timeline), timeline.period
     starts = timeline.first_days[rows]
-    first = days[bisect.bisect_left(days, starts[0])]
-    last = days[bisect.bisect_right(days, timeline.last_days[rows][-1]) - 1]
-    # Dates such as "March 2025" were read as the first of the month.
-    precision = "month" if len(days) > 1 and all(day.endswith("-01") for day in days) else "day"
-    precision = "year" if precision == "month" and all(day.endswith("-01-01") for day in days) else precision
+    if len(starts) < 2:
+        return None
     labels = [words.period(start, unit) for start in starts]
     return {
         "column": clipped(column),
         "unit": unit,
-        "span": " – ".join(dict.fromkeys(words.period(day, precision) for day in (first, last))),
         "periods": timeline.names[rows],
         "labels": [label.replace("the week", "Week") for label in labels],
         "ticks": [words.period(start, unit, is_short=True) for start in starts],

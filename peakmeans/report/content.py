@@ -11,10 +11,10 @@ from local_core.model.tree import topic_tree
 from local_core.run import Run
 from local_core.text.scripts import HAN_RUN, simplified_characters, traditional
 from peakmeans.io.output.language import language_of
-from peakmeans.report.breakdowns import group_content, time_content, time_series
+from peakmeans.report.breakdowns import date_span, group_content, time_content, time_series
 from peakmeans.report.evidence import choice_evidence, peak_evidence, rounded
 from peakmeans.report.findings import Teller
-from peakmeans.report.quotes import subtopic_quotes, topic_quotes
+from peakmeans.report.quotes import choose_quotes
 from peakmeans.report.relatives import RELATED_FROM, leaf_order, relatives, topic_hues
 from peakmeans.report.sharing import clipped, file_name
 from peakmeans.report.wording import Words, topic_labels
@@ -53,7 +53,8 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
         },
         "findings": Teller(run, words, labels, subtopic_labels).findings(),
         "topics": topics,
-        "time": trends.timeline and time_content(trends.timeline, run.breakdown.days.values, date_column, words),
+        "time": trends.timeline and time_content(trends.timeline, date_column, words),
+        "span": trends.timeline and date_span(trends.timeline, run.breakdown.days.values, words),
         "groups": [group_content(table, trends.findings) for table in trends.groups],
         "relatedFrom": RELATED_FROM,
         "simplified": _simplified_forms([*labels, *subtopic_labels, *map("".join, model.topics.keywords)]),
@@ -69,7 +70,7 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def _topics(run: Run, labels: list[str], subtopic_labels: list[str], joins: np.ndarray) -> list[dict[str, Any]]:
-    table = run.model.topics
+    table, quotes = run.model.topics, choose_quotes(run.model, run.showcase)
     columns: dict[str, list[Any]] = {
         "label": labels,
         "name": [clipped(name) for name in table.names],
@@ -81,20 +82,20 @@ def _topics(run: Run, labels: list[str], subtopic_labels: list[str], joins: np.n
         "cohesion": rounded(table.cohesion),
         "keywords": table.keywords,
         "phrases": run.phrases,
-        "subtopics": _subtopics(run, subtopic_labels),
+        "subtopics": _subtopics(run, subtopic_labels, quotes.subtopics),
         "related": relatives(table),
-        "quotes": topic_quotes(table, run.showcase),
+        "quotes": quotes.topics,
         "hue": topic_hues(table, joins),
     }
     rows = zip(time_series(run.trends, len(table)), *columns.values(), strict=True)
     return [dict(zip(columns, values, strict=True)) | series for series, *values in rows]
 
 
-def _subtopics(run: Run, labels: list[str]) -> list[list[dict[str, Any]]]:
+def _subtopics(run: Run, labels: list[str], quotes: list[str]) -> list[list[dict[str, Any]]]:
     """Each topic's, largest first. A topic's only subtopic would just repeat it."""
     found: list[list[dict[str, Any]]] = [[] for _ in run.model.topics.names]
     if table := run.model.subtopics:
-        quotes, series = subtopic_quotes(table, run.showcase), time_series(run.trends, len(table), of_subtopics=True)
+        series = time_series(run.trends, len(table), of_subtopics=True)
         for at in np.argsort(-table.sizes, kind="stable").tolist():
             row = {"subtopic": at, "title": labels[at], "origin": table.origins[at], "size": int(table.sizes[at])}
             found[table.parents[at]].append(row | {"quote": quotes[at]} | series[at])

@@ -23,8 +23,8 @@ _WORTH_A_CAVEAT = 0.05
 Found = Iterator[dict[str, Any]]
 
 
-def _found(kind: str, parts: Parts, **about: int | None) -> dict[str, Any]:
-    return {"kind": kind, "parts": parts, **about}
+def _found(kind: str, parts: Parts, detail: Parts | None = None, **about: int | None) -> dict[str, Any]:
+    return {"kind": kind, "parts": parts, "detail": detail or [], **about}
 
 
 @dataclass
@@ -35,97 +35,95 @@ class Teller:
     subtopic_labels: list[str]
 
     def findings(self) -> list[dict[str, Any]]:
-        """Each has a `kind` and `parts`. One about time also names the `topic` and `subtopic` whose line shows it."""
+        """Each has a `kind`, a sentence in `parts`, and the figures behind it in `detail`.
+
+        One about time also names the `topic` and `subtopic` whose line shows it.
+        """
         news, timeline = self.run.news, self.run.trends.timeline
         return [
             *(self._batch(news) if news else ()),
             *(self._new_topics(news) if news else ()),
-            *(_found("largest", parts) for parts in self._largest()),
+            self._largest(),
             *(self._changes(timeline) if timeline else ()),
-            *(_found("groups", parts) for parts in self._differences()),
-            *(_found("caveat", parts) for parts in self._caveats()),
+            *self._differences(),
+            *self._caveats(),
         ]
 
     def _topic(self, topic: int, subtopic: int | None = None) -> Parts:
-        whole = self.words.mention(topic, self.labels[topic])
-        if subtopic is None:
-            return whole
-        return self.words.parts("within", part=self.words.mention(topic, self.subtopic_labels[subtopic]), topic=whole)
+        label = self.labels[topic] if subtopic is None else self.subtopic_labels[subtopic]
+        return self.words.mention(topic, subtopic, label)
 
-    def _contrast(self, key: str, topic: Parts, figures: tuple[int, int, int, int], **more: str | Parts) -> Parts:
-        count, total, other_count, other_total = figures
-        shares = {"share": count / total, "other": other_count / max(other_total, 1)}
-        return self.words.parts(key, topic=topic, count=count, total=total, **shares, **more)
+    def _parent(self, topic: int, subtopic: int | None) -> Parts:
+        return [] if subtopic is None else self.words.parts("partOf", topic=self._topic(topic))
 
-    def _finding(self, key: str, one: Finding, **more: str | Parts) -> Parts:
-        figures = one.count, one.total, one.other_count, one.other_total
-        return self._contrast(key, self._topic(one.cluster, one.subtopic), figures, **more)
+    def _contrast(self, key: str, one: Finding, **more: str) -> tuple[Parts, Parts]:
+        """The sentence and its detail."""
+        words, topic = self.words, self._topic(one.cluster, one.subtopic)
+        figures = words.parts("figures", count=one.count, total=one.total)
+        sentence = words.parts(key, topic=topic, share=one.share, other=one.other_share, **more)
+        return sentence, words.joined(figures, self._parent(one.cluster, one.subtopic))
 
-    def _largest(self) -> Iterator[Parts]:
-        words, run, n_documents = self.words, self.run, self.run.counts["documents"]
-        sizes: list[int] = run.model.topics.sizes.tolist()
+    def _largest(self) -> dict[str, Any]:
+        words, fit, n_documents = self.words, self.run.fit, self.run.counts["documents"]
+        sizes: list[int] = self.run.model.topics.sizes.tolist()
         first, *others = sorted(range(len(sizes)), key=lambda topic: -sizes[topic])
         others = [topic for topic in others if sizes[topic]]
-        if run.fit and run.fit.choice and not run.fit.choice.has_topics and not others:
-            yield words.parts("noTopics")
-            return
         if not others:
-            yield words.parts("only", topic=self._topic(first), n=sizes[first])
-            return
+            key = "noTopics" if fit and fit.choice and not fit.choice.has_topics else "only"
+            return _found("largest", words.parts(key, topic=self._topic(first), n=sizes[first]))
         leaders = [first, *others[:2]]
         shares = [words.parts("share", topic=self._topic(one), share=sizes[one] / n_documents) for one in leaders]
         if sizes[first] == sizes[others[0]]:
-            last = words.parts("tied", topics=words.listed(shares))
+            sentence = words.parts("tied", topics=words.listed(shares))
         else:
-            yield words.parts("largest", topic=self._topic(first), n=sizes[first], share=sizes[first] / n_documents)
-            last = words.parts("next" if others[1:] else "second", topics=words.listed(shares[1:]))
+            sentence = words.joined(
+                words.parts("largest", topic=self._topic(first), n=sizes[first], share=sizes[first] / n_documents),
+                words.parts("next" if others[1:] else "second", topics=words.listed(shares[1:])),
+            )
         n_for_half = int(np.searchsorted(np.cumsum(sorted(sizes, reverse=True)), n_documents / 2)) + 1
         if _SPREAD < n_for_half <= len(sizes):
-            yield last
-            yield words.parts("spread", k=n_for_half)
-        elif others[2:]:
-            yield words.joined(last, words.parts("together", share=sum(sizes[one] for one in leaders) / n_documents))
-        else:
-            yield last
+            return _found("largest", sentence, words.parts("spread", k=n_for_half))
+        together = words.parts("together", share=sum(sizes[one] for one in leaders) / n_documents)
+        return _found("largest", sentence, together if others[2:] else [])
 
     def _changes(self, timeline: Timeline) -> Found:
         changes = [one for one in self.run.trends.findings if one.start]
-        if not changes and np.count_nonzero(timeline.totals) > 1 and len(self.labels) > 1:
+        if not changes and len(timeline.names[timeline.usual]) > 1 and len(self.labels) > 1:
             yield _found("steady", self.words.parts("steady"))
         if news := self.run.news:
             changes = [one for one in changes if one.cluster not in news.new and one.subtopic not in news.new_subtopics]
         for kind in ("fresh", "rise", "peak", "fall"):
             of_kind = [one for one in changes if change_kind(one) == kind]
             for one in of_kind[:_MOST_SENTENCES]:
-                yield _found(kind, self._change(one, timeline), topic=one.cluster, subtopic=one.subtopic)
+                yield _found(kind, *self._change(one, timeline), topic=one.cluster, subtopic=one.subtopic)
             if rest := of_kind[_MOST_SENTENCES:]:
                 yield _found(kind, self.words.parts("moreChanges", n=len(rest)))
 
-    def _change(self, one: Finding, timeline: Timeline) -> Parts:
+    def _change(self, one: Finding, timeline: Timeline) -> tuple[Parts, Parts]:
         start, end = (
             self.words.period(timeline.first_days[timeline.names.index(name)], timeline.period)
             for name in (one.start, one.end)
         )
         preposition = "between" if start != end else "on" if timeline.period == "day" else "in"
         key = "appeared" if change_kind(one) == "fresh" else one.kind
-        return self._finding(key, one, start=start, when=self.words.text(preposition, start=start, end=end))
+        return self._contrast(key, one, start=start, when=self.words.text(preposition, start=start, end=end))
 
-    def _differences(self) -> Iterator[Parts]:
+    def _differences(self) -> Found:
         trends, words = self.run.trends, self.words
         for table in trends.groups:
             column = words.text("quoted", text=clipped(table.column))
-            # A topic that is commoner in one group is rarer in another, which needs no second sentence.
-            strongest: dict[tuple[int, int | None], Finding] = {}
-            for one in trends.findings:
-                if not one.start and one.column == table.column:
-                    strongest.setdefault((one.cluster, one.subtopic), one)
-            for one in list(strongest.values())[:_MOST_SENTENCES]:
+            own = [one for one in trends.findings if not one.start and one.column == table.column]
+            # A topic that is commoner in one group is rarer in the others, which needs no second sentence.
+            told: dict[tuple[int, int | None], Finding] = {}
+            for one in sorted(own, key=lambda one: one.kind != "more"):
+                told.setdefault((one.cluster, one.subtopic), one)
+            for one in list(told.values())[:_MOST_SENTENCES]:
                 value = words.text("quoted", text=clipped(one.value)) if one.value else words.text("blank")
-                yield self._finding(one.kind, one, column=column, value=value)
-            if not strongest:
-                yield words.parts("alike", column=column)
+                yield _found("groups", *self._contrast(one.kind, one, column=column, value=value))
+            if not told:
+                yield _found("groups", words.parts("alike", column=column))
         for name in trends.left_out:
-            yield words.parts("tooMany", column=words.text("quoted", text=clipped(name)))
+            yield _found("groups", words.parts("tooMany", column=words.text("quoted", text=clipped(name))))
 
     def _batch(self, news: News) -> Found:
         words, grew, shrank = self.words, news.grew, news.shrank
@@ -135,7 +133,7 @@ class Teller:
         for key, also, topics in (("grew", "alsoGrew", grew), ("shrank", "alsoShrank", shrank)):
             for topic in topics[:_MOST_SENTENCES]:
                 figures = int(news.counts[topic]), int(news.n_documents), int(news.earlier[topic]), int(news.n_earlier)
-                yield _found("batch", self._contrast(key, self._topic(topic), figures))
+                yield _found("batch", *self._contrast(key, Finding(key, topic, None, *figures, chance=0)))
             if rest := topics[_MOST_SENTENCES:]:
                 yield _found("batch", words.parts(also, topics=words.listed([self._topic(one) for one in rest])))
 
@@ -152,12 +150,13 @@ class Teller:
                 parts = words.parts("newPart", topic=self._topic(topic, part), n=int(table.sizes[part]))
                 told.append((topic, part, parts, table.since[part]))
         for topic, subtopic, parts, since in told[:_MOST_SENTENCES]:
-            parts = words.joined(parts, words.parts("began", day=words.period(since))) if since else parts
-            yield _found("fresh", parts, topic=topic, subtopic=subtopic)
+            began = words.parts("began", day=words.period(since)) if since else []
+            detail = words.joined(began, self._parent(topic, subtopic))
+            yield _found("fresh", parts, detail, topic=topic, subtopic=subtopic)
         if rest := [self._topic(topic, subtopic) for topic, subtopic, *_ in told[_MOST_SENTENCES:]]:
             yield _found("fresh", words.parts("alsoNew", topics=words.listed(rest)))
 
-    def _caveats(self) -> Iterator[Parts]:
+    def _caveats(self) -> Found:
         counts, topics, timeline = self.run.counts, self.run.model.topics, self.run.trends.timeline
         amounts = {
             "unassigned": counts["unassigned"],
@@ -166,4 +165,4 @@ class Teller:
         }
         for key, n in amounts.items():
             if n >= _WORTH_A_CAVEAT * counts["documents"]:
-                yield self.words.parts(key, n=int(n), share=n / counts["documents"])
+                yield _found("caveat", self.words.parts(key, n=int(n), share=n / counts["documents"]))

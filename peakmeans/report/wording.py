@@ -10,7 +10,7 @@ from local_core.model.table import TopicTable
 from peakmeans.report.sharing import clipped
 
 Parts: TypeAlias = list[str | dict[str, Any]]
-"""A sentence: text, and mentions of topics, each with its `topic` and `text`."""
+"""A sentence: text, and mentions of topics, each with its `topic`, `subtopic` and `text`."""
 
 LANGUAGES = ("en", "zh")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -32,7 +32,6 @@ _SENTENCES = {
         "Open this file in a web browser to see the charts and the quotes.",
         "请用浏览器打开本文件，以查看图表和原文。",
     ),
-    "within": ("{part} (part of {topic})", "{topic}中的{part}"),
     "share": ("{topic} ({share})", "{topic}（{share}）"),
     "and": ("{first} and {second}", "{first}和{second}"),
     "comma": ("{first}, {second}", "{first}、{second}"),
@@ -54,36 +53,38 @@ _SENTENCES = {
         "主题较为分散：最大的 {k} 个合计才达到全部文本的一半。",
     ),
     "rise": (
-        "{topic} has risen to {share} of documents since {start} ({count} of {total}), from {other} before.",
-        "{topic}自{start}起升至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+        "{topic} has risen from {other} of documents to {share} since {start}.",
+        "自{start}起，{topic}的占比从 {other} 升至 {share}。",
     ),
     "fall": (
-        "{topic} has fallen to {share} of documents since {start} ({count} of {total}), from {other} before.",
-        "{topic}自{start}起降至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+        "{topic} has fallen from {other} of documents to {share} since {start}.",
+        "自{start}起，{topic}的占比从 {other} 降至 {share}。",
     ),
     "appeared": (
-        "{topic} did not occur before {start}. Since then it makes up {share} of documents ({count} of {total}).",
-        "{topic}在{start}之前从未出现，此后占 {share}（{total} 条中有 {count} 条）。",
+        "{topic} was not seen before {start}, and makes up {share} of documents since.",
+        "{topic}在{start}之前从未出现，此后占 {share}。",
     ),
     "peak": (
-        "{topic} jumped to {share} of documents {when} ({count} of {total}), against {other} at other times.",
-        "{topic}在{when}一度升至 {share}（{total} 条中有 {count} 条），其他时段为 {other}。",
+        "{topic} jumped to {share} of documents {when}, against {other} at other times.",
+        "{when}，{topic}的占比一度升至 {share}，其他时段为 {other}。",
     ),
+    "figures": ("That is {count} of {total} document{total:s}.", "即 {total} 条中的 {count} 条。"),
+    "partOf": ("It is part of {topic}.", "它是{topic}的子主题。"),
     "in": ("in {start}", "{start}"),
     "on": ("on {start}", "{start}"),
     "between": ("from {start} to {end}", "{start}至{end}"),
-    "moreChanges": ("The list of topics marks {n} more.", "另有 {n} 处，已在主题详情中标出。"),
+    "moreChanges": ("Marked further down: {n} more.", "另有 {n} 处，已在下文标出。"),
     "steady": (
         "No topic’s share has risen or fallen by more than chance would explain.",
         "各主题的占比没有超出随机波动的升降。",
     ),
     "more": (
-        "Where {column} is {value}, {topic} is more common: {share} ({count} of {total}), against {other} elsewhere.",
-        "{column}为{value}时，{topic}更多：占 {share}（{total} 条中有 {count} 条），其他分组为 {other}。",
+        "Where {column} is {value}, {topic} is more common: {share} of documents, against {other} elsewhere.",
+        "{column}为{value}的文本中，{topic}占 {share}，明显高于其他分组的 {other}。",
     ),
     "less": (
-        "Where {column} is {value}, {topic} is less common: {share} ({count} of {total}), against {other} elsewhere.",
-        "{column}为{value}时，{topic}更少：占 {share}（{total} 条中有 {count} 条），其他分组为 {other}。",
+        "Where {column} is {value}, {topic} is less common: {share} of documents, against {other} elsewhere.",
+        "{column}为{value}的文本中，{topic}只占 {share}，明显低于其他分组的 {other}。",
     ),
     "quoted": ("“{text}”", "“{text}”"),
     "blank": ("blank", "空白"),
@@ -104,12 +105,12 @@ _SENTENCES = {
         "这一批没有新主题，各主题的占比也没有超出随机波动的变化。",
     ),
     "grew": (
-        "{topic} grew to {share} of the batch ({count} of {total}), from {other} before.",
-        "{topic}在这一批中升至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+        "{topic} grew from {other} of documents to {share} in this batch.",
+        "{topic}的占比从此前的 {other} 升至这一批的 {share}。",
     ),
     "shrank": (
-        "{topic} shrank to {share} of the batch ({count} of {total}), from {other} before.",
-        "{topic}在这一批中降至 {share}（{total} 条中有 {count} 条），此前为 {other}。",
+        "{topic} shrank from {other} of documents to {share} in this batch.",
+        "{topic}的占比从此前的 {other} 降至这一批的 {share}。",
     ),
     "alsoGrew": ("Also grown: {topics}.", "同样上升的还有{topics}。"),
     "alsoShrank": ("Also shrunk: {topics}.", "同样下降的还有{topics}。"),
@@ -122,8 +123,8 @@ _SENTENCES = {
     "began": ("It began on {day}.", "始于{day}。"),
     "unassigned": ("Not in any topic: {n} document{n:s} ({share}).", "有 {n} 条（{share}）未归入任何主题。"),
     "copies": (
-        "Copies of other documents, or nearly so, are counted too: {n} ({share}).",
-        "有 {n} 条（{share}）与其他文本相同或几乎相同，均已计入。",
+        "The counts include {n} document{n:s} ({share}) with the same words as another.",
+        "有 {n} 条（{share}）与另一条用词相同，均已计入。",
     ),
     "undated": (
         "The trends leave out what has no date: {n} document{n:s} ({share}).",
@@ -162,8 +163,8 @@ class Words:
     def text(self, key: str, **values: str | int | float) -> str:
         return plain(self.parts(key, **values))
 
-    def mention(self, topic: int, label: str) -> Parts:
-        return ["“", {"topic": topic, "text": label}, "”"]
+    def mention(self, topic: int, subtopic: int | None, label: str) -> Parts:
+        return ["“", {"topic": topic, "subtopic": subtopic, "text": label}, "”"]
 
     def listed(self, items: list[Parts]) -> Parts:
         found = items[0]
@@ -171,9 +172,10 @@ class Words:
             found = self.parts("and" if place == len(items) else "comma", first=found, second=item)
         return found
 
-    def joined(self, first: Parts, second: Parts) -> Parts:
-        """Two sentences as one paragraph."""
-        return [*first, *([" "] if self.language == "en" else []), *second]
+    def joined(self, *sentences: Parts) -> Parts:
+        """As one paragraph. Empty ones are passed over."""
+        gap = [" "] if self.language == "en" else []
+        return [part for sentence in sentences if sentence for part in (*gap, *sentence)][len(gap) :]
 
     def period(self, first_day: str, unit: str = "day", is_short: bool = False) -> str:
         day = datetime.date.fromisoformat(first_day)

@@ -48,7 +48,10 @@ def render_page(content: dict[str, Any]) -> str:
 
 def _preview(content: dict[str, Any]) -> str:
     """The findings and the topics, for the previews of mail programs and phones, which run no script."""
-    findings = "".join(f"<li>{escape(plain(finding['parts']))}</li>" for finding in content["findings"])
+    findings = "".join(
+        f"<li>{escape(plain(finding['parts']))} {escape(plain(finding['detail']))}</li>"
+        for finding in content["findings"]
+    )
     rows = "".join(
         f"<tr><td>{escape(topic['label'])}</td><td>{topic['size']:,}</td>"
         f"<td>{escape(percent(topic['size'] / content['counts']['documents']))}</td></tr>"

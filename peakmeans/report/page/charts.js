@@ -1,6 +1,5 @@
 // What all charts share: a frame, text that fits, axes, a tip, and the keyboard.
 
-const PAPER_WIDTH = 680;
 const ruler = document.createElement("canvas").getContext("2d");
 let typeface = null;
 
@@ -131,9 +130,12 @@ function drawing(width, height, ...shapes) {
 const painters = new WeakMap();
 let isPrinting = false;
 
+// A page is not laid out until after its charts are drawn, so its columns cannot be measured.
+const paperWidth = (plot) => (plot.closest(".sides, .plots") ? 325 : 680);
+
 function paint(plot) {
   const painter = painters.get(plot);
-  const width = isPrinting ? PAPER_WIDTH : plot.offsetWidth;
+  const width = isPrinting ? paperWidth(plot) : plot.offsetWidth;
   if (!width) return;
   painter.width = width;
   plot.replaceChildren(painter.draw(width, isPrinting));

@@ -56,15 +56,15 @@ function tinted(node, topic) {
 }
 
 const badge = (topic) => tinted(html("span", { class: "badge" }, topic < 0 ? "–" : String(topic)), topic);
-const goToTopic = (topic) => (hooks.onTopic ?? revealTopic)(topic);
+const goToTopic = (topic, subtopic = null) => (hooks.onTopic ?? revealTopic)(topic, subtopic);
 
 // A link, since a button cannot wrap within a sentence.
-function topicLink(topic, ...children) {
+function topicLink(topic, text = null, subtopic = null) {
   const onclick = (event) => {
     event.preventDefault();
-    goToTopic(topic);
+    goToTopic(topic, subtopic);
   };
-  const words = children.length ? children : [badge(topic), " ", html("bdi", {}, topicLabel(topic))];
+  const words = [text === null && [badge(topic), " "], html("bdi", {}, text ?? topicLabel(topic))];
   return html("a", { class: "topic-link", href: `#topic-${topic}`, onclick }, words);
 }
 

@@ -1,6 +1,7 @@
 // Topics by group: what share of each group's documents a topic takes.
 
 const COMPARED_TOPICS = 15;
+const NARROWEST_CELL = 68;
 const ARROWS = { more: "▲ ", less: "▼ " };
 
 const groupName = (group, at) => group.values[at] || t("blank");
@@ -27,39 +28,48 @@ function groupCell(group, topic, at, x, y, width) {
     selecting(groupSelection(group, topic, at)),
     area(x, y, width, 30),
     svg("rect", { class: `cell ${kind ?? ""}`, x: x + 1, y: y + 1, width: width - 2, height: 28, rx: 3, "fill-opacity": depth }),
-    label(`${ARROWS[kind] ?? ""}${percent(share)}`, x + width / 2, y + 19, {
-      ...{ ...MIDDLE, class: kind ? "ink strong" : "ink", "font-size": width < 66 ? 10.5 : 12 },
-    }),
+    label(`${ARROWS[kind] ?? ""}${percent(share)}`, x + width / 2, y + 19, { ...MIDDLE, class: kind ? "ink strong" : "ink" }),
   );
 }
 
-// On a narrow screen a topic's name lies above its cells, and many groups scroll sideways.
-function drawGroups(group, shown, room) {
-  const nColumns = group.values.length + 1;
-  const longest = greatest(shown.map((topic) => textWidth(topicLabel(topic), 13))) + 14;
-  const left = room - 58 * nColumns < Math.min(longest, 150) ? 0 : Math.min(longest, room - 58 * nColumns, 0.35 * room);
-  const each = clamp((room - left) / nColumns, 52, 150);
-  const names = [t("everyone"), ...group.values.map((_, at) => groupName(group, at))].map((name) => wrapped(name, each - 8, 3));
-  const top = 15 * greatest(names.map((lines) => lines.length)) + 22;
+// Some of the groups side by side, below `top`. Where `left` is 0, a topic's name lies above its cells.
+function groupBlock(group, shown, columns, { top, left, each, room }) {
+  const names = [t("everyone"), ...columns.map((at) => groupName(group, at))].map((name) => wrapped(name, 0.94 * each - 4, 3));
+  const first = top + 15 * greatest(names.map((lines) => lines.length)) + 22;
   const step = left ? 30 : 54;
-  const totals = [group.overall.total, ...group.totals];
-  const headings = names.map((lines, at) => {
-    const x = left + each * (at + 0.5);
+  const totals = [group.overall.total, ...columns.map((at) => group.totals[at])];
+  const headings = names.map((lines, place) => {
+    const x = left + each * (place + 0.5);
     return [
-      lines.map((line, row) => label(line, x, top - 24 - 15 * (lines.length - 1 - row), { ...MIDDLE, class: "ink strong" })),
-      label(number(totals[at]), x, top - 8, { ...MIDDLE, "font-size": 11 }),
+      lines.map((line, row) => label(line, x, first - 24 - 15 * (lines.length - 1 - row), { ...MIDDLE, class: "ink strong" })),
+      label(number(totals[place]), x, first - 8, { ...MIDDLE, "font-size": 11 }),
     ];
   });
   const rows = shown.map((topic, row) => {
-    const y = top + step * (row + 1) - 30;
+    const y = first + step * (row + 1) - 30;
     const name = shortened(topicLabel(topic), left ? left - 12 : room, 13);
     return [
       label(name, 0, left ? y + 19 : y - 5, { ...INK, "font-size": 13 }),
       label(percent(overallShare(group, topic)), left + each / 2, y + 19, MIDDLE),
-      group.values.map((_, at) => groupCell(group, topic, at, left + each * (at + 1), y, each)),
+      columns.map((at, place) => groupCell(group, topic, at, left + each * (place + 1), y, each)),
     ];
   });
-  return drawing(Math.max(room, Math.round(left + each * nColumns)), top + step * shown.length, headings, rows);
+  return { shapes: [headings, rows], bottom: first + step * shown.length };
+}
+
+// Groups that do not fit beside each other go on in a further block.
+function drawGroups(group, shown, room) {
+  const longest = greatest(shown.map((topic) => textWidth(topicLabel(topic), 13))) + 14;
+  const left = room < 520 ? 0 : Math.min(longest, 0.3 * room);
+  const nBlocks = Math.ceil(group.values.length / Math.max(1, Math.floor((room - left) / NARROWEST_CELL) - 1));
+  const across = Math.ceil(group.values.length / nBlocks);
+  const each = Math.min((room - left) / (across + 1), 200);
+  const blocks = [];
+  for (let start = 0; start < group.values.length; start += across) {
+    const top = blocks.length ? blocks.at(-1).bottom + 24 : 0;
+    blocks.push(groupBlock(group, shown, [...group.values.keys()].slice(start, start + across), { top, left, each, room }));
+  }
+  return drawing(room, blocks.at(-1).bottom, blocks.map(({ shapes }) => shapes));
 }
 
 function groupChart(group) {
@@ -73,7 +83,7 @@ function groupChart(group) {
       group.nOthers > 0 && t("groups.others", { n: group.nOthers }),
     ),
     draw: (width) => drawGroups(group, shown, width),
-    className: "card wide",
+    className: "card",
   });
 }
 

@@ -1,22 +1,27 @@
 // The map: a bubble for each topic, joined to its relatives. Zooming redraws it larger within a frame that scrolls.
 
 const MOST_MAPPED = 400;
-const CELL = { legible: 62, roomy: 170, largest: 240 };
+const CELL = { legible: 62, roomy: 150, largest: 240 };
+const WIDTH_TO_HEIGHT = 1.4;
 const ZOOM_STEP = 1.4;
 
-// The frame's height, the places, and the width of a cell at which all of them fit.
-function mapPlan(shown, width, tallest) {
+// The topics' places, and the extent of them all, in cell widths.
+function mapPlaces(shown) {
   const nCells = Math.ceil(1.25 * shown.length) + 2;
-  const nColumns = Math.max(2, Math.round(Math.sqrt((nCells * ROW_HEIGHT * width) / Math.min(tallest, 260 + 22 * shown.length))));
+  const nColumns = Math.round(Math.sqrt(nCells * ROW_HEIGHT * WIDTH_TO_HEIGHT));
   const position = new Map(shown.map((topic, at) => [topic, at]));
   const links = shown.map((topic) =>
     topics[topic].related.filter((other) => position.has(other.topic)).map((other) => [position.get(other.topic), other.likeness]),
   );
   const found = arrange(links, nColumns, Math.ceil(nCells / nColumns));
   const [across, down] = [0, 1].map((axis) => greatest(found.map((place) => place[axis])) + 0.5);
-  const whole = Math.min(width / across, tallest / down, CELL.roomy);
-  const height = Math.ceil(Math.min(tallest, down * Math.max(whole, CELL.legible)));
-  return { places: new Map(shown.map((topic, at) => [topic, found[at]])), across, down, whole, width, height };
+  return { places: new Map(shown.map((topic, at) => [topic, found[at]])), across, down };
+}
+
+// The frame's size, and the width of a cell at which the whole map fits into it.
+function mapPlan(layout, width, tallest) {
+  const whole = Math.min(width / layout.across, tallest / layout.down, CELL.roomy);
+  return { ...layout, whole, width, height: Math.ceil(Math.min(tallest, layout.down * Math.max(whole, CELL.legible))) };
 }
 
 // A title's keywords take a line each.
@@ -36,9 +41,12 @@ function drawMap(plan, cell, onChoose) {
       .filter((other) => plan.places.has(other.topic))
       .map(({ topic: other, likeness }) => {
         const [[x1, y1], [x2, y2]] = [place(topic), place(other)];
-        const isFar = Math.hypot(x2 - x1, y2 - y1) > (shown.length > 30 ? 1.7 * cell : Infinity);
-        const attributes = { class: isFar ? "tie far" : "tie", "data-from": topic, "stroke-width": 0.5 + 5 * likeness };
-        return svg("line", { x1, y1, x2, y2, ...attributes });
+        const length = Math.hypot(x2 - x1, y2 - y1) / cell;
+        // A long line bends, or it would seem to join the bubbles that it passes under.
+        const bend = length < 1.75 ? 0 : (topic < other ? 0.9 : -0.9) / length;
+        const d = `M${x1} ${y1}Q${(x1 + x2) / 2 + bend * (y2 - y1)} ${(y1 + y2) / 2 - bend * (x2 - x1)} ${x2} ${y2}`;
+        const className = length > 1.75 && shown.length > 20 ? "tie far" : "tie";
+        return svg("path", { d, class: className, "data-from": topic, "stroke-width": likeness * clamp(cell / 14, 5, 12) });
       }),
   );
   const size = clamp(cell / 7, 10, 14);
@@ -47,7 +55,7 @@ function drawMap(plan, cell, onChoose) {
   const labelled = [];
   const bubbles = shown.map((topic) => {
     const [cx, cy] = place(topic);
-    const r = Math.max(3, 0.46 * cell * Math.sqrt(topicSize(topic) / (topicSize(shown[0]) || 1)));
+    const r = Math.max(3, (cell > 100 ? 0.38 : 0.45) * cell * Math.sqrt(topicSize(topic) / (topicSize(shown[0]) || 1)));
     const hasRoom = cell >= CELL.legible || labelled.every(([x, y]) => Math.abs(x - cx) > labelWidth || Math.abs(y - cy) > 26);
     const texts = hasRoom ? bubbleLines(topic, labelWidth, size, cell >= CELL.legible ? 3 : 2) : [];
     if (hasRoom) labelled.push([cx, cy]);
@@ -121,16 +129,18 @@ function topicMap() {
   if (topics.length < 3) return null;
   const shown = topicsBySize().slice(0, MOST_MAPPED);
   const reading = html("div", { class: "reading no-print", "aria-live": "polite" }, mapReading(null));
-  let [plan, cell, chosen, isFresh] = [null, 0, null, true];
+  let [layout, plan, cell, chosen, isFresh] = [null, null, 0, null, true];
   const bubbleOf = (topic) => frame.querySelector(`.spot[data-topic="${topic}"]`);
 
   function draw(width, isPaper) {
+    layout ??= mapPlaces(shown);
     if (isPaper) {
-      const paper = mapPlan(shown, Math.max(width, 78 * Math.sqrt(shown.length)), Math.max(520, 76 * Math.sqrt(shown.length)));
+      const roomy = 1.1 * CELL.legible;
+      const paper = mapPlan(layout, Math.ceil(Math.max(width, roomy * layout.across)), Math.max(420, roomy * layout.down));
       return drawMap(paper, paper.whole, choose);
     }
     if (plan?.width !== width) {
-      plan = mapPlan(shown, width, clamp(innerHeight - (width < 600 ? 330 : 170), 300, 860));
+      plan = mapPlan(layout, width, width < 600 ? clamp(innerHeight - 330, 300, 520) : clamp(25 * shown.length, 440, 740));
       [cell, isFresh] = [Math.max(plan.whole, CELL.legible), true];
     }
     frame.style.height = `${plan.height}px`;
@@ -190,7 +200,7 @@ function topicMap() {
   const zoomButton = (factor, text, name) => filled(button(() => zoom(factor), text), { "aria-label": name, title: name });
   const figure = chart({
     title: t("map.title"),
-    note: sentences(t("map.note"), shown.length < topics.length && t("map.some", { n: shown.length })),
+    note: sentences(t("map.note"), t(shown.some((topic) => relativesOf(topic).length) ? "map.lines" : "map.noLines"), shown.length < topics.length && t("map.some", { n: shown.length })),
     controls: html(
       "div",
       { class: "switcher" },

@@ -3,22 +3,27 @@
 const CHARTED_TOPICS = 12;
 
 function summary() {
-  const { counts, time } = content;
+  const { counts, span } = content;
   const nSubtopics = sum(topics.map(({ subtopics }) => subtopics.length));
   const figures = [
     [t("documents"), number(counts.documents)],
     [t("topics"), number(topics.length)],
     nSubtopics > 0 && [t("subtopics"), number(nSubtopics)],
-    time && [t("dates"), time.span],
+    span && [t("dates"), span],
   ];
   const figure = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
   return html("dl", { class: "figures" }, figures.filter(Boolean).map(figure));
 }
 
 function findings() {
-  const piece = (part) => (typeof part === "string" ? part : topicLink(part.topic, html("bdi", {}, part.text)));
-  const item = ({ parts, topic, subtopic }) =>
-    html("li", {}, html("p", {}, parts.map(piece)), topic !== undefined && sparkline(topic, subtopic));
+  const piece = (part) => (typeof part === "string" ? part : topicLink(part.topic, part.text, part.subtopic));
+  const item = ({ parts, detail, topic, subtopic }) =>
+    html(
+      "li",
+      {},
+      html("div", {}, html("p", {}, parts.map(piece)), detail.length > 0 && quiet(detail.map(piece))),
+      topic !== undefined && sparkline(topic, subtopic),
+    );
   const kinds = [...new Set(content.findings.map(({ kind }) => kind))];
   const ofKind = (kind) => {
     const found = content.findings.filter((finding) => finding.kind === kind);

@@ -2,12 +2,13 @@
 
 const { html, t } = Views;
 const content = JSON.parse(document.getElementById("content").textContent);
+const OPEN_FROM_THE_START = 3;
 const PRINTED_IN_FULL = 12;
 
 // A topic has an address, so that Back returns to where its link was, and a reload keeps it open.
-function goTo(topic) {
+function goTo(topic, subtopic) {
   if (location.hash !== `#topic-${topic}`) history.pushState(null, "", `#topic-${topic}`);
-  Views.revealTopic(topic);
+  Views.revealTopic(topic, subtopic);
 }
 
 function followAddress() {
@@ -31,7 +32,7 @@ function showReport() {
   const bySize = Views.topicsBySize();
   const sections = [
     section("findings", html("div", { class: "opening" }, Views.findings(), Views.sizeChart())),
-    section("topics", Views.topicList({ open: bySize.slice(0, bySize.length <= 3 ? 3 : 1) }), t(content.time ? "about.datedTopics" : "about.topics")),
+    section("topics", Views.topicList({ open: bySize.length <= OPEN_FROM_THE_START ? bySize : [] }), t(content.time ? "about.datedTopics" : "about.topics")),
     section("time", Views.timeCharts()),
     section("groups", Views.groupCharts()),
     section("map", Views.topicMap()),
@@ -43,7 +44,7 @@ function showReport() {
       "header",
       {},
       html("p", { class: "source" }, content.source),
-      html("h1", {}, content.headline),
+      html("h1", {}, t("heading")),
       Views.summary(),
       content.notes.map((note) => html("p", { class: "quiet" }, note)),
     ),

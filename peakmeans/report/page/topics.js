@@ -1,18 +1,18 @@
 // The list of topics. A row unfolds in place, and its inside is built when it is first opened.
 
 const FIRST_TOPICS = 20;
+const FIRST_SUBTOPICS = 6;
 const MOST_RELATED = 5;
 
 const relativesOf = (topic) =>
   topics[topic].related.filter(({ likeness }) => likeness >= content.relatedFrom).slice(0, MOST_RELATED);
 
-const tagKinds = ({ origin, changes }) =>
-  [origin === "new" && "fresh", ...changes.map(({ kind }) => kind), origin === "repeated" && "copies"].filter(Boolean);
+const tagKinds = ({ origin, changes }) => [...(origin === "new" ? ["fresh"] : []), ...changes.map(({ kind }) => kind)];
 
 // Of a topic or a subtopic. A topic also tells what only some subtopic of it did.
 function tags(row) {
-  const own = tagKinds(row);
-  const text = (kind) => (own.includes(kind) ? t(`tag.${kind}`) : t("tag.within", { change: t(`tag.${kind}`) }));
+  const own = row.origin === "repeated" ? ["copies", ...tagKinds(row)] : tagKinds(row);
+  const text = (kind) => t(own.includes(kind) ? `tag.${kind}` : `tag.part.${kind}`);
   const kinds = new Set([...own, ...(row.subtopics ?? []).flatMap(tagKinds)]);
   return [...kinds].map((kind) => [" ", html("span", { class: `tag ${kind}` }, text(kind))]);
 }
@@ -28,13 +28,27 @@ function subtopicList(topic, subtopics) {
   const item = (row) =>
     html(
       "li",
-      {},
+      { "data-subtopic": row.subtopic },
       html("span", {}, selectable({ topic, subtopic: row.subtopic }, "link", html("bdi", {}, row.title)), tags(row)),
       row.changes.length ? sparkline(topic, row.subtopic) : bar(row.size / (subtopics[0].size || 1)),
       html("span", { class: "size" }, number(row.size)),
       row.quote && html("p", { class: "quiet", dir: "auto" }, row.quote),
     );
-  return html("ul", { class: "subtopics" }, subtopics.map(item));
+  const told = content.findings.flatMap(({ parts }) => parts.map((each) => each.subtopic));
+  const first = subtopics.filter((row, at) => at < FIRST_SUBTOPICS || tagKinds(row).length || told.includes(row.subtopic));
+  const list = html("ul", { class: "subtopics", tabindex: -1 }, first.map(item));
+  const listAll = () => {
+    refill(list, subtopics.map(item));
+    list.focus({ preventScroll: true });
+    more.remove();
+  };
+  const more = html(
+    "p",
+    { class: "quiet" },
+    filled(button(listAll, t("allSubtopics", { n: subtopics.length })), { class: "link no-print" }),
+    html("span", { class: "print-only" }, t("smallerSubtopics", { n: subtopics.length - first.length })),
+  );
+  return [list, first.length < subtopics.length && more];
 }
 
 function relativeList(topic, relatives) {
@@ -67,12 +81,11 @@ function topicDetail(topic) {
   const words = [
     part(t(content.hasText ? "quotes" : "typicalRows"), quotes, (items) => items.map(quotation)),
     part(t("keywords"), [...new Set([...keywords, ...phrases])], chips),
-    part(t("related"), relativesOf(topic), (items) => relativeList(topic, items)),
   ];
   const figures = [
     content.time && topicTrend(topic),
     content.groups.map((group) => topicGroups(topic, group)),
-    part(t("subtopics"), subtopics, (items) => subtopicList(topic, items)),
+    part(t("related"), relativesOf(topic), (items) => relativeList(topic, items)),
   ];
   const sides = [words, figures].map((side) => html("div", {}, side)).filter((side) => side.hasChildNodes());
   return html(
@@ -82,6 +95,7 @@ function topicDetail(topic) {
     origin === "repeated" && quiet(t("repeatedNote")),
     since ? quiet(t("newSince", { day: day(since) })) : null,
     html("div", { class: "sides" }, sides),
+    part(t("nSubtopics", { n: subtopics.length }), subtopics, (items) => subtopicList(topic, items)),
   );
 }
 
@@ -91,8 +105,9 @@ function unfold(details) {
 }
 
 function topicRow(topic, largest) {
-  const { label: name = "", keywords = [] } = topics[topic] ?? {};
+  const { label: name = "", keywords = [], quotes = [] } = topics[topic] ?? {};
   const told = name.split(" · ");
+  const hint = quotes[0]?.text ? `“${quotes[0].text}”` : listed(keywords.filter((word) => !told.includes(word)));
   const heading = html(
     "summary",
     {},
@@ -102,7 +117,7 @@ function topicRow(topic, largest) {
       { class: "name" },
       html("strong", {}, html("bdi", {}, topicLabel(topic))),
       topic >= 0 && tags(topics[topic]),
-      html("span", { class: "words quiet" }, listed(keywords.filter((word) => !told.includes(word)))),
+      html("span", { class: "words quiet", "aria-hidden": "true" }, hint),
     ),
     topic >= 0 && sparkline(topic),
     html(
@@ -180,7 +195,7 @@ function topicList({ open = [] } = {}) {
   );
 }
 
-function revealTopic(topic) {
+function revealTopic(topic, subtopic = null) {
   const details = document.getElementById(`topic-${topic}`);
   if (!details) return;
   details.dispatchEvent(new Event("reveal", { bubbles: true }));
@@ -188,4 +203,7 @@ function revealTopic(topic) {
   details.querySelectorAll(".plot").forEach(paint);
   details.scrollIntoView();
   details.firstChild.focus({ preventScroll: true });
+  for (const item of details.querySelectorAll("[data-subtopic]")) {
+    if (item.classList.toggle("wanted", item.dataset.subtopic === String(subtopic))) item.scrollIntoView({ block: "nearest" });
+  }
 }

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from local_core.trends.tables import Timeline
 from peakmeans.workbench import passages
 from peakmeans.workbench.catalogue import heirs
 from peakmeans.workbench.editions import Edition
@@ -31,15 +32,11 @@ def status(workbench: Workbench) -> dict[str, Any]:
 
 def overview(workbench: Workbench, language: str) -> dict[str, Any]:
     edition = workbench.edition
-    timeline, periods = edition.catalogue.timeline, []
-    if timeline:
-        spans = zip(timeline.names, timeline.first_days, timeline.last_days, strict=True)
-        shown = range(len(timeline.names))[timeline.usual]
-        periods = [{"name": name, "from": a, "to": b, "isShown": at in shown} for at, (name, a, b) in enumerate(spans)]
     return {
         "version": edition.version,
         "folder": workbench.folder.resolve().name,
         "content": edition.content_in(language),
+        "learns": edition.learns,
         "hasViews": edition.result is not None,
         "readOnly": edition.obstacle,
         "texts": edition.texts,
@@ -47,7 +44,7 @@ def overview(workbench: Workbench, language: str) -> dict[str, Any]:
         "documents": len(edition.catalogue),
         "unassigned": int(np.count_nonzero(edition.labels.clusters < 0)),
         "hasUnfamiliar": bool(edition.labels.unfamiliar[edition.labels.clusters >= 0].any()),
-        "periods": periods,
+        "periods": _periods(edition.catalogue.timeline),
         "groups": list(edition.catalogue.groups),
         "limits": {
             "name": MAX_NAME_CHARACTERS,
@@ -56,6 +53,17 @@ def overview(workbench: Workbench, language: str) -> dict[str, Any]:
             "upload": MAX_UPLOAD_BYTES,
         },
     }
+
+
+def _periods(timeline: Timeline | None) -> list[dict[str, Any]]:
+    if timeline is None:
+        return []
+    shown = range(len(timeline.names))[timeline.usual]
+    spans = zip(timeline.names, timeline.first_days, timeline.last_days, timeline.is_partial.tolist(), strict=True)
+    return [
+        {"name": name, "from": first, "to": last, "isPartial": is_partial, "isShown": at in shown}
+        for at, (name, first, last, is_partial) in enumerate(spans)
+    ]
 
 
 def files(workbench: Workbench) -> list[str]:

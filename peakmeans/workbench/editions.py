@@ -11,6 +11,7 @@ import numpy as np
 from local_core.errors import InputError
 from local_core.methods.registry import METHODS
 from local_core.model.model import Model
+from local_core.model.news import News
 from peakmeans import api
 from peakmeans.io.inputs import Paths
 from peakmeans.io.model_file import load_model
@@ -35,6 +36,11 @@ class Edition:
     """Why there is no result to edit: its `kind` is "method" or "inputs", and `detail` is a message."""
     version: int = 0
     _contents: dict[str, dict[str, Any]] = field(default_factory=dict, init=False)
+
+    @property
+    def learns(self) -> bool:
+        """Whether topics and batches can be added."""
+        return self.result is not None and METHODS[self.model.method].learns
 
     @property
     def n_subtopics(self) -> int:
@@ -73,8 +79,9 @@ class Edition:
         labels = self.labels if changes.keys() == {"names"} else Labels.of(result.columns)
         return replace(self, model=result.run.model, result=result, labels=labels)
 
-    def with_model(self, model: Model) -> "Edition":
+    def restored(self, model: Model, news: News | None) -> "Edition":
         result = api.restore(self.editable(), model)
+        result.run.news = news
         return replace(self, model=result.run.model, result=result, labels=Labels.of(result.columns))
 
 

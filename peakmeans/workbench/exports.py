@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from local_core.engine.stage import Columns
+from local_core.errors import InputError
 from peakmeans.io.output.tables import write_batches
 from peakmeans.workbench.editions import Edition
 from peakmeans.workbench.workbench import Workbench
@@ -17,7 +18,10 @@ _ROWS_PER_BATCH = 4000
 def export_table(workbench: Workbench, edition: Edition, positions: np.ndarray, table_format: str) -> bytes:
     with tempfile.TemporaryDirectory(dir=workbench.places.cache) as scratch:
         path = Path(scratch) / f"documents.{table_format}"
-        write_batches(path, table_format, _batches(workbench, edition, positions))
+        try:
+            write_batches(path, table_format, _batches(workbench, edition, positions))
+        except InputError as error:
+            raise InputError(str(error).replace("Choose another --format", "Export as CSV")) from None
         return path.read_bytes()
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from local_core.model.model import Model
-from peakmeans.io.model_file import load_model, save_model
+from local_core.model.news import News
+from local_core.run import Run
+from peakmeans.io.model_file import read_record, write_record
 from peakmeans.io.output.drafts import replacing
-from peakmeans.workbench.folder import MODEL_FILE
 
 MOST_STEPS = 50
-_RECORD = "history.json"
+_RECORD, _STATE = "history.json", "state.npz"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class History:
         with self._lock:
             self._states, self._at = [State({})], 0
             self.mark_saved(self.current, fingerprint)
+            self.tidy()
 
     @property
     def current(self) -> State:
@@ -87,12 +89,15 @@ class History:
             self.saved, self.fingerprint = state.name, fingerprint
             self._write()
 
-    def keep_model(self, state: State, model: Model) -> None:
-        if not (path := self._path / state.name / MODEL_FILE).exists():
-            save_model(model, path)
+    def keep(self, state: State, run: Run) -> None:
+        """All of a run that its documents cannot give again."""
+        if not (path := self._path / state.name / _STATE).exists():
+            with replacing(path) as draft, draft.open("wb") as file:
+                write_record(file, {"model": run.model, "news": run.news})
 
-    def model_of(self, state: State) -> Model:
-        return load_model(self._path / state.name / MODEL_FILE)
+    def kept(self, state: State) -> tuple[Model, News | None]:
+        parts = read_record(self._path / state.name / _STATE)
+        return parts["model"], parts["news"]
 
     def results_of(self, state: State) -> Path:
         return self._path / state.name / "results"

@@ -59,7 +59,7 @@ def _locked(cache: Path) -> Iterator[None]:
 
 def _remove_if_orphaned(owner: Path) -> None:
     with suppress(InUse, OSError):
-        with _locked(owner.parent):
-            is_orphan = not Path(os.fsdecode(owner.read_bytes())).exists()
-        if is_orphan:
+        if not Path(os.fsdecode(owner.read_bytes())).exists():
+            with _locked(owner.parent):
+                pass  # No workbench is using it. Windows could not remove the lock while it is held.
             shutil.rmtree(owner.parent)

@@ -43,7 +43,7 @@ class Workbench:
         self._saving = self._saver.submit(self._save)
         if not self.history.is_saved and self.edition.result:
             log.info("Saving the change that was left unsaved last time.")
-            self.edition = self.edition.with_model(self.history.model_of(self.history.current))
+            self.edition = self.edition.restored(*self.history.kept(self.history.current))
             self._save_behind()
         if editions.has_moved(self.edition):
             if self.history.has_batch:  # Its copies of the results name the old place.
@@ -62,9 +62,8 @@ class Workbench:
         """`version` is that of the edition that the user was looking at."""
         with self._turn(version) as edition:
             changes, action = plan(edition)
-            self.history.keep_model(self.history.current, edition.model)
             changed, state = edition.changed(changes), State(action)
-            self.history.keep_model(state, changed.model)
+            self.history.keep(state, changed.editable().run)
             self.history.push(state)
             self._show(changed)
             self._save_behind()
@@ -74,7 +73,6 @@ class Workbench:
             if editions.needs_rewriting(edition):
                 self._save_behind()
             before, after = self.history.current, State({"kind": "batch", "files": [path.name for path in paths]})
-            self.history.keep_model(before, edition.model)
             with self.all_saved():
                 copy_results(self.folder, self.history.results_of(before))
                 if editions.add_batch(self.folder, paths):
@@ -86,14 +84,13 @@ class Workbench:
             if not (step := self.history.step(direction)):
                 raise InputError(f"There is nothing to {'undo' if direction < 0 else 'redo'}.")
             target, at_stake = step
-            self.history.keep_model(self.history.current, edition.model)
             if at_stake.is_batch:
                 with self.all_saved():
                     copy_results(self.folder, self.history.results_of(self.history.current))
                     restore_results(self.history.results_of(target), self.folder)
                     self._reopen(lambda: self.history.go(direction))
             else:
-                changed = edition.with_model(self.history.model_of(target))
+                changed = edition.restored(*self.history.kept(target))
                 self.history.go(direction)
                 self._show(changed)
                 self._save_behind()
@@ -138,7 +135,7 @@ class Workbench:
             self._catch_up()
             if version != self.edition.version:
                 raise Outdated
-            self.edition.editable()
+            self.history.keep(self.history.current, self.edition.editable().run)
             yield self.edition
             self.history.tidy()
 

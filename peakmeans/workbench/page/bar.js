@@ -4,7 +4,7 @@ import { travel } from "./changes.js";
 import { fill, html, icon, keyed, part } from "./dom.js";
 import { askBatch, askGuide } from "./edits.js";
 import { askExport } from "./export.js";
-import { go, isEditable, link, place, store } from "./store.js";
+import { go, isEditable, learns, link, place, store } from "./store.js";
 import { described, t } from "./strings.js";
 import { currentView, viewNames } from "./tabs.js";
 
@@ -56,8 +56,8 @@ export function showBar() {
   const other = content.language === "zh" ? "en" : "zh";
   fill(
     part("actions"),
-    isEditable() && keyed("guide", () => askGuide(), t("guide")),
-    isEditable() && keyed("batch", askBatch, t("batch")),
+    learns() && keyed("guide", () => askGuide(), t("guide")),
+    learns() && keyed("batch", askBatch, t("batch")),
     keyed("export", askExport, t("export"), { class: "primary" }),
     keyed("language", () => go({ lang: other }, { replace: true }), t("otherLanguage"), { class: "link", lang: other }),
   );

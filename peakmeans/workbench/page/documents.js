@@ -4,7 +4,7 @@ import { fill, html, keyed, part } from "./dom.js";
 import { askGuide, askMove } from "./edits.js";
 import { complain } from "./notices.js";
 import { get, Outdated } from "./server.js";
-import { chosenNumber, filters, go, isEditable, link, load, narrowing, place, store, topics, version, without } from "./store.js";
+import { chosenNumber, filters, go, isEditable, learns, link, load, narrowing, place, store, topics, version, without } from "./store.js";
 import { t } from "./strings.js";
 import { subtopicTitle } from "./topics.js";
 
@@ -86,7 +86,7 @@ function showTicked() {
     html("strong", {}, t("chosen", { n: chosen?.length ?? total })),
     offersAll && keyed("move-chosen-all", () => ((isAllTicked = true), showTicked()), t("chooseAll", { n: total }), { class: "link" }),
     keyed("move-chosen", () => askMove(chosen), t("moveTo"), { class: "primary" }),
-    keyed("guide-chosen", () => askGuide(chosen), t("guideFrom")),
+    learns() && keyed("guide-chosen", () => askGuide(chosen), t("guideFrom")),
     keyed("deselect", () => tickShown(false), t("chooseNone"), { class: "link" }),
   );
 }

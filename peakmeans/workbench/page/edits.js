@@ -11,8 +11,13 @@ const tickedTopics = (data) => data.getAll("topic").map(Number);
 const nameInput = (attributes) =>
   html("input", { name: "name", maxlength: store.overview.limits.name, autocomplete: "off", ...attributes });
 
+function relativesOf(topic) {
+  const isClose = ({ likeness }) => likeness >= store.overview.content.relatedFrom;
+  return topics()[topic]?.related.filter(isClose).map((relative) => relative.topic) ?? [];
+}
+
 export function askMerge(topic, ticked = []) {
-  const likely = [...ticked, ...topics()[topic].related.map((relative) => relative.topic)];
+  const likely = [...ticked, ...relativesOf(topic)];
   const picker = topicPicker({ type: "checkbox", except: topic, likely, tag: t("related"), ticked });
   needsTopic(
     openDialog({
@@ -50,9 +55,8 @@ const naming = (chosen) => (chosen ? { documents: chosen.map((one) => one.positi
 const sizeOf = (chosen) => chosen?.length ?? store.page.total;
 
 export function askMove(chosen) {
-  const related = (one) => topics()[one.topic]?.related.map((relative) => relative.topic) ?? [];
   const samples = chosen ?? store.page.documents;
-  const likely = [...new Set([...samples.flatMap((one) => one.also), ...samples.flatMap(related)])].slice(0, 3);
+  const likely = [...new Set([...samples.flatMap((one) => one.also), ...samples.flatMap((one) => relativesOf(one.topic))])].slice(0, 3);
   needsTopic(
     openDialog({
       title: t("moveTitle", { n: sizeOf(chosen) }),

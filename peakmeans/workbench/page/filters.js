@@ -70,10 +70,11 @@ export function showTimeline() {
   const labelOf = (period) => time?.labels[time.periods.indexOf(period.name)] ?? period.name;
   const reading = html("span", { class: "wb-reading" });
   const rest = counts?.undated > 0 ? t("undated", { n: counts.undated }) : "";
+  const peak = most > 0 && t("peak", { n: most, period: labelOf(periods.find((period) => period.n === most)) });
 
   function bar(period) {
     const isInside = period.to >= from && (!to || period.from <= to);
-    const words = t("inPeriod", { period: labelOf(period), n: period.n });
+    const words = t(period.isPartial ? "inPartialPeriod" : "inPeriod", { period: labelOf(period), n: period.n });
     function onclick({ shiftKey }) {
       if (shiftKey && from && to) go({ from: [from, period.from].sort()[0], to: [to, period.to].sort()[1] });
       else go(from === period.from && to === period.to ? { from: null, to: null } : { from: period.from, to: period.to });
@@ -81,7 +82,7 @@ export function showTimeline() {
     const [read, stop] = [words, rest].map((text) => () => (reading.textContent = text));
     const attributes = { class: isInside ? "" : "wb-outside", "aria-label": words, "aria-pressed": String(isInside && Boolean(from || to)) };
     const events = { onpointerenter: read, onfocus: read, onpointerleave: stop, onblur: stop };
-    const column = period.n > 0 && styled(html("span"), "--share", period.n / most);
+    const column = period.n > 0 && styled(html("span", { class: period.isPartial && "wb-partial" }), "--share", period.n / most);
     return keyed(period.name, onclick, column, { ...attributes, ...events });
   }
 
@@ -92,5 +93,5 @@ export function showTimeline() {
   reading.textContent = rest;
   const axis = html("div", { class: "wb-axis" }, html("span", {}, labelOf(periods[0])), reading, html("span", {}, labelOf(periods.at(-1))));
   const topic = chosenNumber("topic");
-  fill(part("timeline"), html("span", { class: "wb-most" }, Views.number(most)), topic === null ? chart : Views.tinted(chart, topic), axis);
+  fill(part("timeline"), html("span", {}, peak || "\u00a0"), topic === null ? chart : Views.tinted(chart, topic), axis);
 }

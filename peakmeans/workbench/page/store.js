@@ -23,6 +23,7 @@ export const narrowing = () => Object.keys(filters()).filter((name) => !["topic"
 export const chosenNumber = (name) => (place()[name] ? Number(place()[name]) : null);
 export const topics = () => store.overview.content.topics;
 export const isEditable = () => !store.overview.readOnly;
+export const learns = () => store.overview.learns;
 export const version = () => store.overview.version;
 export const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
 

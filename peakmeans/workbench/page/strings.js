@@ -88,6 +88,8 @@ const STRINGS = {
   clear: ["Clear search and filters", "清除搜索和筛选"],
   timeline: ["Documents over time. Choose a bar to filter, and hold Shift for a range.", "文本随时间的分布。点击柱形可筛选，按住 Shift 可选择一段时间。"],
   inPeriod: ["{period}: {n} document{n:s}", "{period}：{n} 条文本"],
+  inPartialPeriod: ["{period} (incomplete): {n} document{n:s}", "{period}（数据不完整）：{n} 条文本"],
+  peak: ["Highest: {n} ({period})", "最高：{n} 条（{period}）"],
   undated: ["{n} without a date", "{n} 条没有日期"],
 
   found: ["{n} document{n:s}", "{n} 条文本"],
@@ -150,7 +152,7 @@ const STRINGS = {
   batchFiles: ["Files", "文件"],
   tooLarge: ["The files may have 1 GB at most. Add larger ones with “peakmeans update”.", "文件总大小不能超过 1 GB。更大的文件请用 peakmeans update 添加。"],
   export: ["Export", "导出"],
-  exportSelection: ["The {n} document{n:s} of this search", "当前筛选出的 {n} 条文本"],
+  exportSelection: ["The {n} document{n:s} in the list", "当前筛选出的 {n} 条文本"],
   exportAll: ["All {n} document{n:s}", "全部 {n} 条文本"],
   exportWithText: ["With their topics and their text.", "含所属主题和文字。"],
   exportWithoutText: ["With their topics, and without text.", "含所属主题，不含文字。"],

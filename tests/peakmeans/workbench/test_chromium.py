@@ -190,6 +190,7 @@ def test_markup_stays_text_and_every_tab_fits(visit, server, language, width):
     page = visit(server, f"?lang={language}&topic=0&q=onerror", viewport={"width": width, "height": 800})
     expect(page.locator(".wb-text")).to_have_text(MARKUP)
     page.keyboard.press("F2")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
     page.keyboard.type(MARKUP + "\n")
     expect(page.locator(HEADING)).to_have_text(f"0{MARKUP}")
     assert page.locator("#wb-tabs a").count() == 6

@@ -119,6 +119,11 @@ def test_a_batch_is_added_searched_undone_and_redone(open_tab, folder, tmp_path,
     tab.post("redo")
     tab.post("redo")
     assert (tables(folder), tab.get("documents")["total"], tab.names()[0]) == (after, 320, "Sport")
+    findings = tab.get("overview")["content"]["findings"]
+    tab.change(kind="merge", topics=[0, 1])
+    tab.post("undo")
+    assert tab.get("overview")["content"]["findings"] == findings
+    assert "batch" in [finding["kind"] for finding in findings]
 
 
 def test_a_batch_that_cannot_be_read_changes_nothing_and_is_not_kept(tab, folder, tmp_path, home):

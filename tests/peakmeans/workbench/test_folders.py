@@ -84,3 +84,12 @@ def test_a_folder_of_the_first_release_takes_a_batch_and_keeps_its_own_files(ope
     tab.post("undo")
     assert len(labels_in(folder)) == 240
     assert (folder / "earlier-1/model.npz").read_bytes() == (ROOT / "tests/models/format1-edited.npz").read_bytes()
+
+
+def test_a_method_that_cannot_learn_can_still_be_named_merged_and_split(open_tab, export, tmp_path):
+    tab = open_tab(cluster(export, tmp_path / "out", "--method", "dpmcskm", "-k", 4))
+    for change in (RENAME, {"kind": "merge", "topics": [2, 3]}, {"kind": "split", "topics": [2], "parts": 2}):
+        tab.change(**change)
+    assert (tab.get("overview")["learns"], tab.names()) == (False, ["Sport", "", "", ""])
+    assert tab.change(kind="move", topics=[1], documents=[3])["moved"] == 1
+    assert "Only the default method" in tab.change(kind="guide", name="goal", status=400)["error"]

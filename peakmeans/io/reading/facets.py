@@ -41,6 +41,8 @@ class Choice(Fields):
     facets: Facets = field(default_factory=Facets)
     suggested: tuple[str, ...] = ()
     """Other columns that topics could be broken down by."""
+    column_names: tuple[str, ...] = ()
+    """Those that the user gave a table on a cluster."""
 
 
 class FacetChooser:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from jobs.task.records import Fields, column_key
 from peakmeans.io.reading.decoding import detect
-from peakmeans.io.reading.facets import remembered_facets
+from peakmeans.io.reading.facets import Choice, remembered_facets
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.sources import ending
 
@@ -18,6 +18,7 @@ def to_remember(options: ReadOptions, fields: Fields | None, paths: Sequence[str
     memory = {
         "text_columns": list(options.text_columns) or found or None,
         **{name: getattr(options, name) for name in ("id_column", "encoding", "sheet", "header_row")},
+        "column_names": list(fields.column_names) or None if isinstance(fields, Choice) else None,
         **remembered_facets(options, fields),
     }
     if options.input_format in ("text", "csv", "tsv") and paths:  # The other formats show in a file's content.

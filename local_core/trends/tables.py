@@ -52,11 +52,6 @@ class GroupTable(Table):
 
     column: str
 
-    @property
-    def lifts(self) -> np.ndarray:
-        """Rows by topics: a topic's share in the row over its share in all rows."""
-        return self.topics / self.totals[:, None] * self.totals.sum() / np.maximum(self.topics.sum(axis=0), 1)
-
 
 def timeline_of(counts: Counts, n_documents: int, shape: tuple[int, int], period: str | None) -> Timeline:
     """`shape` holds the numbers of topics and of subtopics."""

@@ -155,3 +155,17 @@ def test_kept_columns_carry_the_whole_text_also_into_a_workbook(tmp_path):
     assert header[-3:] == ["body", "body (2)", "body (3)"]
     assert ["".join(row[-3:]) for row in rows] == texts
     assert max(len(cell.encode("utf-16-le")) // 2 for row in rows for cell in row[-3:]) == 32767
+
+
+@pytest.mark.parametrize("runner", ["single", "inline"])
+def test_predict_writes_its_trends_to_a_folder_of_their_own(export, tmp_path, runner):
+    facts = write_export(tmp_path / "more.csv", 200, seed=1)
+    places = "-o", tmp_path / "new.csv", "--summary", tmp_path / "sum"
+    assert run("predict", export[0], tmp_path / "more.csv", *places, "--runner", runner) == 0
+    check_counts(tmp_path / "sum", labels_in(tmp_path / "new.csv"), *facts)
+    assert not (tmp_path / "new.trends.csv").exists()
+
+
+def test_groups_that_could_not_be_written_are_refused(export, capsys):
+    assert run("predict", export[0], export[1], "-o", "hdfs:///topics", "--by", "region", "--runner", "hadoop") == 2
+    assert "--summary" in capsys.readouterr().err

@@ -30,6 +30,14 @@ class Features:
         counts = None if parts[0].counts is None else sparse.vstack([part.counts for part in parts], format="csr")
         return cls(counts, None if parts[0].vectors is None else np.concatenate([part.vectors for part in parts]))
 
+    def without(self, is_left_out: np.ndarray) -> "Features":
+        """Without some columns of the counts."""
+        return (
+            Features(self.counts[:, ~is_left_out], self.vectors)
+            if self.counts is not None and is_left_out.any()
+            else self
+        )
+
     def points(self, idf: np.ndarray | None) -> Matrix:
         """Rows as points in space: unit TF-IDF rows for text, and a user's own numbers as they are."""
         if self.counts is None:

@@ -1,6 +1,6 @@
 """The terms that a model knows, and a block's rows in their columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Vocabulary:
     words: list[str] | None = None
     """The commonest spelling of each term, or "" for a piece of Han text. It is emptied at the end of a fit."""
     lexicon: Lexicon | None = None
+    idle: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """Terms that were left out for saying nothing. A later batch must not bring them in as new."""
 
     @classmethod
     def choose(

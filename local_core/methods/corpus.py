@@ -70,6 +70,7 @@ def gather_corpus(
         if n_usable >= (method.n_clusters or 1):
             break
     require_distinct(method.n_clusters or 1, n_usable)
+    vocabulary.idle = np.setdiff1d(idle, vocabulary.terms)
     common = terms[held_by > limits.max_share * n_counted]
     excerpts = [text for part in found.get("excerpts", []) for text in part.texts] if method.needs_excerpts else []
     corpus = Corpus(engine, data, vocabulary, n_documents, n_distinct, sample, complete, common, sequences)

@@ -22,6 +22,8 @@ class News:
     """Each topic's documents in the batch."""
     earlier: np.ndarray
     """Each topic's documents before it."""
+    among: np.ndarray
+    """For each topic, all documents before it since that topic began."""
     new: list[int]
     new_subtopics: list[int]
     """Those inside old topics."""
@@ -29,19 +31,21 @@ class News:
     @property
     def grew(self) -> list[int]:
         """The topics whose share has risen beyond chance, the clearest first."""
-        return self._larger(self.counts, self.earlier)
+        return self._larger(self.counts, self._n_in_old_topics, self.earlier, self.among)
 
     @property
     def shrank(self) -> list[int]:
-        return self._larger(self.earlier, self.counts)
+        return self._larger(self.earlier, self.among, self.counts, self._n_in_old_topics)
 
-    def _larger(self, here: np.ndarray, there: np.ndarray) -> list[int]:
-        # A new topic lowers the share of every other, which is no news about them.
-        is_old = ~np.isin(np.arange(len(here)), self.new)
-        here, there = here * is_old, there * is_old
-        chances = bdtrc(here - 1, here + there, here.sum() / max(here.sum() + there.sum(), 1))
-        is_larger = chances < _FALSE_ALARMS / 2 / len(here)
-        is_larger &= here * float(there.sum()) > _LEAST_FACTOR * there * here.sum()
+    @property
+    def _n_in_old_topics(self) -> np.ndarray:
+        """A new topic lowers the share of every other, which is no news about them."""
+        return np.full(len(self.counts), self.n_documents - self.counts[self.new].sum())
+
+    def _larger(self, here: np.ndarray, of_here: np.ndarray, there: np.ndarray, of_there: np.ndarray) -> list[int]:
+        chances = bdtrc(here - 1, here + there, of_here / (of_here + of_there).clip(min=1))
+        is_larger = (chances < _FALSE_ALARMS / 2 / len(here)) & (here * of_there > _LEAST_FACTOR * there * of_here)
+        is_larger[self.new] = False
         return [int(topic) for topic in np.argsort(chances, kind="stable") if is_larger[topic]]
 
     def record(self) -> dict[str, Any]:
@@ -52,4 +56,5 @@ class News:
         join = adding_matrix(topics, topics[topics != ASIDE].max() + 1)
         new = np.setdiff1d(topics[self.new], [*np.delete(topics, self.new), ASIDE]).tolist()
         parts = np.setdiff1d(subtopics[self.new_subtopics], [ASIDE]).tolist()
-        return News(self.n_documents, self.n_earlier, join @ self.counts, join @ self.earlier, new, parts)
+        among = (join * self.among).max(axis=1).toarray().ravel()
+        return News(self.n_documents, self.n_earlier, join @ self.counts, join @ self.earlier, among, new, parts)

@@ -45,6 +45,7 @@ def added_up(earlier: Run, batch: Run) -> Run:
         earlier.counts["documents"],
         new.topics.sizes,
         model.topics.sizes - new.topics.sizes,
+        _documents_since_each_began(old, model.n_clusters),
         list(range(old.n_clusters, model.n_clusters)),
         [part for part in added if model.subtopics and model.subtopics.parents[part] < old.n_clusters],
     )
@@ -85,6 +86,13 @@ def _added_tables(before: TopicTable, batch: TopicTable) -> TopicTable:
         keywords=[table.keywords[row] for row, table in enumerate(described)],
         titles=[table.titles[row] for row, table in enumerate(described)],
     )
+
+
+def _documents_since_each_began(old: Model, n_clusters: int) -> np.ndarray:
+    firsts = np.zeros(n_clusters, np.int64)
+    for topic in np.flatnonzero(np.array(old.topics.since) != ""):
+        firsts[topic] = min(old.filed.batches[old.filed.topics == topic], default=0)
+    return np.cumsum([batch.size for batch in reversed(old.batches)])[::-1][firsts]
 
 
 def _first_day(days: Counts, level: int, number: int) -> str:

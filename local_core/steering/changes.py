@@ -42,8 +42,8 @@ class Changes:
         return bool(self.guide or self.moves or self.split)
 
 
-def reread(engine: Engine, model: Model) -> DataSet[Block]:
-    return engine.read(replace(block_maker_of(model), previews=True, spellings=True), lambda _: None)
+def reread(engine: Engine, model: Model, excerpts: bool = False) -> DataSet[Block]:
+    return engine.read(replace(block_maker_of(model), previews=True, spellings=True, excerpts=excerpts), lambda _: None)
 
 
 def take_stock(engine: Engine, data: DataSet[Block]) -> Batch:

@@ -25,7 +25,7 @@ from local_core.model.table import NEW
 from local_core.run import Run, summarise, summary_pass
 from local_core.steering.adding import added_up
 from local_core.steering.changes import reread
-from local_core.steering.growth import grown_vocabulary
+from local_core.steering.growth import boilerplate_terms, grown_vocabulary
 from local_core.steering.relearning import Relearning, require_memory
 
 
@@ -43,8 +43,9 @@ class KeepNewRows:
         return (times > 0) & ((times == self.batch.counts_of(marks)) | (block.copies < times))
 
     def blocks(self, block: Block) -> Iterator[Block]:
-        if len(rows := np.flatnonzero(~self.is_known(block))) or block.spellings:
-            block = replace(block.take(rows), spellings=block.spellings) if len(rows) < len(block) else block
+        if len(rows := np.flatnonzero(~self.is_known(block))) or block.spellings or block.excerpts:
+            if len(rows) < len(block):
+                block = replace(block.take(rows), spellings=block.spellings, excerpts=block.excerpts)
             yield replace(block, copies=block.copies + find_keys(block.keys, self.filed)[1])
 
 
@@ -62,7 +63,7 @@ def add_batch(engine: Engine, earlier: Run) -> tuple[Run, list[str]] | None:
     None if the batch has nothing to add.
     """
     model, memory = earlier.model, require_memory(earlier.model, "take further documents")
-    data = reread(engine, model)
+    data = reread(engine, model, excerpts=not model.parameters.get("keep_boilerplate"))
     batch: Batch | None = engine.fold("count", CountRows(is_listed=True), data).get("batch")
     if batch is None:
         raise ThinInputError("There are no documents to add.")
@@ -88,7 +89,9 @@ def _learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model
     sample = [Rows.of(piece).block for piece in census["sample"]]
     both = concatenate_blocks([memory.block, *sample])
     both = both.take(np.unique(both.keys, return_index=True)[1])
-    known = Relearning(model, both, grown_vocabulary(model, n_earlier, census))
+    ignored = boilerplate_terms(model, census)
+    vocabulary = grown_vocabulary(model, n_earlier, census, ignored)
+    known = Relearning(model, both, vocabulary)
     is_old = np.isin(known.block.keys, memory.keys)
 
     def refined(stays: np.ndarray) -> np.ndarray:
@@ -102,14 +105,15 @@ def _learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model
         chosen = refined(is_old).argmax(axis=1)
         known.clusters = np.where(is_waiting[chosen], chosen, known.clusters)
     rows = np.flatnonzero(~np.append(is_waiting, False)[known.clusters])
+    telling = known.features.without(np.isin(vocabulary.terms, ignored))
     is_past = is_old & (
         model.filed.batches_of(known.block.keys) < _first_recent(model.batches, int(census["totals"][0]))
     )
-    comparison = Comparison(known.features[rows], is_past[rows], known.clusters[rows], known.parts[rows], known.weight)
+    comparison = Comparison(telling[rows], is_past[rows], known.clusters[rows], known.parts[rows], known.weight)
     is_new = np.zeros(len(is_old), bool)
     for novelty in comparison.novelties():
         # Earlier batches stay as they were filed, so this one must have some of it.
-        if not is_old[core := rows[novelty.core]].all():
+        if np.count_nonzero(~is_old[core := rows[novelty.core]]) > 1:
             model, is_new[core] = _with_novelty(model, known, replace(novelty, rows=rows[novelty.rows])), True
     return known.taught(model, known.lesson(), refined(is_old | is_new))
 

@@ -39,7 +39,7 @@ def _told(run: Run, news: News) -> str:
     topics, subtopics = run.model.topics, run.model.subtopics
 
     def row(what: str, topic: int) -> list[str]:
-        now, before = news.counts[topic] / news.n_documents, news.earlier[topic] / news.n_earlier
+        now, before = news.counts[topic] / news.n_documents, news.earlier[topic] / news.among[topic]
         return [what, str(topic), f"{news.counts[topic]:,}", f"{now:.1%}", f"{before:.1%}", _called(topics, topic)]
 
     rows = [row("new topic", topic) for topic in news.new]

@@ -58,7 +58,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles since"),
     "rule": (Rule, "vocabulary classifier targets fallback dividers"),
     "divider": (Divider, "columns classifier targets"),
-    "vocabulary": (Vocabulary, "terms idf words lexicon"),
+    "vocabulary": (Vocabulary, "terms idf words lexicon idle"),
     "lexicon": (Lexicon, "words terms"),
     "log odds": (
         TopicOdds,
@@ -75,7 +75,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "documents": (Documents, "rows ids texts columns problems dates groups numbers"),
     "tally": (Tally, "copies previews"),
     "ignored": (Ignored, "text share with_rest"),
-    "news": (News, "n_documents n_earlier counts earlier new new_subtopics"),
+    "news": (News, "n_documents n_earlier counts earlier among new new_subtopics"),
     "breakdown": (Breakdown, "n_documents days groups"),
     "counts": (Counts, "column values cells counts has_too_many"),
 }

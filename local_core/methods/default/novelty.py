@@ -124,12 +124,11 @@ class Comparison:
         groups, cores = np.where(self.is_old, -1, claimed), np.full(len(claimed), -1)
         for group in np.unique(groups[groups >= 0]):
             cores[(claimed == group) & (leads >= np.quantile(leads[groups == group], 1 - CORE))] = group
-        n_old, n_new = self._counts(cores, count)
-        is_new = (self._counts(groups, count)[1] >= FEWEST_NEW) & (
-            n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD)
-        )
+        (n_old, n_new), (all_old, all_new) = self._counts(cores, count), self._counts(claimed, count)
+        is_new = (all_new >= FEWEST_NEW) & (n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD))
         odds = GROWN_RATE * min(self._odds, MOST_ODDS)
-        is_new &= bdtr(n_old, n_old + n_new, odds / (1 + odds)) < FALSE_ALARMS / sum(CANDIDATES) / k
+        chances = bdtr([n_old, all_old], [n_old + n_new, all_old + all_new], odds / (1 + odds)).min(axis=0)
+        is_new &= chances < FALSE_ALARMS / sum(CANDIDATES) / k
         return groups, cores >= 0, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
 
     def _is_an_old_part(self, is_claimed: np.ndarray) -> bool:

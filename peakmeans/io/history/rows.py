@@ -69,7 +69,7 @@ def _read_xlsx(path: Path) -> Iterator[Columns]:
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as workbook:
-        rows = iter(workbook.get_sheet_by_index(0).to_python())
+        rows = iter(workbook.get_sheet_by_index(0, load_merged_cells=False).to_python())
     yield from _typed(list(map(str, next(rows))), rows, lambda cell: cell)
 
 

@@ -1,0 +1,155 @@
+"""Moving documents, dropping and splitting topics, and several edits at once."""
+
+import random
+import shutil
+
+import numpy as np
+import pytest
+
+import peakmeans
+from peakmeans import DPMCSKM, InputError, PeakMeans, api
+from tests.helpers import TOPICS, cluster, labels_in, read_csv, run
+from tests.peakmeans.steering.made_up import PARKING, WEATHER, about, assert_whole, rows_in, texts_of, write_csv
+
+TEXTS = texts_of(400, 0) + about(PARKING, 15, beside=TOPICS[1])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    source = write_csv(tmp_path / "in.csv", TEXTS, id=[f"T{at}" for at in range(len(TEXTS))])
+    return cluster(source, tmp_path / "out", "-k", 4, "--subtopics")
+
+
+def test_like_documents_follow_a_move_now_and_later_and_the_others_stay():
+    model = PeakMeans(4).fit(TEXTS)
+    before, target = model.labels_, (model.labels_[400] + 1) % 4
+    model.move({400: target}, TEXTS)
+    assert np.mean(model.labels_[400:] == target) > 0.8
+    assert np.mean(model.predict(about(PARKING, 20, seed=1, beside=TOPICS[1])) == target) > 0.8
+    assert np.mean(model.labels_[:400] == before[:400]) > 0.99
+
+
+def test_moving_an_ordinary_document_does_not_carry_off_its_topic():
+    model = PeakMeans(4).fit(TEXTS)
+    before = model.labels_
+    assert np.flatnonzero(model.move({0: (before[0] + 1) % 4}, TEXTS).labels_ != before).tolist() == [0]
+
+
+def test_a_move_outlasts_later_edits_and_updates(tmp_path, folder):
+    target = (labels_in(folder)[0] + 1) % 4
+    assert run("edit", folder, "--name", f"{target}=Mine", "--move", "T0=mine") == 0
+    assert run("edit", folder, "--move", "in.csv:3=0", "--move", "4=1") == 0
+    assert run("update", folder, write_csv(tmp_path / "more.csv", [TEXTS[0], *texts_of(50, 1)])) == 0
+    rows = rows_in(folder)
+    assert [rows[0]["topic"], rows[len(TEXTS)]["topic"], rows[1]["cluster"], rows[2]["cluster"]] == [
+        "Mine",
+        "Mine",
+        "0",
+        "1",
+    ]
+
+
+def test_another_method_keeps_a_move_too():
+    model = DPMCSKM(4).fit(TEXTS)
+    target = (model.labels_[0] + 1) % 4
+    assert model.move({0: target}, TEXTS).predict(TEXTS[:1]) == [target]
+
+
+def test_a_dropped_topic_stays_aside_in_later_data(tmp_path, folder):
+    before, later = np.array(labels_in(folder)), texts_of(200, 1)
+    expected = PeakMeans.load(folder / "model.npz").predict(later)
+    assert run("edit", folder, "--drop", 1) == 0
+    assert run("update", folder, write_csv(tmp_path / "more.csv", later)) == 0
+    after, numbers = np.array(labels_in(folder)), np.array([0, -1, 1, 2])
+    assert np.array_equal(after[: len(TEXTS)], numbers[before])
+    assert np.mean(after[len(TEXTS) :] == numbers[expected]) > 0.98
+    assert len(read_csv(folder / "clusters.csv")) == 3
+
+
+def test_one_command_holds_several_edits_by_the_numbers_before_it(folder):
+    before = np.array(labels_in(folder))
+    assert run("edit", folder, "--name", "0=Sport", "--split", "Sport", "--merge", "2,3", "--drop", 1) == 0
+    after, names = np.array(labels_in(folder)), [row["name"] for row in read_csv(folder / "clusters.csv")]
+    assert [set(after[before == old]) for old in range(4)] == [{0, 2}, {-1}, {1}, {1}]
+    assert names[0] != names[2] and all(name.startswith("Sport: ") for name in names[::2])
+    assert_whole(folder, TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--move", "T999=1"], 'No document has the row or id "T999"'),
+        (["--move", "T1=Nothing"], 'No topic is called "Nothing"'),
+        (["--move", "T1=9"], "no cluster 9"),
+        (["--move", "T1"], "--move takes"),
+        (["--drop", "0,1,2,3"], "every topic"),
+        (["--drop", "1", "--merge", "1,2"], "both merged and dropped"),
+        (["--drop", "1", "--split", "1"], "is to be split"),
+    ],
+)
+def test_a_mistake_changes_nothing(folder, capsys, arguments, cause):
+    before = rows_in(folder)
+    assert run("edit", folder, "--name", "0=A", *arguments) == 2
+    assert cause in capsys.readouterr().err
+    assert rows_in(folder) == before
+
+
+@pytest.mark.parametrize("fate", ["deleted", "overwritten"])
+def test_names_merges_and_drops_need_no_input_but_a_move_says_that_it_does(tmp_path, folder, capsys, fate):
+    edits = ["--name", "0==Sport", "--merge", "2,3", "--drop", "1"]
+    assert run("edit", folder, *edits, "-o", tmp_path / "expected") == 0
+    (tmp_path / "in.csv").unlink() if fate == "deleted" else write_csv(tmp_path / "in.csv", texts_of(415, 5))
+    assert run("edit", folder, "--move", "T0=1") == 2
+    assert "in.csv" in capsys.readouterr().err.splitlines()[-1]
+    assert run("edit", folder, *edits) == 0
+    found, expected = (
+        [row | {"score": "", "also": ""} for row in rows_in(place)] for place in (folder, tmp_path / "expected")
+    )
+    assert found == expected
+
+
+def test_a_folder_finds_its_input_after_both_were_moved(tmp_path_factory, tmp_path, folder):
+    place = tmp_path_factory.mktemp("elsewhere")
+    for name in ("in.csv", "out"):
+        shutil.move(tmp_path / name, place)
+    assert run("edit", place / "out", "--move", "T0=1") == 0
+
+
+def test_clustering_again_keeps_a_copy_of_what_was_edited(tmp_path, folder):
+    assert run("edit", folder, "--name", "0=Sport") == 0
+    cluster(tmp_path / "in.csv", folder, "-k", 3)
+    assert read_csv(folder / "earlier-1" / "clusters.csv")[0]["name"] == "Sport"
+
+
+def test_an_edit_does_not_overwrite_one_that_was_saved_meanwhile(folder):
+    slow = api.change(api.reopen(folder), names={0: "Slow"})
+    peakmeans.edit(folder, names={0: "Quick"})
+    with pytest.raises(InputError, match="Another command has changed"):
+        slow.write(folder, slow.past.folder.digest)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_edits_and_updates_leaves_a_whole_folder(tmp_path, seed):
+    rng, folder = random.Random(seed), tmp_path / "out"
+    texts = [*texts_of(200, seed), "", "xylophone", *["out of office until monday"] * 40]
+    options = {"subtopics": seed % 2 == 0, "outliers": seed == 1, "no_text": seed == 2}
+    peakmeans.cluster(write_csv(tmp_path / "in.csv", texts), 6, output=folder, **options)
+    for step, kind in enumerate(rng.sample(["moves", "split", "merge", "drop", "guide", "update", "update"], 7)):
+        large = [
+            row for row in read_csv(folder / "clusters.csv") if int(row["size"]) > 9 and row["origin"] != "repeated"
+        ]
+        one, other = (int(row["cluster"]) for row in rng.sample(large, 2))
+        if kind == "update":
+            batch = texts_of(60, 100 + step) + about(rng.choice([PARKING, WEATHER]), 30, step) + ["xylophone goal"]
+            peakmeans.update(folder, write_csv(tmp_path / str(step) / "in.csv", batch))
+            texts += batch
+        else:
+            changes = {
+                "moves": {f"in.csv:{rng.randrange(2, 200)}": one, "in.csv:203": other},
+                "split": {one: 2},
+                "merge": [[one, other]],
+                "drop": [one],
+                "guide": {"Guided": rng.choice(texts[:200])},
+            }
+            peakmeans.edit(folder, names={other: f"Name {step}"}, **{kind: changes[kind]})
+        assert_whole(folder, texts)

@@ -113,6 +113,14 @@ def test_edit_turns_dates_off_and_on_and_the_choice_lasts(export, tmp_path):
     assert read_csv(tmp_path / "trends.csv")[0]["period"] == "2025-Q1"
 
 
+def test_what_predict_wrote_into_a_folder_is_no_input(export, tmp_path):
+    write_export(tmp_path / "more.csv", 100, seed=1)
+    for name in ("new.csv", "new.jsonl", "new.csv"):
+        assert run("predict", export[0], tmp_path, "-o", tmp_path / name) == 0
+    assert len(labels_in(tmp_path / "new.csv")) == 100
+    assert (tmp_path / "new.jsonl.trends.csv").read_bytes() == (tmp_path / "new.trends.csv").read_bytes()
+
+
 def test_predict_overwrites_no_file_of_the_users(export, tmp_path):
     (tmp_path / "new.trends.csv").write_text("mine")
     assert run("predict", export[0], export[1], "-o", tmp_path / "new.csv") == 2

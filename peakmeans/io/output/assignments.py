@@ -57,7 +57,8 @@ class AssignmentsFile(OutputFiles):
 
         with self.writing({}) as drafts:
             write_batches(drafts / self._file.name, self._format, counted(), is_ragged)
-            beside = summary.write(drafts, f"{self._file.stem}.") if summary else []
+            # new.csv and new.jsonl may share a folder.
+            beside = summary.write(drafts, f"{self._file.name.removesuffix('.csv')}.") if summary else []
             self._names = [self._file.name, *beside]
         log.info(
             "Wrote %d rows to %s. Unlike any known topic: %d.", counts["documents"], self._file, counts["unfamiliar"]

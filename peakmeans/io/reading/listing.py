@@ -117,9 +117,17 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 def _results_in(folder: Path) -> set[str]:
     """The names of the files that an earlier run wrote here."""
+    names = _listed_in(folder / "run.json")
+    for ledger in folder.glob(".*.peakmeans"):
+        # Those of `predict`. Its assignments are known by their columns, so that they can be announced.
+        names |= _listed_in(ledger) - {ledger.stem[1:]}
+    return names
+
+
+def _listed_in(ledger: Path) -> set[str]:
     try:
-        run = json.loads((folder / "run.json").read_bytes())
-        return {"run.json", *run["files"]} if run["program"] == "peakmeans" else set()
+        run = json.loads(ledger.read_bytes())
+        return {ledger.name, *run["files"]} if run["program"] == "peakmeans" else set()
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return set()
 

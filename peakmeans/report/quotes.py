@@ -14,7 +14,7 @@ from peakmeans.report.sharing import file_name
 QUOTES_PER_TOPIC = 3
 _CANDIDATES = 12
 # In bytes of UTF-8, since a Chinese character says about as much as three letters.
-_SHORTEST_USEFUL, _LONGEST_FOR_A_SUBTOPIC = 60, 240
+_SHORTEST_USEFUL, _LONGEST_FOR_A_SUBTOPIC, _LONGEST = 60, 240, 720
 _SHOWN_TERM = 0.5
 _ECHO = 0.5
 """Two quotes that share more than this part of their pieces say the same."""
@@ -36,7 +36,7 @@ def choose_quotes(model: Model, showcase: Showcase) -> Quotes:
     if table:
         typical = typical_documents(table, showcase.points, showcase.parts, _CANDIDATES)
         for members, topic in zip(typical, table.parents.tolist(), strict=True):
-            briefs.append("".join(_brief(texts[at]) for at in _best(members.tolist(), texts, featured[topic])))
+            briefs.append("".join(excerpt(texts[at], _LONGEST_FOR_A_SUBTOPIC) for at in _best(members.tolist(), texts, featured[topic])))
     quoted = [[{"text": excerpt(texts[at]), "row": file_name(rows[at])} for at in chosen] for chosen in featured]
     return Quotes(quoted, briefs)
 
@@ -59,16 +59,13 @@ def _featured(model: Model, showcase: Showcase, texts: list[str], topic: int) ->
     return chosen
 
 
-def excerpt(text: str, length: int = QUOTE_LENGTH) -> str:
-    """A text that had to be cut ends after a sentence, or else after a word, with an ellipsis."""
-    if len(text) < min(length + 1, QUOTE_LENGTH):
-        return text
-    whole = (found[0] for pattern in _BREAKS if (found := pattern.match(text[:length])))
-    return next((start for start in whole if len(start) > 0.6 * length), text[:length]) + " …"
-
-
-def _brief(text: str) -> str:
-    return excerpt(text, len(text.encode(errors="replace")[:_LONGEST_FOR_A_SUBTOPIC].decode(errors="ignore")))
+def excerpt(text: str, most_bytes: int = _LONGEST) -> str:
+    """A text that is cut, here or by the showcase, ends after a sentence or else a word, with an ellipsis."""
+    kept = text.encode(errors="replace")[:most_bytes].decode(errors="ignore")
+    if len(kept) == len(text) < QUOTE_LENGTH:
+        return kept
+    whole = (found[0] for pattern in _BREAKS if (found := pattern.match(kept)))
+    return next((start for start in whole if len(start) > 0.6 * len(kept)), kept) + " …"
 
 
 def _best(candidates: Iterable[int], texts: list[str], quoted: list[int]) -> list[int]:

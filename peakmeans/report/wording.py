@@ -69,7 +69,7 @@ _SENTENCES = {
         "{when}，{topic}的占比一度升至 {share}，其他时段为 {other}。",
     ),
     "figures": ("That is {count} of {total} document{total:s}.", "即 {total} 条中的 {count} 条。"),
-    "partOf": ("It is part of {topic}.", "它是{topic}的子主题。"),
+    "partOf": ("This is a subtopic of {topic}.", "它是{topic}的子主题。"),
     "in": ("in {start}", "{start}"),
     "on": ("on {start}", "{start}"),
     "between": ("from {start} to {end}", "{start}至{end}"),

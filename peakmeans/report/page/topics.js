@@ -78,16 +78,13 @@ function topicDetail(topic) {
   if (topic < 0) return html("div", { class: "detail" }, controls, unassignedDetail());
   const { origin, since, keywords, phrases, quotes, subtopics } = topics[topic];
   const chips = (words) => html("div", { class: "chips" }, words.map((word) => selectable({ topic, word }, "chip", word)));
-  const words = [
-    part(t(content.hasText ? "quotes" : "typicalRows"), quotes, (items) => items.map(quotation)),
-    part(t("keywords"), [...new Set([...keywords, ...phrases])], chips),
-  ];
-  const figures = [
-    content.time && topicTrend(topic),
-    content.groups.map((group) => topicGroups(topic, group)),
-    part(t("related"), relativesOf(topic), (items) => relativeList(topic, items)),
-  ];
-  const sides = [words, figures].map((side) => html("div", {}, side)).filter((side) => side.hasChildNodes());
+  const examples = part(t(content.hasText ? "quotes" : "typicalRows"), quotes, (items) => items.map(quotation));
+  const words = part(t("keywords"), [...new Set([...keywords, ...phrases])], chips);
+  const figures = [content.time && topicTrend(topic), content.groups.map((group) => topicGroups(topic, group))];
+  const related = part(t("related"), relativesOf(topic), (items) => relativeList(topic, items));
+  // The keywords go to the side that is likely to be the shorter.
+  const columns = content.groups.length ? [[examples, words], [figures, related]] : [[examples], [figures, words, related]];
+  const sides = columns.map((side) => html("div", {}, side)).filter((side) => side.hasChildNodes());
   return html(
     "div",
     { class: "detail" },

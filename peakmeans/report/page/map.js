@@ -126,7 +126,7 @@ function followGestures(frame, zoom) {
 }
 
 function topicMap() {
-  if (topics.length < 3) return null;
+  if (topics.length < 2) return null;
   const shown = topicsBySize().slice(0, MOST_MAPPED);
   const reading = html("div", { class: "reading no-print", "aria-live": "polite" }, mapReading(null));
   let [layout, plan, cell, chosen, isFresh] = [null, null, 0, null, true];

@@ -15,6 +15,7 @@ from peakmeans.report.wording import Words
 MOST_GROUPS = 10
 """Of one column. A column may hold the names of people, so the page has no more of its values than it shows."""
 MOST_PERIODS = 400
+_MOST_DAYS_WITHOUT_A_YEAR = np.timedelta64(200, "D")
 
 
 def charted_rows(timeline: Timeline) -> slice:
@@ -37,13 +38,16 @@ def time_content(timeline: Timeline, column: str, words: Words) -> dict[str, Any
     starts = timeline.first_days[rows]
     if len(starts) < 2:
         return None
-    labels = [words.period(start, unit) for start in starts]
+    # An axis of days needs their years only if it is long.
+    is_long = (
+        unit in ("day", "week") and np.datetime64(starts[-1]) - np.datetime64(starts[0]) > _MOST_DAYS_WITHOUT_A_YEAR
+    )
     return {
         "column": clipped(column),
         "unit": unit,
         "periods": timeline.names[rows],
-        "labels": [label.replace("the week", "Week") for label in labels],
-        "ticks": [words.period(start, unit, is_short=True) for start in starts],
+        "labels": [words.period(start, unit) for start in starts],
+        "ticks": [words.period(start) if is_long else words.period(start, unit, is_short=True) for start in starts],
         "totals": timeline.totals[rows].tolist(),
         "partial": timeline.is_partial[rows].tolist(),
         "undated": timeline.n_undated,

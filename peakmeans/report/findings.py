@@ -90,8 +90,9 @@ class Teller:
         changes = [one for one in self.run.trends.findings if one.start]
         if not changes and len(timeline.names[timeline.usual]) > 1 and len(self.labels) > 1:
             yield _found("steady", self.words.parts("steady"))
-        if news := self.run.news:
-            changes = [one for one in changes if one.cluster not in news.new and one.subtopic not in news.new_subtopics]
+        if news := self.run.news:  # What the batch brought has been told already.
+            told = [one for one in changes if one.cluster in news.new or one.subtopic in news.new_subtopics]
+            changes = [one for one in changes if change_kind(one) != "fresh" or one not in told]
         for kind in ("fresh", "rise", "peak", "fall"):
             of_kind = [one for one in changes if change_kind(one) == kind]
             for one in of_kind[:_MOST_SENTENCES]:
@@ -100,11 +101,11 @@ class Teller:
                 yield _found(kind, self.words.parts("moreChanges", n=len(rest)))
 
     def _change(self, one: Finding, timeline: Timeline) -> tuple[Parts, Parts]:
-        start, end = (
-            self.words.period(timeline.first_days[timeline.names.index(name)], timeline.period)
-            for name in (one.start, one.end)
-        )
-        preposition = "between" if start != end else "on" if timeline.period == "day" else "in"
+        first, last = timeline.names.index(one.start), timeline.names.index(one.end)
+        # Nobody knows a week by name, so it is told by its days.
+        unit = "day" if timeline.period == "week" else timeline.period
+        start, end = (self.words.period(day, unit) for day in (timeline.first_days[first], timeline.last_days[last]))
+        preposition = "between" if start != end else "on" if unit == "day" else "in"
         key = "appeared" if change_kind(one) == "fresh" else one.kind
         return self._contrast(key, one, start=start, when=self.words.text(preposition, start=start, end=end))
 
@@ -115,7 +116,7 @@ class Teller:
             own = [one for one in trends.findings if not one.start and one.column == table.column]
             # A topic that is commoner in one group is rarer in the others, which needs no second sentence.
             told: dict[tuple[int, int | None], Finding] = {}
-            for one in sorted(own, key=lambda one: one.kind != "more"):
+            for one in sorted(own, key=lambda one: (not one.value, one.kind != "more")):
                 told.setdefault((one.cluster, one.subtopic), one)
             for one in list(told.values())[:_MOST_SENTENCES]:
                 value = words.text("quoted", text=clipped(one.value)) if one.value else words.text("blank")
@@ -132,7 +133,12 @@ class Teller:
         yield _found("batch", words.joined(opening, words.parts("batchQuiet")) if is_quiet else opening)
         for key, also, topics in (("grew", "alsoGrew", grew), ("shrank", "alsoShrank", shrank)):
             for topic in topics[:_MOST_SENTENCES]:
-                figures = int(news.counts[topic]), int(news.n_documents), int(news.earlier[topic]), int(news.n_earlier)
+                figures = (
+                    int(news.counts[topic]),
+                    int(news.n_documents),
+                    int(news.earlier[topic]),
+                    int(news.among[topic]),
+                )
                 yield _found("batch", *self._contrast(key, Finding(key, topic, None, *figures, chance=0)))
             if rest := topics[_MOST_SENTENCES:]:
                 yield _found("batch", words.parts(also, topics=words.listed([self._topic(one) for one in rest])))

@@ -36,7 +36,12 @@ def choose_quotes(model: Model, showcase: Showcase) -> Quotes:
     if table:
         typical = typical_documents(table, showcase.points, showcase.parts, _CANDIDATES)
         for members, topic in zip(typical, table.parents.tolist(), strict=True):
-            briefs.append("".join(excerpt(texts[at], _LONGEST_FOR_A_SUBTOPIC) for at in _best(members.tolist(), texts, featured[topic])))
+            briefs.append(
+                "".join(
+                    excerpt(texts[at], _LONGEST_FOR_A_SUBTOPIC)
+                    for at in _best(members.tolist(), texts, featured[topic])
+                )
+            )
     quoted = [[{"text": excerpt(texts[at]), "row": file_name(rows[at])} for at in chosen] for chosen in featured]
     return Quotes(quoted, briefs)
 

@@ -134,7 +134,7 @@ _SENTENCES = {
 # The name of a period, and a shorter one for an axis.
 _PERIODS = {
     "day": (("{d} {mon} {y}", "{d} {mon}"), ("{y}年{m}月{d}日", "{m}月{d}日")),
-    "week": (("the week of {d} {mon} {y}", "{d} {mon}"), ("{y}年{m}月{d}日那一周", "{m}月{d}日")),
+    "week": (("Week of {d} {mon} {y}", "{d} {mon}"), ("{y}年{m}月{d}日那一周", "{m}月{d}日")),
     "month": (("{mon} {y}", "{mon} {y}"), ("{y}年{m}月", "{y}年{m}月")),
     "quarter": (("Q{q} {y}", "Q{q} {y}"), ("{y}年第{q}季度", "{y} Q{q}")),
     "year": (("{y}", "{y}"), ("{y}年", "{y}")),

@@ -84,7 +84,9 @@ def test_every_count_is_a_direct_count(tickets):
     for group in content["groups"]:
         cells = Counter((row["topic"], row[group["column"]]) for row in rows)
         assert dict(zip(group["values"], group["totals"], strict=True)) == Counter(row[group["column"]] for row in rows)
-        assert group["counts"] == [[cells[topic, value] for value in group["values"]] for topic in range(len(group["counts"]))]
+        assert group["counts"] == [
+            [cells[topic, value] for value in group["values"]] for topic in range(len(group["counts"]))
+        ]
         assert group["overall"] == {"total": len(rows), "counts": [topic["size"] for topic in content["topics"]]}
 
 
@@ -102,7 +104,10 @@ def test_each_sentence_can_be_checked_against_the_input_from_its_words_alone(tic
             is_inside = [months[0] <= row["month"] <= last for row in rows]
         level = "topic" if mention["subtopic"] is None else "subtopic"
         is_own, is_inside = np.array([row[level] == mention[level] for row in rows]), np.array(is_inside)
-        assert [int(figure.replace(",", "")) for figure in figures.groups()] == [is_own[is_inside].sum(), is_inside.sum()]
+        assert [int(figure.replace(",", "")) for figure in figures.groups()] == [
+            is_own[is_inside].sum(),
+            is_inside.sum(),
+        ]
         here, elsewhere = percent(is_own[is_inside].mean()), percent(is_own[~is_inside].mean())
         expected = {"rise": [elsewhere, here], "fall": [elsewhere, here], "fresh": [here]}
         assert re.findall(r"<?[\d.]+%", sentence) == expected.get(finding["kind"], [here, elsewhere])
@@ -152,7 +157,9 @@ def test_an_update_is_told_first_and_in_the_language_asked_for(tmp_path):
     content = content_of(folder)
     assert content["findings"][0]["kind"] == "batch"
     assert told(content, "batch")[0] == "The latest batch added 150 documents to the earlier 200.|"
-    assert "“T” shrank from 50.0% of documents to 6.7% in this batch.|That is 10 of 150 documents." in told(content, "batch")
+    assert "“T” shrank from 50.0% of documents to 6.7% in this batch.|That is 10 of 150 documents." in told(
+        content, "batch"
+    )
     assert told(content, "fresh") == [
         "“T” is a new topic, with 60 documents in the latest batch (40.0% of it).|It began on 10 Feb 2025."
     ]
@@ -160,6 +167,16 @@ def test_an_update_is_told_first_and_in_the_language_asked_for(tmp_path):
     assert run("edit", folder, "--name", "2=Films", "--language", "zh") == 0
     assert run("edit", folder, "--name", "0=First") == 0
     assert "“Films”是新出现的主题，在最新一批中有 60 条，占 40.0%。" in page_of(folder)
+
+
+def test_a_peak_of_one_week_is_told_by_its_days(tmp_path):
+    days = np.datetime64("2025-03-03") + np.arange(280) % 56
+    dates = [*days, *days[:56], *(np.datetime64("2025-03-24") + np.arange(100) % 7)]
+    source = write_jsonl(tmp_path / "in.jsonl", [*about(0, 280), *about(1, 156)], date=list(map(str, dates)))
+    assert told(content_of(cluster(source, tmp_path / "out", "-k", 2)), "peak") == [
+        "“T” jumped to 75.4% of documents from 24 Mar 2025 to 30 Mar 2025, against 16.7% at other times."
+        "|That is 107 of 142 documents."
+    ]
 
 
 def test_the_language_follows_the_documents_unless_it_is_given(tickets, tmp_path):
@@ -185,7 +202,7 @@ def test_both_languages_fill_the_same_slots():
     ("unit", "english", "chinese"),
     [
         ("day", "1 Apr 2024", "2024年4月1日"),
-        ("week", "the week of 1 Apr 2024", "2024年4月1日那一周"),
+        ("week", "Week of 1 Apr 2024", "2024年4月1日那一周"),
         ("month", "Apr 2024", "2024年4月"),
         ("quarter", "Q2 2024", "2024年第2季度"),
         ("year", "2024", "2024年"),
@@ -227,7 +244,10 @@ def test_related_topics_are_those_that_share_words():
     result = api.cluster(texts, 4, keep_boilerplate=True)
     numbers = [row["cluster"] for row in result.assignments[::10]]
     content = report_content(result.run, {})
-    related = [[one["topic"] for one in topic["related"] if one["likeness"] >= content["relatedFrom"]] for topic in content["topics"]]
+    related = [
+        [one["topic"] for one in topic["related"] if one["likeness"] >= content["relatedFrom"]]
+        for topic in content["topics"]
+    ]
     assert [related[number] for number in numbers] == [[numbers[other]] for other in (1, 0, 3, 2)]
 
 
@@ -236,7 +256,9 @@ def test_the_page_carries_no_more_than_it_shows(tmp_path):
     rows = [(f"id-{at}@x", text, f"name-{at % 200}-", f"secret-{at}") for at, text in enumerate(texts)]
     (tmp_path / "private").mkdir()
     source = write_csv(tmp_path / "private" / "in.csv", ["id", "text", "customer", "note"], rows)
-    page = page_of(cluster(source, tmp_path / "out", "-k", 4, "--text-column", "text", "--by", "customer", "--keep-columns"))
+    page = page_of(
+        cluster(source, tmp_path / "out", "-k", 4, "--text-column", "text", "--by", "customer", "--keep-columns")
+    )
     assert sum(text in page for text in texts) == 4 * 3
     assert len(set(re.findall(r"name-\d+-", page))) == 10
     assert re.findall(r"id-\d+@x|secret-|private", page) == []

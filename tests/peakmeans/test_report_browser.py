@@ -73,12 +73,16 @@ def unfold_all(page):
 
 def assert_sound(page):
     """No missing value shows, every chart is drawn with its text inside it, and the page does not scroll sideways."""
-    assert re.findall(r"NaN|undefined|null|Infinity|\[object|\{\w+\}", page.inner_html("main") + page.inner_html("header")) == []
+    assert (
+        re.findall(r"NaN|undefined|null|Infinity|\[object|\{\w+\}", page.inner_html("main") + page.inner_html("header"))
+        == []
+    )
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     assert page.locator(".plot:empty").count() == 0
     cut = """[...document.querySelectorAll(".drawing text")].filter((text) => {
         const [own, frame] = [text, text.ownerSVGElement].map((node) => node.getBoundingClientRect());
-        return own.left < frame.left - 1 || own.right > frame.right + 1 || own.top < frame.top - 2 || own.bottom > frame.bottom + 2;
+        return own.left < frame.left - 1 || own.right > frame.right + 1
+            || own.top < frame.top - 2 || own.bottom > frame.bottom + 2;
     }).map((text) => text.textContent)"""
     assert page.evaluate(cut) == []
 
@@ -93,7 +97,9 @@ def focused(page, attribute):
 
 
 def tips(page, selector):
-    return page.locator(f"{selector} .spot").evaluate_all("nodes => nodes.map((node) => node.getAttribute('aria-label'))")
+    return page.locator(f"{selector} .spot").evaluate_all(
+        "nodes => nodes.map((node) => node.getAttribute('aria-label'))"
+    )
 
 
 @pytest.mark.parametrize(("device", "scheme"), [(DESK, "light"), (PHONE, "dark")])
@@ -197,7 +203,9 @@ def test_a_topic_is_found_by_its_words_and_leads_to_its_relatives(visit, many):
     assert page.locator(".topic:visible").count() == 20
     word = topics[149]["keywords"][0]
     page.get_by_role("searchbox").fill(word.upper())
-    assert page.locator(".topic:visible").count() == sum(word in " ".join(one["keywords"] + one["phrases"]) for one in topics)
+    assert page.locator(".topic:visible").count() == sum(
+        word in " ".join(one["keywords"] + one["phrases"]) for one in topics
+    )
     page.press("#topic-149 summary", "Enter")
     page.locator("#topic-149 .relatives a").first.press("Enter")
     assert is_in_view(page, f"#topic-{topics[149]['related'][0]['topic']}[open] > summary")
@@ -220,14 +228,18 @@ def test_every_bubble_has_a_label_and_none_covers_another_at_any_zoom(visit, man
 
     def labels():
         boxes = page.locator(".names:has(text)").evaluate_all(BOXES)
-        left, right, top, bottom = (np.array([box[side] for box in boxes]) for side in ("left", "right", "top", "bottom"))
+        left, right, top, bottom = (
+            np.array([box[side] for box in boxes]) for side in ("left", "right", "top", "bottom")
+        )
         covers = (left[:, None] < right - 1) & (top[:, None] < bottom - 1)
         assert np.count_nonzero(covers & covers.T) == len(boxes)
         return len(boxes)
 
     assert labels() == 150
-    page.get_by_role("button", name="Fit").click()
-    assert page.evaluate("(({scrollWidth, clientWidth}) => scrollWidth <= clientWidth)(document.querySelector('.map .plot'))")
+    page.get_by_role("button", name="Fit", exact=True).click()
+    assert page.evaluate(
+        "(({scrollWidth, clientWidth}) => scrollWidth <= clientWidth)(document.querySelector('.map .plot'))"
+    )
     assert labels() >= (150 if device is DESK else 15)
     for _ in range(4):
         page.get_by_role("button", name="Zoom in").click()
@@ -236,9 +248,15 @@ def test_every_bubble_has_a_label_and_none_covers_another_at_any_zoom(visit, man
 
 
 def test_neighbours_on_the_map_are_relatives(visit, many):
-    families = dict(zip(labels_in(many), (topic // 6 for topic in range(150) for _ in range(8 + topic % 5)), strict=True))
-    bubbles = visit(many).locator(".map .spot").evaluate_all(
-        "nodes => nodes.map((node) => [node.dataset.topic, ...['cx', 'cy'].map((name) => node.firstChild.getAttribute(name))].map(Number))"
+    families = dict(
+        zip(labels_in(many), (topic // 6 for topic in range(150) for _ in range(8 + topic % 5)), strict=True)
+    )
+    bubbles = (
+        visit(many)
+        .locator(".map .spot")
+        .evaluate_all(
+            "all => all.map(({dataset, firstChild: {cx, cy}}) => [+dataset.topic, cx.baseVal.value, cy.baseVal.value])"
+        )
     )
     family = np.array([families[topic] for topic, _, _ in bubbles])
     places = np.array([x + 1j * y for _, x, y in bubbles])
@@ -263,7 +281,9 @@ def test_the_map_by_keyboard(visit, many):
     assert page.locator(".map svg").bounding_box()["width"] > width
     assert topic == int(focused(page, "data-topic")) != 0
     assert is_in_view(page, ".reading") and is_in_view(page, ".spot.chosen")
-    lit = page.locator(".map .spot:not(.faded)").evaluate_all("nodes => nodes.map((node) => Number(node.dataset.topic))")
+    lit = page.locator(".map .spot:not(.faded)").evaluate_all(
+        "nodes => nodes.map((node) => Number(node.dataset.topic))"
+    )
     assert set(lit) == {topic, *(one["topic"] for one in topics[topic]["related"][:5] if one["likeness"] >= 0.15)}
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
@@ -392,7 +412,7 @@ def test_without_text_and_with_documents_in_no_topic(visit, tmp_path):
 
 
 def test_a_guided_topic_that_stays_empty_and_a_dropped_one(visit, tmp_path):
-    guide = write_csv(tmp_path / "guide.csv", ["topic", "text"], [("Airships", "zeppelin")])
+    guide = write_csv(tmp_path / "guide.csv", ["topic", "text"], [("Airships", "zeppelin"), ("Post", "parcel")])
     folder = cluster(SAMPLE, tmp_path / "out", "-k", 7, "--guide", guide)
     assert run("edit", folder, "--drop", 2) == 0
     page = visit(folder)

@@ -50,8 +50,10 @@ function linearAxis(values, { mostSteps = 5, isWhole = false } = {}) {
   return { ticks, share: (value) => (value / step - first) / count };
 }
 
-const tickText = (value) =>
-  value.toLocaleString(language, { notation: Math.abs(value) >= 1e4 ? "compact" : "standard", maximumSignificantDigits: 4 });
+function tickText(value) {
+  if (value && Math.abs(value) < 0.001) return value.toExponential(1);
+  return value.toLocaleString(language, { notation: Math.abs(value) >= 1e4 ? "compact" : "standard", maximumSignificantDigits: 4 });
+}
 
 const gridLines = (ticks, y, left, right, asText = tickText) =>
   ticks.map((tick) => [

@@ -1,6 +1,6 @@
 // For those who must judge the method: why there are this many topics, where they started, and how tight they are.
 
-const PLOT = { height: 250, left: 46, right: 14, top: 30, bottom: 42 };
+const PLOT = { height: 250, right: 14, top: 30, bottom: 42 };
 
 function logAxis(values) {
   const [low, high] = [Math.log(least(values)) - 0.1, Math.log(greatest(values)) + 0.1];
@@ -12,17 +12,20 @@ function logAxis(values) {
 
 // `points` are [x, y, is chosen].
 function drawPlot(width, { name, across, up, points, legend, isCurve }) {
-  const { height, left, right, top, bottom } = PLOT;
+  const { height, right, top, bottom } = PLOT;
+  const left = greatest(up.ticks.map((tick) => textWidth(tickText(tick)))) + 14;
   const x = (value) => left + across.share(value) * (width - left - right);
   const y = (value) => height - bottom - up.share(value) * (height - top - bottom);
   const placed = (some) => some.map(([a, b]) => [x(a), y(b)]);
   const chosen = points.filter((point) => point[2]);
+  const tickLabel = (tick) =>
+    label(tickText(tick), Math.min(x(tick), width - textWidth(tickText(tick)) / 2), height - bottom + 17, MIDDLE);
   const isCrowded = points.length > 200;
   return drawing(
     width,
     height,
     gridLines(up.ticks, y, left, width - right),
-    across.ticks.map((tick) => label(tickText(tick), x(tick), height - bottom + 17, MIDDLE)),
+    across.ticks.map(tickLabel),
     label(t(`${name}.across`), (left + width - right) / 2, height - 7, MIDDLE),
     label(t(`${name}.up`), 0, 12),
     label(`● ${legend}`, width - right, 12, { ...END, class: "legend" }),

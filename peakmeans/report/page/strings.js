@@ -93,7 +93,7 @@ addStrings({
   "time.column": ["By the dates in “{column}”.", "日期取自“{column}”列。"],
   "time.partial": ["A pale column is a {unit} that the data covers only in part.", "浅色柱表示该时段的数据不完整。"],
   "time.undated": ["Left out for lack of a date: {n} document{n:s}.", "另有 {n} 条没有日期，未计入。"],
-  "time.outside": ["Left out for lying far from these dates: {n} document{n:s}.", "另有 {n} 条的日期远在此范围之外，未画出。"],
+  "time.outside": ["Left out for lying outside these dates: {n} document{n:s}.", "另有 {n} 条的日期在此范围之外，未画出。"],
   "time.subtopics": ["Subtopics that changed", "有明显变化的子主题"],
   "time.each": ["Each topic over time", "各主题的变化"],
   "time.some": ["{n} leading topics over time", "{n} 个重点主题的变化"],
@@ -101,9 +101,9 @@ addStrings({
   "time.share": ["Share of each {unit}’s documents.", "在每{unit}文本中的占比。"],
   "time.count": ["Documents per {unit}.", "每{unit}的文本数。"],
   "time.legend": [
-    "Each panel has its own scale. Orange marks a rise, and violet a fall, that is too large to be chance. " +
+    "Each panel has its own scale. Colour marks what is too large to be chance: orange a rise, violet a fall, green something new. " +
       "A line is dashed where a period is incomplete or has too few documents for a share.",
-    "各小图的纵轴刻度不同。橙色表示明显上升，紫色表示明显下降，均已排除随机波动。虚线表示该时段数据不完整或文本太少。",
+    "各小图的纵轴刻度不同。橙色表示明显上升，紫色表示明显下降，绿色表示新出现，均已排除随机波动。虚线表示该时段数据不完整或文本太少。",
   ],
 
   blank: ["(blank)", "（空白）"],
@@ -138,8 +138,8 @@ addStrings({
 
   method: ["Method: {settings}.", "方法：{settings}。"],
   "k.edited": [
-    "These topics were changed after they were found. The evidence for their number is in the first run’s report.",
-    "这些主题在生成后经过了修改。主题个数的依据见最初那次运行的报告。",
+    "The evidence for the number of topics is only in the report of the run that found them.",
+    "主题个数的依据只保留在最初那次运行的报告中。",
   ],
   "k.given": ["The number of topics was given, not chosen by the method.", "主题个数由使用者指定，并非由算法选出。"],
   "k.settings": ["The number of topics follows from the settings of {method}.", "主题个数由 {method} 的参数决定。"],

@@ -1,7 +1,7 @@
 // Topics over time: columns count documents, and lines show a topic's share of each period's documents.
 
-const CHANGES = ["fresh", "rise", "peak", "fall"];
 const PANELS = 12;
+const AXIS_WIDTH = 42;
 const FEWEST_FOR_A_SHARE = 5;
 
 // Null where a period has so few documents that its share would be noise, and would flatten the rest of the line.
@@ -27,16 +27,19 @@ function shareLine(subject, shares, x, y, dotSize) {
   const place = (at) => [x(at), y(shares[at])];
   const steps = known.slice(1).map((at, before) => [known[before], at]);
   const isSure = ([from, to]) => to === from + 1 && !partial[from] && !partial[to];
-  const path = (some, className) =>
-    svg("path", { class: className, d: some.map(([from, to]) => `M${place(from)}L${place(to)}`).join("") });
-  const shade = `M${x(known[0])},${y(0)}L${known.map(place).join("L")}L${x(known.at(-1))},${y(0)}Z`;
-  const marked = (kind) => dots(known.filter((at) => changeAt(subject, at) === kind).map(place), dotSize, { class: `dots ${kind}` });
+  const shade = (some, className) =>
+    svg("path", { class: className, d: `M${x(some[0])},${y(0)}L${some.map(place).join("L")}L${x(some.at(-1))},${y(0)}Z` });
+  const lookOf = (step) => `curve ${changeAt(subject, step[1]) ?? ""} ${isSure(step) ? "" : "unsure"}`;
+  const line = (look) => steps.filter((step) => lookOf(step) === look).map(([from, to]) => `M${place(from)}L${place(to)}`);
+  const stretch = ({ kind, first, last }) => {
+    const within = known.filter((at) => first <= at && at <= last);
+    return within.length > 1 ? shade(within, `shade marked ${kind}`) : dots(within.map(place), dotSize, { class: `dots ${kind}` });
+  };
   return [
-    svg("path", { class: "shade", d: shade }),
-    path(steps.filter(isSure), "curve"),
-    path(steps.filter((step) => !isSure(step)), "curve unsure"),
+    shade(known, "shade"),
+    [...new Set(steps.map(lookOf))].map((look) => svg("path", { class: look, d: line(look).join("") })),
     known.length === 1 && dots(known.map(place), dotSize),
-    CHANGES.map(marked),
+    subject.changes.map(stretch),
   ];
 }
 
@@ -59,7 +62,7 @@ function periodLabels(x, left, right, y) {
   let taken = -Infinity;
   return ticks.map((text, at) => {
     const half = textWidth(text, 11) / 2;
-    const middle = Math.min(x(at), right - half);
+    const middle = clamp(x(at), left - AXIS_WIDTH + half, right - half);
     if (at % every || middle - half < taken + 6) return null;
     taken = middle + half;
     return label(text, middle, y, { ...MIDDLE, "font-size": 11 });
@@ -82,7 +85,7 @@ function series(subject, measure, { x: boxLeft, y: top, width, height }) {
     mostSteps: height > 140 ? 4 : 3,
     isWhole: measure === "count",
   });
-  const [left, right, bottom] = [boxLeft + 40, boxLeft + width, top + height - 20];
+  const [left, right, bottom] = [boxLeft + AXIS_WIDTH, boxLeft + width, top + height - 20];
   const step = (right - left) / periods.length;
   const x = (at) => left + step * (at + 0.5);
   const y = (value) => bottom - axis.share(value) * (bottom - top - 8);

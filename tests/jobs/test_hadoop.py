@@ -11,10 +11,12 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from jobs.task.records import MAX_DOCUMENT_CHARACTERS
-from tests.helpers import PEAKMEANS, ROOT, awkward_corpus, cluster, labels_in, results, run, write_jsonl
+from tests.footers import ENGLISH, messages, with_footers
+from tests.helpers import PEAKMEANS, ROOT, awkward_corpus, cluster, labels_in, read_csv, results, run, write_jsonl
 from tests.jobs.test_cluster import hadoop, hdfs_folder  # noqa: F401
 from tests.jobs.test_hdfs_input import plain, quoted
 
@@ -26,12 +28,11 @@ TEXTS = awkward_corpus(1000)
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
     """The tasks' Python has no library, so every test here also shows that the archive is enough."""
-    archive = tmp_path_factory.mktemp("libraries") / "libraries.tar"
-    assert run("pack", "-o", archive) == 0
-    remote = f"hdfs:///tmp/libraries-{os.getpid()}.tar"
-    hadoop("fs", "-put", "-f", archive, remote)
-    yield ["--runner", "hadoop", "--libraries", remote]
-    hadoop("fs", "-rm", "-skipTrash", remote)
+    shared = f"/tmp/shared-{os.getpid()}"
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/hadoop.md").read_text("utf-8"), re.DOTALL)[1]
+    subprocess.run(["sh", "-ec", script.replace("/shared", shared)], cwd=tmp_path_factory.mktemp("pack"), check=True)
+    yield ["--runner", "hadoop", "--libraries", f"hdfs://{shared}/libraries.tar"]
+    hadoop("fs", "-rm", "-r", "-skipTrash", shared)
 
 
 def put(content, remote):
@@ -68,7 +69,8 @@ def test_the_default_method_survives_a_killed_task_and_a_killed_runner(tmp_path,
     lines = source.read_bytes().splitlines(keepends=True)
     put(b"".join(lines[:600]) + b"\n{broken\n", f"{hdfs_folder}/新闻, all/a b.jsonl")
     put(gzip.compress(b"".join(lines[600:])), f"{hdfs_folder}/新闻, all/b.jsonl.gz")
-    settings = ["-k", "4", "--sample-size", "100"]
+    (tmp_path / "guide.csv").write_text("topic,text\nFilms,电影 导演\n", "utf-8")
+    settings = ["-k", "4", "--sample-size", "100", "--subtopics", "--guide", tmp_path / "guide.csv"]
     command = [*PEAKMEANS, "cluster", f"{hdfs_folder}/新闻, all", "-o", tmp_path / "out", *settings, *libraries]
     command += ["--splits", "3", "--assignments", f"{hdfs_folder}/labels", "--work-dir", tmp_path]
 
@@ -88,7 +90,27 @@ def test_the_default_method_survives_a_killed_task_and_a_killed_runner(tmp_path,
     assert [by_id[f"d\t{at}\n"]["cluster"] for at in range(1000)] == labels_in(single)
     assert (by_id[""]["cluster"], by_id[""]["preview"][:9]) == (-1, "[skipped:")
     assert by_id["d\t1\n"]["row"].endswith(f"/a b.jsonl:{len(lines[0])}")
-    assert (tmp_path / "out/model.npz").read_bytes() == (single / "model.npz").read_bytes()
+    assert [str(by_id[row["id"]]["subtopic"]) for row in read_csv(single / "assignments.csv")] == [
+        row["subtopic"] for row in read_csv(single / "assignments.csv")
+    ]
+    assert (tmp_path / "out/clusters.csv").read_bytes().count(b"Films") == 1
+    for name, array in np.load(single / "model.npz").items():
+        assert "rules" not in name or np.array_equal(array, np.load(tmp_path / "out/model.npz")[name])
+
+
+def test_an_update_from_a_table_with_dates(tmp_path, hdfs_folder, libraries):  # noqa: F811
+    old = write_jsonl(tmp_path / "old.jsonl", TEXTS[:600], date=["3 March 2025"] * 600)
+    before = cluster(old, tmp_path / "before", "-k", "4", "--subtopics")
+    table = quoted([("id", "text", "date"), *((str(at), TEXTS[at], "1 April 2025") for at in range(600, 1000))])
+    (tmp_path / "new.csv").write_bytes(table)
+    put(table, f"{hdfs_folder}/new.csv")
+    assert run("update", before, tmp_path / "new.csv", "-o", tmp_path / "single") == 0
+    command = ["update", before, f"{hdfs_folder}/new.csv", "-o", tmp_path / "out", *libraries]
+    assert run(*command, "--assignments", f"{hdfs_folder}/batch=2", "--workers", "1") == 0
+    rows = sorted(remote_rows(f"{hdfs_folder}/batch=2"), key=lambda row: int(row["id"]))
+    assert [row["cluster"] for row in rows] == labels_in(tmp_path / "single")[600:]
+    for name in ("model.npz", "trends.csv"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "single" / name).read_bytes()
 
 
 @pytest.mark.filterwarnings("ignore::local_core.errors.PeakMeansWarning")
@@ -102,14 +124,15 @@ def test_dpmcskm_by_the_dry_run_script_equals_one_machine(tmp_path, libraries):
     assert len({json.loads((folder / "run.json").read_bytes())["fit"]["cutoff"] for folder in folders}) == 1
 
 
-def test_the_documented_hand_submission(tmp_path, hdfs_folder, libraries):  # noqa: F811
+def test_the_documented_hand_submission_with_boilerplate(tmp_path, hdfs_folder, libraries):  # noqa: F811
     page = (ROOT / "docs/hadoop.md").read_text("utf-8")
     script = re.search(r"## Submitting by hand.*?```sh\n(.*?)```", page, re.DOTALL)[1]
-    source = write_jsonl(tmp_path / "in.jsonl", TEXTS)
+    source = write_jsonl(tmp_path / "in.jsonl", with_footers(messages(1000)[0], ENGLISH))
     put(source.read_bytes(), f"{hdfs_folder}/in.jsonl")
     places = {"INPUT": f"{hdfs_folder}/in.jsonl", "ASSIGNMENTS": f"{hdfs_folder}/labels", "LIBRARIES": libraries[-1]}
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env={**os.environ, **places}, check=True)
-    assert json.loads((tmp_path / "topics/run.json").read_bytes())["parameters"]["jobs"] == 0
+    record = json.loads((tmp_path / "topics/run.json").read_bytes())
+    assert (record["parameters"]["jobs"], bool(record["boilerplate"])) == (0, True)
     by_id = {row["id"]: row["cluster"] for row in remote_rows(places["ASSIGNMENTS"])}
     assert [by_id[f"d\t{at}\n"] for at in range(1000)] == labels_in(cluster(source, tmp_path / "single", "-k", "6"))
 

@@ -146,9 +146,22 @@ class JobEngine:
 
 
 @contextmanager
+def _holding(output: str | None, options: RunnerOptions) -> Iterator[None]:
+    """Whatever its --work-dir, one run at a time writes a model, so that the assignments on HDFS are of that model."""
+    if output is None or "://" in output or options.runner != "hadoop":
+        yield
+        return
+    with Workspace(f"{output}/lock", None) as lock:
+        try:
+            yield
+        finally:
+            lock.remove()
+
+
+@contextmanager
 def open_submitter(options: RunnerOptions, output: str | None) -> Iterator[Submitter]:
     """The working files outlast a failure, so that a run to the same `output` can go on from there."""
-    with Workspace(output or secrets.token_hex(16), options.work_dir) as workspace:
+    with _holding(output, options), Workspace(output or secrets.token_hex(16), options.work_dir) as workspace:
         submitter = Submitter(options, workspace, Path(output or "unsaved").name)
         try:
             yield submitter

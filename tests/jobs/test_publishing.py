@@ -12,11 +12,13 @@ from contextlib import suppress
 
 import pytest
 
+from jobs.driver.options import RunnerOptions
 from jobs.driver.publishing import Publisher
 from jobs.driver.stores import HdfsStore
 from jobs.driver.workspace import Workspace
+from jobs.runner import open_submitter
 from local_core.errors import InputError, JobError
-from tests.helpers import cluster, corpus, run, write_jsonl
+from tests.helpers import PEAKMEANS, cluster, corpus, run, write_jsonl
 from tests.jobs import fake_hadoop
 
 OUT = "hdfs:///data/out"
@@ -104,6 +106,14 @@ def test_overlapping_runs_take_turns(hdfs, monkeypatch):
 def test_runs_with_different_local_folders_share_none_on_hdfs(tmp_path):
     first, again, other = (Workspace(OUT, str(tmp_path / name)).run_token for name in "aab")
     assert first == again != other
+
+
+def test_a_second_run_to_the_same_model_is_refused(hdfs, tmp_path):
+    command = [*PEAKMEANS, "cluster", "hdfs:///in", "-o", tmp_path / "out", "--runner", "hadoop", "--work-dir", hdfs]
+    with open_submitter(RunnerOptions("hadoop", work_dir=str(tmp_path / "first")), str(tmp_path / "out")):
+        second = subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)}, capture_output=True, text=True)
+    assert "Another run is writing the same output" in second.stderr
+    assert not list(tmp_path.glob("peakmeans-*"))
 
 
 def test_a_runner_that_is_killed_between_the_two_moves(hdfs, tmp_path):

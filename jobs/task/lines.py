@@ -1,7 +1,7 @@
 """Lines of a file on HDFS as documents. A record that cannot be read keeps its row, and says why."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from jobs.task.facets import Facets
@@ -129,3 +129,17 @@ def with_partitions(record: Record, partitions: Record) -> Record:
     if not partitions:
         return record
     return record | {name: value for name, value in partitions.items() if value is not None or name not in record}
+
+
+def joined_batches(batches: Iterable[Documents]) -> Iterator[Documents]:
+    """Small batches would give a small block each."""
+    waiting: list[Documents] = []
+    n_documents = n_characters = 0
+    for batch in batches:
+        waiting.append(batch)
+        n_documents, n_characters = n_documents + len(batch), n_characters + sum(map(len, batch.texts))
+        if is_full(n_documents, n_characters):
+            yield Documents.concatenate(waiting)
+            waiting, n_documents, n_characters = [], 0, 0
+    if waiting:
+        yield Documents.concatenate(waiting)

@@ -12,10 +12,10 @@ from mrjob.protocol import BytesProtocol
 from jobs.task.base import Pairs, StageJob
 from jobs.task.codec import from_line
 from jobs.task.hdfs_files import bare
-from jobs.task.lines import LineFormat, Lines
+from jobs.task.lines import LineFormat, Lines, joined_batches
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
-from local_core.data.documents import Documents, is_full
+from local_core.data.documents import Documents
 
 if TYPE_CHECKING:
     from jobs.task.rows import WriteRows
@@ -57,7 +57,10 @@ class TextJob(StageJob):
 
     def map_pairs(self, pairs: Input, step_num: int = 0) -> Pairs:
         line_format = self.stage.line_format
-        batches = _joined(pairs) if line_format is None else self._counted(_read(pairs, line_format))
+        if line_format is None:
+            batches = joined_batches(from_line(line or b"") for _, line in pairs)
+        else:
+            batches = self._counted(_read(pairs, line_format))
         return self.map_blocks(map(self.stage.maker, batches))
 
     def _counted(self, batches: Iterator[Documents]) -> Iterator[Documents]:
@@ -69,19 +72,6 @@ class TextJob(StageJob):
             yield batch
         self.increment_counter(COUNTER_GROUP, SKIPPED, n_skipped)
         self.increment_counter(COUNTER_GROUP, UNREADABLE, int(0 < n_skipped == n_records))
-
-
-def _joined(pairs: Input) -> Iterator[Documents]:
-    waiting: list[Documents] = []
-    n_documents = n_characters = 0
-    for _, line in pairs:
-        waiting.append(batch := from_line(line or b""))
-        n_documents, n_characters = n_documents + len(batch), n_characters + sum(map(len, batch.texts))
-        if is_full(n_documents, n_characters):
-            yield Documents.concatenate(waiting)
-            waiting, n_documents, n_characters = [], 0, 0
-    if waiting:
-        yield Documents.concatenate(waiting)
 
 
 def _read(pairs: Input, line_format: LineFormat) -> Iterator[Documents]:

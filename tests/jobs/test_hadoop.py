@@ -69,8 +69,7 @@ def test_the_default_method_survives_a_killed_task_and_a_killed_runner(tmp_path,
     lines = source.read_bytes().splitlines(keepends=True)
     put(b"".join(lines[:600]) + b"\n{broken\n", f"{hdfs_folder}/新闻, all/a b.jsonl")
     put(gzip.compress(b"".join(lines[600:])), f"{hdfs_folder}/新闻, all/b.jsonl.gz")
-    (tmp_path / "guide.csv").write_text("topic,text\nFilms,电影 导演\n", "utf-8")
-    settings = ["-k", "4", "--sample-size", "100", "--subtopics", "--guide", tmp_path / "guide.csv"]
+    settings = ["-k", "4", "--sample-size", "100", "--subtopics"]
     command = [*PEAKMEANS, "cluster", f"{hdfs_folder}/新闻, all", "-o", tmp_path / "out", *settings, *libraries]
     command += ["--splits", "3", "--assignments", f"{hdfs_folder}/labels", "--work-dir", tmp_path]
 
@@ -93,14 +92,14 @@ def test_the_default_method_survives_a_killed_task_and_a_killed_runner(tmp_path,
     assert [str(by_id[row["id"]]["subtopic"]) for row in read_csv(single / "assignments.csv")] == [
         row["subtopic"] for row in read_csv(single / "assignments.csv")
     ]
-    assert (tmp_path / "out/clusters.csv").read_bytes().count(b"Films") == 1
     for name, array in np.load(single / "model.npz").items():
         assert "rules" not in name or np.array_equal(array, np.load(tmp_path / "out/model.npz")[name])
 
 
-def test_an_update_from_a_table_with_dates(tmp_path, hdfs_folder, libraries):  # noqa: F811
+def test_an_update_of_a_guided_model(tmp_path, hdfs_folder, libraries):  # noqa: F811
     old = write_jsonl(tmp_path / "old.jsonl", TEXTS[:600], date=["3 March 2025"] * 600)
-    before = cluster(old, tmp_path / "before", "-k", "4", "--subtopics")
+    (tmp_path / "guide.csv").write_text("topic,text\nFilms,电影 导演\n", "utf-8")
+    before = cluster(old, tmp_path / "before", "-k", "4", "--subtopics", "--guide", tmp_path / "guide.csv")
     table = quoted([("id", "text", "date"), *((str(at), TEXTS[at], "1 April 2025") for at in range(600, 1000))])
     (tmp_path / "new.csv").write_bytes(table)
     put(table, f"{hdfs_folder}/new.csv")

@@ -166,6 +166,11 @@ def test_partitions_give_columns_dates_and_groups(hdfs, tmp_path):
     assert by_id["t0"]["input_score"] is None
     assert [path.name for path in hdfs.glob("*out*")] == ["out"]
     assert not list(hdfs.glob("user/*/peakmeans/*"))
+    assert predict(folder, hdfs, "hdfs:///in") == 0, "the model remembers the columns' names"
+    assert {row["id"]: (int(row["cluster"]), row["dt"]) for row in read_csv(tmp_path / "new.csv")} == {
+        key: (row["cluster"], row["dt"]) for key, row in by_id.items()
+    }
+    assert (tmp_path / "new.groups.csv").read_bytes() == (single / "groups.csv").read_bytes()
 
 
 def test_the_order_of_day_and_month_may_show_only_in_a_later_file(hdfs, tmp_path):

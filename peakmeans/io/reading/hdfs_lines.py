@@ -49,8 +49,13 @@ def find_line_format(
             line_format = replace(line_format, has_question_marks=any("?" in path for path in paths))
             if sample := _sample(line_format, head, path):
                 cells_of = partial(_further_cells, line_format, paths, lines_of)
-                return _with_columns(line_format, sample, cells_of, options, notices)
+                line_format, choice = _with_columns(line_format, sample, cells_of, options, notices)
+                return line_format, replace(choice, column_names=tuple(names or _remembered_names(options)))
     raise InputError(f"{paths[0]} is empty. Check the export.")
+
+
+def _remembered_names(options: ReadOptions) -> Sequence[str]:
+    return options.remembered.get("column_names", ())
 
 
 def _format_by_name(path: str) -> str | None:
@@ -96,10 +101,14 @@ def _layout(lines: list[str], usual: str, options: ReadOptions, names: Sequence[
     filled = [(number, cells) for number, row in rows.items() if (cells := trimmed(row))]
     if not filled:
         return TableLayout(delimiter, ("1",))
+    n_cells = commonest([len(rows[number]) for number, _ in filled])
+    # A model's names are for tables like its own, and a header of other names says more.
+    if not names and len(_remembered_names(options)) == n_cells:
+        names = () if find_header(filled, options, Notices("", quiet=True)).cells else _remembered_names(options)
     if names and options.header_row is None:
         options = replace(options, header_row=filled[0][0] * (header_key(filled[0][1]) == header_key(list(names))))
     header = find_header(filled, options, notices)
-    width = len(rows[header.number]) if header.cells else commonest([len(rows[number]) for number, _ in filled])
+    width = len(rows[header.number]) if header.cells else n_cells
     if names and len(names) != width:
         raise InputError(f"--column-names has {len(names)} names, but {notices.name} has {width} columns.")
     given = [*(names or header.cells), *[""] * width][:width]

@@ -13,10 +13,12 @@ from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.engine.stage import DataSet, Engine
 from local_core.methods.base import Fit
+from local_core.methods.default.blurring import blurred
 from local_core.methods.registry import METHODS
 from local_core.model import editing
 from local_core.model.description import describe
 from local_core.model.filing import MOST_FILED, Filed
+from local_core.model.memory import Recollection, Rows
 from local_core.model.model import Model
 from local_core.model.news import News
 from local_core.model.numbering import ASIDE, renumbered, without_aside
@@ -52,7 +54,10 @@ class Run:
     @classmethod
     def of(cls, model: Model) -> "Run":
         """All that a model tells by itself."""
-        nothing, n_documents = np.empty(0, np.int64), sum(batch.size for batch in model.batches)
+        nothing, n_documents = (
+            np.empty(0, np.int64),
+            sum(batch.size for batch in model.batches) or int(model.topics.sizes.sum()),
+        )
         points = sparse.csr_array((0, model.topics.sums.shape[1]))
         showcase = Showcase(nothing.astype(np.uint64), nothing, nothing, nothing, points, Documents())
         counts = {"documents": n_documents, "unassigned": n_documents - int(model.topics.sizes.sum())}
@@ -126,7 +131,7 @@ def summarise(engine: Engine, data: DataSet[Block], stage: Summarise) -> Run:
         topics=filled(model.topics, subtopics.parents if subtopics else parts),
         subtopics=subtopics,
         filed=Filed.joined([found["filed"]]) if "filed" in found else model.filed,
-        memory=found["memory"].kept(model.no_text) if "memory" in found else None,
+        memory=_memory(model, found["memory"]) if "memory" in found else None,
         batches=[found["batch"]],
     )
     counts = {
@@ -138,3 +143,9 @@ def summarise(engine: Engine, data: DataSet[Block], stage: Summarise) -> Run:
     }
     model, phrases = describe(model, found["holders"], found["showcase"])
     return Run(model, data, found["showcase"], phrases, counts, found["tally"], breakdown=found["breakdown"])
+
+
+def _memory(model: Model, found: Recollection) -> Rows:
+    if not model.no_text:
+        return found.rows
+    return blurred(found.rows, renumbered(found.parts, model.subtopics.parents) if model.subtopics else found.parts)

@@ -15,15 +15,14 @@ from local_core.methods.registry import make_methods
 from local_core.model.dated_labels import DatedLabel
 from local_core.model.labelling import Label
 from local_core.model.model import Model
-from local_core.model.subtopics import subtopic_numbers
 from local_core.run import Run
-from local_core.steering.changes import Changes, apply, apply_to_model, redescribe, reread
+from local_core.steering.changes import Changes, redescribe, reread
 from local_core.steering.relearning import require_learning
 from local_core.steering.update import add_batch
+from peakmeans.editing import changed, edited, edited_model
 from peakmeans.engines import open_engine
 from peakmeans.io.guides import GuideText
-from peakmeans.io.history.inputs import MissingInputError, Origin
-from peakmeans.io.history.rows import EditedRows
+from peakmeans.io.history.inputs import Origin
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import model_file_in, replace_model
 from peakmeans.io.output.assignments import AssignmentsFile
@@ -142,11 +141,11 @@ def update(folder: Place, data: Any, output: Place | None = None, **given: Any) 
         if (added := add_batch(engine, run)) is None:
             log.info("%s already has these documents, so nothing was added.", folder)
             if not is_same_folder(earlier.folder, output):
-                _save(Result(run, Machine(), source, options, replace(past, origins=origins)), output)
+                Result(run, Machine(), source, options, replace(past, origins=origins)).saved(output)
             return None
         run, origin.skipped = added
         run.model.reading = run.model.reading | source.reading()
-        return _save(Result(run, engine, source, options, past), output)
+        return Result(run, engine, source, options, past).saved(output)
 
 
 def update_model(model: Model, data: Any, **given: Any) -> Result | None:
@@ -158,7 +157,7 @@ def update_model(model: Model, data: Any, **given: Any) -> Result | None:
         return added and Result(added[0], engine, source, options, Past([]))
 
 
-def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: Any = None, **given: Any) -> Model:
+def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: Any = None, **given: Any) -> Result:
     """Change the topics in a folder of results, or in a copy of it in `output`. A model's file may stand for either.
 
     Parameters
@@ -173,18 +172,16 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
     """
     changes = _changes(guide, {field.name: given.pop(field.name) for field in fields(Changes) if field.name in given})
     earlier = Earlier.open(path, given)
-    output = output or (earlier.folder.path if earlier.folder else earlier.model_file)
-    if data is None and (earlier.folder is None or Path(output).suffix == ".npz"):
-        return _edit_model_alone(earlier, changes, Path(output))
-    if has_no_text(Path(output)) and not earlier.options.no_text:
-        earlier = Earlier.open(path, given | {"no_text": without_text(earlier.options, output).no_text})
-    try:
-        result = _changed(earlier.with_documents(data, may_differ=data is not None), changes)
-    except MissingInputError:
-        if changes.need_documents or earlier.is_described_anew or not (from_rows := _edit_rows(earlier, changes)):
-            raise
-        result = from_rows
-    return _save(result, output).run.model
+    place = Path(output or (earlier.folder.path if earlier.folder else earlier.model_file))
+    if data is None and (earlier.folder is None or place.suffix == ".npz" or place.is_file()):
+        result = edited_model(earlier, changes)
+        replace_model(result.run.model, place)
+        return result
+    if has_no_text(place) and not earlier.options.no_text:
+        earlier = Earlier.open(path, given | {"no_text": without_text(earlier.options, place).no_text})
+    # Other documents must not take the place of a folder's own by a slip, nor ever that of its history.
+    is_guarded = is_same_folder(earlier.folder, place) and (output is None or len(earlier.origins()) > 1)
+    return edited(earlier, changes, data, may_differ=data is not None and not is_guarded).saved(place)
 
 
 def reopen(folder: Place, data: Any = None) -> Result:
@@ -199,7 +196,7 @@ def recorded_input(folder: Place, data: Any = None) -> Input:
 
 def change(result: Result, *, guide: Any = None, **changes: Any) -> Result:
     """Edit what `reopen` gave, in memory. The keywords are those of `edit`."""
-    return _changed(result, _changes(guide, changes))
+    return changed(result, _changes(guide, changes))
 
 
 def restore(result: Result, model: Model) -> Result:
@@ -211,44 +208,6 @@ def restore(result: Result, model: Model) -> Result:
 
 def _changes(guide: Any, given: dict[str, Any]) -> Changes:
     return Changes(guide=None if guide is None else GuideText.of(guide), **given)
-
-
-def _changed(result: Result, changes: Changes) -> Result:
-    return Result(
-        apply(result.engine, result.run, changes)[0], result.engine, result.source, result.options, result.past
-    )
-
-
-def _edit_model_alone(earlier: Earlier, changes: Changes, output: Path) -> Model:
-    if not changes.need_documents:
-        model = apply_to_model(earlier.model, changes)
-    elif earlier.folder:
-        model = _changed(earlier.with_documents(), changes).run.model
-    else:
-        raise InputError("--split, --move and --guide need the documents. Name the input after the model.")
-    replace_model(model, output)
-    return model
-
-
-def _edit_rows(earlier: Earlier, changes: Changes) -> Result | None:
-    """Name, merge or drop from the folder alone, if it is whole."""
-    if not earlier.folder or not (run := earlier.folder.run(earlier.model)):
-        return None
-    (edited, numbers), rows = apply(Machine(), run, changes), earlier.rows()
-    if rows is None:
-        log.warning("warning: the assignments on the cluster keep their old numbers and names. `predict` renews them.")
-    engine, parts = Machine(), subtopic_numbers(run.model, numbers)
-    engine.facts = {"assignments": earlier.folder.parameters["assignments"]} if rows is None else {}
-    past = earlier.past(
-        earlier.origins(), None if rows is None else EditedRows(rows, numbers, parts, edited.model.topics.names)
-    )
-    return Result(edited, engine, Input(tuple), earlier.options, past)
-
-
-def _save(result: Result, output: Place) -> Result:
-    folder = result.past.folder
-    result.write(output, folder.digest if folder and is_same_folder(folder, output) else None)
-    return result
 
 
 def _guide_for(method: Method, guide: Any) -> GuideText:

@@ -127,6 +127,12 @@ class Result:
     def model(self) -> FittedModel:
         return FittedModel.of(self.run.model, self._rows())
 
+    def saved(self, folder: str | os.PathLike[str]) -> "Result":
+        """Write it. If it was made from that folder, no other command may have changed that since."""
+        made_from = self.past.folder
+        self.write(folder, made_from.digest if made_from and is_same_folder(made_from, folder) else None)
+        return self
+
     def write(self, folder: str | os.PathLike[str], expected: str | None = None) -> None:
         """Write the files that `peakmeans cluster` writes. With `expected`, only if run.json still has that digest."""
         run, progress, table_format = (

@@ -1,7 +1,7 @@
 """A sample of its documents that a model keeps, so that it can learn more without the files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -52,19 +52,6 @@ class Rows:
             self.keys[rows], self.terms, self.counts[rows], None if self.vectors is None else self.vectors[rows]
         )
 
-    def shuffled(self, groups: np.ndarray) -> "Rows":
-        """The rows of each group after trading their terms and coordinates at random: no document is left."""
-        random, entries = np.random.default_rng(0), self.counts.tocoo()
-        in_order, at_random = (
-            np.lexsort((tie, groups[entries.row])) for tie in (entries.row, random.random(entries.nnz))
-        )
-        traded = entries.data[at_random], (entries.row[in_order], entries.col[at_random])
-        vectors = None if self.vectors is None else self.vectors.copy()
-        if vectors is not None:
-            for group in np.unique(groups):
-                vectors[groups == group] = random.permuted(vectors[groups == group], axis=0)
-        return replace(self, counts=sparse.csr_array(traded, self.counts.shape), vectors=vectors)
-
 
 def rows_to_remember(vocabulary: Vocabulary, vectors: np.ndarray | None) -> int:
     """Fewer for long documents than for short ones."""
@@ -91,9 +78,6 @@ class Recollection:
     @classmethod
     def joined(cls, some: Sequence["Recollection"]) -> "Recollection":
         return cls(Rows.joined([one.rows for one in some]), np.concatenate([one.parts for one in some]))
-
-    def kept(self, no_text: bool) -> Rows:
-        return self.rows.shuffled(self.parts) if no_text else self.rows
 
     def thinned(self, n_distinct: int, vocabulary: Vocabulary) -> "Recollection":
         """A fair share of the distinct documents, and some more of each small part, in the order of their keys."""

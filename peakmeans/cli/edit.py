@@ -8,6 +8,7 @@ from local_core.errors import InputError
 from peakmeans import api
 from peakmeans.cli import options
 from peakmeans.cli.text_table import print_topics
+from peakmeans.cli.trends import report_trends
 from peakmeans.io.inputs import Paths
 
 
@@ -48,7 +49,9 @@ def run(args: argparse.Namespace) -> None:
         "coarsen": args.coarsen,
     }
     data = Paths(args.inputs) or None
-    print_topics(api.edit(args.model, data, args.output, guide=args.guide, **changes, **options.given(args)))
+    found = api.edit(args.model, data, args.output, guide=args.guide, **changes, **options.given(args)).run
+    print_topics(found.model)
+    report_trends(found.trends)
     log.info("Wrote %s.", args.output or args.model)
 
 

@@ -161,3 +161,15 @@ def test_a_step_that_we_cannot_take_is_never_left_out(tmp_path, monkeypatch):
     write_modules(onnx_folder(tmp_path), Transformer="", Pooling="1_Pooling", Dense="2_Dense")
     with pytest.raises(InputError, match=r"cannot run on ONNX Runtime.*\[encoder\]"):
         choose_encoder(tmp_path)
+
+
+def test_a_guide_a_move_and_an_update_go_by_meaning(tmp_path):
+    texts = [f"{opening} {thing}" for thing in ANIMALS + VEHICLES for opening in ("I saw", "we love", "look at")]
+    model = PeakMeans(2, encoder=ONNX).fit(texts, guide={"Traffic": "cars and lorries", "Pets": "animals"})
+    assert model.labels_.tolist() == [1] * 24 + [0] * 24
+    model.move({0: "Traffic"}, texts).save(tmp_path / "model.npz")
+    dishes = ["pizza", "soup", "pasta", "salad", "a sandwich", "noodles", "curry", "pancakes", "cheese", "stew"]
+    batch = [f"{opening} {dish}" for dish in dishes for opening in ("I ate", "we cooked", "taste the")]
+    model = PeakMeans.load(tmp_path / "model.npz").update([*batch, "a horse", "a jeep"])
+    assert model.labels_.tolist() == [2] * 30 + [1, 0]
+    assert model.predict(texts[:1]).tolist() == [0]

@@ -108,6 +108,20 @@ def test_names_merges_and_drops_need_no_input_but_a_move_says_that_it_does(tmp_p
     assert found == expected
 
 
+def test_a_method_without_a_rule_for_new_documents_can_be_named(tmp_path, folder):
+    other = cluster(tmp_path / "in.csv", tmp_path / "other", "-k", 4, "--method", "cfsfdp")
+    assert run("edit", other, "--name", "0=Sport") == 0
+    assert {row["topic"] for row in rows_in(other) if row["cluster"] == "0"} == {"Sport"}
+
+
+def test_other_documents_do_not_replace_those_of_a_folder_by_a_slip(tmp_path, folder):
+    other = write_csv(tmp_path / "other.csv", texts_of(50, 1))
+    assert run("edit", folder, other, "--name", "0=Sport") == 2
+    assert run("update", folder, other) == 0
+    assert run("edit", folder, other, "--name", "0=Sport", "-o", folder) == 2
+    assert len(rows_in(folder)) == len(TEXTS) + 50
+
+
 def test_a_folder_finds_its_input_after_both_were_moved(tmp_path_factory, tmp_path, folder):
     place = tmp_path_factory.mktemp("elsewhere")
     for name in ("in.csv", "out"):

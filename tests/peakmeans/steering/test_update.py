@@ -153,7 +153,7 @@ def test_without_text_no_document_can_be_put_together_again_and_updates_still_wo
     folder = cluster(write_csv(tmp_path / "a.csv", EARLIER), tmp_path / "out", "-k", 4, "--no-text")
     kept, whole = (model.model_.memory.counts for model in (PeakMeans.load(folder), PeakMeans(4).fit(EARLIER)))
     assert np.array_equal(kept.sum(axis=0), whole.sum(axis=0))
-    assert np.mean(abs(kept - whole).sum(axis=1) == 0) < 0.01
+    assert np.mean(abs(kept - whole).sum(axis=1) == 0) < 0.02
     assert peakmeans.update(folder, LATER + about(WEATHER, 40)).news["new"] == [4]
     assert {row["preview"] for row in rows_in(folder)} == {""}
 

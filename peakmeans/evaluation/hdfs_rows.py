@@ -1,13 +1,12 @@
 """Rows of input on HDFS are named by byte offset. These are the same rows of a copy on this machine."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from peakmeans.io.reading.listing import find_sources
 from peakmeans.io.reading.streams import open_source, unpacked
 
 
-def rows_on_hdfs(assigned: Iterable[str], inputs: Sequence[str], input_format: str | None) -> dict[str, str]:
+def rows_on_hdfs(assigned: Collection[str], inputs: Sequence[str], input_format: str | None) -> dict[str, str]:
     """From `news.jsonl:2` to `/data/news.jsonl:517`, for each input whose name ends exactly one assigned path."""
     paths = {row.rpartition(":")[0] for row in assigned if row.startswith("/")}
     names: dict[str, str] = {}
@@ -18,6 +17,17 @@ def rows_on_hdfs(assigned: Iterable[str], inputs: Sequence[str], input_format: s
         matches = [path for path in paths if path.endswith(whole)] or [path for path in paths if path.endswith(ending)]
         if len(matches) == 1:
             with open_source(source) as file:
-                offsets = itertools.accumulate(map(len, unpacked(file, source.name)), initial=0)
-                names.update((f"{source.name}:{line}", f"{matches[0]}:{at}") for line, at in enumerate(offsets, 1))
+                rows = _row_names(unpacked(file, source.name), matches[0], assigned, source.format_by_name != "json")
+                names.update((f"{source.name}:{number}", row) for number, row in enumerate(rows, 1))
     return names
+
+
+def _row_names(lines: Iterable[bytes], path: str, assigned: Collection[str], may_quote: bool) -> Iterator[str]:
+    """A line that goes on with a quoted cell starts no row."""
+    offset, is_quoted = 0, False
+    for line in lines:
+        if (row := f"{path}:{offset}") in assigned or not is_quoted:
+            is_quoted = False
+            yield row
+        is_quoted ^= may_quote and (line.count(b'"') - line.count(b'\\"')) % 2 == 1
+        offset += len(line)

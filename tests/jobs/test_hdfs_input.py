@@ -15,6 +15,8 @@ from jobs.task.lines import LineFormat
 from jobs.task.partitioning import key_for_each_reducer, reducer_of
 from jobs.task.tables import TableLayout
 from jobs.task.text_input import _read
+from peakmeans.evaluation.scoring import score_run
+from peakmeans.io.reading.options import ReadOptions
 from tests.helpers import cluster, corpus, labels_in, read_csv, run, write_jsonl
 
 TEXTS = corpus(200)[0]
@@ -97,6 +99,16 @@ def test_a_file_that_is_named_twice_counts_once(model, hdfs, inputs):
     put(hdfs / "in", {"a.jsonl": jsonl(A), "b/b.jsonl": jsonl(B), "_temporary/c.jsonl": jsonl(B)})
     assert predict(model, hdfs, *(f"hdfs:///{path}" for path in inputs)) == 0
     assert sorted(row["id"] for row in read_csv(hdfs.parent / "new.csv")) == sorted(row[0] for row in ROWS)
+
+
+def test_evaluate_finds_a_tables_rows_in_a_local_copy(model, hdfs):
+    labelled = [(str(label), text) for label, text in zip(labels_in(model), TEXTS, strict=True)]
+    put(hdfs, {"a.csv": quoted([("label", "text"), *labelled])})
+    assert predict(model, hdfs, "hdfs:///a.csv") == 0
+    scores, counts = score_run(
+        str(hdfs.parent / "new.csv"), [str(hdfs / "a.csv")], ReadOptions(label_columns=("label",))
+    )
+    assert (counts["scored"], scores.overall["ari"]) == (len(TEXTS), 1)
 
 
 GOOD = {"a.jsonl": jsonl(ROWS)}

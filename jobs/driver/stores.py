@@ -17,6 +17,8 @@ SUCCESS = "_SUCCESS"
 
 _LISTED = re.compile(r"^([-d])[\w+-]{9,10} .*? (\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)$", re.MULTILINE)
 """The owner and the group, which come before the size, may have spaces in their names, or no names at all."""
+_HARMLESS = re.compile(r'No such file|Permission denied.*inode="[^"]*/[._][^/"]*"')
+"""Of a listing. Jobs do not enter hidden folders, such as another user's .hive-staging."""
 
 
 class LocalStore:
@@ -80,7 +82,7 @@ class HdfsStore:
     def _list(self, *arguments: str) -> list[Entry]:
         listing = self._run("-ls", *arguments, check=False)
         complaints = [line for line in listing.stderr.splitlines() if line.startswith("ls:")]
-        faults = [line for line in complaints if "No such file" not in line]
+        faults = [line for line in complaints if not _HARMLESS.search(line)]
         if listing.returncode and (faults or not complaints):
             raise _failure(("-ls", *arguments), "\n".join(faults) or listing.stderr)
         return [

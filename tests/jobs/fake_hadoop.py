@@ -1,6 +1,6 @@
 """`hadoop fs` on the folder $FAKE_HDFS, so that `make test` can cover HDFS input. It also runs as a script.
 
-Its listings have a group with a space in its name. tests/jobs/test_hadoop.py holds it against the real thing.
+Its listings have a group with a space in its name. tests/jobs/test_hadoop.py uses the real thing.
 """
 
 import bz2

@@ -6,15 +6,18 @@ import gzip
 import io
 import json
 import lzma
+from subprocess import CompletedProcess
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jobs.driver.stores import HdfsStore
 from jobs.task.lines import LineFormat
 from jobs.task.partitioning import key_for_each_reducer, reducer_of
 from jobs.task.tables import TableLayout
 from jobs.task.text_input import _read
+from local_core.errors import JobError
 from peakmeans.evaluation.scoring import score_run
 from peakmeans.io.reading.options import ReadOptions
 from tests.helpers import cluster, corpus, labels_in, read_csv, run, write_jsonl
@@ -206,6 +209,17 @@ def test_the_output_is_never_among_the_next_runs_input(model, hdfs, capsys, plac
     put(hdfs / "data/in", GOOD)
     assert run("predict", model, "hdfs:///data/in", "-o", f"hdfs:///data/{place}", "--runner", "hadoop") == 2
     assert "one inside the other" in capsys.readouterr().err
+
+
+def test_only_a_hidden_folder_may_be_closed(monkeypatch):
+    def walk_with_closed(name):
+        errors = f'ls: Permission denied: user=etl, access=READ_EXECUTE, inode="/in/{name}":hive:hive:drwx------'
+        monkeypatch.setattr("jobs.driver.stores.run", lambda *_, **__: CompletedProcess([], 1, "", errors))
+        return HdfsStore(["hadoop"]).walk("hdfs:///in")
+
+    assert walk_with_closed(".hive-staging") == []
+    with pytest.raises(JobError, match="Permission denied"):
+        walk_with_closed("dt=2025-03-01")
 
 
 def test_a_garbled_file_name_stops_the_task(monkeypatch):

@@ -7,7 +7,7 @@ CLUSTER_DIR ?= .hadoop
 export CLUSTER_DIR
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: run test test-hadoop test-spark test-browser test-firefox test-onnx test-encoder lint bench bench-messages paper cluster-up cluster-down
+.PHONY: run test test-hadoop test-spark test-spark3 test-browser test-firefox test-onnx test-encoder lint bench bench-messages paper cluster-up cluster-down
 
 run: $(VENV)/.installed
 	$(BIN)/peakmeans cluster "$(INPUT)" -o "$(OUT)" $(if $(K),-k $(K))
@@ -16,11 +16,21 @@ test: $(VENV)/.with-dev
 	$(BIN)/pytest
 
 # The cluster is stopped afterwards, unless it was already up.
-test-hadoop: $(VENV)/.with-dev
+test-hadoop: $(VENV)/.with-dev $(VENV)/.with-spark
 	docker/cluster.sh status >/dev/null || trap 'docker/cluster.sh down' EXIT; \
 	CLUSTER_PYTHON="$(abspath $(BIN))/python" docker/cluster.sh up && . $(abspath $(CLUSTER_DIR))/env && $(BIN)/pytest -m hadoop
 
-test-spark test-browser test-firefox test-onnx test-encoder: test-%: $(VENV)/.with-dev $(VENV)/.with-%
+test-spark: $(VENV)/.with-dev $(VENV)/.with-spark $(VENV)/.with-onnx
+	$(BIN)/pytest -m spark
+
+# The extra installs Spark 4. These are the tests that lean most on Spark's own interfaces, on 3.5.
+test-spark3: $(VENV)/.with-dev $(VENV)/.with-spark $(VENV)/spark3
+	PYTHONPATH="$(abspath $(VENV))/spark3" $(BIN)/pytest -m spark -k "pipeline or kept_columns or hive or executor"
+
+$(VENV)/spark3: | $(VENV)/.installed
+	$(BIN)/pip install --quiet --target $@ "pyspark==3.5.*"
+
+test-browser test-firefox test-onnx test-encoder: test-%: $(VENV)/.with-dev $(VENV)/.with-%
 	$(BIN)/pytest -m $*
 
 lint: $(VENV)/.with-dev
@@ -30,6 +40,8 @@ lint: $(VENV)/.with-dev
 
 bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.quality "$(corpora)"
+	$(BIN)/python -m benchmarks.steering "$(corpora)"
+	$(BIN)/python -m benchmarks.trends "$(corpora)"
 	$(BIN)/python -m benchmarks.speed "$(corpora)"
 
 bench-messages: $(VENV)/.with-bench-messages

@@ -7,6 +7,7 @@ start, corpora, interfaces, sizes, methods, largest, spark (needs the extra `spa
 import argparse
 import csv
 import gzip
+import itertools
 import json
 import shlex
 import subprocess
@@ -17,7 +18,7 @@ from pathlib import Path
 import psutil
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.measure import Cost, measure, resident_megabytes
+from benchmarks.measure import Cost, family_megabytes, measure, resident_megabytes
 from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import write_synthetic
 from local_core.methods.registry import METHODS
@@ -129,11 +130,28 @@ class Bench:
                 )
 
     def spark(self) -> None:
-        peer = self.peer("spark", "thucnews6, Spark MLlib", self.plain_news(), 6)
-        self.cluster("thucnews6, --runner spark", self.news, "-k 6 --runner spark", peer)
+        """Spark reads the file itself, as it does for MLlib. Half the articles show how the driver's memory grows."""
         source = self.synthetic("thucnews6", 240_000)
         peer = self.peer("spark", "240,000 synthetic thucnews6, Spark MLlib", source, 6)
         self.cluster("240,000 synthetic thucnews6, --runner local", source, "-k 6 --runner local", peer)
+        expected, half = (self.out / "model.npz").read_bytes(), self.scratch / "half.jsonl"
+        self.on_spark("240,000 synthetic thucnews6", source, peer)
+        if (self.out / "model.npz").read_bytes() != expected:
+            raise AssertionError("Spark's model differs from that of --runner local.")
+        with source.open("rb") as lines, half.open("wb") as file:
+            file.writelines(itertools.islice(lines, 120_000))
+        self.on_spark("120,000 of them", half)
+
+    def on_spark(self, what: str, source: Path, peer: Cost | None = None) -> None:
+        driver = [0.0]
+
+        def memory(process: psutil.Process) -> float:
+            driver.append(resident_megabytes([process]))
+            return family_megabytes(process)
+
+        arguments = (source.as_uri(), "-o", self.out, "-k", 6, "--runner", "spark")
+        self.row(f"{what}, --runner spark", measure(PEAKMEANS, "cluster", *arguments, memory=memory), peer)
+        print(f"| of which the driver's Python | | {max(driver):,.0f} | | |", flush=True)
 
     def hadoop(self) -> None:
         """From HDFS to HDFS. Memory is that of the largest task, so the cluster must be on this machine."""

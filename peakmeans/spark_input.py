@@ -1,5 +1,6 @@
 """Which inputs Spark reads itself, and which of their columns become documents."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -8,12 +9,13 @@ from pathlib import Path
 from pyspark.sql import Column, DataFrame, SparkSession, types
 from pyspark.sql import functions as sql
 
+from jobs.driver.options import RunnerOptions
 from jobs.spark.cells import as_prose, column
 from jobs.spark.frames import read_batches
 from jobs.spark.output import InputTypes
 from jobs.spark.places import LINES, MAGIC_BYTES, TABLE, Files, Table, format_by_magic, open_catalog_table, table_of
 from jobs.spark.readers import LineReader, TableReader
-from jobs.spark.sources import Source
+from jobs.spark.sources import Source, evenly
 from jobs.task.dates import without_time
 from jobs.task.records import Fields, Record
 from local_core.errors import InputError
@@ -60,25 +62,29 @@ def _is_partitioned_parquet(path: Path) -> bool:
         return format_by_magic(file.read(MAGIC_BYTES), b"") == "parquet"
 
 
-def open_source(session: SparkSession, source: Input, places: Sequence[str], column_names: Sequence[str]) -> Source:
-    """`column_names` are the user's, for a delimited table without a header."""
+def open_source(session: SparkSession, source: Input, places: Sequence[str], running: RunnerOptions) -> Source:
     if isinstance(source, FrameInput):
         assert source.frame is not None
-        return _of_table(table_of(source.frame, "DataFrame"), source)
-    if places[0].startswith(TABLE):
-        return _of_table(open_catalog_table(session, places[0]), source)
-    files = Files(session, places)
-    return _of_lines(files, source, column_names) if files.format == LINES else _of_table(files.open_table(), source)
+        table = table_of(source.frame, "DataFrame")
+    elif places[0].startswith(TABLE):
+        table = open_catalog_table(session, places[0])
+    elif (files := Files(session, places)).format == LINES:
+        return _of_lines(files, source, running)
+    else:
+        table = files.open_table()
+    return _of_table(table, source, running.splits)
 
 
-def _of_lines(files: Files, source: Input, column_names: Sequence[str]) -> Source:
-    line_format, choice = find_line_format(source.options, column_names, files.paths, files.first_lines)
+def _of_lines(files: Files, source: Input, running: RunnerOptions) -> Source:
+    line_format, choice = find_line_format(source.options, running.column_names, files.paths, files.first_lines)
     source.fields.append(choice)
+    lines, reader = files.open_lines(), LineReader(line_format)
     with files.unsplit() if line_format.table and line_format.table.needs_whole_files else nullcontext():
-        return Source(read_batches(files.open_lines(), [sql.col("value")], [], LineReader(line_format)))
+        plan = functools.partial(read_batches, lines, [sql.col("value")], [], reader)
+        return Source(evenly(lines.sparkSession, plan, running.splits))
 
 
-def _of_table(table: Table, source: Input) -> Source:
+def _of_table(table: Table, source: Input, splits: int | None) -> Source:
     options, kinds = source.options, {name: table.frame.schema[name].dataType for name in table.names}
     prose = {name: as_prose(column(name), kind) for name, kind in kinds.items()}
     sample = _sample_of(table, prose)
@@ -93,7 +99,9 @@ def _of_table(table: Table, source: Input) -> Source:
     carried = list(dict.fromkeys([*filter(None, named), *kept]))
     typed = [name for name in carried if find_column(name, choice.facets.by) and isinstance(kinds[name], _NOT_AS_TYPED)]
     reader = TableReader(fields, choice.facets, tuple(kept), tuple(rivals), tuple(typed), options.keep_going)
-    batches = read_batches(table.frame, [prose[name] for name in (*fields.text_columns, *rivals)], carried, reader)
+    payloads = [prose[name] for name in (*fields.text_columns, *rivals)]
+    plan = functools.partial(read_batches, table.frame, payloads, carried, reader)
+    batches = evenly(table.frame.sparkSession, plan, splits)
     return Source(batches, InputTypes(kinds.get(fields.id_column or ""), {name: kinds[name] for name in kept}))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from jobs.driver.workspace import Workspace, fingerprint
+from jobs.driver.workspace import Workspace
 from jobs.spark.engine import Destination, SparkEngine
 from jobs.spark.files import SparkFolders
 from jobs.spark.output import FORMATS
@@ -14,9 +14,9 @@ from jobs.spark.places import TABLE
 from jobs.spark.publishing import SparkPublisher
 from jobs.spark.session import open_session, ship_code
 from jobs.spark.shipping import Spool
-from jobs.spark.sources import spooled_source, spread
+from jobs.spark.sources import spooled_source
 from local_core.data.block_maker import InputForm
-from local_core.engine.progress import Progress, log
+from local_core.engine.progress import Progress
 from local_core.engine.stage import Engine
 from local_core.errors import InputError
 from local_core.methods.registry import METHODS
@@ -48,21 +48,19 @@ def open_spark_engine(
             session = stack.enter_context(open_session(running, any(place.startswith(TABLE) for place in places)))
             context = session.sparkContext
             ship_code(context, "peakmeans")
-        destination, publisher, draft = None, None, ""
+        destination = None
         if running.assignments:
-            batch = fingerprint(*source.paths)[:12] if plan == "update" else ""
-            publisher = SparkPublisher(SparkFolders(context), running.assignments, workspace.run_token, batch)
+            publisher = SparkPublisher(SparkFolders(context), running.assignments, workspace.run_token)
             publisher.check()
             stack.callback(publisher.clean_up)
-            draft = publisher.new_draft()
-            destination = Destination(publisher.path, options.format or "parquet", draft)
+            destination = Destination(publisher.path, options.format or "parquet", publisher, plan == "update")
         elif isinstance(source, FrameInput):
             destination = Destination("the DataFrame that `transform` gives")
         with progress.stage("listing"):
             documents = (
                 spooled_source(context, spool, running.splits)
                 if spool
-                else spread(open_source(session, source, places, running.column_names), running.splits)
+                else open_source(session, source, places, running)
             )
         engine = SparkEngine(
             session,
@@ -75,9 +73,7 @@ def open_spark_engine(
         )
         stack.callback(engine.release)
         yield engine
-        if publisher and engine.has_written:  # An update may find nothing new.
-            publisher.publish(draft)
-            log.info("The assignments are in %s", publisher.path)
+        engine.publish()
 
 
 def _require_spark_can_run(source: Input, form: InputForm, options: Options, plan: str, spark_reads: bool) -> None:

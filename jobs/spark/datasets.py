@@ -1,16 +1,28 @@
 """Blocks that stay on the executors."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 from pyspark import RDD, StorageLevel
 
 from jobs.spark.packing import as_bytes, pack, unpack
-from local_core.engine.parallel import one_blas_thread
+from local_core.engine.parallel import one_blas_thread, tune_process
 
 Work = Callable[[Iterator[Any]], Iterable[Any]]
 """What a task makes of its blocks."""
+
+
+OWN_WORKER = "PEAKMEANS_OWN_WORKER"
+"""In the environment of Python workers that serve no other program."""
+
+
+def task_settings() -> AbstractContextManager[None]:
+    if OWN_WORKER in os.environ:
+        tune_process()
+    return one_blas_thread()  # The executor's other cores have tasks of their own.
 
 
 def _unpack_all(records: Iterator[bytes]) -> Iterator[Any]:
@@ -29,7 +41,7 @@ class Blocks:
         decode = self.decode
 
         def run(records: Iterable[Any]) -> Iterator[Any]:
-            with one_blas_thread():  # The executor's other cores have tasks of their own.
+            with task_settings():
                 yield from work(decode(iter(records)))
 
         is_few = most_tasks is None or self.records.getNumPartitions() <= most_tasks

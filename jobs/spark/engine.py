@@ -12,8 +12,9 @@ from py4j.protocol import Py4JError
 from pyspark import RDD, AccumulatorParam
 from pyspark.sql import SparkSession
 
+from jobs.driver.publishing import Publisher
 from jobs.spark import copies, merging
-from jobs.spark.datasets import Blocks, compute, fetch, keep
+from jobs.spark.datasets import Blocks, compute, fetch, keep, task_settings
 from jobs.spark.output import write_assignments
 from jobs.spark.packing import pack
 from jobs.spark.shipping import Spool
@@ -23,9 +24,10 @@ from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.engine.machine import BlockStore
-from local_core.engine.parallel import one_blas_thread, usable_cores
-from local_core.engine.progress import Progress
+from local_core.engine.parallel import usable_cores
+from local_core.engine.progress import Progress, log
 from local_core.engine.stage import Columns, DataSet, Partial, Stage, Transform
+from local_core.model.batches import CountRows
 
 Completer = Callable[[Documents], Documents]
 """Gives a batch what a model's form asks for beside the texts. It runs on the executors."""
@@ -37,8 +39,9 @@ class Destination:
 
     path: str
     table_format: str = ""
-    draft: str | None = None
-    """The folder to write them to. Without it they are not made at all."""
+    publisher: Publisher | None = None
+    """Without it they are not made at all."""
+    is_update: bool = False
 
 
 class _ByPartition(AccumulatorParam[dict[int, Skips]]):
@@ -68,7 +71,7 @@ class SparkEngine:
         self._context, self.workers = self.session.sparkContext, usable_cores()
         self.facts: dict[str, Any] = {"spark": self.session.version, "application": self._context.applicationId}
         self.facts |= {"assignments": self.destination.path} if self.destination else {}
-        self.has_written = False
+        self._draft: str | None = None
         self._kept: list[RDD[bytes]] = []
         self._spools: dict[int, tuple[Blocks, Spool]] = {}
         self._skips = self._context.accumulator({}, _ByPartition())
@@ -96,7 +99,12 @@ class SparkEngine:
     def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
         assert isinstance(data, Blocks)
         with self._job("labels"):
-            return self._deliver(data.each_task(functools.partial(map, stage)))
+            assignments = self._deliver(data.each_task(functools.partial(map, stage)))
+        if self.destination and self.destination.publisher and self.destination.is_update:
+            # Each night's batch may come from the same path, so it is known by its content.
+            self.destination.publisher.batch = f"{self.fold('count', CountRows(), data)['batch'].digest:x}"
+            self.publish()  # Once the folder has the batch, a second attempt would pass it over.
+        return assignments
 
     def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
         with self._job("predict"):
@@ -109,6 +117,13 @@ class SparkEngine:
 
     def recall(self, name: str) -> Any:
         return None
+
+    def publish(self) -> None:
+        """Put the assignments that were written, if any, in their place."""
+        draft, self._draft = self._draft, None
+        if draft and self.destination and self.destination.publisher:
+            self.destination.publisher.publish(draft)
+            log.info("The assignments are in %s", self.destination.path)
 
     def release(self) -> None:
         """Free what the executors keep. The session may be the user's, and go on."""
@@ -130,7 +145,7 @@ class SparkEngine:
 
         def make(part: int, batches: Iterable[Documents]) -> Iterator[Block]:
             skips = Skips.merged([])
-            with one_blas_thread():
+            with task_settings():
                 for batch in batches:
                     skips = Skips.merged([skips, Skips.of(batch.rows, batch.problems)]) if batch.problems else skips
                     yield maker(complete(batch))
@@ -158,8 +173,8 @@ class SparkEngine:
         """The assignments, or none if they stay on the cluster."""
         if self.destination is None:
             return BlockStore(fetch(batches))  # They outlast the session.
-        if self.destination.draft is not None:
-            folder, table_format = self.destination.draft, self.destination.table_format
-            write_assignments(self.session, self._keep(batches.map(pack)), self.source.types, table_format, folder)
-            self.has_written = True
+        if self.destination.publisher is not None:
+            draft, packed = self.destination.publisher.new_draft(), self._keep(batches.map(pack))
+            write_assignments(self.session, packed, self.source.types, self.destination.table_format, draft)
+            self._draft = draft
         return ()

@@ -3,8 +3,8 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from pyspark.sql import functions as sql
 from jobs.spark.cells import flattened
 from jobs.spark.files import SparkFolders
 from jobs.spark.frames import FILE, START, file_name
+from jobs.spark.session import sql_settings
 from jobs.task.hdfs_files import partition_columns
 from local_core.errors import InputError
 
@@ -107,19 +108,10 @@ class Files:
         """With the columns `value`, `FILE` and `START`."""
         return _located(self._session.read.text(list(self._files), recursiveFileLookup=True))
 
-    @contextmanager
-    def unsplit(self) -> Iterator[None]:
+    def unsplit(self) -> AbstractContextManager[None]:
         """Plans that are made meanwhile give each file to one task. Spark has no option of a reader for that."""
         [[largest]] = self._listing(list(self._files)).agg(sql.max("length")).collect()
-        settings = self._session.conf
-        earlier = {key: settings.get(key) for key in _SPLIT_SIZES}
-        for key in _SPLIT_SIZES:
-            settings.set(key, max(largest, _LEAST_SPLIT_BYTES))
-        try:
-            yield
-        finally:
-            for key, value in earlier.items():
-                settings.set(key, str(value))
+        return sql_settings(self._session, dict.fromkeys(_SPLIT_SIZES, max(largest, _LEAST_SPLIT_BYTES)))
 
     def open_table(self) -> Table:
         frames, partitions = [], dict[str, None]()

@@ -4,11 +4,14 @@ import importlib
 import os
 import re
 import shlex
+import signal
 import sys
+import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkConf, SparkContext
@@ -19,6 +22,7 @@ import jobs
 import local_core
 from jobs.driver.libraries import pack_code
 from jobs.driver.options import RunnerOptions
+from jobs.spark.datasets import OWN_WORKER
 from jobs.spark.shipping import is_local, session_folder
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
@@ -27,11 +31,10 @@ _TRACEBACK = "Traceback (most recent call last)"
 _WITH_OUR_CODE: "weakref.WeakSet[SparkContext]" = weakref.WeakSet()
 
 _ANYWHERE = {
-    "spark.app.name": "peakmeans",
-    "spark.ui.showConsoleProgress": "false",
     # Our blocks are small integers already, and LZ4 costs more than it saves.
     "spark.rdd.compress": "false",
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+    f"spark.executorEnv.{OWN_WORKER}": "1",
 }
 _ON_THIS_MACHINE = {
     # An open port of Spark's runs anyone's code, and local mode needs none that other machines can reach.
@@ -42,6 +45,10 @@ _ON_THIS_MACHINE = {
     "spark.shuffle.compress": "false",
     "spark.locality.wait": "0",
 }
+_WITH_HIVE = {"spark.sql.catalogImplementation": "hive"}
+_JAVA_OPTIONS = "SPARK_SUBMIT_OPTS"
+_QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+"""The driver's Java only passes bytes on. Its optimising compiler would take more time than all of that."""
 
 
 def settings_of(options: RunnerOptions) -> dict[str, str]:
@@ -73,6 +80,7 @@ def open_session(options: RunnerOptions, with_hive: bool) -> Iterator[SparkSessi
         with explained():
             yield SparkSession.builder.getOrCreate()
         return
+    on_interrupt = signal.getsignal(signal.SIGINT)
     with explained():
         session = _start(options, settings, with_hive)
     try:
@@ -81,38 +89,43 @@ def open_session(options: RunnerOptions, with_hive: bool) -> Iterator[SparkSessi
             yield session
     finally:
         session.stop()
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, on_interrupt)  # Spark's own handler fails once it has stopped.
 
 
 def _start(options: RunnerOptions, settings: dict[str, str], with_hive: bool) -> SparkSession:
-    # Java starts first, since only it knows what spark-defaults.conf and spark-submit have set.
-    try:
-        SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(list(settings.items())))
-    except PySparkException as error:
-        raise InputError("Spark could not start Java. Install Java 17, or set JAVA_HOME to it.") from error
-    conf = SparkConf().setAll(list(settings.items()))
+    conf = _start_java(settings)
     master = conf.get("spark.master") or "local[*]"
-    ours = _ANYWHERE | ({"spark.sql.catalogImplementation": "hive"} if with_hive else {})
-    if conf.get("spark.app.name") == "pyspark-shell":
-        conf.setAppName(ours["spark.app.name"])
-    if "spark.ui.showConsoleProgress" not in settings:
-        conf.set("spark.ui.showConsoleProgress", "false")
-    if is_local(master):
-        ours |= _ON_THIS_MACHINE | {"spark.pyspark.python": sys.executable}
-        if options.workers and master == "local[*]":
-            conf.setMaster(f"local[{options.workers}]")
-    else:
-        ours |= _on_a_cluster(options, master, conf)
-    for key, value in ours.items():
+    conf.setMaster(f"local[{options.workers}]" if options.workers and master == "local[*]" else master)
+    # spark-submit has already set these two for an interactive shell.
+    conf.set("spark.app.name", settings.get("spark.app.name", "peakmeans"))
+    conf.set("spark.ui.showConsoleProgress", settings.get("spark.ui.showConsoleProgress", "false"))
+    ours = _ANYWHERE | (_ON_THIS_MACHINE if is_local(master) else _on_a_cluster(options, master, conf))
+    for key, value in (ours | (_WITH_HIVE if with_hive else {})).items():
         conf.setIfMissing(key, value)
     session = SparkSession.builder.config(conf=conf).getOrCreate()
     # Only spark-submit passes this setting on to Python.
-    if (
-        python := settings.get("spark.pyspark.python")
-        or os.environ.get("PYSPARK_PYTHON")
-        or conf.get("spark.pyspark.python")
-    ):
-        session.sparkContext.pythonExec = python
+    python = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON")
+    session.sparkContext.pythonExec = python or (sys.executable if is_local(master) else "python3")
     return session
+
+
+def _start_java(settings: dict[str, str]) -> SparkConf:
+    """These settings over those of spark-defaults.conf, which only Java can tell."""
+    is_new, own_options = SparkContext._gateway is None, os.environ.get(_JAVA_OPTIONS, "")
+    os.environ[_JAVA_OPTIONS] = f"{_QUICK_COMPILER} {own_options}"
+    try:
+        SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(list(settings.items())))
+    except PySparkException as error:
+        raise InputError(
+            "Spark did not start, for the reason above. It needs Java 17, on PATH or in JAVA_HOME."
+        ) from error
+    finally:
+        os.environ[_JAVA_OPTIONS] = own_options
+    conf, java = SparkConf().setAll(list(settings.items())), cast(Any, SparkContext._jvm)
+    for key in settings if is_new else ():  # Java outlasts the session, and would give them to the next one too.
+        java.System.clearProperty(key)
+    return conf
 
 
 def _on_a_cluster(options: RunnerOptions, master: str, conf: SparkConf) -> dict[str, str]:
@@ -137,6 +150,22 @@ def ship_code(context: SparkContext, package: str) -> None:
         archive, _ = pack_code(session_folder(context), (importlib.import_module(package), jobs, local_core))
         context.addPyFile(str(archive.rename(archive.with_name("peakmeans.zip"))))
         _WITH_OUR_CODE.add(context)
+
+
+@contextmanager
+def sql_settings(session: SparkSession, settings: Mapping[str, int]) -> Iterator[None]:
+    """For the plans that are made meanwhile. The session may be the user's."""
+    earlier = {key: session.conf.get(key, None) for key in settings}
+    for key, value in settings.items():
+        session.conf.set(key, value)
+    try:
+        yield
+    finally:
+        for key, before in earlier.items():
+            if before is None:
+                session.conf.unset(key)
+            else:
+                session.conf.set(key, before)
 
 
 @contextmanager

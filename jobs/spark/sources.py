@@ -1,14 +1,17 @@
 """Where the Spark engine's documents come from."""
 
 import functools
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pyspark import RDD, SparkContext
+from pyspark.sql import SparkSession
 
 from jobs.spark.output import InputTypes
 from jobs.spark.packing import pack, unpack
+from jobs.spark.session import sql_settings
 from jobs.spark.shipping import Spool
 from local_core.data.documents import Documents
 
@@ -31,14 +34,21 @@ def spooled_source(context: SparkContext, spool: Spool, splits: int | None) -> S
     return Source(context.parallelize(shares, n_splits).flatMap(iter))
 
 
-def spread(source: Source, splits: int | None) -> Source:
-    """In `splits` partitions. By default Spark's own are kept, unless they would leave cores idle."""
-    batches = source.batches
-    n_splits = splits or max(batches.getNumPartitions(), batches.context.defaultParallelism)
-    if n_splits == batches.getNumPartitions():
-        return source
-    dealt = batches.mapPartitionsWithIndex(functools.partial(_deal, n_splits)).partitionBy(n_splits, int)
-    return replace(source, batches=dealt.values().map(unpack))
+def evenly(session: SparkSession, plan: Callable[[], "RDD[Documents]"], splits: int | None) -> "RDD[Documents]":
+    """What `plan` reads, in `splits` partitions, or else in so many that no core is idle while others finish."""
+    batches, cores = plan(), session.sparkContext.defaultParallelism
+    wanted = splits or max(math.ceil(batches.getNumPartitions() / cores), 1) * cores
+    if wanted > batches.getNumPartitions():
+        with sql_settings(session, {"spark.sql.files.minPartitionNum": wanted}):
+            batches = plan()
+    n_parts = batches.getNumPartitions()
+    if n_parts == splits or (not splits and n_parts >= cores):
+        return batches
+    # Files that are small or cannot be split are dealt out after they have been read.
+    n_parts = splits or cores
+    return (
+        batches.mapPartitionsWithIndex(functools.partial(_deal, n_parts)).partitionBy(n_parts, int).values().map(unpack)
+    )
 
 
 def _deal(n_splits: int, part: int, batches: Iterable[Documents]) -> Iterator[tuple[int, bytes]]:

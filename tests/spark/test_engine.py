@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pyarrow as pa
 import pyarrow.csv
@@ -143,6 +144,10 @@ def test_a_guide_and_an_update_with_a_new_topic(table, tmp_path):
     for _ in range(2):  # The second time there is nothing to add.
         assert run(*command, "--assignments", f"file://{tmp_path}/added") == 0
         assert labels_by_id(tmp_path / "added") == dict(list(labels_by_id(single).items())[len(table) :])
+    shutil.rmtree(tmp_path / "batch")
+    write_partitioned(tickets(30, seed=2), tmp_path / "batch")
+    assert run(*command, "--assignments", f"file://{tmp_path}/added") == 2
+    assert len(labels_by_id(tmp_path / "added")) == len(next_batch()) and model_bytes(out) == model_bytes(single)
 
 
 def test_mistakes_are_named(table, tmp_path):

@@ -94,14 +94,16 @@ def _of_table(table: Table, source: Input, splits: int | None) -> Source:
     kept = [name for name in kinds if name != fields.id_column and (options.keep_columns or name in table.partitions)]
     # Spark fills a column that a file lacks with nulls, so a text column that was renamed would go unnoticed.
     unused = (name for name in kinds if name not in fields.text_columns and not any(row[name] for row in sample))
-    rivals = [name for name in unused if isinstance(kinds[name], types.StringType) and names_text(name)]
+    rivals = [
+        name for name in unused if table.is_stored and isinstance(kinds[name], types.StringType) and names_text(name)
+    ]
     named = (find_column(name, kinds) for name in (fields.id_column or "", *choice.facets.columns))
     carried = list(dict.fromkeys([*filter(None, named), *kept]))
     typed = [name for name in carried if find_column(name, choice.facets.by) and isinstance(kinds[name], _NOT_AS_TYPED)]
     reader = TableReader(fields, choice.facets, tuple(kept), tuple(rivals), tuple(typed), options.keep_going)
     payloads = [prose[name] for name in (*fields.text_columns, *rivals)]
     plan = functools.partial(read_batches, table.frame, payloads, carried, reader)
-    batches = evenly(table.frame.sparkSession, plan, splits)
+    batches = evenly(table.frame.sparkSession, plan if table.is_stored else functools.cache(plan), splits)
     return Source(batches, InputTypes(kinds.get(fields.id_column or ""), {name: kinds[name] for name in kept}))
 
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from pyspark.ml.param import Param, Params
 
+from jobs.driver.options import RunnerOptions
 from local_core.errors import InputError
 from local_core.methods.default.method import Default
 
@@ -43,6 +44,7 @@ _FITTING: Declared = {
     "segmenter": ("rjieba", "what cuts Chinese into words: rjieba, or the slower jieba"),
     "outliers": (False, "give -1 to documents that are unlike every topic"),
     "no_text": (False, "keep document text out of the model and the report"),
+    "max_skipped": (RunnerOptions.max_skipped, "the share of the rows that may be too long, or not UTF-8"),
     "id_column": (None, "the column that names the documents in the report"),
     "date_column": (None, "the column of dates, for the report's trends"),
     "by": ([], "columns by which the report breaks the topics down"),

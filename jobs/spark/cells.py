@@ -1,5 +1,6 @@
 """Cells of any type as strings and back, so that ids and kept columns pass through Python unchanged."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from pyspark.sql import Column, DataFrame, types
@@ -26,7 +27,10 @@ def leaves_of(frame: DataFrame) -> dict[str, tuple[Column, types.DataType]]:
         else:
             yield name, (cell, kind)
 
-    return dict(leaf for one in frame.schema for leaf in leaves(column(one.name), one.name, one.dataType))
+    # A join may leave two columns of one name, and Spark lets neither be named.
+    uses = Counter(name.casefold() for name in frame.columns)
+    single = (one for one in frame.schema if uses[one.name.casefold()] == 1)
+    return dict(leaf for one in single for leaf in leaves(column(one.name), one.name, one.dataType))
 
 
 def flattened(frame: DataFrame) -> DataFrame:

@@ -14,8 +14,9 @@ from pyspark.sql import functions as sql
 
 from jobs.spark.cells import column, to_string
 from jobs.task.hdfs_files import bare
+from jobs.task.lines import joined_batches
 from jobs.task.records import Record
-from local_core.data.documents import Documents, is_full
+from local_core.data.documents import Documents
 
 FILE, START = "_peakmeans_file", "_peakmeans_start"
 """Columns that say which file a row is from, and at which byte Spark's part of that file starts."""
@@ -46,7 +47,7 @@ def read_batches(frame: DataFrame, payloads: list[Column], carried: list[str], r
     assert context._jvm is not None
     binary = getattr(packed._jdf, "as")(context._jvm.org.apache.spark.sql.Encoders.BINARY())
     rows: RDD[bytes] = RDD(binary.javaRDD(), context, NoOpSerializer())
-    return rows.mapPartitions(_Batches(len(payloads), carried, reader)).mapPartitions(_joined)
+    return rows.mapPartitions(_Batches(len(payloads), carried, reader)).mapPartitions(joined_batches)
 
 
 @dataclass
@@ -68,20 +69,6 @@ class _Batches:
             payloads.append(row[at : at + length])
             at += length
         return header[:2], [*payloads, row[at:]], dict(zip(self.carried, header[self.n_payloads + 1 :], strict=True))
-
-
-def _joined(batches: Iterable[Documents]) -> Iterator[Documents]:
-    """Small files would give a small block each."""
-    waiting: list[Documents] = []
-    n_documents = n_characters = 0
-    for batch in batches:
-        waiting.append(batch)
-        n_documents, n_characters = n_documents + len(batch), n_characters + sum(map(len, batch.texts))
-        if is_full(n_documents, n_characters):
-            yield Documents.concatenate(waiting)
-            waiting, n_documents, n_characters = [], 0, 0
-    if waiting:
-        yield Documents.concatenate(waiting)
 
 
 def file_name(uri: str) -> str:

@@ -35,16 +35,18 @@ class Table:
     frame: DataFrame
     """With the columns `FILE` and `START`."""
     partitions: Sequence[str] = ()
+    is_stored: bool = True
+    """Otherwise it is a user's DataFrame, which may take any amount of work to compute."""
 
     @property
     def names(self) -> list[str]:
         return [name for name in self.frame.columns if name not in (FILE, START)]
 
 
-def table_of(frame: DataFrame, name: str, partitions: Sequence[str] = ()) -> Table:
+def table_of(frame: DataFrame, name: str, partitions: Sequence[str] = (), is_stored: bool = False) -> Table:
     """Any DataFrame. Its partitions stand in for files."""
     located = {FILE: sql.lit(name), START: sql.spark_partition_id()}
-    return Table(name, flattened(frame).withColumns(located), partitions)
+    return Table(name, flattened(frame).withColumns(located), partitions, is_stored)
 
 
 def open_catalog_table(session: SparkSession, place: str) -> Table:
@@ -52,7 +54,7 @@ def open_catalog_table(session: SparkSession, place: str) -> Table:
     if not session.catalog.tableExists(name):
         raise InputError(f"Spark's catalog has no table {name}. For Hive's, put hive-site.xml into SPARK_CONF_DIR.")
     partitions = [column.name for column in session.catalog.listColumns(name) if column.isPartition]
-    return table_of(session.table(name), name, partitions)
+    return table_of(session.table(name), name, partitions, is_stored=True)
 
 
 class Files:

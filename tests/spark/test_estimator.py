@@ -71,7 +71,7 @@ def test_a_guided_model_is_updated(spark, frame, tmp_path):
     single = peakmeans.PeakMeans(4).fit(tickets()["text"].to_pylist(), guide=guide).update(batch["text"].to_pylist())
     pq.write_table(batch, tmp_path / "batch.parquet")
     more = spark.read.parquet(str(tmp_path / "batch.parquet"))
-    model = PeakMeans(k=4, guide=guide).fit(frame).update(more)
+    model = PeakMeans(k=4, guide=guide).fit(frame.select("*", "region")).update(more)
     found = model.transform(frame.union(more)).orderBy("id").collect()
     assert [row.cluster for row in found] == single.labels_.tolist()
     assert model.summary.news["new"] == [4] and {row.topic for row in found} == {"Money", ""}

@@ -80,7 +80,8 @@ def standalone(folder):
     shared |= {"PYSPARK_PYTHON": os.path.realpath(sys.executable), "SPARK_LOCAL_DIRS": str(folder / "local")}
     bare = {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ}
     bare |= {"SPARK_DAEMON_JAVA_OPTS": "-XX:TieredStopAtLevel=1", "SPARK_DAEMON_MEMORY": "256m", "LC_ALL": "C.UTF-8"}
-    isolate = ["unshare", "--net", "--uts", "--pid", "--kill-child", *(["--map-root-user"] if os.geteuid() else [])]
+    isolate = ["unshare", "--net", "--uts", "--pid", "--mount-proc", "--kill-child"]
+    isolate += ["--map-root-user"] if os.geteuid() else []
     command, log = [*isolate, sys.executable, "-c", _DAEMONS, home / "bin/spark-class"], folder / "daemons.log"
     with log.open("wb") as file, subprocess.Popen(command, cwd=folder, env=bare | shared, stderr=file) as daemons:
         try:

@@ -20,7 +20,7 @@ PAUSING = ("-m", "tests.spark.pausing")
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
     path = tmp_path_factory.mktemp("libraries") / "libraries.tar"
-    assert run("pack", "-o", path, "--spark", "--encoder") == 0
+    assert run("pack", "-o", path) == 0
     return path
 
 
@@ -75,7 +75,8 @@ def test_a_local_file_reaches_the_workers(workers, libraries, started, tmp_path)
     assert results(tmp_path / "out") == results(cluster(source, tmp_path / "single", "-k", 4))
 
 
-def test_the_estimator_encodes_on_the_workers(workers, libraries, started, tmp_path):
+def test_the_estimator_encodes_on_the_workers(workers, started, tmp_path):
+    assert run("pack", "-o", libraries := tmp_path / "libraries.tar", "--spark", "--encoder") == 0
     table, encoder = tickets(300), onnx_folder(tmp_path / "encoder")
     single = on_one_machine(table, tmp_path / "single", "-k", 4, "--encoder", encoder, "--text-column", "text")
     lake = write_partitioned(table, tmp_path / "lake")

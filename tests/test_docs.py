@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, run
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
@@ -34,6 +35,15 @@ def test_python_examples(tmp_path, monkeypatch, page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)
     assert names["model"].n_clusters_ == 2
+
+
+def test_the_monthly_routine(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples").parent)
+    for line in "".join(blocks("docs/steering.md", "sh")).splitlines():
+        assert run(*shlex.split(line)[1:]) == 0
+    assert re.search("new topic .* gift", capsys.readouterr().out)
+    exec("".join(blocks("docs/steering.md", "python")), {})
+    assert "gift" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.data.blocks import Block, select_columns
+from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.model.examples import Examples, example_keys
+from local_core.text.pieces import character_keys
 
 _MOST_NAMED = 5
 
@@ -34,15 +35,24 @@ class Guide:
         return Examples.of(self.rows, topics, np.ones(len(topics), bool))
 
     def warn_of_idle_rows(self, vocabulary: Vocabulary) -> None:
-        """Those that share no word with the documents. With an encoder, their meaning still counts."""
-        is_idle = np.diff(select_columns(self.rows.counts, self.rows.terms, vocabulary.terms).indptr) == 0
-        is_idle &= self.rows.vectors is None or self.rows.keys == 0
+        is_idle = ~has_a_match(self.rows, vocabulary)
         documents = self.rows.documents
         rows = [f'{documents.rows[at]} ("{documents.texts[at][:40]}")' for at in np.flatnonzero(is_idle)]
         if rows:
             more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
             message = f"These rows of the guide match no document: {', '.join(rows[:_MOST_NAMED])}{more}."
             warnings.warn(message, PeakMeansWarning, stacklevel=2)
+
+
+def has_a_match(rows: Block, vocabulary: Vocabulary) -> np.ndarray:
+    """Whether each row of a guide shares a word with the documents, or has an encoder's vector.
+
+    The characters of a Chinese word are no match for it: 飞碟 is not found in 飞机.
+    """
+    is_known, is_word = np.isin(rows.terms, vocabulary.terms), ~np.isin(rows.terms, character_keys())
+    n_known, n_words, n_known_words = (rows.counts @ kind for kind in (is_known, is_word, is_known & is_word))
+    has_match = np.where(n_words > 0, n_known_words, n_known) > 0
+    return has_match if rows.vectors is None else has_match | rows.vectors.any(axis=1)
 
 
 def warn_of_empty_topics(names: list[str], sizes: np.ndarray) -> None:

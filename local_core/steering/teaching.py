@@ -6,10 +6,10 @@ import numpy as np
 
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.engine.parallel import one_blas_thread
-from local_core.methods.default.constants import GUIDE_SWEEPS, MOVE_SWEEPS, STAYING, TRUST
+from local_core.methods.default.constants import MOVE_SWEEPS, STAYING, TRUST
 from local_core.methods.default.following import pulls
 from local_core.methods.default.freezing import log_odds_of
-from local_core.methods.default.guiding import first_guess
+from local_core.methods.default.guiding import first_guess, grow
 from local_core.methods.default.lessons import NEVER
 from local_core.methods.default.mixture import Sample, softmax
 from local_core.methods.default.resemblance import Resemblance
@@ -59,9 +59,10 @@ def add_guide(model: Model, guide: Guide) -> tuple[Model, Release]:
         anchors = known.anchors.take(np.flatnonzero(is_guided[known.anchors.clusters]))
         if not len(anchors.clusters):
             return model, Release(numbers)
-        guess = first_guess(Resemblance(known.features, known.weight), anchors, len(is_guided))
+        resemblance = Resemblance(known.features, known.weight)
+        guess = first_guess(resemblance, anchors, len(is_guided))
         is_own = known.memberships > 0
         start = np.where(is_own, np.maximum(guess, STAYING), np.where(is_guided, guess, NEVER))
         leanings = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
-        memberships = lesson.refine(softmax(TRUST * start.astype(np.float32)), GUIDE_SWEEPS, leanings)
+        memberships = grow(lesson, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, leanings)
         return known.taught(model, lesson, memberships), Release(numbers)

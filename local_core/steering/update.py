@@ -129,8 +129,9 @@ def _first_recent(batches: list[Batch], n_added: int) -> int:
 def _with_novelty(model: Model, known: Relearning, novelty: Novelty) -> Model:
     """The model with a row for it. `known` gets its documents' new places."""
     rows, cluster, labels = novelty.rows, novelty.home, np.zeros(len(novelty.rows), np.int64)
-    if novelty.is_growth:
+    if novelty.grown is not None:
         known.clusters[rows] = cluster
+        known.parts[rows] = novelty.grown if novelty.grown >= 0 else known.parts[rows]
         return model
     if not (model.subtopics and novelty.is_corner and cluster >= 0 and known.targets[cluster] != ASIDE):
         if not novelty.is_large:

@@ -113,6 +113,8 @@ CALIBRATION_ROWS = 2000
 GUIDE_WEIGHT = 25
 """The rows of a guided topic count as this many documents together, or else as one each."""
 GUIDE_SWEEPS = 8
+GUIDED_EMPHASIS = 0.4
+"""Lower than `EMPHASIS`, which lets a topic gather round its most telling words, wherever the guide put it."""
 START_EXAMPLES = 2000
 """The first guess is solved for at most so many rows of a guide."""
 TRUST = 2.0
@@ -127,6 +129,8 @@ CLAIM = 0.3
 """A broad one takes the place of each found topic that holds this share of them."""
 SLIGHT_CLAIM, KINSHIP = 0.15, 0.03
 """Or that holds the first share, and has the second correlation with it."""
+REACH = 25
+"""A guided topic has strayed if fewer than one in so many of its documents have anything in common with its rows."""
 MOVE_WEIGHT = 2
 MOVE_SWEEPS = 4
 PULL = 1.5

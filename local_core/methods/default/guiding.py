@@ -9,8 +9,10 @@ from local_core.engine.parallel import one_blas_thread
 from local_core.methods.default.constants import (
     CLAIM,
     GUIDE_SWEEPS,
+    GUIDED_EMPHASIS,
     KINSHIP,
     NARROW,
+    REACH,
     SLIGHT_CLAIM,
     START_EXAMPLES,
     STAYING,
@@ -40,8 +42,12 @@ def fit_guided(
         guided = first_guess(resemblance, anchors, n_guided) + claims[found] * ~np.isin(found, free)[:, None]
         memberships = softmax(TRUST * np.hstack([guided, staying], dtype=np.float32))
         while True:
-            lesson = Lesson(features, anchors, n_guided + len(free), weight)
-            memberships = lesson.refine(memberships, GUIDE_SWEEPS)
+            lesson = Lesson(features, anchors, n_guided + len(free), weight, GUIDED_EMPHASIS)
+            memberships = (
+                grow(lesson, memberships, resemblance, anchors)
+                if len(free)
+                else lesson.refine(memberships, GUIDE_SWEEPS)
+            )
             kept = _holding_out(memberships[:, n_guided:], found[:, None] == free, n_free)
             if n_free is None:
                 is_kin = (
@@ -52,6 +58,22 @@ def fit_guided(
                 break
             free, memberships = free[kept], memberships[:, np.append(np.arange(n_guided), n_guided + kept)]
         return freeze(lesson.sample, lesson.mixture(memberships), n_guided + len(free))
+
+
+def grow(
+    lesson: Lesson, start: np.ndarray, resemblance: Resemblance, anchors: Anchors, leanings: np.ndarray | None = None
+) -> np.ndarray:
+    """The memberships after the sweeps. A guided topic that strays gets only documents that are like its rows."""
+    memberships = lesson.refine(start, GUIDE_SWEEPS, leanings)
+    wanted = one_hot(anchors.clusters, start.shape[1])
+    is_alike = (
+        products(resemblance.points, [(view.T @ wanted).T for view in resemblance.points_of(anchors.features)]) > 0
+    )
+    has_strayed = wanted.any(axis=0) & (memberships.sum(axis=0) > REACH * (memberships * is_alike).sum(axis=0))
+    if not has_strayed.any():
+        return memberships
+    barred = NEVER * (has_strayed & ~is_alike)
+    return lesson.refine(start * (barred == 0), GUIDE_SWEEPS, barred if leanings is None else barred + leanings)
 
 
 def first_guess(resemblance: Resemblance, anchors: Anchors, k: int) -> np.ndarray:
@@ -75,9 +97,12 @@ def _claims(resemblance: Resemblance, anchors: Anchors, found: np.ndarray) -> np
     for cluster in range(n_guided):
         closeness = resemblance.to(anchors.features[np.flatnonzero(anchors.clusters == cluster)[:WITNESSES]])
         nearest = np.argsort(-closeness, axis=0, kind="stable")[: WITNESSES // closeness.shape[1]]
-        witnesses = np.unique(nearest[np.take_along_axis(closeness, nearest, axis=0) > 0])
-        is_broad = resemblance.within(witnesses) < NARROW * np.array(cohesion)
-        claims[:, cluster] = is_broad * np.bincount(found[witnesses], minlength=k) / max(len(witnesses), 1)
+        is_near = np.take_along_axis(closeness, nearest, axis=0) > 0
+        witnesses = np.unique(nearest[is_near])
+        # One row's neighbours are alike in any case, so with a few rows only the nearest of each is asked.
+        asked = np.unique(nearest[0, is_near[0]])
+        is_broad = resemblance.within(asked if len(asked) > 2 else witnesses) < NARROW * np.array(cohesion)
+        claims[:, cluster] = is_broad * np.bincount(found[witnesses], minlength=k) / max(len(witnesses), WITNESSES / 2)
     return claims
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
-from local_core.methods.default.constants import GUIDE_WEIGHT, MOVE_WEIGHT
+from local_core.methods.default.constants import EMPHASIS, GUIDE_WEIGHT, MOVE_WEIGHT
 from local_core.methods.default.freezing import build_model, log_odds_of, with_spread
 from local_core.methods.default.mixture import Mixture, Sample, one_hot, size_shares
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.default.resemblance import Resemblance
+from local_core.methods.guide import has_a_match
 from local_core.model.examples import Examples
 
 NEVER = np.float32(-1e4)
@@ -31,7 +32,10 @@ class Anchors:
     @classmethod
     def of(cls, examples: Examples, vocabulary: Vocabulary, documents: Features) -> "Anchors":
         """Those that have something in common with the documents. Their clusters are the examples' topics."""
-        usable, features = vocabulary.features(examples.rows.block)
+        block = examples.rows.block
+        matching = np.flatnonzero(~examples.is_guide | has_a_match(block, vocabulary))
+        usable, features = vocabulary.features(block.take(matching))
+        usable = matching[usable]
         if documents.vectors is not None:
             features, kept = _with_borrowed_vectors(features, documents)
             usable = usable[kept]
@@ -60,12 +64,16 @@ def _with_borrowed_vectors(features: Features, documents: Features) -> tuple[Fea
 class Lesson:
     """Documents with the anchors' copies spread evenly among them, so that every fold sees each anchor."""
 
-    def __init__(self, documents: Features, anchors: Anchors, k: int, weight: float) -> None:
+    def __init__(
+        self, documents: Features, anchors: Anchors, k: int, weight: float, emphasis: float = EMPHASIS
+    ) -> None:
         n, rounds = len(documents), range(anchors.copies.max(initial=0))
         copies = np.concatenate([np.arange(0), *(np.flatnonzero(anchors.copies > number) for number in rounds)])
         self._order = np.argsort(np.append(np.arange(n), np.linspace(0, n, len(copies))), kind="stable")
         self._own, self._anchored = np.flatnonzero(self._order < n), one_hot(anchors.clusters[copies], k)
-        self.sample = Sample(Features.stacked([documents, anchors.features[copies]])[self._order], k, weight=weight)
+        self.sample = Sample(
+            Features.stacked([documents, anchors.features[copies]])[self._order], k, weight=weight, emphasis=emphasis
+        )
 
     def refine(self, memberships: np.ndarray, sweeps: int, leanings: np.ndarray | None = None) -> np.ndarray:
         """The documents' memberships after some sweeps."""

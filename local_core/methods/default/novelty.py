@@ -51,8 +51,8 @@ class Novelty:
     """It is better a subtopic there than a topic."""
     is_large: bool
     """It has enough documents for a topic."""
-    is_growth: bool
-    """It is no new thing: its home, or a part of that, has grown."""
+    grown: int | None
+    """If it is no new thing, the part of its home that has grown, or -1 for the home as a whole."""
 
 
 @dataclass
@@ -144,15 +144,15 @@ class Comparison:
         is_large = len(rows) >= min(FEWEST_FOR_A_TOPIC, NOTABLE_SHARE * self._n_batch)
         is_corner = homes.max() >= AT_HOME * len(rows) and len(rows) < CORNER * self._n_batch / self._k
         home = int(homes.argmax()) - 1
-        is_growth = self._looks_old(documents, is_member, home)
-        return Novelty(rows, rows[is_core[rows]], home, bool(is_corner or not is_large), is_large, is_growth)
+        grown = self._old_look_alike(documents, is_member, home)
+        return Novelty(rows, rows[is_core[rows]], home, bool(is_corner or not is_large), is_large, grown)
 
-    def _looks_old(self, documents: Sample, is_member: np.ndarray, home: int) -> bool:
-        """Whether the rows are much like the earlier documents of their home, or of one of its parts."""
+    def _old_look_alike(self, documents: Sample, is_member: np.ndarray, home: int) -> int | None:
         at_home = self.is_old & (self.clusters == home) & (home >= 0)
-        parts = [at_home & (self.parts == part) for part in np.unique(self.parts[at_home])]
-        groups = np.column_stack([is_member, at_home, *parts]).astype(np.float32)
-        return bool(documents.correlations(groups)[0, 1:].max() > SAME_AS_OLD)
+        parts = np.unique(self.parts[at_home])
+        groups = np.column_stack([is_member, at_home, at_home[:, None] & (self.parts[:, None] == parts)])
+        correlations = documents.correlations(groups.astype(np.float32))[0, 1:]
+        return int(np.append(-1, parts)[correlations.argmax()]) if correlations.max() > SAME_AS_OLD else None
 
 
 def _grouped(documents: Sample, suspects: np.ndarray) -> np.ndarray:

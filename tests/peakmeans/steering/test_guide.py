@@ -37,6 +37,18 @@ def test_a_narrow_topic_does_not_swallow_the_one_around_it():
     assert np.count_nonzero(labels[:400] == 0) < 5
 
 
+@pytest.mark.filterwarnings("ignore:.*has no documents")
+@pytest.mark.parametrize("k", [5, None])
+def test_a_keyword_that_one_document_has_does_not_grow_into_something_else(k):
+    texts = [TEXTS[0] + " saucer", *TEXTS[1:]]
+    assert PeakMeans(k).fit(texts, guide={"Aliens": "saucer"}).sizes_[0] <= 2
+
+
+def test_a_chinese_word_is_not_matched_by_its_characters():
+    with pytest.raises(InputError, match="No row of the guide"), pytest.warns(PeakMeansWarning, match="医学"):
+        PeakMeans(2).fit(["医院很好，医生也好", "中医院的学生", "电影很好看", "电影的导演"], guide={"A": "医学"})
+
+
 def test_an_example_stays_in_its_topic_whatever_its_words_say():
     example = TEXTS[TRUTH.index(0)]
     model = PeakMeans(4, subtopics=True).fit(TEXTS, guide={"Money": ["bank", "bond", "shares", "profit", example]})

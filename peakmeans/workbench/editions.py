@@ -11,7 +11,7 @@ import numpy as np
 from local_core.errors import InputError
 from local_core.methods.registry import METHODS
 from local_core.model.model import Model
-from local_core.model.news import News
+from local_core.run import Run
 from peakmeans import api
 from peakmeans.io.inputs import Paths
 from peakmeans.io.model_file import load_model
@@ -79,9 +79,10 @@ class Edition:
         labels = self.labels if changes.keys() == {"names"} else Labels.of(result.columns)
         return replace(self, model=result.run.model, result=result, labels=labels)
 
-    def restored(self, model: Model, news: News | None) -> "Edition":
-        result = api.restore(self.editable(), model)
-        result.run.news = news
+    def restored(self, run: Run) -> "Edition":
+        """With an earlier run on the same documents."""
+        now = self.editable()
+        result = Result(replace(run, data=now.run.data), now.engine, now.source, now.options, now.past)
         return replace(self, model=result.run.model, result=result, labels=Labels.of(result.columns))
 
 

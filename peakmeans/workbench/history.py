@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from local_core.model.model import Model
-from local_core.model.news import News
 from local_core.run import Run
 from peakmeans.io.model_file import read_record, write_record
 from peakmeans.io.output.drafts import replacing
 
 MOST_STEPS = 50
 _RECORD, _STATE = "history.json", "state.npz"
+_KEPT = [part.name for part in dataclasses.fields(Run) if part.name not in ("data", "fit")]
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class State:
 
 
 class History:
-    """A state is a model. On either side of a batch it is also a copy of the results, since the documents differ."""
+    """A state is a run without its documents. On either side of a batch it is also a copy of the folder."""
 
     def __init__(self, path: Path, fingerprint: str) -> None:
         """An earlier history goes on only if nobody has changed the results since."""
@@ -90,14 +89,12 @@ class History:
             self._write()
 
     def keep(self, state: State, run: Run) -> None:
-        """All of a run that its documents cannot give again."""
         if not (path := self._path / state.name / _STATE).exists():
             with replacing(path) as draft, draft.open("wb") as file:
-                write_record(file, {"model": run.model, "news": run.news})
+                write_record(file, {name: getattr(run, name) for name in _KEPT})
 
-    def kept(self, state: State) -> tuple[Model, News | None]:
-        parts = read_record(self._path / state.name / _STATE)
-        return parts["model"], parts["news"]
+    def kept(self, state: State) -> Run:
+        return Run(data=None, **read_record(self._path / state.name / _STATE))
 
     def results_of(self, state: State) -> Path:
         return self._path / state.name / "results"

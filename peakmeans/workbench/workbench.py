@@ -43,7 +43,7 @@ class Workbench:
         self._saving = self._saver.submit(self._save)
         if not self.history.is_saved and self.edition.result:
             log.info("Saving the change that was left unsaved last time.")
-            self.edition = self.edition.restored(*self.history.kept(self.history.current))
+            self.edition = self.edition.restored(self.history.kept(self.history.current))
             self._save_behind()
         if editions.has_moved(self.edition):
             if self.history.has_batch:  # Its copies of the results name the old place.
@@ -90,7 +90,7 @@ class Workbench:
                     restore_results(self.history.results_of(target), self.folder)
                     self._reopen(lambda: self.history.go(direction))
             else:
-                changed = edition.restored(*self.history.kept(target))
+                changed = edition.restored(self.history.kept(target))
                 self.history.go(direction)
                 self._show(changed)
                 self._save_behind()

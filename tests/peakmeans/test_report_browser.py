@@ -189,7 +189,7 @@ def test_the_keyboard_reads_a_chart_and_leaves_it_with_one_tab(visit, tickets):
     assert page.is_hidden(".tip")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    assert page.locator("#time figcaption p").nth(1).inner_text() == "Documents per month."
+    assert page.locator("#time figcaption p").nth(1).inner_text().startswith("Documents per month.")
 
 
 def test_a_tip_at_the_edge_of_a_phone_stays_on_it(visit, tickets):

@@ -91,7 +91,6 @@ addStrings({
   partialPeriod: ["{period} (incomplete)", "{period}（数据不完整）"],
   "time.all": ["Documents per {unit}", "每{unit}文本数"],
   "time.column": ["By the dates in “{column}”.", "日期取自“{column}”列。"],
-  "time.partial": ["A pale column is a {unit} that the data covers only in part.", "浅色柱表示该时段的数据不完整。"],
   "time.undated": ["Left out for lack of a date: {n} document{n:s}.", "另有 {n} 条没有日期，未计入。"],
   "time.outside": ["Left out for lying outside these dates: {n} document{n:s}.", "另有 {n} 条的日期在此范围之外，未画出。"],
   "time.subtopics": ["Subtopics that changed", "有明显变化的子主题"],
@@ -100,11 +99,14 @@ addStrings({
   "time.topic": ["Over time: {topic}", "趋势：{topic}"],
   "time.share": ["Share of each {unit}’s documents.", "在每{unit}文本中的占比。"],
   "time.count": ["Documents per {unit}.", "每{unit}的文本数。"],
-  "time.legend": [
-    "Each panel has its own scale. Colour marks what is too large to be chance: orange a rise, violet a fall, green something new. " +
-      "A line is dashed where a period is incomplete or has too few documents for a share.",
-    "各小图的纵轴刻度不同。橙色表示明显上升，紫色表示明显下降，绿色表示新出现，均已排除随机波动。虚线表示该时段数据不完整或文本太少。",
-  ],
+  "time.scales": ["Each panel has its own scale.", "各小图的纵轴刻度不同。"],
+  "time.colours": ["Too large to be chance: {colours}.", "超出随机波动的变化：{colours}。"],
+  "time.colour.rise": ["a rise (orange)", "上升（橙色）"],
+  "time.colour.peak": ["a rise (orange)", "上升（橙色）"],
+  "time.colour.fall": ["a fall (violet)", "下降（紫色）"],
+  "time.colour.fresh": ["something new (green)", "新出现（绿色）"],
+  "time.unsure.share": ["Dashes lead to an incomplete period.", "虚线表示该时段的数据不完整。"],
+  "time.unsure.count": ["A pale column is an incomplete period.", "浅色柱表示该时段的数据不完整。"],
 
   blank: ["(blank)", "（空白）"],
   everyone: ["All", "全部"],

@@ -106,15 +106,22 @@ function series(subject, measure, { x: boxLeft, y: top, width, height }) {
 }
 
 // A chart that the reader can switch between shares and counts.
-function measuredChart(title, draw, className) {
+function measuredChart(title, subjects, draw, className) {
   let measure = "share";
+  const colours = [...new Set(subjects.flatMap(({ changes }) => changes.map(({ kind }) => t(`time.colour.${kind}`))))];
   const choose = (chosen) => {
     measure = chosen;
     figure.redraw();
   };
   const figure = chart({
     title,
-    note: () => t(`time.${measure}`, { unit: t(`unit.${content.time.unit}`) }),
+    note: () =>
+      sentences(
+        t(`time.${measure}`, { unit: t(`unit.${content.time.unit}`) }),
+        subjects.length > 1 && t("time.scales"),
+        colours.length > 0 && t("time.colours", { colours: listed(colours) }),
+        content.time.partial.some(Boolean) && t(`time.unsure.${measure}`),
+      ),
     controls: switcher([["share", t("share")], ["count", t("count")]], choose),
     draw: (width) => draw(width, measure),
     className,
@@ -127,7 +134,7 @@ function topicTrend(topic) {
     const height = width > 800 ? 300 : 150;
     return drawing(width, height, series(subjectOf(topic), measure, { x: 0, y: 0, width, height }));
   };
-  return measuredChart(t("time.topic", { topic: topicLabel(topic) }), draw, "inner");
+  return measuredChart(t("time.topic", { topic: topicLabel(topic) }), [subjectOf(topic)], draw, "inner");
 }
 
 function drawPanels(shown, width, measure) {
@@ -152,14 +159,14 @@ function timeCharts() {
     title: t("time.all", { unit }),
     note: sentences(
       time.column && t("time.column", { column: time.column }),
-      time.partial.some(Boolean) && t("time.partial", { unit }),
+      time.partial.some(Boolean) && t("time.unsure.count"),
       time.undated > 0 && t("time.undated", { n: time.undated }),
       time.outside > 0 && t("time.outside", { n: time.outside }),
     ),
     draw: (width) => drawing(width, 190, series(subjectOf(), "count", { x: 0, y: 0, width, height: 190 })),
     className: "card",
   });
-  const panels = (title, shown) => measuredChart(title, (width, measure) => drawPanels(shown, width, measure), "card");
+  const panels = (title, shown) => measuredChart(title, shown, (width, measure) => drawPanels(shown, width, measure), "card");
   const told = content.findings.filter((finding) => "topic" in finding);
   const leading = leadingTopics(told.filter(({ subtopic }) => subtopic === null).map(({ topic }) => topic), PANELS);
   const parts = new Map(told.filter(({ subtopic }) => subtopic !== null).map(({ topic, subtopic }) => [subtopic, topic]));
@@ -169,6 +176,5 @@ function timeCharts() {
     volume,
     panels(t(leading.length < topics.length ? "time.some" : "time.each", { n: leading.length }), leading.map((topic) => subjectOf(topic))),
     parts.size > 0 && panels(t("time.subtopics"), [...parts].map(([subtopic, topic]) => subjectOf(topic, subtopic))),
-    quiet(t("time.legend")),
   );
 }

@@ -37,7 +37,9 @@ function arrange(links, nColumns, nRows) {
   const cells = honeycomb(nColumns, nRows);
   const squared = ([x, y], [a, b]) => (x - a) ** 2 + (y - b) ** 2;
   const far = cells.map((cell) => Float32Array.from(cells, (other) => Math.log(Math.max(squared(cell, other), 1))));
-  const around = cells.map((cell, own) => [...cells.keys()].filter((at) => at !== own && squared(cell, cells[at]) < 1.1));
+  const around = cells.map((cell, own) =>
+    [...cells.keys()].filter((at) => at !== own && squared(cell, cells[at]) < 1.1),
+  );
   const middle = [(nColumns - 0.5) / 2, ((nRows - 1) * ROW_HEIGHT) / 2];
   const remoteness = cells.map((cell) => EDGE_COST * Math.sqrt(squared(cell, middle)));
   const pull = pulls(links);
@@ -68,7 +70,8 @@ function arrange(links, nColumns, nRows) {
   const nTries = cells.length > 1 ? TRIES_PER_TOPIC * links.length : 0;
   for (let step = 0; step < nTries; step++) {
     const topic = step % links.length;
-    const beside = friends[topic].length && random() < 0.7 ? cellOf[pick(friends[topic])] : Math.floor(random() * cells.length);
+    const beside =
+      friends[topic].length && random() < 0.7 ? cellOf[pick(friends[topic])] : Math.floor(random() * cells.length);
     const [from, to] = [cellOf[topic], pick(around[beside])];
     const other = holder[to];
     const before = cost(topic) + cost(other);

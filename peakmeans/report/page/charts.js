@@ -52,7 +52,10 @@ function linearAxis(values, { mostSteps = 5, isWhole = false } = {}) {
 
 function tickText(value) {
   if (value && Math.abs(value) < 0.001) return value.toExponential(1);
-  return value.toLocaleString(language, { notation: Math.abs(value) >= 1e4 ? "compact" : "standard", maximumSignificantDigits: 4 });
+  return value.toLocaleString(language, {
+    notation: Math.abs(value) >= 1e4 ? "compact" : "standard",
+    maximumSignificantDigits: 4,
+  });
 }
 
 const gridLines = (ticks, y, left, right, asText = tickText) =>
@@ -63,7 +66,11 @@ const gridLines = (ticks, y, left, right, asText = tickText) =>
 
 // A part of a chart that says `tip` to the pointer, the keyboard and a screen reader. Its first shape is its area.
 function spot(tip, onclick, ...shapes) {
-  return svg("g", { class: "spot", role: onclick ? "button" : "img", "aria-label": tip, tabindex: -1, onclick }, shapes);
+  return svg(
+    "g",
+    { class: "spot", role: onclick ? "button" : "img", "aria-label": tip, tabindex: -1, onclick },
+    shapes,
+  );
 }
 
 const area = (x, y, width, height) => svg("rect", { class: "area", x, y, width, height, rx: 4 });
@@ -88,6 +95,7 @@ function showTip(target) {
 
 addEventListener("scroll", () => showTip(tipped), { capture: true, passive: true });
 
+const NEAREST = { block: "nearest", inline: "nearest" };
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function nearestSpot(from, spots, [right, down]) {
@@ -104,6 +112,17 @@ function nearestSpot(from, spots, [right, down]) {
   return best < Infinity ? spots[costs.indexOf(best)] : from;
 }
 
+// Firefox cannot scroll to a part of a drawing, so a plain element takes its place for a moment.
+function bringIntoView(target) {
+  const frame = target.closest(".drawing");
+  const [{ left, top, width, height }, origin] = [target.firstChild, frame].map((node) => node.getBoundingClientRect());
+  const standIn = frame.appendChild(html("div", { class: "stand-in" }));
+  const box = { left: left - origin.left, top: top - origin.top, width, height };
+  for (const [side, length] of Object.entries(box)) standIn.style[side] = `${length}px`;
+  standIn.scrollIntoView(NEAREST);
+  standIn.remove();
+}
+
 // A drawing is one stop for Tab. Arrows move among its spots, and Enter clicks one.
 function drawing(width, height, ...shapes) {
   const picture = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "group" }, shapes);
@@ -114,7 +133,8 @@ function drawing(width, height, ...shapes) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key in DIRECTIONS) nearestSpot(event.target, spots, DIRECTIONS[event.key]).focus();
     else if (event.key === "Home" || event.key === "End") spots.at(event.key === "Home" ? 0 : -1).focus();
-    else if (event.key === "Enter" || event.key === " ") event.target.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    else if (event.key === "Enter" || event.key === " ")
+      event.target.dispatchEvent(new MouseEvent("click", { bubbles: true }));
     else if (event.key === "Escape") showTip(null);
     else return;
     event.preventDefault();
@@ -122,6 +142,7 @@ function drawing(width, height, ...shapes) {
   // The listeners are on a wrapper, since an SVG element that listens for the focus becomes a stop for Tab.
   const onfocusin = (event) => {
     for (const each of spots) each.setAttribute("tabindex", each === event.target ? 0 : -1);
+    if (event.target.matches(":focus-visible")) bringIntoView(event.target);
     tell(event);
   };
   const onpointerleave = (event) => event.pointerType === "mouse" && showTip(null);
@@ -175,7 +196,9 @@ function chart({ title, note = "", draw, controls = [], onPainted, className = "
     plot,
   );
   const redraw = () => {
-    [heading.textContent, caption.textContent] = [title, note].map((text) => (typeof text === "string" ? text : text()));
+    [heading.textContent, caption.textContent] = [title, note].map((text) =>
+      typeof text === "string" ? text : text(),
+    );
     painters.set(plot, { draw, onPainted, title: heading.textContent });
     paint(plot);
   };

@@ -2,10 +2,9 @@
 //
 // `use(content, hooks)` comes first. Each view then gives a fresh element, or null if it has nothing to show.
 // The hooks are all optional:
-//   onTopic(topic, subtopic)       a topic was chosen; by default its row in the list is opened
-//   onSelect({topic, subtopic, period, column, value, word})   the documents that fit these keys were asked for
-//   onToggle(topic, isOpen)        a row of the list was unfolded or folded
-//   topicControls(topic), rowControls(topic), relatedControls(topic, other)   give elements to add in those places
+//   onTopic(topic, subtopic): a topic was chosen. By default its row in the list is opened.
+//   onSelect({topic, subtopic, period, column, value, word}): the documents that fit these keys were asked for.
+//   relatedControls(topic, other): gives elements to put after a related topic.
 
 const exported = {
   ...{ use, summary, findings, sizeChart, topicList, topicDetail, timeCharts, groupCharts, topicMap, specialists },

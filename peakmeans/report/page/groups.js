@@ -7,7 +7,8 @@ const ARROWS = { more: "▲ ", less: "▼ " };
 const groupName = (group, at) => group.values[at] || t("blank");
 const groupShare = (group, topic, at) => group.counts[topic][at] / group.totals[at];
 const overallShare = ({ overall }, topic) => overall.counts[topic] / overall.total;
-const differenceAt = (group, topic, at) => group.differences.find((each) => each.topic === topic && each.at === at)?.kind;
+const differenceAt = (group, topic, at) =>
+  group.differences.find((each) => each.topic === topic && each.at === at)?.kind;
 const groupSelection = (group, topic, at) => ({ topic, column: group.column, value: group.values[at] });
 
 function groupTip(group, topic, at) {
@@ -27,21 +28,36 @@ function groupCell(group, topic, at, x, y, width) {
     groupTip(group, topic, at),
     selecting(groupSelection(group, topic, at)),
     area(x, y, width, 30),
-    svg("rect", { class: `cell ${kind ?? ""}`, x: x + 1, y: y + 1, width: width - 2, height: 28, rx: 3, "fill-opacity": depth }),
-    label(`${ARROWS[kind] ?? ""}${percent(share)}`, x + width / 2, y + 19, { ...MIDDLE, class: kind ? "ink strong" : "ink" }),
+    svg("rect", {
+      class: `cell ${kind ?? ""}`,
+      x: x + 1,
+      y: y + 1,
+      width: width - 2,
+      height: 28,
+      rx: 3,
+      "fill-opacity": depth,
+    }),
+    label(`${ARROWS[kind] ?? ""}${percent(share)}`, x + width / 2, y + 19, {
+      ...MIDDLE,
+      class: kind ? "ink strong" : "ink",
+    }),
   );
 }
 
 // Some of the groups side by side, below `top`. Where `left` is 0, a topic's name lies above its cells.
 function groupBlock(group, shown, columns, { top, left, each, room }) {
-  const names = [t("everyone"), ...columns.map((at) => groupName(group, at))].map((name) => wrapped(name, 0.94 * each - 4, 3));
+  const names = [t("everyone"), ...columns.map((at) => groupName(group, at))].map((name) =>
+    wrapped(name, 0.94 * each - 4, 3),
+  );
   const first = top + 15 * greatest(names.map((lines) => lines.length)) + 22;
   const step = left ? 30 : 54;
   const totals = [group.overall.total, ...columns.map((at) => group.totals[at])];
   const headings = names.map((lines, place) => {
     const x = left + each * (place + 0.5);
     return [
-      lines.map((line, row) => label(line, x, first - 24 - 15 * (lines.length - 1 - row), { ...MIDDLE, class: "ink strong" })),
+      lines.map((line, row) =>
+        label(line, x, first - 24 - 15 * (lines.length - 1 - row), { ...MIDDLE, class: "ink strong" }),
+      ),
       label(number(totals[place]), x, first - 8, { ...MIDDLE, "font-size": 11 }),
     ];
   });
@@ -67,13 +83,22 @@ function drawGroups(group, shown, room) {
   const blocks = [];
   for (let start = 0; start < group.values.length; start += across) {
     const top = blocks.length ? blocks.at(-1).bottom + 24 : 0;
-    blocks.push(groupBlock(group, shown, [...group.values.keys()].slice(start, start + across), { top, left, each, room }));
+    blocks.push(
+      groupBlock(group, shown, [...group.values.keys()].slice(start, start + across), { top, left, each, room }),
+    );
   }
-  return drawing(room, blocks.at(-1).bottom, blocks.map(({ shapes }) => shapes));
+  return drawing(
+    room,
+    blocks.at(-1).bottom,
+    blocks.map(({ shapes }) => shapes),
+  );
 }
 
 function groupChart(group) {
-  const shown = leadingTopics(group.differences.map(({ topic }) => topic), COMPARED_TOPICS);
+  const shown = leadingTopics(
+    group.differences.map(({ topic }) => topic),
+    COMPARED_TOPICS,
+  );
   return chart({
     title: t("groups.title", { column: group.column }),
     note: sentences(
@@ -87,7 +112,8 @@ function groupChart(group) {
   });
 }
 
-const groupCharts = () => (content.groups.length ? html("div", { class: "stack" }, content.groups.map(groupChart)) : null);
+const groupCharts = () =>
+  content.groups.length ? html("div", { class: "stack" }, content.groups.map(groupChart)) : null;
 
 function topicGroups(topic, group) {
   const order = [...group.values.keys()].sort((a, b) => groupShare(group, topic, b) - groupShare(group, topic, a));
@@ -102,5 +128,7 @@ function topicGroups(topic, group) {
       html("span", { class: "size" }, ARROWS[kind], percent(share)),
     );
   };
-  return part(t("groups.ofTopic", { column: group.column }), order, () => html("ul", { class: "shares" }, order.map(item)));
+  return part(t("groups.ofTopic", { column: group.column }), order, () =>
+    html("ul", { class: "shares" }, order.map(item)),
+  );
 }

@@ -11,7 +11,9 @@ function mapPlaces(shown) {
   const nColumns = Math.round(Math.sqrt(nCells * ROW_HEIGHT * WIDTH_TO_HEIGHT));
   const position = new Map(shown.map((topic, at) => [topic, at]));
   const links = shown.map((topic) =>
-    topics[topic].related.filter((other) => position.has(other.topic)).map((other) => [position.get(other.topic), other.likeness]),
+    topics[topic].related
+      .filter((other) => position.has(other.topic))
+      .map((other) => [position.get(other.topic), other.likeness]),
   );
   const found = arrange(links, nColumns, Math.ceil(nCells / nColumns));
   const [across, down] = [0, 1].map((axis) => greatest(found.map((place) => place[axis])) + 0.5);
@@ -32,7 +34,9 @@ function bubbleLines(topic, width, size, mostLines) {
 }
 
 function drawMap(plan, cell, onChoose) {
-  const [width, height] = [Math.max(plan.width, plan.across * cell), Math.max(plan.height, plan.down * cell)].map(Math.floor);
+  const [width, height] = [Math.max(plan.width, plan.across * cell), Math.max(plan.height, plan.down * cell)].map(
+    Math.floor,
+  );
   const margins = [(width - plan.across * cell) / 2, (height - plan.down * cell) / 2];
   const place = (topic) => plan.places.get(topic).map((value, axis) => margins[axis] + value * cell);
   const shown = [...plan.places.keys()];
@@ -46,7 +50,12 @@ function drawMap(plan, cell, onChoose) {
         const bend = length < 1.75 ? 0 : (topic < other ? 0.9 : -0.9) / length;
         const d = `M${x1} ${y1}Q${(x1 + x2) / 2 + bend * (y2 - y1)} ${(y1 + y2) / 2 - bend * (x2 - x1)} ${x2} ${y2}`;
         const className = length > 1.75 && shown.length > 20 ? "tie far" : "tie";
-        return svg("path", { d, class: className, "data-from": topic, "stroke-width": likeness * clamp(cell / 14, 5, 12) });
+        return svg("path", {
+          d,
+          class: className,
+          "data-from": topic,
+          "stroke-width": likeness * clamp(cell / 14, 5, 12),
+        });
       }),
   );
   const size = clamp(cell / 7, 10, 14);
@@ -56,7 +65,8 @@ function drawMap(plan, cell, onChoose) {
   const bubbles = shown.map((topic) => {
     const [cx, cy] = place(topic);
     const r = Math.max(3, (cell > 100 ? 0.38 : 0.45) * cell * Math.sqrt(topicSize(topic) / (topicSize(shown[0]) || 1)));
-    const hasRoom = cell >= CELL.legible || labelled.every(([x, y]) => Math.abs(x - cx) > labelWidth || Math.abs(y - cy) > 26);
+    const hasRoom =
+      cell >= CELL.legible || labelled.every(([x, y]) => Math.abs(x - cx) > labelWidth || Math.abs(y - cy) > 26);
     const texts = hasRoom ? bubbleLines(topic, labelWidth, size, cell >= CELL.legible ? 3 : 2) : [];
     if (hasRoom) labelled.push([cx, cy]);
     const x = clamp(cx, labelWidth / 2, width - labelWidth / 2);
@@ -71,13 +81,22 @@ function drawMap(plan, cell, onChoose) {
     const own = { "data-topic": topic };
     return [tinted(filled(bubble, own), topic), svg("g", { class: "names", "aria-hidden": "true", ...own }, names)];
   });
-  return drawing(width, height, lines, bubbles.map(([bubble]) => bubble), bubbles.map(([, names]) => names));
+  return drawing(
+    width,
+    height,
+    lines,
+    bubbles.map(([bubble]) => bubble),
+    bubbles.map(([, names]) => names),
+  );
 }
 
 function mapReading(topic, onChoose) {
   if (topic === null) return quiet(t("map.hint"));
   const relatives = relativesOf(topic).map(({ topic: other }) =>
-    filled(button(() => onChoose(other), badge(other), " ", html("bdi", {}, topicLabel(other))), { class: "chip" }),
+    filled(
+      button(() => onChoose(other), badge(other), " ", html("bdi", {}, topicLabel(other))),
+      { class: "chip" },
+    ),
   );
   return [
     html(
@@ -87,13 +106,18 @@ function mapReading(topic, onChoose) {
       html("span", { class: "quiet" }, t("countAndShare", { n: topicSize(topic), share: percent(topicShare(topic)) })),
       topicLink(topic, t("map.open")),
     ),
-    html("div", { class: "chips" }, html("span", { class: "quiet" }, t(relatives.length ? "related" : "map.alone")), relatives),
+    html(
+      "div",
+      { class: "chips" },
+      html("span", { class: "quiet" }, t(relatives.length ? "related" : "map.alone")),
+      relatives,
+    ),
   ];
 }
 
 // Dragging with a mouse pans. A pinch zooms, as does the wheel with Ctrl, which is how a trackpad's pinch arrives.
 function followGestures(frame, zoom) {
-  let [dragged, spread] = [0, 0];
+  let [dragged, spread] = [0, null];
   const within = ({ clientX, clientY }) => {
     const box = frame.getBoundingClientRect();
     return [clientX - box.left, clientY - box.top];
@@ -122,7 +146,14 @@ function followGestures(frame, zoom) {
   };
   const endDrag = (event) => event.detail && dragged > 5 && event.stopPropagation();
   frame.addEventListener("click", endDrag, { capture: true });
-  filled(frame, { onwheel, onpointermove, onpointerdown: () => (dragged = 0), ontouchstart: pinch, ontouchmove: pinch, ontouchend });
+  filled(frame, {
+    onwheel,
+    onpointermove,
+    onpointerdown: () => (dragged = 0),
+    ontouchstart: pinch,
+    ontouchmove: pinch,
+    ontouchend,
+  });
 }
 
 function topicMap() {
@@ -136,11 +167,19 @@ function topicMap() {
     layout ??= mapPlaces(shown);
     if (isPaper) {
       const roomy = 1.1 * CELL.legible;
-      const paper = mapPlan(layout, Math.ceil(Math.max(width, roomy * layout.across)), Math.max(420, roomy * layout.down));
+      const paper = mapPlan(
+        layout,
+        Math.ceil(Math.max(width, roomy * layout.across)),
+        Math.max(420, roomy * layout.down),
+      );
       return drawMap(paper, paper.whole, choose);
     }
     if (plan?.width !== width) {
-      plan = mapPlan(layout, width, width < 600 ? clamp(innerHeight - 330, 300, 520) : clamp(25 * shown.length, 440, 740));
+      plan = mapPlan(
+        layout,
+        width,
+        width < 600 ? clamp(innerHeight - 330, 300, 520) : clamp(25 * shown.length, 440, 740),
+      );
       [cell, isFresh] = [Math.max(plan.whole, CELL.legible), true];
     }
     frame.style.height = `${plan.height}px`;
@@ -168,6 +207,8 @@ function topicMap() {
     chosen = topic === chosen ? null : topic;
     refill(reading, mapReading(chosen, follow));
     emphasise();
+    const bubble = bubbleOf(chosen);
+    if (bubble?.getBoundingClientRect().bottom > reading.getBoundingClientRect().top) bringIntoView(bubble);
     showTip(null);
   }
 
@@ -197,10 +238,18 @@ function topicMap() {
     isFresh = false;
   }
 
-  const zoomButton = (factor, text, name) => filled(button(() => zoom(factor), text), { "aria-label": name, title: name });
+  const zoomButton = (factor, text, name) =>
+    filled(
+      button(() => zoom(factor), text),
+      { "aria-label": name, title: name },
+    );
   const figure = chart({
     title: t("map.title"),
-    note: sentences(t("map.note"), t(shown.some((topic) => relativesOf(topic).length) ? "map.lines" : "map.noLines"), shown.length < topics.length && t("map.some", { n: shown.length })),
+    note: sentences(
+      t("map.note"),
+      t(shown.some((topic) => relativesOf(topic).length) ? "map.lines" : "map.noLines"),
+      shown.length < topics.length && t("map.some", { n: shown.length }),
+    ),
     controls: html(
       "div",
       { class: "switcher" },

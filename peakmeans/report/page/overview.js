@@ -53,7 +53,11 @@ function drawSizes(shown, width) {
       `${topicLabel(topic)}\n${t("countAndShare", { n: topicSize(topic), share: percent(topicShare(topic)) })}`,
       () => goToTopic(topic),
       area(0, y, width, step),
-      label(name, isNarrow ? 0 : left - 10, y + (isNarrow ? 16 : 20), { ...INK, ...(isNarrow || END), "font-size": 13 }),
+      label(name, isNarrow ? 0 : left - 10, y + (isNarrow ? 16 : 20), {
+        ...INK,
+        ...(isNarrow || END),
+        "font-size": 13,
+      }),
       svg("rect", { class: "column", x: left, y: barTop, width: length, height: thickness, rx: 2 }),
       label(figures(topic), left + length + 7, barTop + thickness / 2 + 4),
     );

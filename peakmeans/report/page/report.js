@@ -19,20 +19,38 @@ function followAddress() {
 
 function specialistsSection() {
   const fill = () => details.children.length === 1 && details.append(Views.specialists());
-  const heading = html("summary", {}, html("h2", {}, t("section.specialists")), html("span", { class: "quiet" }, t("about.specialists")));
+  const heading = html(
+    "summary",
+    {},
+    html("h2", {}, t("section.specialists")),
+    html("span", { class: "quiet" }, t("about.specialists")),
+  );
   const details = html("details", { ontoggle: fill }, heading);
   return html("section", { id: "specialists" }, details);
 }
 
 function section(id, view, about) {
-  return view && html("section", { id }, html("h2", {}, t(`section.${id}`)), about && html("p", { class: "quiet no-print" }, about), view);
+  return (
+    view &&
+    html(
+      "section",
+      { id },
+      html("h2", {}, t(`section.${id}`)),
+      about && html("p", { class: "quiet no-print" }, about),
+      view,
+    )
+  );
 }
 
 function showReport() {
   const bySize = Views.topicsBySize();
   const sections = [
     section("findings", html("div", { class: "opening" }, Views.findings(), Views.sizeChart())),
-    section("topics", Views.topicList({ open: bySize.length <= OPEN_FROM_THE_START ? bySize : [] }), t(content.time ? "about.datedTopics" : "about.topics")),
+    section(
+      "topics",
+      Views.topicList({ open: bySize.length <= OPEN_FROM_THE_START ? bySize : [] }),
+      t(content.time ? "about.datedTopics" : "about.topics"),
+    ),
     section("time", Views.timeCharts()),
     section("groups", Views.groupCharts()),
     section("map", Views.topicMap()),
@@ -48,7 +66,16 @@ function showReport() {
       Views.summary(),
       content.notes.map((note) => html("p", { class: "quiet" }, note)),
     ),
-    html("nav", { "aria-label": t("sections") }, html("div", {}, html("div", { class: "links" }, links), Views.button(() => print(), t("print")))),
+    html(
+      "nav",
+      { "aria-label": t("sections") },
+      html(
+        "div",
+        {},
+        html("div", { class: "links" }, links),
+        Views.button(() => print(), t("print")),
+      ),
+    ),
     html("main", {}, sections),
     html("footer", { class: "quiet" }, t("colophon", { version: content.version })),
   );

@@ -46,6 +46,9 @@ async function saveChart(title, note, draw) {
   const scale = Math.min(SAVED.sharpness, Math.sqrt(SAVED.mostPixels / (image.width * image.height)));
   const canvas = html("canvas", { width: Math.round(scale * image.width), height: Math.round(scale * image.height) });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  const name = title.replace(/[^\p{L}\p{N}]+/gu, " ").trim().slice(0, 60);
+  const name = title
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim()
+    .slice(0, 60);
   canvas.toBlob((blob) => save(blob, `${name}.png`));
 }

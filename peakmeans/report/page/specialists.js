@@ -51,7 +51,8 @@ function verdictOnK() {
   if (!choice.hasTopics) return t("k.none");
   return sentences(
     t("k.chosen", { n: choice.ks.length, k: topics.length }),
-    choice.runnersUp.length > 0 && t("k.clarity", { clarity: choice.clarity.toFixed(2), others: listed(choice.runnersUp) }),
+    choice.runnersUp.length > 0 &&
+      t("k.clarity", { clarity: choice.clarity.toFixed(2), others: listed(choice.runnersUp) }),
   );
 }
 
@@ -93,7 +94,9 @@ function cohesionTable() {
       html("th", { scope: "row" }, topicLink(topic)),
       [number(size), number(distinct), cohesion.toFixed(2)].map((text) => html("td", {}, text)),
     );
-  const headings = ["topics", "documents", "term.distinct", "term.cohesion"].map((key) => html("th", { scope: "col" }, t(key)));
+  const headings = ["topics", "documents", "term.distinct", "term.cohesion"].map((key) =>
+    html("th", { scope: "col" }, t(key)),
+  );
   const table = html("table", {}, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, topics.map(row)));
   return html("div", { class: "card measures", tabindex: 0, role: "group", "aria-label": t("term.cohesion") }, table);
 }
@@ -106,16 +109,28 @@ function glossary() {
     ...(content.peaks ? ["density", "separation", "zeta"] : []),
   ];
   const entry = (term) => html("div", {}, html("dt", {}, t(`term.${term}`)), html("dd", {}, t(`meaning.${term}`)));
-  return html("section", { class: "card" }, html("h3", {}, t("glossary")), html("dl", { class: "glossary" }, terms.map(entry)));
+  return html(
+    "section",
+    { class: "card" },
+    html("h3", {}, t("glossary")),
+    html("dl", { class: "glossary" }, terms.map(entry)),
+  );
 }
 
 function specialists() {
   const { peaks, choice, method, settings } = content;
-  const plots = [...(choice?.ks.length > 1 ? [choicePlot(choice)] : []), ...(peaks?.chosen > 1 ? peakPlots(peaks) : [])];
+  const plots = [
+    ...(choice?.ks.length > 1 ? [choicePlot(choice)] : []),
+    ...(peaks?.chosen > 1 ? peakPlots(peaks) : []),
+  ];
   return html(
     "div",
     { class: "stack specialists" },
-    html("p", {}, sentences(verdictOnK(), peaks?.chosen > 1 && t("peaks.start", { n: peaks.chosen, total: peaks.total }))),
+    html(
+      "p",
+      {},
+      sentences(verdictOnK(), peaks?.chosen > 1 && t("peaks.start", { n: peaks.chosen, total: peaks.total })),
+    ),
     quiet(t("method", { settings: [method, ...settings].join(", ") })),
     plots.length > 0 && html("div", { class: "plots" }, plots.map(plotChart)),
     topics.length > 1 && treeChart(),

@@ -78,7 +78,10 @@ addStrings({
     "These are copies of a much-repeated message. They stand apart, so as not to swell another topic.",
     "这些是同一条内容的大量重复，单独列出，以免夸大其他主题。",
   ],
-  "unassigned.empty": ["{n} document{n:s}: empty, or sharing no word with the others.", "{n} 条为空，或与其他文本没有共同的词。"],
+  "unassigned.empty": [
+    "{n} document{n:s}: empty, or sharing no word with the others.",
+    "{n} 条为空，或与其他文本没有共同的词。",
+  ],
   "unassigned.zeros": ["{n} document{n:s}: all zeros.", "{n} 条的数值全为零。"],
   "unassigned.copies": ["{n} document{n:s}: copies of much-repeated messages.", "{n} 条是大量重复的内容。"],
   "unassigned.outliers": ["{n} document{n:s}: fitting none of the topics.", "{n} 条不属于任何一个主题。"],
@@ -92,7 +95,10 @@ addStrings({
   "time.all": ["Documents per {unit}", "每{unit}文本数"],
   "time.column": ["By the dates in “{column}”.", "日期取自“{column}”列。"],
   "time.undated": ["Left out for lack of a date: {n} document{n:s}.", "另有 {n} 条没有日期，未计入。"],
-  "time.outside": ["Left out for lying outside these dates: {n} document{n:s}.", "另有 {n} 条的日期在此范围之外，未画出。"],
+  "time.outside": [
+    "Left out for lying outside these dates: {n} document{n:s}.",
+    "另有 {n} 条的日期在此范围之外，未画出。",
+  ],
   "time.subtopics": ["Subtopics that changed", "有明显变化的子主题"],
   "time.each": ["Each topic over time", "各主题的变化"],
   "time.some": ["{n} leading topics over time", "{n} 个重点主题的变化"],
@@ -116,16 +122,25 @@ addStrings({
     "The share of each group’s documents that is in the topic. Under a group’s name is its size.",
     "各分组的文本中，属于该主题的比例。分组名下方是该组的文本数。",
   ],
-  "groups.arrows": ["▲ and ▼ mark the main differences, which are too large to be chance.", "▲ 和 ▼ 标出主要差异，已排除随机波动。"],
+  "groups.arrows": [
+    "▲ and ▼ mark the main differences, which are too large to be chance.",
+    "▲ 和 ▼ 标出主要差异，已排除随机波动。",
+  ],
   "groups.noArrows": ["The differences here could all be chance.", "这里的差异都可能是随机波动。"],
-  "groups.someTopics": ["{n} topics are shown; open any other to see its groups.", "仅列出 {n} 个主题，其余可在主题详情中查看。"],
+  "groups.someTopics": [
+    "{n} topics are shown; open any other to see its groups.",
+    "仅列出 {n} 个主题，其余可在主题详情中查看。",
+  ],
   "groups.others": ["Left out: {n} smaller group{n:s}.", "另有 {n} 个较小的分组未列出。"],
   "groups.more": ["Clearly more than in the other groups", "明显高于其他分组"],
   "groups.less": ["Clearly less than in the other groups", "明显低于其他分组"],
 
   "map.title": ["Which topics are related", "主题之间的关系"],
   "map.note": ["A larger bubble holds more documents.", "圆越大，文本越多。"],
-  "map.lines": ["A line joins topics that are alike; the thicker, the more so.", "连线表示两个主题相近，线越粗越相近。"],
+  "map.lines": [
+    "A line joins topics that are alike; the thicker, the more so.",
+    "连线表示两个主题相近，线越粗越相近。",
+  ],
   "map.noLines": ["No two of these topics are much alike.", "这些主题彼此都不相近。"],
   "map.some": ["These are the {n} largest.", "仅显示最大的 {n} 个主题。"],
   "map.hint": [
@@ -145,7 +160,10 @@ addStrings({
   ],
   "k.given": ["The number of topics was given, not chosen by the method.", "主题个数由使用者指定，并非由算法选出。"],
   "k.settings": ["The number of topics follows from the settings of {method}.", "主题个数由 {method} 的参数决定。"],
-  "k.none": ["These documents show no distinct topics. Give -k to divide them anyway.", "这些文本没有明显的主题之分。如仍需划分，请用 -k 指定个数。"],
+  "k.none": [
+    "These documents show no distinct topics. Give -k to divide them anyway.",
+    "这些文本没有明显的主题之分。如仍需划分，请用 -k 指定个数。",
+  ],
   "k.chosen": ["Of the {n} number{n:s} of topics tried, {k} was chosen.", "共尝试了 {n} 种主题个数，最终选定 {k} 个。"],
   "k.clarity": [
     "The choice has a clarity of {clarity}, on a scale from 0 (a quite different number does as well) to 1. Next best: {others}.",
@@ -226,7 +244,10 @@ addStrings({
   "term.density": ["Density, ρ (rho)", "密度 ρ"],
   "meaning.density": ["How many close neighbours a document has.", "一条文本有多少近邻。"],
   "term.separation": ["Separation, δ (delta)", "间距 δ"],
-  "meaning.separation": ["How far a document is from the nearest one of higher density.", "一条文本到密度更高的文本的最近距离。"],
+  "meaning.separation": [
+    "How far a document is from the nearest one of higher density.",
+    "一条文本到密度更高的文本的最近距离。",
+  ],
   "term.zeta": ["Peak strength, ζ (zeta)", "峰值强度 ζ"],
   "meaning.zeta": [
     "Density times separation. Documents with the most are the peaks, from which topics are grown.",

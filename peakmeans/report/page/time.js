@@ -28,12 +28,18 @@ function shareLine(subject, shares, x, y, dotSize) {
   const steps = known.slice(1).map((at, before) => [known[before], at]);
   const isSure = ([from, to]) => to === from + 1 && !partial[from] && !partial[to];
   const shade = (some, className) =>
-    svg("path", { class: className, d: `M${x(some[0])},${y(0)}L${some.map(place).join("L")}L${x(some.at(-1))},${y(0)}Z` });
+    svg("path", {
+      class: className,
+      d: `M${x(some[0])},${y(0)}L${some.map(place).join("L")}L${x(some.at(-1))},${y(0)}Z`,
+    });
   const lookOf = (step) => `curve ${changeAt(subject, step[1]) ?? ""} ${isSure(step) ? "" : "unsure"}`;
-  const line = (look) => steps.filter((step) => lookOf(step) === look).map(([from, to]) => `M${place(from)}L${place(to)}`);
+  const line = (look) =>
+    steps.filter((step) => lookOf(step) === look).map(([from, to]) => `M${place(from)}L${place(to)}`);
   const stretch = ({ kind, first, last }) => {
     const within = known.filter((at) => first <= at && at <= last);
-    return within.length > 1 ? shade(within, `shade marked ${kind}`) : dots(within.map(place), dotSize, { class: `dots ${kind}` });
+    return within.length > 1
+      ? shade(within, `shade marked ${kind}`)
+      : dots(within.map(place), dotSize, { class: `dots ${kind}` });
   };
   return [
     shade(known, "shade"),
@@ -100,7 +106,11 @@ function series(subject, measure, { x: boxLeft, y: top, width, height }) {
     periodLabels(x, left, right, bottom + 15),
     measure === "share" ? shareLine(subject, values, x, y, 7) : counts.map(column),
     periods.map((period, at) =>
-      spot(periodTip(subject, at), selecting({ ...selection, period }), area(x(at) - step / 2, top, step, bottom - top)),
+      spot(
+        periodTip(subject, at),
+        selecting({ ...selection, period }),
+        area(x(at) - step / 2, top, step, bottom - top),
+      ),
     ),
   ];
 }
@@ -122,7 +132,13 @@ function measuredChart(title, subjects, draw, className) {
         colours.length > 0 && t("time.colours", { colours: listed(colours) }),
         content.time.partial.some(Boolean) && t(`time.unsure.${measure}`),
       ),
-    controls: switcher([["share", t("share")], ["count", t("count")]], choose),
+    controls: switcher(
+      [
+        ["share", t("share")],
+        ["count", t("count")],
+      ],
+      choose,
+    ),
     draw: (width) => draw(width, measure),
     className,
   });
@@ -166,15 +182,28 @@ function timeCharts() {
     draw: (width) => drawing(width, 190, series(subjectOf(), "count", { x: 0, y: 0, width, height: 190 })),
     className: "card",
   });
-  const panels = (title, shown) => measuredChart(title, shown, (width, measure) => drawPanels(shown, width, measure), "card");
+  const panels = (title, shown) =>
+    measuredChart(title, shown, (width, measure) => drawPanels(shown, width, measure), "card");
   const told = content.findings.filter((finding) => "topic" in finding);
-  const leading = leadingTopics(told.filter(({ subtopic }) => subtopic === null).map(({ topic }) => topic), PANELS);
-  const parts = new Map(told.filter(({ subtopic }) => subtopic !== null).map(({ topic, subtopic }) => [subtopic, topic]));
+  const leading = leadingTopics(
+    told.filter(({ subtopic }) => subtopic === null).map(({ topic }) => topic),
+    PANELS,
+  );
+  const parts = new Map(
+    told.filter(({ subtopic }) => subtopic !== null).map(({ topic, subtopic }) => [subtopic, topic]),
+  );
   return html(
     "div",
     { class: "stack" },
     volume,
-    panels(t(leading.length < topics.length ? "time.some" : "time.each", { n: leading.length }), leading.map((topic) => subjectOf(topic))),
-    parts.size > 0 && panels(t("time.subtopics"), [...parts].map(([subtopic, topic]) => subjectOf(topic, subtopic))),
+    panels(
+      t(leading.length < topics.length ? "time.some" : "time.each", { n: leading.length }),
+      leading.map((topic) => subjectOf(topic)),
+    ),
+    parts.size > 0 &&
+      panels(
+        t("time.subtopics"),
+        [...parts].map(([subtopic, topic]) => subjectOf(topic, subtopic)),
+      ),
   );
 }

@@ -17,8 +17,7 @@ function tags(row) {
   return [...kinds].map((kind) => [" ", html("span", { class: `tag ${kind}` }, text(kind))]);
 }
 
-const part = (heading, items, build) =>
-  items.length > 0 && html("section", {}, html("h4", {}, heading), build(items));
+const part = (heading, items, build) => items.length > 0 && html("section", {}, html("h4", {}, heading), build(items));
 
 function quotation({ text, row }) {
   return html("blockquote", {}, text && html("p", { dir: "auto" }, text), row && html("cite", {}, row));
@@ -35,7 +34,9 @@ function subtopicList(topic, subtopics) {
       row.quote && html("p", { class: "quiet", dir: "auto" }, row.quote),
     );
   const told = content.findings.flatMap(({ parts }) => parts.map((each) => each.subtopic));
-  const first = subtopics.filter((row, at) => at < FIRST_SUBTOPICS || tagKinds(row).length || told.includes(row.subtopic));
+  const first = subtopics.filter(
+    (row, at) => at < FIRST_SUBTOPICS || tagKinds(row).length || told.includes(row.subtopic),
+  );
   const list = html("ul", { class: "subtopics", tabindex: -1 }, first.map(item));
   const listAll = () => {
     refill(list, subtopics.map(item));
@@ -74,21 +75,29 @@ function unassignedDetail() {
 }
 
 function topicDetail(topic) {
-  const controls = hooks.topicControls?.(topic);
-  if (topic < 0) return html("div", { class: "detail" }, controls, unassignedDetail());
+  if (topic < 0) return html("div", { class: "detail" }, unassignedDetail());
   const { origin, since, keywords, phrases, quotes, subtopics } = topics[topic];
-  const chips = (words) => html("div", { class: "chips" }, words.map((word) => selectable({ topic, word }, "chip", word)));
+  const chips = (words) =>
+    html(
+      "div",
+      { class: "chips" },
+      words.map((word) => selectable({ topic, word }, "chip", word)),
+    );
   const examples = part(t(content.hasText ? "quotes" : "typicalRows"), quotes, (items) => items.map(quotation));
   const words = part(t("keywords"), [...new Set([...keywords, ...phrases])], chips);
   const figures = [content.time && topicTrend(topic), content.groups.map((group) => topicGroups(topic, group))];
   const related = part(t("related"), relativesOf(topic), (items) => relativeList(topic, items));
   // The keywords go to the side that is likely to be the shorter.
-  const columns = content.groups.length ? [[examples, words], [figures, related]] : [[examples], [figures, words, related]];
+  const columns = content.groups.length
+    ? [
+        [examples, words],
+        [figures, related],
+      ]
+    : [[examples], [figures, words, related]];
   const sides = columns.map((side) => html("div", {}, side)).filter((side) => side.hasChildNodes());
   return html(
     "div",
     { class: "detail" },
-    controls,
     origin === "repeated" && quiet(t("repeatedNote")),
     since ? quiet(t("newSince", { day: day(since) })) : null,
     html("div", { class: "sides" }, sides),
@@ -125,27 +134,32 @@ function topicRow(topic, largest) {
       bar(topicSize(topic) / largest),
     ),
   );
-  const ontoggle = () => {
-    if (details.open) unfold(details);
-    hooks.onToggle?.(topic, details.open);
-  };
+  const ontoggle = () => details.open && unfold(details);
   const details = html("details", { id: `topic-${topic}`, "data-topic": topic, ontoggle }, heading);
-  return html("div", { class: "topic" }, topic >= 0 && hooks.rowControls?.(topic), details);
+  return html("div", { class: "topic" }, details);
 }
 
 // Case, width, hyphens and Traditional forms are ignored.
 const folded = (text) =>
-  text.normalize("NFKC").toLowerCase().replace(/./gu, (each) => (each === "-" ? " " : (content.simplified[each] ?? each)));
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/./gu, (each) => (each === "-" ? " " : (content.simplified[each] ?? each)));
 
 // Chinese matches anywhere, and other words at the start of a word: "ice" finds "iced" but not "service".
 function topicMatcher(query) {
-  const patterns = folded(query).split(/\s+/).filter(Boolean).map((word) => {
-    const start = /^[a-z0-9]/.test(word) ? "(?<![a-z0-9])" : "";
-    return new RegExp(start + word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  });
+  const patterns = folded(query)
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => {
+      const start = /^[a-z0-9]/.test(word) ? "(?<![a-z0-9])" : "";
+      return new RegExp(start + word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    });
   return (topic) => {
     const { title, keywords = [], phrases = [], subtopics = [] } = topics[topic] ?? {};
-    const words = folded([topicLabel(topic), title, ...keywords, ...phrases, ...subtopics.map((each) => each.title)].join("\n"));
+    const words = folded(
+      [topicLabel(topic), title, ...keywords, ...phrases, ...subtopics.map((each) => each.title)].join("\n"),
+    );
     return query.trim() === String(topic) || patterns.every((pattern) => pattern.test(words));
   };
 }
@@ -154,8 +168,17 @@ function topicList({ open = [] } = {}) {
   const order = [...topicsBySize(), ...(content.counts.unassigned ? [-1] : [])];
   const largest = greatest(order.map(topicSize));
   const rows = new Map(order.map((topic) => [topic, topicRow(topic, largest)]));
-  const alwaysListed = new Set([-1, ...open, ...order.slice(0, topics.length > 1.5 * FIRST_TOPICS ? FIRST_TOPICS : Infinity)]);
-  const query = html("input", { type: "search", placeholder: t("findTopic"), "aria-label": t("findTopic"), oninput: filter });
+  const alwaysListed = new Set([
+    -1,
+    ...open,
+    ...order.slice(0, topics.length > 1.5 * FIRST_TOPICS ? FIRST_TOPICS : Infinity),
+  ]);
+  const query = html("input", {
+    type: "search",
+    placeholder: t("findTopic"),
+    "aria-label": t("findTopic"),
+    oninput: filter,
+  });
   const status = html("p", { class: "quiet", role: "status" });
   const more = filled(button(listAll, t("showAll", { n: topics.length })), { class: "more no-print" });
 
@@ -186,7 +209,9 @@ function topicList({ open = [] } = {}) {
   return html(
     "div",
     { class: "topic-list", onreveal },
-    topics.length > 6 && !content.isNumeric && html("div", { class: "controls no-print", role: "search" }, query, status),
+    topics.length > 6 &&
+      !content.isNumeric &&
+      html("div", { class: "controls no-print", role: "search" }, query, status),
     html("div", { class: content.time ? "rows dated" : "rows" }, [...rows.values()]),
     more,
   );
@@ -201,6 +226,6 @@ function revealTopic(topic, subtopic = null) {
   details.scrollIntoView();
   details.firstChild.focus({ preventScroll: true });
   for (const item of details.querySelectorAll("[data-subtopic]")) {
-    if (item.classList.toggle("wanted", item.dataset.subtopic === String(subtopic))) item.scrollIntoView({ block: "nearest" });
+    if (item.classList.toggle("wanted", item.dataset.subtopic === String(subtopic))) item.scrollIntoView(NEAREST);
   }
 }

@@ -87,6 +87,9 @@ def open_session(options: RunnerOptions, with_hive: bool) -> Iterator[SparkSessi
         log.info("Spark application %s on %s", session.sparkContext.applicationId, session.sparkContext.master)
         with explained():
             yield session
+    except KeyboardInterrupt:
+        session.sparkContext.cancelAllJobs()  # Tasks that outlive the session fill the screen with errors.
+        raise
     finally:
         session.stop()
         if threading.current_thread() is threading.main_thread():

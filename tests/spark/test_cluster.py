@@ -76,7 +76,8 @@ def test_a_local_file_reaches_the_workers(workers, libraries, started, tmp_path)
 
 
 def test_the_estimator_encodes_on_the_workers(workers, started, tmp_path):
-    assert run("pack", "-o", libraries := tmp_path / "libraries.tar", "--spark", "--encoder") == 0
+    libraries = tmp_path / "libraries.tar"
+    assert run("pack", "-o", libraries, "--spark", "--encoder") == 0
     table, encoder = tickets(300), onnx_folder(tmp_path / "encoder")
     single = on_one_machine(table, tmp_path / "single", "-k", 4, "--encoder", encoder, "--text-column", "text")
     lake = write_partitioned(table, tmp_path / "lake")

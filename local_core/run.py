@@ -29,6 +29,9 @@ from local_core.model.table import TopicTable
 from local_core.trends.analysis import Trends, find_trends
 from local_core.trends.breakdown import Breakdown
 
+_UNNOTICED_CHANGE = 0.01
+"""Finding keywords is half the cost of a correction, and titles should not flicker with each."""
+
 
 @dataclass
 class Run:
@@ -115,8 +118,11 @@ def summary_pass(model: Model, n_documents: int, n_distinct: int) -> Summarise:
     return Summarise(model, n_distinct, keeps_memory=learns, lists_rows=learns and n_documents <= MOST_FILED)
 
 
-def summarise(engine: Engine, data: DataSet[Block], stage: Summarise) -> Run:
-    """The stage's model with the figures of these documents, and with what it remembers of them."""
+def summarise(engine: Engine, data: DataSet[Block], stage: Summarise, phrases: list[list[str]] | None = None) -> Run:
+    """The stage's model with the figures of these documents, and with what it remembers of them.
+
+    Given its earlier `phrases`, it keeps those and its keywords unless some topic's size has changed noticeably.
+    """
     found, model = engine.fold("summary", stage, data), stage.model
 
     def filled(table: TopicTable, row_of_part: np.ndarray) -> TopicTable:
@@ -141,7 +147,8 @@ def summarise(engine: Engine, data: DataSet[Block], stage: Summarise) -> Run:
         "only_common_terms": found["only common terms"],
         "unassigned": int(found["sizes"][0]),
     }
-    model, phrases = describe(model, found["holders"], found["showcase"])
+    if phrases is None or not np.allclose(model.topics.sizes, stage.model.topics.sizes, _UNNOTICED_CHANGE):
+        model, phrases = describe(model, found["holders"], found["showcase"])
     return Run(model, data, found["showcase"], phrases, counts, found["tally"], breakdown=found["breakdown"])
 
 

@@ -199,13 +199,6 @@ def change(result: Result, *, guide: Any = None, **changes: Any) -> Result:
     return changed(result, _changes(guide, changes))
 
 
-def restore(result: Result, model: Model) -> Result:
-    """The same documents under an earlier model of them."""
-    assert result.run.data is not None
-    run = replace(redescribe(result.engine, result.run.data, model), model=model, ignored=result.run.ignored)
-    return Result(run, result.engine, result.source, result.options, result.past)
-
-
 def _changes(guide: Any, given: dict[str, Any]) -> Changes:
     return Changes(guide=None if guide is None else GuideText.of(guide), **given)
 

@@ -19,6 +19,7 @@ from local_core.run import Run
 from peakmeans.fitted import FittedModel
 from peakmeans.io.history.folder import HISTORY_FILE, Folder, origin_records, save_history
 from peakmeans.io.history.inputs import Origin
+from peakmeans.io.history.rows import SavedRows
 from peakmeans.io.inputs import Input
 from peakmeans.io.model_file import save_model, versions
 from peakmeans.io.output.assignments import with_kept_columns
@@ -115,8 +116,7 @@ class Result:
         return list(as_rows(self._rows()))
 
     def _rows(self) -> Iterator[Columns]:
-        for batch in self.past.rows or ():
-            yield batch | {"preview": [""] * len(batch["row"])} if self.options.no_text else batch
+        yield from self.past.rows or ()
         yield from with_kept_columns(self.columns)
 
     @property
@@ -164,8 +164,7 @@ class Result:
         with files.writing(record, expected) as drafts:
             with progress.stage("tables"):
                 if table_format:
-                    is_ragged = self.options.reading.keep_columns or self.past.rows is not None
-                    write_batches(drafts / f"assignments.{table_format}", table_format, self._rows(), is_ragged)
+                    self._write_assignments(drafts / f"assignments.{table_format}", table_format)
                 for name, rows in tables.items():
                     write_table(drafts / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
                 write_trend_files(drafts, run.trends, self.topics, self.subtopics, self.options.language)
@@ -173,6 +172,14 @@ class Result:
                 save_history(drafts / HISTORY_FILE, run, self.past.origins)
             with progress.stage("report"):
                 write_report(drafts / "report.html", run, self.parameters)
+
+    def _write_assignments(self, path: Path, table_format: str) -> None:
+        earlier, is_ragged = self.past.rows, self.options.reading.keep_columns
+        if isinstance(earlier, SavedRows):
+            write_batches(path, table_format, with_kept_columns(self.columns), is_ragged)
+            if earlier.put_before(path):
+                return
+        write_batches(path, table_format, self._rows(), is_ragged or earlier is not None)
 
 
 def is_same_folder(folder: Folder | None, place: str | os.PathLike[str]) -> bool:

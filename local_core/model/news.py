@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy  # Its sub-packages load when they are first used.
 
 from local_core.arrays.sums import adding_matrix
 from local_core.model.numbering import ASIDE
@@ -43,7 +43,7 @@ class News:
         return np.full(len(self.counts), self.n_documents - self.counts[self.new].sum())
 
     def _larger(self, here: np.ndarray, of_here: np.ndarray, there: np.ndarray, of_there: np.ndarray) -> list[int]:
-        chances = bdtrc(here - 1, here + there, of_here / (of_here + of_there).clip(min=1))
+        chances = scipy.special.bdtrc(here - 1, here + there, of_here / (of_here + of_there).clip(min=1))
         is_larger = (chances < _FALSE_ALARMS / 2 / len(here)) & (here * of_there > _LEAST_FACTOR * there * of_here)
         is_larger[self.new] = False
         return [int(topic) for topic in np.argsort(chances, kind="stable") if is_larger[topic]]

@@ -53,11 +53,17 @@ def take_stock(engine: Engine, data: DataSet[Block]) -> Batch:
     return stock
 
 
-def redescribe(engine: Engine, data: DataSet[Block], model: Model, release: Release | None = None) -> Run:
+def redescribe(
+    engine: Engine,
+    data: DataSet[Block],
+    model: Model,
+    release: Release | None = None,
+    phrases: list[list[str]] | None = None,
+) -> Run:
     """The model with the figures of these documents."""
     known = Batch.joined(model.batches) if model.batches else None
     stock = known if known and release else take_stock(engine, data)
-    run = summarise(engine, data, replace(summary_pass(model, stock.size, stock.distinct), release=release))
+    run = summarise(engine, data, replace(summary_pass(model, stock.size, stock.distinct), release=release), phrases)
     if known and known.digest == stock.digest:
         run.model.batches = model.batches
         run.model.filed = replace(run.model.filed, batches=model.filed.batches_of(run.model.filed.keys))
@@ -66,11 +72,11 @@ def redescribe(engine: Engine, data: DataSet[Block], model: Model, release: Rele
 
 def apply(engine: Engine, run: Run, changes: Changes) -> tuple[Run, np.ndarray]:
     """The new run, and the number that each topic has after the merges and drops, which come last."""
-    earlier, run = run.model, replace(run, model=editing.rename(run.model, changes.names), fit=None)
+    earlier, run = run.model, replace(run, model=editing.rename(run.model, changes.names))
 
-    def redone(model: Model, release: Release | None) -> Run:
+    def redone(model: Model, release: Release | None, phrases: list[list[str]] | None = None) -> Run:
         assert run.data is not None
-        return replace(redescribe(engine, run.data, model, release), ignored=run.ignored)
+        return replace(redescribe(engine, run.data, model, release, phrases), ignored=run.ignored)
 
     if changes.guide:
         model, release = teaching.add_guide(run.model, changes.guide(block_maker_of(run.model, previews=True)))
@@ -89,14 +95,15 @@ def apply(engine: Engine, run: Run, changes: Changes) -> tuple[Run, np.ndarray]:
     if changes.moves:
         assert run.data is not None
         topics = np.array(list(map(number_of, changes.moves.values())))
-        run = redone(*teaching.move(run.model, _find_rows(run.data, list(changes.moves)), topics))
+        run = redone(*teaching.move(run.model, _find_rows(run.data, list(changes.moves)), topics), run.phrases)
     for cluster, n_parts in splits.items():
         assert run.data is not None
         model, release = splitting.split(engine, run.data, run.model, cluster, n_parts)
         run = redone(model, release)
         run.model = editing.name_parts(run.model, release.targets.tolist())
     numbers = _numbers_after(run.model, changes, number_of)
-    return run.renumbered(numbers), numbers
+    is_only_named = np.array_equal(numbers, np.arange(len(numbers)))
+    return replace(run.renumbered(numbers), fit=run.fit if is_only_named else None), numbers
 
 
 def apply_to_model(model: Model, changes: Changes) -> Model:

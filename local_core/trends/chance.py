@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+import scipy  # Its sub-packages load when they are first used.
 
 FALSE_ALARMS = 0.025
 """Of all the runs on data without any change or difference, at most this part has a finding."""
@@ -61,4 +61,4 @@ class Contrast:
 
 
 def _log_ways(taken: Any, left: Any) -> Any:
-    return gammaln(taken + left + 1) - gammaln(taken + 1) - gammaln(left + 1)
+    return scipy.special.gammaln(taken + left + 1) - scipy.special.gammaln(taken + 1) - scipy.special.gammaln(left + 1)

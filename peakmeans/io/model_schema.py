@@ -16,10 +16,12 @@ from local_core.data.block_maker import InputForm
 from local_core.data.documents import Documents
 from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
+from local_core.methods.base import TopicChoice
 from local_core.methods.baselines.classifiers import FittedLabels, NearestCentre
 from local_core.methods.baselines.embedding import KeywordSum, Projection
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.dpmcskm.mcskm import SphericalCentres
+from local_core.methods.peaks import DecisionGraph
 from local_core.model.batches import Batch
 from local_core.model.examples import Examples
 from local_core.model.filing import Filed
@@ -73,6 +75,8 @@ KINDS: dict[str, tuple[type, str]] = {
     # Only in a folder's history.npz:
     "showcase": (Showcase, "keys copies labels parts points documents"),
     "documents": (Documents, "rows ids texts columns problems dates groups numbers"),
+    "choice": (TopicChoice, "ks scores runners_up clarity has_topics"),
+    "peaks": (DecisionGraph, "density separation zeta chosen"),
     "tally": (Tally, "copies previews"),
     "ignored": (Ignored, "text share with_rest"),
     "news": (News, "n_documents n_earlier counts earlier among new new_subtopics"),

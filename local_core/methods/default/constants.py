@@ -113,8 +113,8 @@ CALIBRATION_ROWS = 2000
 GUIDE_WEIGHT = 25
 """The rows of a guided topic count as this many documents together, or else as one each."""
 GUIDE_SWEEPS = 8
-GUIDED_EMPHASIS = 0.4
-"""Lower than `EMPHASIS`, which lets a topic gather round its most telling words, wherever the guide put it."""
+RIDGE_PENALTY, ANCHOR_SAY, RIDGE_STEPS, OWN_SAY = 5, 10, 12, 0.15
+"""For the last step, a regression on the memberships; and the weight of those beside its answer."""
 START_EXAMPLES = 2000
 """The first guess is solved for at most so many rows of a guide."""
 TRUST = 2.0

@@ -17,7 +17,7 @@ def build_model(documents: Sample, sums: list[np.ndarray], shares: np.ndarray, n
     model = TopicOdds(log_shares, log_shares)
     if documents.terms is not None:
         statistics = sums[0], sums[0].sum(axis=1), shares, documents.terms.occurrence
-        model.log_lift, model.emphasis = log_lift(*statistics), emphasis(*statistics, documents.terms.emphasis_power)
+        model.log_lift, model.emphasis = log_lift(*statistics), emphasis(*statistics)
         model.sharpness = documents.terms.sharpness
     if (view := documents.vectors) is not None:
         means = sums[-1] / (shares * n_summed)

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from local_core.data.features import Features
 from local_core.engine.parallel import one_blas_thread
 from local_core.methods.default.constants import (
+    ANCHOR_SAY,
     CLAIM,
     GUIDE_SWEEPS,
-    GUIDED_EMPHASIS,
     KINSHIP,
     NARROW,
+    OWN_SAY,
     REACH,
+    RIDGE_PENALTY,
+    RIDGE_STEPS,
     SLIGHT_CLAIM,
     START_EXAMPLES,
     STAYING,
@@ -42,7 +46,7 @@ def fit_guided(
         guided = first_guess(resemblance, anchors, n_guided) + claims[found] * ~np.isin(found, free)[:, None]
         memberships = softmax(TRUST * np.hstack([guided, staying], dtype=np.float32))
         while True:
-            lesson = Lesson(features, anchors, n_guided + len(free), weight, GUIDED_EMPHASIS)
+            lesson = Lesson(features, anchors, n_guided + len(free), weight)
             memberships = (
                 grow(lesson, memberships, resemblance, anchors)
                 if len(free)
@@ -57,6 +61,7 @@ def fit_guided(
             if len(kept) == len(free):
                 break
             free, memberships = free[kept], memberships[:, np.append(np.arange(n_guided), n_guided + kept)]
+        memberships = _second_opinion(resemblance, anchors, memberships)
         return freeze(lesson.sample, lesson.mixture(memberships), n_guided + len(free))
 
 
@@ -88,6 +93,22 @@ def first_guess(resemblance: Resemblance, anchors: Anchors, k: int) -> np.ndarra
     guess = products(resemblance.points, [(view.T @ say).T for view in points])
     guess -= guess.mean(axis=0)
     return (guess / (np.sqrt(guess.var(axis=0)[wanted.any(axis=0)].mean()) + 1e-12)).astype(np.float32)
+
+
+def _second_opinion(resemblance: Resemblance, anchors: Anchors, memberships: np.ndarray) -> np.ndarray:
+    """The sweeps count each term by itself. A regression weighs terms together, and mends some doubtful documents."""
+    k, usual = memberships.shape[1], memberships.mean(axis=0)
+    views = zip(resemblance.points, resemblance.points_of(anchors.features), strict=True)
+    points = sparse.hstack([sparse.vstack(list(map(sparse.csr_array, view))) for view in views], format="csr")
+    say = np.append(np.ones(len(memberships)), np.full(len(anchors.clusters), ANCHOR_SAY)).astype(np.float32)[:, None]
+    wanted = points.T @ (say * (np.vstack([memberships, one_hot(anchors.clusters, k)]) - usual))
+
+    def apply(weights: np.ndarray) -> np.ndarray:
+        return (points.T @ (say * (points @ weights.reshape(-1, k)))).ravel() + RIDGE_PENALTY * weights
+
+    operator = sparse.linalg.LinearOperator((wanted.size, wanted.size), apply, dtype=np.float32)
+    weights = sparse.linalg.cg(operator, wanted.ravel(), maxiter=RIDGE_STEPS)[0].reshape(-1, k)
+    return one_hot(((points @ weights)[: len(memberships)] + usual + OWN_SAY * memberships).argmax(axis=1), k)
 
 
 def _claims(resemblance: Resemblance, anchors: Anchors, found: np.ndarray) -> np.ndarray:

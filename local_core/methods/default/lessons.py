@@ -6,7 +6,7 @@ import numpy as np
 
 from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
-from local_core.methods.default.constants import EMPHASIS, GUIDE_WEIGHT, MOVE_WEIGHT
+from local_core.methods.default.constants import GUIDE_WEIGHT, MOVE_WEIGHT
 from local_core.methods.default.freezing import build_model, log_odds_of, with_spread
 from local_core.methods.default.mixture import Mixture, Sample, one_hot, size_shares
 from local_core.methods.default.odds import TopicOdds
@@ -64,16 +64,12 @@ def _with_borrowed_vectors(features: Features, documents: Features) -> tuple[Fea
 class Lesson:
     """Documents with the anchors' copies spread evenly among them, so that every fold sees each anchor."""
 
-    def __init__(
-        self, documents: Features, anchors: Anchors, k: int, weight: float, emphasis: float = EMPHASIS
-    ) -> None:
+    def __init__(self, documents: Features, anchors: Anchors, k: int, weight: float) -> None:
         n, rounds = len(documents), range(anchors.copies.max(initial=0))
         copies = np.concatenate([np.arange(0), *(np.flatnonzero(anchors.copies > number) for number in rounds)])
         self._order = np.argsort(np.append(np.arange(n), np.linspace(0, n, len(copies))), kind="stable")
         self._own, self._anchored = np.flatnonzero(self._order < n), one_hot(anchors.clusters[copies], k)
-        self.sample = Sample(
-            Features.stacked([documents, anchors.features[copies]])[self._order], k, weight=weight, emphasis=emphasis
-        )
+        self.sample = Sample(Features.stacked([documents, anchors.features[copies]])[self._order], k, weight=weight)
 
     def refine(self, memberships: np.ndarray, sweeps: int, leanings: np.ndarray | None = None) -> np.ndarray:
         """The documents' memberships after some sweeps."""

@@ -7,13 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from local_core.data.features import Features
-from local_core.methods.default.constants import (
-    EMPHASIS,
-    FOLDS,
-    SHARPNESS_ALONE,
-    SHARPNESS_BESIDE_TERMS,
-    VECTORS_AS_JUDGE,
-)
+from local_core.methods.default.constants import FOLDS, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS, VECTORS_AS_JUDGE
 from local_core.methods.default.terms import TermView
 from local_core.methods.default.vectors import VectorView
 
@@ -56,22 +50,14 @@ class Mixture:
 class Sample:
     """Rows cut into folds, with a view of their terms, of their vectors or of both."""
 
-    def __init__(
-        self,
-        features: Features,
-        k: int,
-        workers: int = 1,
-        folds: int = FOLDS,
-        weight: float = 1,
-        emphasis: float = EMPHASIS,
-    ) -> None:
+    def __init__(self, features: Features, k: int, workers: int = 1, folds: int = FOLDS, weight: float = 1) -> None:
         """`weight` is that of the vectors, against 1 for the terms."""
         self.features, self.workers, self.weight = features, workers, weight
         n = len(features)
         # A small topic must not fall into one fold, where its documents could not see each other.
         count = min(max(folds, 100 * k // n), 3 * FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
-        self.terms = None if features.counts is None else TermView(features.counts, self.folds, emphasis)
+        self.terms = None if features.counts is None else TermView(features.counts, self.folds)
         sharpness = SHARPNESS_ALONE if self.terms is None else SHARPNESS_BESIDE_TERMS * weight
         self.vectors = None if features.vectors is None else VectorView(features.vectors, self.folds, sharpness)
         self.rows = None if self.terms is None else self.terms.rows, features.vectors

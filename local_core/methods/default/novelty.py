@@ -7,7 +7,7 @@ whole topics, and such a topic is new if hardly any earlier document fits it as 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import bdtr
+import scipy  # Its sub-packages load when they are first used.
 
 from local_core.data.features import Features
 from local_core.methods.default.constants import (
@@ -103,7 +103,7 @@ class Comparison:
             memberships[~self.is_old, :count] = batch.refine(start, FINE_SWEEPS).memberships
             labels = documents.refine(memberships, CANDIDATE_SWEEPS).memberships.argmax(axis=1)
             n_old, n_new = self._counts(labels, count + self._k)
-            chances = bdtr(n_old, n_old + n_new, self._odds / (1 + self._odds))
+            chances = scipy.special.bdtr(n_old, n_old + n_new, self._odds / (1 + self._odds))
             is_suspect = (
                 (n_new >= FEWEST_NEW) & (n_old <= SUSPECT_RATE * self._odds * n_new) & (chances < SUSPECT_CHANCE)
             )
@@ -127,7 +127,9 @@ class Comparison:
         (n_old, n_new), (all_old, all_new) = self._counts(cores, count), self._counts(claimed, count)
         is_new = (all_new >= FEWEST_NEW) & (n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD))
         odds = GROWN_RATE * min(self._odds, MOST_ODDS)
-        chances = bdtr([n_old, all_old], [n_old + n_new, all_old + all_new], odds / (1 + odds)).min(axis=0)
+        chances = scipy.special.bdtr([n_old, all_old], [n_old + n_new, all_old + all_new], odds / (1 + odds)).min(
+            axis=0
+        )
         is_new &= chances < FALSE_ALARMS / sum(CANDIDATES) / k
         return groups, cores >= 0, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
 

@@ -10,6 +10,7 @@ from local_core.arrays.rows import row_sums, with_values, without_empty_columns
 from local_core.methods.default.constants import (
     BACKGROUND,
     COMMONNESS,
+    EMPHASIS,
     LEAST_TRUST,
     LENGTH_POWER,
     LIKENESS,
@@ -26,11 +27,11 @@ def term_shares(counts: sparse.csr_array) -> sparse.csr_array:
     return with_values(counts, values.astype(np.float32))
 
 
-def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float, power: float) -> np.ndarray:
+def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
     """A weight for each term, 1 on average, that grows with how much the term says about the topic."""
     prior = 5 * occurrence
     lift = (mass / shares + prior) / (totals + prior)[:, None]
-    weights = (np.maximum((lift * np.log(lift)) @ shares, 0) + 1e-4) ** power
+    weights = (np.maximum((lift * np.log(lift)) @ shares, 0) + 1e-4) ** EMPHASIS
     return weights * ((totals.sum() + 1e-9) / (weights @ totals + 1e-9))
 
 
@@ -58,8 +59,8 @@ class _Fold:
 class TermView:
     """The sample's terms. A topic's sums are the mass of each term in it."""
 
-    def __init__(self, counts: sparse.csr_array, folds: list[slice], emphasis_power: float) -> None:
-        self.rows, self.emphasis_power = term_shares(counts), emphasis_power
+    def __init__(self, counts: sparse.csr_array, folds: list[slice]) -> None:
+        self.rows = term_shares(counts)
         self.occurrence = float(self.rows.data.mean(dtype=np.float64)) if self.rows.nnz else 1.0
         self.totals = self.rows.T @ np.ones(counts.shape[0], np.float32)
         self.folds = [self._fold(self.rows[rows]) for rows in folds]
@@ -118,7 +119,7 @@ class TermTracker:
 
     def reweigh(self, shares: np.ndarray) -> None:
         view = self._view
-        self._weights = view.sharpness * emphasis(self.sums, view.totals, shares, view.occurrence, view.emphasis_power)
+        self._weights = view.sharpness * emphasis(self.sums, view.totals, shares, view.occurrence)
 
     def take_out(self, index: int, shares: np.ndarray) -> np.ndarray:
         """The log odds of a fold's documents under topics made of all other folds."""

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from local_core.engine.machine import BlockStore
+from local_core.methods.base import Fit
 from local_core.model.model import Model
 from local_core.model.summary import typical_documents
 from local_core.run import Run
 from peakmeans.io.history.inputs import Origin
-from peakmeans.io.history.rows import read_assignments
+from peakmeans.io.history.rows import SavedRows
 from peakmeans.io.model_file import read_record, write_record
 from peakmeans.io.output.files import RUN_FILE, file_digest, read_ledger
 
@@ -31,10 +31,11 @@ def save_history(path: Path, run: Run, origins: list[Origin]) -> None:
         rows for table, labels in levels for rows in typical_documents(table, showcase.points, labels, _QUOTES_KEPT)
     ]
     kept = replace(run, showcase=showcase.take(np.unique(np.concatenate(typical))[: 0 if model.no_text else None]))
+    parts = {name: getattr(kept, name) for name in _FIELDS} | {"skipped": [one.skipped for one in origins]}
+    if fit := run.fit:
+        parts["fit"] = [fit.n_iter, fit.peaks, fit.choice, fit.details]
     with path.open("wb") as file:
-        write_record(
-            file, {name: getattr(kept, name) for name in _FIELDS} | {"skipped": [one.skipped for one in origins]}
-        )
+        write_record(file, parts)
 
 
 def origin_records(origins: list[Origin], folder: str | os.PathLike[str]) -> list[dict[str, Any]]:
@@ -89,12 +90,13 @@ class Folder:
         """None for a folder of release 0.1.0, and if its model or its history has been replaced."""
         if self._history is None or not self.is_as_written("model.npz"):
             return None
-        return Run(model, None, **{name: self._history[name] for name in _FIELDS})
+        fit = Fit(model.rules[0].classifier, *self._history["fit"]) if "fit" in self._history else None
+        return Run(model, None, fit=fit, **{name: self._history[name] for name in _FIELDS})
 
-    def rows(self) -> BlockStore | None:
+    def rows(self) -> SavedRows | None:
         """None if the user has changed the file, since what she made of it cannot be told."""
         path = self.assignments
-        return BlockStore(read_assignments(path)) if path and self.is_as_written(path.name) else None
+        return SavedRows(path) if path and self.is_as_written(path.name) else None
 
     def origins(self) -> list[Origin]:
         if "batches" not in self.ledger:  # Release 0.1.0 recorded the inputs as they were typed.

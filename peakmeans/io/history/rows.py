@@ -3,10 +3,13 @@
 import csv
 import itertools
 import json
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -71,6 +74,40 @@ def _read_xlsx(path: Path) -> Iterator[Columns]:
     with CalamineWorkbook.from_path(path) as workbook:
         rows = iter(workbook.get_sheet_by_index(0, load_merged_cells=False).to_python())
     yield from _typed(list(map(str, next(rows))), rows, lambda cell: cell)
+
+
+class SavedRows:
+    """A private copy of a file of assignments, which outlasts that file's replacement."""
+
+    def __init__(self, path: Path) -> None:
+        folder = tempfile.mkdtemp()
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self._path = Path(shutil.copy(path, folder))
+
+    def __iter__(self) -> Iterator[Columns]:
+        return read_assignments(self._path)
+
+    def put_before(self, path: Path) -> bool:
+        """Copy the bytes in front of another file's rows, which is far quicker than writing them again.
+
+        False, and nothing is done, unless both are text files with the same columns.
+        """
+        if path.suffix != self._path.suffix or path.suffix not in (".csv", ".jsonl"):
+            return False
+        joined = path.with_name(f"joined{path.suffix}")
+        with self._path.open("rb") as earlier, path.open("rb") as later:
+            if path.suffix == ".csv" and not _skip_equal_headers(earlier, later):
+                return False
+            shutil.copyfile(self._path, joined)
+            with joined.open("ab") as file:
+                shutil.copyfileobj(later, file)
+        joined.replace(path)
+        return True
+
+
+def _skip_equal_headers(one: BinaryIO, other: BinaryIO) -> bool:
+    header = one.readline()
+    return header == other.readline() and header.count(b'"') % 2 == 0  # A column's name may hold a line break.
 
 
 @dataclass

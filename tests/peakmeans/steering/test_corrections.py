@@ -1,5 +1,6 @@
 """Moving documents, dropping and splitting topics, and several edits at once."""
 
+import json
 import random
 import shutil
 
@@ -120,6 +121,13 @@ def test_other_documents_do_not_replace_those_of_a_folder_by_a_slip(tmp_path, fo
     assert run("update", folder, other) == 0
     assert run("edit", folder, other, "--name", "0=Sport", "-o", folder) == 2
     assert len(rows_in(folder)) == len(TEXTS) + 50
+
+
+def test_naming_keeps_the_evidence_for_the_number_of_topics(tmp_path, folder):
+    chosen = cluster(tmp_path / "in.csv", tmp_path / "chosen")
+    before = json.loads((chosen / "run.json").read_bytes())["choice_of_k"]
+    assert run("edit", chosen, "--name", "0=Sport") == 0
+    assert before["ks"] and json.loads((chosen / "run.json").read_bytes())["choice_of_k"] == before
 
 
 def test_a_folder_finds_its_input_after_both_were_moved(tmp_path_factory, tmp_path, folder):

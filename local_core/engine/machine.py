@@ -70,10 +70,10 @@ class Machine:
     def stream(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> Iterator[Block]:
         """The input as blocks, which are not kept."""
         batches = iter(self._documents(maker.form))
-        first = list(itertools.islice(batches, 1))
+        first = list(itertools.islice(batches, 2))
         # Counting words needs processes. With an encoder, the cores are already busy.
         processes = self.workers if maker.form.terms and not maker.form.encoder else 1
-        if first and processes > 1:
+        if len(first) > 1 and processes > 1:
             maker.warm_up(first[0])
         blocks, n_documents = parallel_map(maker, itertools.chain(first, batches), processes, processes=True), 0
         for block in self.progress.track("reading", blocks, size=len):

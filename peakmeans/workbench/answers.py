@@ -6,7 +6,6 @@ import numpy as np
 
 from local_core.trends.tables import Timeline
 from peakmeans.workbench import passages
-from peakmeans.workbench.catalogue import heirs
 from peakmeans.workbench.editions import Edition
 from peakmeans.workbench.edits import MAX_CHOSEN_DOCUMENTS, MAX_NAME_CHARACTERS
 from peakmeans.workbench.folder import own_files
@@ -44,6 +43,7 @@ def overview(workbench: Workbench, language: str) -> dict[str, Any]:
         "documents": len(edition.catalogue),
         "unassigned": int(np.count_nonzero(edition.labels.clusters < 0)),
         "hasUnfamiliar": bool(edition.labels.unfamiliar[edition.labels.clusters >= 0].any()),
+        "hasMoved": bool(edition.labels.moved.any()),
         "periods": _periods(edition.catalogue.timeline),
         "groups": list(edition.catalogue.groups),
         "limits": {
@@ -97,12 +97,11 @@ def page_of(workbench: Workbench, edition: Edition, selection: Selection, start:
 
 
 def difference(before: Edition, after: Edition) -> dict[str, Any]:
-    """How many documents were added, how many changed their topic, and which topics are new."""
+    """How many documents were added, how many have another topic number, and which topics are new."""
     old, new = before.labels.clusters, after.labels.clusters
-    expected = np.array([*heirs(old, new), -1])
     n_common = min(len(old), len(new))
     return {
         "added": len(new) - len(old),
-        "moved": int(np.count_nonzero(expected[old[:n_common]] != new[:n_common])),
+        "moved": int(np.count_nonzero(old[:n_common] != new[:n_common])),
         "newTopics": list(range(before.model.n_clusters, after.model.n_clusters)),
     }

@@ -102,6 +102,8 @@ class Labels:
     scores: np.ndarray
     unfamiliar: np.ndarray
     also: list[list[int]]
+    moved: np.ndarray
+    """Whether each changed its topic in the latest run of moves and guides."""
 
     @classmethod
     def of(cls, batches: Iterable[Columns]) -> "Labels":
@@ -110,14 +112,17 @@ class Labels:
             for name, cells in joined.items():
                 cells += batch.get(name) or [-1] * len(batch["cluster"])
         clusters, subtopics, scores, unfamiliar, also = joined.values()
-        return cls(np.array(clusters), np.array(subtopics), np.array(scores, float), np.array(unfamiliar, bool), also)
+        arrays = np.array(clusters), np.array(subtopics), np.array(scores, float), np.array(unfamiliar, bool)
+        return cls(*arrays, also, np.zeros(len(clusters), bool))
 
 
-def heirs(before: np.ndarray, after: np.ndarray) -> list[int]:
-    """For each old number, the new one that most of its documents have now. A batch only adds documents."""
-    n_common = min(len(before), len(after))
-    found = np.full(before.max() + 2, -1)
-    width = after.max() + 2
+def heirs(before: np.ndarray, after: np.ndarray, n_before: int, n_after: int) -> list[int]:
+    """For each old number, the new one that most of its documents have now. A batch only adds documents.
+
+    One without documents keeps its number, unless numbers have closed up.
+    """
+    found = np.arange(-1, n_before) if n_after >= n_before else np.full(n_before + 1, -1)
+    n_common, width = min(len(before), len(after)), n_after + 1
     pairs, counts = np.unique((before[:n_common] + 1) * width + after[:n_common] + 1, return_counts=True)
     for pair in pairs[np.argsort(counts, kind="stable")].tolist():
         found[pair // width] = pair % width - 1

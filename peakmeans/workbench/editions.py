@@ -77,6 +77,8 @@ class Edition:
     def changed(self, changes: Changes) -> "Edition":
         result = api.change(self.editable(), **changes)
         labels = self.labels if changes.keys() == {"names"} else Labels.of(result.columns)
+        if changes.keys() & {"moves", "guide"}:
+            labels.moved = self.labels.moved | (labels.clusters != self.labels.clusters)
         return replace(self, model=result.run.model, result=result, labels=labels)
 
     def restored(self, run: Run) -> "Edition":

@@ -35,6 +35,7 @@ class Filters:
     least_score: float | None
     most_score: float | None
     only_unfamiliar: bool
+    only_moved: bool
     order: str
 
     @classmethod
@@ -57,6 +58,7 @@ class Filters:
             read("min", float),
             read("max", float),
             bool(given.get("unfamiliar")),
+            bool(given.get("moved")),
             ORDERS[read("order", ORDERS.index) or 0],
         )
 
@@ -74,6 +76,7 @@ class Selection:
             ("score", scores, np.greater_equal, filters.least_score),
             ("score", scores, np.less_equal, filters.most_score),
             ("score", labels.unfamiliar, np.equal, filters.only_unfamiliar or None),
+            ("moved", labels.moved, np.equal, filters.only_moved or None),
         )
         for kind, values, compare, bound in tests:
             if bound is not None:

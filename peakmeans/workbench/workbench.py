@@ -1,5 +1,6 @@
 """An open folder of results: its present edition, one change at a time, undo, and saving behind each change."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,8 @@ from peakmeans.workbench.index import TextIndex
 from peakmeans.workbench.places import Places
 
 Action = dict[str, Any]
+
+_OTHER_PLACE = re.compile(r"(, or|\.) [Cc]hoose another place with -o")
 
 
 class Outdated(Exception):
@@ -164,8 +167,10 @@ class Workbench:
         self._show(edition)
 
     def _show(self, edition: Edition) -> None:
-        old, new = self.edition.labels, edition.labels
-        self._heirs.append((heirs(old.clusters, new.clusters), heirs(old.subtopics, new.subtopics)))
+        old, new = self.edition, edition
+        topics = heirs(old.labels.clusters, new.labels.clusters, old.model.n_clusters, new.model.n_clusters)
+        subtopics = heirs(old.labels.subtopics, new.labels.subtopics, old.n_subtopics, new.n_subtopics)
+        self._heirs.append((topics, subtopics))
         edition.version = len(self._heirs)
         self.edition = edition
 
@@ -186,4 +191,4 @@ class Workbench:
                 self.history.mark_saved(state, fingerprint(self.folder))
                 self._written, self.save_error = to_write, ""
             except Exception as error:  # Nobody waits for this thread, so the page is told of any failure.
-                self.save_error = str(error) or repr(error)
+                self.save_error = _OTHER_PLACE.sub("", str(error)) or repr(error)

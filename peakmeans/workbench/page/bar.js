@@ -40,7 +40,9 @@ export function startBar() {
     [search.value, typingTimer, isOneSearch] = [place().q ?? "", null, false];
   });
   part("skip").onclick = () => part(currentView() === "documents" ? "main" : "view").focus();
-  new ResizeObserver(() => document.documentElement.style.setProperty("--top", `${part("bar").offsetHeight}px`)).observe(part("bar"));
+  new ResizeObserver(() =>
+    document.documentElement.style.setProperty("--top", `${part("bar").offsetHeight}px`),
+  ).observe(part("bar"));
 }
 
 export const focusSearch = () => (search.focus(), search.select());
@@ -62,7 +64,11 @@ export function showBar() {
     keyed("language", () => go({ lang: other }, { replace: true }), t("otherLanguage"), { class: "link", lang: other }),
   );
   const tab = (name) =>
-    link({ view: name === "documents" ? null : name }, { "data-key": name, "aria-current": name === currentView() && "page" }, t(name));
+    link(
+      { view: name === "documents" ? null : name },
+      { "data-key": name, "aria-current": name === currentView() && "page" },
+      t(name),
+    );
   fill(part("tabs"), viewNames().map(tab));
 }
 
@@ -77,7 +83,11 @@ export function showStatus() {
   fill(part("saved"), !error && html("span", { class: `wb-${state}` }, t(state)));
   const traveller = (way) => {
     const title = status[way] ? t(`${way}What`, { what: described(status[way]) }) : t(way);
-    return keyed(way, () => travel(way), icon(way), { title, "aria-label": title, "aria-disabled": String(!status[way]) });
+    return keyed(way, () => travel(way), icon(way), {
+      title,
+      "aria-label": title,
+      "aria-disabled": String(!status[way]),
+    });
   };
   fill(part("history"), isEditable() && ["undo", "redo"].map(traveller));
 }

@@ -3,7 +3,7 @@
 import { keyed, part } from "./dom.js";
 import { complain, toast } from "./notices.js";
 import { get, Outdated, post } from "./server.js";
-import { go, load, store, version } from "./store.js";
+import { filters, go, load, store, version, without } from "./store.js";
 import { described, t } from "./strings.js";
 
 const POLL_MILLISECONDS = 1500;
@@ -29,17 +29,18 @@ function send(path, body) {
   return sent;
 }
 
-function announce(outcome, ...sentences) {
-  const message = [t("done", { what: described(store.status.undo) }), ...sentences, ...outcome.warnings];
-  const control = keyed("undo", () => travel("undo"), t("undo"));
-  toast(Views.sentences(...message), { control, stays: outcome.warnings.length > 0 });
+function announce(outcome, sentence, offer) {
+  const message = [t("done", { what: described(store.status.undo) }), sentence, ...outcome.warnings];
+  const controls = [offer, keyed("undo", () => travel("undo"), t("undo"))];
+  toast(Views.sentences(...message), { controls, stays: outcome.warnings.length > 0 });
 }
 
 export async function change(fields) {
   const outcome = await send("change", fields);
-  const saysHowMany = ["move", "guide"].includes(fields.kind) && outcome.moved !== store.status.undo.n;
-  announce(outcome, saysHowMany && t("changedTopic", { n: outcome.moved }));
-  return outcome;
+  const haveFollowed = fields.kind === "move" && outcome.moved > store.status.undo.n;
+  const review = () => go({ ...without(Object.keys(filters())), moved: 1 });
+  const sentence = (haveFollowed || fields.kind === "guide") && t("changedTopic", { n: outcome.moved });
+  announce(outcome, sentence, haveFollowed && keyed("review", review, t("review")));
 }
 
 export async function addBatch(files) {

@@ -12,7 +12,12 @@ export function openDialog({ title, hint, body = [], action, submit, isDangerous
   const openerKey = document.activeElement.dataset.key;
   const problem = html("p", { class: "wb-problem", role: "alert" });
   const confirm = action && html("button", { type: "submit", class: isDangerous ? "danger" : "primary" }, action);
-  const buttons = html("div", { class: "wb-buttons" }, button(() => dialog.close(), t(action ? "cancel" : "close")), confirm);
+  const buttons = html(
+    "div",
+    { class: "wb-buttons" },
+    button(() => dialog.close(), t(action ? "cancel" : "close")),
+    confirm,
+  );
   const fields = html("fieldset", {}, hint && html("p", { class: "quiet" }, hint), body, problem, buttons);
   const form = html("form", { method: "dialog", onsubmit }, html("h2", { id: "wb-dialog-title" }, title), fields);
   const oncancel = (event) => fields.disabled && event.preventDefault();
@@ -49,7 +54,9 @@ export function openDialog({ title, hint, body = [], action, submit, isDangerous
 // The `likely` ones come first, with a tag. Those that a search hides stay ticked.
 export function topicPicker({ type, except, likely, tag, ticked = [] }) {
   const order = [...new Set([...likely, ...topics().keys()])].filter((topic) => topic !== except);
-  const inputs = order.map((topic) => html("input", { type, name: "topic", value: topic, checked: ticked.includes(topic) && "" }));
+  const inputs = order.map((topic) =>
+    html("input", { type, name: "topic", value: topic, checked: ticked.includes(topic) && "" }),
+  );
   const rows = order.map((topic, at) =>
     html(
       "label",
@@ -69,7 +76,13 @@ export function topicPicker({ type, except, likely, tag, ticked = [] }) {
     order.forEach((topic, at) => (rows[at].hidden = !matching.includes(topic) && !inputs[at].checked));
   }
   const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
-  const finder = html("input", { type: "search", placeholder: t("findTopic"), "aria-label": t("findTopic"), oninput, onkeydown });
+  const finder = html("input", {
+    type: "search",
+    placeholder: t("findTopic"),
+    "aria-label": t("findTopic"),
+    oninput,
+    onkeydown,
+  });
   return [order.length >= FEWEST_TO_SEARCH && finder, list].filter(Boolean);
 }
 

@@ -4,7 +4,21 @@ import { fill, html, keyed, part } from "./dom.js";
 import { askGuide, askMove } from "./edits.js";
 import { complain } from "./notices.js";
 import { get, Outdated } from "./server.js";
-import { chosenNumber, filters, go, isEditable, learns, link, load, narrowing, place, store, topics, version, without } from "./store.js";
+import {
+  chosenNumber,
+  filters,
+  go,
+  isEditable,
+  learns,
+  link,
+  load,
+  narrowing,
+  place,
+  store,
+  topics,
+  version,
+  without,
+} from "./store.js";
 import { t } from "./strings.js";
 import { subtopicTitle } from "./topics.js";
 
@@ -17,7 +31,12 @@ const recover = (error) => (error instanceof Outdated ? load({ isStale: true }) 
 
 function topicLink(topic) {
   if (topic < 0) return link({ topic, subtopic: null }, {}, t("noTopic"));
-  return link({ topic, subtopic: null }, { class: "wb-topic" }, Views.badge(topic), html("span", {}, topics()[topic].label));
+  return link(
+    { topic, subtopic: null },
+    { class: "wb-topic" },
+    Views.badge(topic),
+    html("span", {}, topics()[topic].label),
+  );
 }
 
 function facts(one) {
@@ -27,7 +46,10 @@ function facts(one) {
   const name = one.id ? t("id", { id: one.id }) : one.row;
   return [
     !isInTopic && topicLink(one.topic),
-    isInTopic && subtopic && chosenNumber("subtopic") === null && link({ subtopic: one.subtopic }, {}, subtopicTitle(subtopic)),
+    isInTopic &&
+      subtopic &&
+      chosenNumber("subtopic") === null &&
+      link({ subtopic: one.subtopic }, {}, subtopicTitle(subtopic)),
     one.day && html("time", { datetime: one.day }, Views.day(one.day)),
     one.groups.filter(([, value]) => value).map(([column, value]) => html("span", { title: column }, value)),
     one.topic >= 0 && html("span", { title: t("scoreMeans") }, t("scoreIs", { score: one.score.toFixed(2) })),
@@ -40,7 +62,9 @@ function facts(one) {
 function reader(one, text) {
   async function toggle({ currentTarget }) {
     const isOpen = currentTarget.ariaExpanded === "true";
-    const whole = isOpen ? one : await get(`documents/${one.position}`, { q: place().q ?? "", version: version() }).catch(recover);
+    const whole = isOpen
+      ? one
+      : await get(`documents/${one.position}`, { q: place().q ?? "", version: version() }).catch(recover);
     if (!whole) return;
     fill(text, marked(whole.pieces));
     Object.assign(currentTarget, { ariaExpanded: !isOpen, textContent: t(isOpen ? "readAll" : "readLess") });
@@ -52,7 +76,8 @@ function reader(one, text) {
 function tick(one, { target, shiftKey }) {
   const all = store.page.documents;
   const ends = [one, shiftKey && lastTicked ? lastTicked : one].map((end) => all.indexOf(end));
-  for (const other of all.slice(Math.min(...ends), Math.max(...ends) + 1)) ticked[target.checked ? "add" : "delete"](other);
+  for (const other of all.slice(Math.min(...ends), Math.max(...ends) + 1))
+    ticked[target.checked ? "add" : "delete"](other);
   [lastTicked, isAllTicked] = [one, false];
   showTicked();
 }
@@ -67,24 +92,43 @@ function tickShown(isTicked) {
 function item(one) {
   const text = html("p", { class: "wb-text", dir: "auto" }, marked(one.pieces));
   const isEmpty = !text.textContent && store.overview.texts !== "none";
-  const box = html("input", { type: "checkbox", "aria-label": t("choose", { row: one.row }), onclick: (event) => tick(one, event) });
+  const box = html("input", {
+    type: "checkbox",
+    "aria-label": t("choose", { row: one.row }),
+    onclick: (event) => tick(one, event),
+  });
   const mover = keyed(`move-${one.position}`, () => askMove([one]), t("move"), { class: "link wb-move" });
   const footer = html("div", { class: "wb-facts" }, one.isCut && reader(one, text), facts(one), isEditable() && mover);
-  return html("li", {}, isEditable() && box, html("div", {}, isEmpty ? html("p", { class: "quiet" }, t("noText")) : text, footer));
+  return html(
+    "li",
+    {},
+    isEditable() && box,
+    html("div", {}, isEmpty ? html("p", { class: "quiet" }, t("noText")) : text, footer),
+  );
 }
 
 function showTicked() {
   const { documents, total } = store.page;
-  part("documents").querySelectorAll("input").forEach((box, at) => (box.checked = ticked.has(documents[at])));
+  part("documents")
+    .querySelectorAll("input")
+    .forEach((box, at) => (box.checked = ticked.has(documents[at])));
   const all = part("results").querySelector("input");
-  if (all) Object.assign(all, { checked: ticked.size === documents.length, indeterminate: ticked.size % documents.length > 0 });
+  if (all)
+    Object.assign(all, {
+      checked: ticked.size === documents.length,
+      indeterminate: ticked.size % documents.length > 0,
+    });
   if (!ticked.size) return fill(part("chosen"));
   const chosen = isAllTicked ? null : [...ticked];
-  const offersAll = !isAllTicked && ticked.size === documents.length && total > ticked.size && total <= store.overview.limits.chosen;
+  const offersAll =
+    !isAllTicked && ticked.size === documents.length && total > ticked.size && total <= store.overview.limits.chosen;
   fill(
     part("chosen"),
     html("strong", {}, t("chosen", { n: chosen?.length ?? total })),
-    offersAll && keyed("move-chosen-all", () => ((isAllTicked = true), showTicked()), t("chooseAll", { n: total }), { class: "link" }),
+    offersAll &&
+      keyed("move-chosen-all", () => ((isAllTicked = true), showTicked()), t("chooseAll", { n: total }), {
+        class: "link",
+      }),
     keyed("move-chosen", () => askMove(chosen), t("moveTo"), { class: "primary" }),
     learns() && keyed("guide-chosen", () => askGuide(chosen), t("guideFrom")),
     keyed("deselect", () => tickShown(false), t("chooseNone"), { class: "link" }),
@@ -108,21 +152,33 @@ function showMore() {
   }
   const words = t("showMore", { shown: page.documents.length, n: page.total });
   if (page.total > 0) return fill(part("more"), page.documents.length < page.total && keyed("more", more, words));
-  fill(part("more"), html("p", {}, page.error?.message ?? t("nothing")), place().q && html("p", { class: "quiet" }, t("searchTips")));
+  fill(
+    part("more"),
+    html("p", {}, page.error?.message ?? t("nothing")),
+    place().q && html("p", { class: "quiet" }, t("searchTips")),
+  );
 }
 
 function showResults() {
   const { total, counts } = store.page;
   const everywhere = counts?.topics.reduce((sum, count) => sum + count, counts.unassigned);
-  const orders = store.overview.periods.length ? ["newest", "oldest", "strongest", "weakest", "input"] : ["input", "strongest", "weakest"];
+  const orders = store.overview.periods.length
+    ? ["newest", "oldest", "strongest", "weakest", "input"]
+    : ["input", "strongest", "weakest"];
   const onchange = ({ target }) => go({ order: target.value === orders[0] ? null : target.value });
-  const options = orders.map((order) => html("option", { value: order, selected: order === place().order && "" }, t(order)));
+  const options = orders.map((order) =>
+    html("option", { value: order, selected: order === place().order && "" }, t(order)),
+  );
   const onclick = ({ target }) => tickShown(target.checked);
   fill(
     part("results"),
-    isEditable() && total > 0 && html("input", { type: "checkbox", "aria-label": t("chooseShown"), title: t("chooseShown"), onclick }),
+    isEditable() &&
+      total > 0 &&
+      html("input", { type: "checkbox", "aria-label": t("chooseShown"), title: t("chooseShown"), onclick }),
     html("strong", { role: "status" }, t("found", { n: total })),
-    place().q && everywhere > total && link({ topic: null, subtopic: null }, {}, t("elsewhere", { n: everywhere - total })),
+    place().q &&
+      everywhere > total &&
+      link({ topic: null, subtopic: null }, {}, t("elsewhere", { n: everywhere - total })),
     narrowing().length > 0 && link(without(narrowing()), {}, t("clear")),
     html("select", { "aria-label": t("order"), "data-key": "order", onchange }, options),
   );

@@ -41,7 +41,11 @@ const ICONS = {
 };
 
 export const icon = (name) =>
-  Views.svg("svg", { class: "wb-icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, Views.svg("path", { d: ICONS[name] }));
+  Views.svg(
+    "svg",
+    { class: "wb-icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
+    Views.svg("path", { d: ICONS[name] }),
+  );
 
 // What is typed but not yet sent outlives a reload.
 export const drafts = {

@@ -13,7 +13,11 @@ const nameInput = (attributes) =>
 
 function relativesOf(topic) {
   const isClose = ({ likeness }) => likeness >= store.overview.content.relatedFrom;
-  return topics()[topic]?.related.filter(isClose).map((relative) => relative.topic) ?? [];
+  return (
+    topics()
+      [topic]?.related.filter(isClose)
+      .map((relative) => relative.topic) ?? []
+  );
 }
 
 export function askMerge(topic, ticked = []) {
@@ -30,7 +34,14 @@ export function askMerge(topic, ticked = []) {
 }
 
 export function askSplit(topic) {
-  const parts = html("input", { name: "parts", type: "number", value: 2, min: 2, max: topics()[topic].size, required: "" });
+  const parts = html("input", {
+    name: "parts",
+    type: "number",
+    value: 2,
+    min: 2,
+    max: topics()[topic].size,
+    required: "",
+  });
   openDialog({
     title: t("splitTitle", labelOf(topic)),
     hint: t("splitHint"),
@@ -56,7 +67,9 @@ const sizeOf = (chosen) => chosen?.length ?? store.page.total;
 
 export function askMove(chosen) {
   const samples = chosen ?? store.page.documents;
-  const likely = [...new Set([...samples.flatMap((one) => one.also), ...samples.flatMap((one) => relativesOf(one.topic))])].slice(0, 3);
+  const likely = [
+    ...new Set([...samples.flatMap((one) => one.also), ...samples.flatMap((one) => relativesOf(one.topic))]),
+  ].slice(0, 3);
   needsTopic(
     openDialog({
       title: t("moveTitle", { n: sizeOf(chosen) }),
@@ -97,7 +110,8 @@ export function askBatch() {
     action: t("batch"),
     async submit(data) {
       const files = data.getAll("files");
-      if (files.reduce((sum, file) => sum + file.size, 0) >= store.overview.limits.upload) throw new Error(t("tooLarge"));
+      if (files.reduce((sum, file) => sum + file.size, 0) >= store.overview.limits.upload)
+        throw new Error(t("tooLarge"));
       await addBatch(files);
     },
   });

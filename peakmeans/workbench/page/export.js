@@ -24,10 +24,14 @@ export async function askExport() {
     return html("button", { type: "button", onclick }, label);
   }
 
-  const tables = [["Excel", "xlsx"], ["CSV", "csv"]].map(([label, ending]) =>
+  const tables = [
+    ["Excel", "xlsx"],
+    ["CSV", "csv"],
+  ].map(([label, ending]) =>
     saver(label, `export.${ending}`, { ...filters(), version: version() }, `${overview.folder}-documents.${ending}`),
   );
-  const row = (words, ...buttons) => html("div", { class: "wb-export" }, html("span", { class: "quiet" }, words), buttons);
+  const row = (words, ...buttons) =>
+    html("div", { class: "wb-export" }, html("span", { class: "quiet" }, words), buttons);
   const files = listed.files
     .filter((name) => hasString(`file.${stem(name)}`))
     .sort((a, b) => FIRST_FILES.indexOf(stem(b)) - FIRST_FILES.indexOf(stem(a)))

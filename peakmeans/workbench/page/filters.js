@@ -13,6 +13,11 @@ function bound(name, attributes) {
   return html("input", { name, onchange, ...attributes });
 }
 
+function tickFilter(name) {
+  const onchange = ({ target }) => go({ [name]: target.checked ? 1 : null });
+  return html("label", { class: "wb-tick" }, html("input", { name, type: "checkbox", onchange }), t(name));
+}
+
 function groupFilter(column) {
   const onchange = ({ target }) => go({ [GROUP + column]: JSON.parse(target.value) });
   return field(column, html("select", { name: GROUP + column, onchange }));
@@ -24,26 +29,37 @@ function buildFilters() {
   const day = { type: "date", min: "1000-01-01", max: "9999-12-31" };
   const score = (name, label, placeholder) =>
     bound(name, { type: "number", min: -1, max: 1, step: "any", placeholder, "aria-label": t(label) });
-  const onchange = ({ target }) => go({ unfamiliar: target.checked ? 1 : null });
   const toggle = ({ currentTarget }) => (currentTarget.ariaExpanded = part("filters").classList.toggle("wb-unfolded"));
   fill(
     part("filters"),
-    keyed("filters", toggle, t("filters"), { class: "wb-fold", "aria-expanded": String(part("filters").matches(".wb-unfolded")) }),
+    keyed("filters", toggle, t("filters"), {
+      class: "wb-fold",
+      "aria-expanded": String(part("filters").matches(".wb-unfolded")),
+    }),
     periods.length > 0 && [field(t("from"), bound("from", day)), field(t("to"), bound("to", day))],
     groups.map(groupFilter),
-    field(t("score"), html("span", { class: "wb-range" }, score("min", "leastScore", "0"), "–", score("max", "mostScore", "1")), {
-      title: t("scoreMeans"),
-    }),
-    store.overview.hasUnfamiliar &&
-      html("label", { class: "wb-tick" }, html("input", { name: "unfamiliar", type: "checkbox", onchange }), t("unfamiliar")),
+    field(
+      t("score"),
+      html("span", { class: "wb-range" }, score("min", "leastScore", "0"), "–", score("max", "mostScore", "1")),
+      {
+        title: t("scoreMeans"),
+      },
+    ),
+    (store.overview.hasUnfamiliar || place().unfamiliar) && tickFilter("unfamiliar"),
+    (store.overview.hasMoved || place().moved) && tickFilter("moved"),
   );
 }
 
 function showGroupOptions(select, values) {
   const chosen = place()[select.name] ?? null;
-  const listed = chosen === null || values.some(([value]) => value === chosen) ? values : [[chosen, store.page.total], ...values];
+  const listed =
+    chosen === null || values.some(([value]) => value === chosen) ? values : [[chosen, store.page.total], ...values];
   const option = (value, words) => html("option", { value: JSON.stringify(value) }, words);
-  fill(select, option(null, t("any")), listed.map(([value, n]) => option(value, `${value || t("blank")} (${Views.number(n)})`)));
+  fill(
+    select,
+    option(null, t("any")),
+    listed.map(([value, n]) => option(value, `${value || t("blank")} (${Views.number(n)})`)),
+  );
   select.value = JSON.stringify(chosen);
 }
 
@@ -55,7 +71,9 @@ export function showFilters() {
     if (input.type === "checkbox") input.checked = Boolean(value);
     else if (input.value !== value) input.value = value;
   }
-  part("filters").querySelectorAll("select").forEach((select, at) => showGroupOptions(select, store.page.counts?.groups[at] ?? []));
+  part("filters")
+    .querySelectorAll("select")
+    .forEach((select, at) => showGroupOptions(select, store.page.counts?.groups[at] ?? []));
   const nSet = narrowing().filter((name) => name !== "q").length;
   part("filters").firstElementChild.textContent = nSet ? `${t("filters")} · ${nSet}` : t("filters");
 }
@@ -63,7 +81,9 @@ export function showFilters() {
 export function showTimeline() {
   const { counts } = store.page;
   const { time } = store.overview.content;
-  const periods = store.overview.periods.map((period, at) => ({ ...period, n: counts?.periods[at] ?? 0 })).filter((one) => one.isShown);
+  const periods = store.overview.periods
+    .map((period, at) => ({ ...period, n: counts?.periods[at] ?? 0 }))
+    .filter((one) => one.isShown);
   if (periods.length < 2) return fill(part("timeline"));
   const most = Math.max(...periods.map((period) => period.n));
   const { from = "", to = "" } = place();
@@ -77,21 +97,37 @@ export function showTimeline() {
     const words = t(period.isPartial ? "inPartialPeriod" : "inPeriod", { period: labelOf(period), n: period.n });
     function onclick({ shiftKey }) {
       if (shiftKey && from && to) go({ from: [from, period.from].sort()[0], to: [to, period.to].sort()[1] });
-      else go(from === period.from && to === period.to ? { from: null, to: null } : { from: period.from, to: period.to });
+      else
+        go(from === period.from && to === period.to ? { from: null, to: null } : { from: period.from, to: period.to });
     }
     const [read, stop] = [words, rest].map((text) => () => (reading.textContent = text));
-    const attributes = { class: isInside ? "" : "wb-outside", "aria-label": words, "aria-pressed": String(isInside && Boolean(from || to)) };
+    const attributes = {
+      class: isInside ? "" : "wb-outside",
+      "aria-label": words,
+      "aria-pressed": String(isInside && Boolean(from || to)),
+    };
     const events = { onpointerenter: read, onfocus: read, onpointerleave: stop, onblur: stop };
-    const column = period.n > 0 && styled(html("span", { class: period.isPartial && "wb-partial" }), "--share", period.n / most);
+    const column =
+      period.n > 0 && styled(html("span", { class: period.isPartial && "wb-partial" }), "--share", period.n / most);
     return keyed(period.name, onclick, column, { ...attributes, ...events });
   }
 
   const bars = periods.map(bar);
-  const chart = html("div", { class: "wb-bars", role: "group", "aria-label": t("timeline"), title: t("timeline") }, bars);
+  const chart = html(
+    "div",
+    { class: "wb-bars", role: "group", "aria-label": t("timeline"), title: t("timeline") },
+    bars,
+  );
   chart.classList.toggle("wb-dense", bars.length > MOST_SPACED_BARS);
   roving(chart, bars, "ArrowLeft", "ArrowRight");
   reading.textContent = rest;
-  const axis = html("div", { class: "wb-axis" }, html("span", {}, labelOf(periods[0])), reading, html("span", {}, labelOf(periods.at(-1))));
+  const axis = html(
+    "div",
+    { class: "wb-axis" },
+    html("span", {}, labelOf(periods[0])),
+    reading,
+    html("span", {}, labelOf(periods.at(-1))),
+  );
   const topic = chosenNumber("topic");
   fill(part("timeline"), html("span", {}, peak || "\u00a0"), topic === null ? chart : Views.tinted(chart, topic), axis);
 }

@@ -73,10 +73,21 @@ function topicHeading(topic) {
     topics().length > 1 && keyed("drop", () => askDrop(topic), t("drop")),
   ];
   return [
-    html("h1", {}, Views.badge(topic), isRenaming ? nameEditor(draft) : html("span", { ondblclick: startRenaming }, label)),
+    html(
+      "h1",
+      {},
+      Views.badge(topic),
+      isRenaming ? nameEditor(draft) : html("span", { ondblclick: startRenaming }, label),
+    ),
     html("p", { class: "quiet" }, isRenaming ? t("renameHint") : figures),
     isEditable() && html("div", { class: "wb-edits" }, actions),
-    subtopic && link({ subtopic: null }, { class: "chip wb-within" }, t("subtopicIs", { title: subtopicTitle(subtopic) }), icon("close")),
+    subtopic &&
+      link(
+        { subtopic: null },
+        { class: "chip wb-within" },
+        t("subtopicIs", { title: subtopicTitle(subtopic) }),
+        icon("close"),
+      ),
   ];
 }
 
@@ -84,7 +95,10 @@ export function showHeading() {
   const topic = chosenNumber("topic");
   const plain = (title, words) => [html("h1", {}, title), html("p", { class: "quiet" }, words)];
   if (topic === null) {
-    fill(part("heading"), plain(t("allDocuments"), t("wholeSize", { n: store.overview.documents, k: topics().length })));
+    fill(
+      part("heading"),
+      plain(t("allDocuments"), t("wholeSize", { n: store.overview.documents, k: topics().length })),
+    );
   } else {
     fill(part("heading"), topic < 0 ? plain(t("noTopic"), t("noTopicWhy")) : topicHeading(topic));
   }

@@ -29,7 +29,8 @@ function render({ isMove }) {
   showState();
   showBar();
   showView();
-  if (view === "documents") [showTopics, showHeading, showAbout, showFilters, showTimeline, showDocuments].forEach((show) => show());
+  if (view === "documents")
+    [showTopics, showHeading, showAbout, showFilters, showTimeline, showDocuments].forEach((show) => show());
   if (isMove) scrollTo(0, 0);
 }
 

@@ -14,10 +14,10 @@ export function explained(error) {
   return error instanceof Outdated ? t("outdated") : Views.sentences(t("failed"), error.message);
 }
 
-export function toast(message, { control = null, stays = false } = {}) {
+export function toast(message, { controls = [], stays = false } = {}) {
   const dismiss = () => fill(part("toast"));
   const close = keyed("dismiss", dismiss, icon("close"), { "aria-label": t("close") });
-  fill(part("toast"), html("p", {}, message), control, close);
+  fill(part("toast"), html("p", {}, message), controls, close);
   clearTimeout(toastTimer);
   if (!stays) toastTimer = setTimeout(dismiss, TOAST_MILLISECONDS);
 }

@@ -16,7 +16,10 @@ async function respond(path, query, options) {
 export const get = async (path, query = {}) => (await respond(path, query)).json();
 
 export async function post(path, query, body = {}) {
-  const sent = body instanceof FormData ? { body } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const sent =
+    body instanceof FormData
+      ? { body }
+      : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   return (await respond(path, query, { method: "POST", ...sent })).json();
 }
 

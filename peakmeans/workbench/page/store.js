@@ -18,7 +18,8 @@ let latest = 0;
 
 export const onLoad = (listener) => (render = listener);
 export const place = () => Object.fromEntries(new URLSearchParams(location.search));
-export const filters = () => Object.fromEntries(Object.entries(place()).filter(([name]) => !NOT_FILTERS.includes(name)));
+export const filters = () =>
+  Object.fromEntries(Object.entries(place()).filter(([name]) => !NOT_FILTERS.includes(name)));
 export const narrowing = () => Object.keys(filters()).filter((name) => !["topic", "subtopic", "order"].includes(name));
 export const chosenNumber = (name) => (place()[name] ? Number(place()[name]) : null);
 export const topics = () => store.overview.content.topics;
@@ -30,7 +31,9 @@ export const without = (names) => Object.fromEntries(names.map((name) => [name, 
 // Null removes a part. An empty value of a group is one that documents can have.
 function addressWith(changes) {
   const parts = Object.entries({ ...place(), ...changes });
-  const query = new URLSearchParams(parts.filter(([name, value]) => value != null && (value !== "" || name.startsWith(GROUP))));
+  const query = new URLSearchParams(
+    parts.filter(([name, value]) => value != null && (value !== "" || name.startsWith(GROUP))),
+  );
   return query.size ? `?${query}` : "./";
 }
 

@@ -5,7 +5,10 @@ const STRINGS = {
   search: ["Search all text and ids", "搜索全文和编号"],
   searchPreviews: ["Search the previews and ids", "搜索摘录和编号"],
   searchIds: ["Search the ids", "搜索编号"],
-  searchTips: ['All words must occur. Try "a phrase", one OR other, or -unwanted.', "所有词都须出现。可用“引号”搜索短语，用 OR 表示“或”，用 -词 排除。"],
+  searchTips: [
+    'All words must occur. Try "a phrase", one OR other, or -unwanted.',
+    "所有词都须出现。可用“引号”搜索短语，用 OR 表示“或”，用 -词 排除。",
+  ],
   otherLanguage: ["中文", "English"],
   views: ["Views", "视图"],
   documents: ["Documents", "文本"],
@@ -33,8 +36,8 @@ const STRINGS = {
   close: ["Close", "关闭"],
   failed: ["That did not work.", "操作未完成。"],
   notSaved: [
-    "Your changes are kept by the workbench, but the results folder could not be written.",
-    "更改已由工作台暂存，但无法写入结果文件夹。",
+    "Your changes are kept by the workbench, but the results folder could not be written. Close its files in Excel, and rename any that you have changed.",
+    "更改已由工作台暂存，但无法写入结果文件夹。请在 Excel 中关闭其中的文件；如果您修改过某个文件，请先给它改名。",
   ],
   stopped: [
     "The workbench has stopped. Your changes are kept. Run “peakmeans open” again, and use the tab that it opens.",
@@ -84,9 +87,14 @@ const STRINGS = {
   mostScore: ["Highest score", "最高得分"],
   scoreMeans: ["How surely a document belongs to its topic, from 0 to 1.", "文本属于其主题的把握，从 0 到 1。"],
   unfamiliar: ["Unlike any topic", "与各主题都不像"],
+  moved: ["Just moved", "刚移动的"],
+  review: ["Show them", "查看"],
   filters: ["Filters", "筛选"],
   clear: ["Clear search and filters", "清除搜索和筛选"],
-  timeline: ["Documents over time. Choose a bar to filter, and hold Shift for a range.", "文本随时间的分布。点击柱形可筛选，按住 Shift 可选择一段时间。"],
+  timeline: [
+    "Documents over time. Choose a bar to filter, and hold Shift for a range.",
+    "文本随时间的分布。点击柱形可筛选，按住 Shift 可选择一段时间。",
+  ],
   inPeriod: ["{period}: {n} document{n:s}", "{period}：{n} 条文本"],
   inPartialPeriod: ["{period} (incomplete): {n} document{n:s}", "{period}（数据不完整）：{n} 条文本"],
   peak: ["Highest: {n} ({period})", "最高：{n} 条（{period}）"],
@@ -116,14 +124,20 @@ const STRINGS = {
 
   rename: ["Rename", "重命名"],
   name: ["Name", "名称"],
-  renameHint: ["Enter saves, Esc cancels. An empty name brings back the keywords.", "Enter 保存，Esc 取消。名称留空则恢复为关键词。"],
+  renameHint: [
+    "Enter saves, Esc cancels. An empty name brings back the keywords.",
+    "Enter 保存，Esc 取消。名称留空则恢复为关键词。",
+  ],
   merge: ["Merge", "合并"],
   mergeTitle: ["Merge “{topic}” with…", "将“{topic}”与其他主题合并"],
   mergeName: ["Name of the merged topic (optional)", "合并后的名称（可不填）"],
   related: ["related", "相关"],
   split: ["Split", "拆分"],
   splitTitle: ["Split “{topic}”", "拆分“{topic}”"],
-  splitHint: ["Its documents are sorted afresh into so many topics. The other topics stay as they are.", "该主题的文本将重新分成指定数量的主题，其他主题不变。"],
+  splitHint: [
+    "Its documents are sorted afresh into so many topics. The other topics stay as they are.",
+    "该主题的文本将重新分成指定数量的主题，其他主题不变。",
+  ],
   parts: ["Number of parts", "拆成几个"],
   drop: ["Drop", "弃用"],
   dropTitle: ["Drop “{topic}”?", "弃用“{topic}”？"],
@@ -134,11 +148,17 @@ const STRINGS = {
   move: ["Move", "移动"],
   moveTo: ["Move to a topic", "移到主题"],
   moveTitle: ["Move {n} document{n:s} to…", "将 {n} 条文本移到…"],
-  moveHint: ["What you move stays there, and similar documents may follow it.", "移动的文本会固定在该主题，相似的文本可能随之移动。"],
+  moveHint: [
+    "What you move stays there, and similar documents may follow it.",
+    "移动的文本会固定在该主题，相似的文本可能随之移动。",
+  ],
   likely: ["likely", "可能"],
   guide: ["New topic", "新建主题"],
   guideFrom: ["Make a new topic", "用它们新建主题"],
-  guideHint: ["Describe a topic of your own, and the documents that fit it are gathered there.", "描述您想要的主题，符合的文本会被归入其中。"],
+  guideHint: [
+    "Describe a topic of your own, and the documents that fit it are gathered there.",
+    "描述您想要的主题，符合的文本会被归入其中。",
+  ],
   guideText: ["Keywords or example texts, one to a line", "关键词或示例文本，每行一条"],
   guideExample: ["refund\nI was charged twice", "退款\n我被重复扣款了"],
   guideChosen: ["Examples from your selection: {n}.", "已选的 {n} 条文本将作为示例。"],
@@ -148,9 +168,15 @@ const STRINGS = {
     "Choose files with the same columns as the first. Topics keep their numbers and names, and any new ones come last.",
     "请选择列名与原文件相同的文件。现有主题的编号和名称不变，新出现的主题排在最后。",
   ],
-  batchKept: ["A private copy is kept on this computer, outside the results folder.", "文件副本会保存在本机的私有目录中，不放入结果文件夹。"],
+  batchKept: [
+    "A private copy is kept on this computer, outside the results folder.",
+    "文件副本会保存在本机的私有目录中，不放入结果文件夹。",
+  ],
   batchFiles: ["Files", "文件"],
-  tooLarge: ["The files may have 1 GB at most. Add larger ones with “peakmeans update”.", "文件总大小不能超过 1 GB。更大的文件请用 peakmeans update 添加。"],
+  tooLarge: [
+    "The files may have 1 GB at most. Add larger ones with “peakmeans update”.",
+    "文件总大小不能超过 1 GB。更大的文件请用 peakmeans update 添加。",
+  ],
   export: ["Export", "导出"],
   exportSelection: ["The {n} document{n:s} in the list", "当前筛选出的 {n} 条文本"],
   exportAll: ["All {n} document{n:s}", "全部 {n} 条文本"],
@@ -178,7 +204,10 @@ const STRINGS = {
   done: ["You {what}.", "已{what}。"],
   changedTopic: ["In all, {n} changed topic.", "共有 {n} 条文本改变了主题。"],
   added: ["{n} new document{n:s}, {k} new topic{k:s}.", "新增 {n} 条文本、{k} 个主题。"],
-  addedNothing: ["Nothing was added: the results have these documents already.", "未添加任何内容：这些文本已在结果中。"],
+  addedNothing: [
+    "Nothing was added: the results have these documents already.",
+    "未添加任何内容：这些文本已在结果中。",
+  ],
 };
 
 Views.addStrings(Object.fromEntries(Object.entries(STRINGS).map(([key, both]) => [`wb.${key}`, both])));

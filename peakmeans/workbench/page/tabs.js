@@ -18,7 +18,10 @@ let shown = null;
 
 export function viewNames() {
   const { content, hasViews } = store.overview;
-  return ["documents", ...Object.keys(VIEWS).filter((name) => hasViews && (!VIEWS[name].needs || VIEWS[name].needs(content)))];
+  return [
+    "documents",
+    ...Object.keys(VIEWS).filter((name) => hasViews && (!VIEWS[name].needs || VIEWS[name].needs(content))),
+  ];
 }
 
 export const currentView = () => (viewNames().includes(place().view) ? place().view : "documents");
@@ -32,14 +35,19 @@ function showSelection({ topic, subtopic, period, column, value, word }) {
 }
 
 export function useContent() {
-  const relatedControls = (topic, other) => keyed(`merge-${other}`, () => askMerge(topic, [other]), t("merge"), { class: "link" });
+  const relatedControls = (topic, other) =>
+    keyed(`merge-${other}`, () => askMerge(topic, [other]), t("merge"), { class: "link" });
   const hooks = { onTopic: (topic) => showSelection({ topic }), onSelect: showSelection };
   Views.use(store.overview.content, isEditable() ? { ...hooks, relatedControls } : hooks);
 }
 
 export function showView() {
   const name = currentView();
-  [part("browse").hidden, part("main").hidden, part("view").hidden] = [name !== "documents", name !== "documents", name === "documents"];
+  [part("browse").hidden, part("main").hidden, part("view").hidden] = [
+    name !== "documents",
+    name !== "documents",
+    name === "documents",
+  ];
   if (shown?.name === name && shown.overview === store.overview) return;
   shown = { name, overview: store.overview };
   fill(part("view"), VIEWS[name] && [html("h1", { class: "unseen" }, t(name)), ...VIEWS[name].build()]);

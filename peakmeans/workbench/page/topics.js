@@ -46,7 +46,9 @@ function subtopicRows(topic, counts) {
   all.sort((a, b) => counts[b.subtopic] - counts[a.subtopic]);
   const isShort = unfolded === topic || all.length <= FIRST_SUBTOPICS + 1;
   const shown = all.filter((one, at) => isShort || at < FIRST_SUBTOPICS || isChosen(one));
-  const rows = shown.map((one) => row({ topic, subtopic: one.subtopic, label: subtopicTitle(one), count: counts[one.subtopic] }));
+  const rows = shown.map((one) =>
+    row({ topic, subtopic: one.subtopic, label: subtopicTitle(one), count: counts[one.subtopic] }),
+  );
   if (isShort) return rows;
 
   function unfold() {
@@ -54,7 +56,10 @@ function subtopicRows(topic, counts) {
     showRows();
     part("topics").querySelectorAll(".wb-subtopic")[FIRST_SUBTOPICS].focus();
   }
-  return [...rows, keyed("unfold", unfold, t("moreSubtopics", { n: all.length - shown.length }), { class: "wb-row wb-subtopic link" })];
+  return [
+    ...rows,
+    keyed("unfold", unfold, t("moreSubtopics", { n: all.length - shown.length }), { class: "wb-row wb-subtopic link" }),
+  ];
 }
 
 function showRows() {
@@ -66,7 +71,13 @@ function showRows() {
   const rows = [
     row({ label: t("allDocuments"), count: counts.topics.reduce((sum, count) => sum + count, counts.unassigned) }),
     ...listed.flatMap((topic) => [
-      row({ topic, label: topics()[topic].label, count: counts.topics[topic], most, isNew: topics()[topic].origin === "new" }),
+      row({
+        topic,
+        label: topics()[topic].label,
+        count: counts.topics[topic],
+        most,
+        isNew: topics()[topic].origin === "new",
+      }),
       ...(topic === chosenNumber("topic") ? subtopicRows(topic, counts.subtopics) : []),
     ]),
     store.overview.unassigned > 0 && row({ topic: -1, label: t("noTopic"), count: counts.unassigned }),
@@ -84,13 +95,20 @@ function setUnfolded(isUnfolded) {
 export function showTopics() {
   const isUnfolded = () => part("side").classList.contains("wb-unfolded");
   const heading = `${t("topics")} · ${Views.number(topics().length)}`;
-  Object.assign(finder, { placeholder: t("findTopic"), ariaLabel: t("findTopic"), hidden: topics().length < FEWEST_TO_SEARCH });
+  Object.assign(finder, {
+    placeholder: t("findTopic"),
+    ariaLabel: t("findTopic"),
+    hidden: topics().length < FEWEST_TO_SEARCH,
+  });
   if (finder.hidden) finder.value = "";
   part("topics").ariaLabel = t("topics");
   fill(
     part("side-head"),
     html("h2", {}, heading),
-    keyed("fold", () => setUnfolded(!isUnfolded()), heading, { class: "wb-fold", "aria-expanded": String(isUnfolded()) }),
+    keyed("fold", () => setUnfolded(!isUnfolded()), heading, {
+      class: "wb-fold",
+      "aria-expanded": String(isUnfolded()),
+    }),
     finder,
   );
   showRows();

@@ -150,6 +150,8 @@ def test_every_edit(visit, server, folder, tmp_path):
     press(page, "Move to a topic")
     page.locator("dialog input[value='3']").check()
     finish(page, "Move", "You moved 3 documents")
+    page.get_by_label("Just moved").check()
+    expect(page.locator(ITEMS)).to_have_count(0)
     press(page, "New topic")
     page.get_by_label("Name").fill("Films")
     page.get_by_label("Keywords or example").fill("票房\n影院")

@@ -1,5 +1,6 @@
 """Changes are saved, shown and undone, and never overwrite anyone else's."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from peakmeans.io.model_file import load_model
@@ -46,8 +47,12 @@ def test_each_change_is_shown_and_saved_and_can_be_undone_after_a_restart(open_t
 
 def test_all_that_a_search_finds_can_be_moved_or_made_a_topic(tab):
     found = [one["position"] for one in tab.documents(q="疫苗 护士")]
-    assert tab.change(kind="move", topics=[0], filters={"q": "疫苗 护士"})["moved"] >= len(found) > 3
+    before, outcome = shown_labels(tab), tab.change(kind="move", topics=[0], filters={"q": "疫苗 护士"})
+    assert outcome["moved"] == sum(map(int.__ne__, before, shown_labels(tab))) >= len(found) > 3
     assert {shown_labels(tab)[at] for at in found} == {0}
+    assert [(one["topic"], before[one["position"]] != 0) for one in tab.documents(moved=1)] == [(0, True)] * outcome[
+        "moved"
+    ]
     assert tab.change(kind="guide", name="Airships", filters={"q": "zeppelin"})["newTopics"] == [4]
     assert [one["topic"] for one in tab.documents(q="zeppelin")] == [4]
 
@@ -82,7 +87,7 @@ def test_a_file_that_the_user_changed_stops_the_saving_but_loses_no_change(open_
     tab = open_tab(folder)
     (folder / "clusters.csv").write_text("my notes")
     tab.change(kind="rename", topics=[0], name="Kept")
-    assert "clusters.csv has been changed" in tab.get("status")["saveError"]
+    assert re.search(r"clusters\.csv has been changed.* delete it\.$", tab.get("status")["saveError"])
     assert tab.names()[0] == "Kept"
     tab.close()
     assert (folder / "clusters.csv").rename(folder / "notes.csv").read_text() == "my notes"

@@ -119,9 +119,11 @@ class Labels:
 def heirs(before: np.ndarray, after: np.ndarray, n_before: int, n_after: int) -> list[int]:
     """For each old number, the new one that most of its documents have now. A batch only adds documents.
 
-    One without documents keeps its number, unless numbers have closed up.
+    One without documents keeps its number, unless numbers have closed up. Moving documents changes no number.
     """
-    found = np.arange(-1, n_before) if n_after >= n_before else np.full(n_before + 1, -1)
+    if n_after == n_before:
+        return list(range(n_before))
+    found = np.arange(-1, n_before) if n_after > n_before else np.full(n_before + 1, -1)
     n_common, width = min(len(before), len(after)), n_after + 1
     pairs, counts = np.unique((before[:n_common] + 1) * width + after[:n_common] + 1, return_counts=True)
     for pair in pairs[np.argsort(counts, kind="stable")].tolist():

@@ -1,7 +1,6 @@
 """The real server in Chromium. Every test also fails on a script error, or a request to anywhere else."""
 
 import re
-import shutil
 
 import pytest
 
@@ -17,18 +16,8 @@ HEADING, TOTAL, ITEMS, TOAST = "#wb-heading h1", "#wb-results strong", "#wb-docu
 def expect(target):
     from playwright import sync_api
 
-    return sync_api.expect(target)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright import sync_api
-
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert executable, "These tests need chromium on PATH."
     sync_api.expect.set_options(timeout=30_000)
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
+    return sync_api.expect(target)
 
 
 @pytest.fixture

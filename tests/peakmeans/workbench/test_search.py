@@ -148,4 +148,5 @@ def test_the_index_is_kept_and_forgets_texts_that_left_the_input(tmp_path):
 
 def test_a_topic_is_followed_to_where_most_of_it_went():
     assert heirs(np.array([0, 0, 0, 1, 3, 3, -1]), np.array([2, 2, 0, -1, 1, 1, 0, 2]), 4, 3) == [2, -1, -1, 1]
-    assert heirs(np.array([0, 0]), np.array([0, 0]), 2, 2) == [0, 1]
+    assert heirs(np.array([0, 0]), np.array([0, 0]), 2, 3) == [0, 1]
+    assert heirs(np.array([0, 1]), np.array([1, 1]), 2, 2) == [0, 1]

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,11 +43,23 @@ def with_keywords(table: TopicTable) -> TopicTable:
     rankings = _rank(table)
     keywords = [ranking.keywords() for ranking in rankings]
     titles = [ranking.title(words) for ranking, words in zip(rankings, keywords, strict=True)]
+    titles = _told_apart(titles, keywords, table.parents)
     is_common, shown = table.mentions.sum(axis=0) >= FEWEST_READABLE, set(itertools.chain(*keywords))
     weighed = {text for ranking in rankings for text in ranking.counts}
     kept = [at for at, text in enumerate(table.expressions) if text in shown or (is_common[at] and text in weighed)]
     expressions, mentions = [table.expressions[at] for at in kept], table.mentions[:, np.array(kept, int)]
     return replace(table, keywords=keywords, titles=titles, expressions=expressions, mentions=mentions.sorted_indices())
+
+
+def _told_apart(titles: list[str], keywords: list[list[str]], parents: np.ndarray) -> list[str]:
+    """A title gets further keywords if a sibling has it too, or if it is a subtopic's and has one word."""
+    uses, found = Counter(zip(titles, parents.tolist(), strict=True)), []
+    for title, words, parent in zip(titles, keywords, parents.tolist(), strict=True):
+        own = title.split(TITLE_SEPARATOR)
+        if title and (uses[title, parent] > 1 or (parent >= 0 and len(own) == 1)):
+            own += [word for word in words if word not in own][: max(TITLE_WORDS - len(own), 1)]
+        found.append(TITLE_SEPARATOR.join(own))
+    return found
 
 
 def other_phrases(table: TopicTable, keywords: list[list[str]]) -> list[list[str]]:

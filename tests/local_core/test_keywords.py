@@ -145,3 +145,11 @@ def test_a_rare_word_cannot_be_read_in_a_model(tmp_path, k):
     with zipfile.ZipFile(tmp_path / "model.npz") as archive:
         content = b"".join(map(archive.read, archive.namelist()))
     assert b"courier" in content and b"wumbleton" not in content and b"swordfish" not in content
+
+
+def test_subtopics_that_mostly_say_their_topics_word_have_different_titles():
+    table = TopicTable.without_documents(["", "", ""], ["found"] * 3)
+    table.parents, table.distinct = np.array([0, 0, 1]), np.array([100, 100, 200])
+    table.expressions = ["bag", "torn", "missing", "seat", "aisle"]
+    table.mentions = sparse.csr_array(np.array([[95, 9, 0, 0, 0], [95, 0, 9, 0, 0], [0, 0, 0, 190, 20]], np.float32))
+    assert with_keywords(table).titles == ["bag · torn", "bag · missing", "seat · aisle"]

@@ -29,7 +29,7 @@ from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import synthesise
 
 PEAKMEANS = [sys.executable, "-m", "peakmeans"]
-_CORPORA = ["messages/airline", "messages/shopping", "bbc", "sogou"]
+_CORPORA = ["messages/airline", "messages/shopping", "bbc"]
 _COMMON_WORDS = ["the", '"of the"', "的", "一个", "的 OR the -zzz"]
 
 

@@ -4,13 +4,14 @@ import shutil
 from pathlib import Path
 
 from local_core.errors import InputError
-from peakmeans.io.output.drafts import drafting
+from peakmeans.io.output.drafts import clear_abandoned_drafts, drafting
 from peakmeans.io.output.files import RUN_FILE, OutputFiles, file_digest, read_ledger
 
 MODEL_FILE = "model.npz"
 
 
 def require_results(folder: Path) -> None:
+    clear_abandoned_drafts(folder)
     if not (folder / MODEL_FILE).is_file() or not read_ledger(folder / RUN_FILE):
         raise InputError(f"{folder} is not a folder of results. Name the one that `peakmeans cluster -o` wrote.")
 

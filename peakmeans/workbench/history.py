@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from local_core.engine.progress import log
+from local_core.methods.base import Fit
 from local_core.run import Run
 from peakmeans.io.model_file import read_record, write_record
 from peakmeans.io.output.drafts import replacing
@@ -42,6 +44,10 @@ class History:
         except (OSError, ValueError, LookupError, TypeError):
             self.restart(fingerprint)
         if self.fingerprint != fingerprint:
+            if not self.is_saved:
+                log.warning(
+                    "warning: the results changed while your last changes were unsaved. Check that they are there."
+                )
             self.restart(fingerprint)
 
     def restart(self, fingerprint: str) -> None:
@@ -91,10 +97,13 @@ class History:
     def keep(self, state: State, run: Run) -> None:
         if not (path := self._path / state.name / _STATE).exists():
             with replacing(path) as draft, draft.open("wb") as file:
-                write_record(file, {name: getattr(run, name) for name in _KEPT})
+                evidence = run.fit and [run.fit.n_iter, run.fit.peaks, run.fit.choice, run.fit.details]
+                write_record(file, {name: getattr(run, name) for name in _KEPT} | {"fit": evidence})
 
     def kept(self, state: State) -> Run:
-        return Run(data=None, **read_record(self._path / state.name / _STATE))
+        parts = read_record(self._path / state.name / _STATE)
+        parts["fit"] = parts["fit"] and Fit(parts["model"].rules[0].classifier, *parts["fit"])
+        return Run(data=None, **parts)
 
     def results_of(self, state: State) -> Path:
         return self._path / state.name / "results"

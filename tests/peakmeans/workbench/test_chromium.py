@@ -16,7 +16,6 @@ HEADING, TOTAL, ITEMS, TOAST = "#wb-heading h1", "#wb-results strong", "#wb-docu
 def expect(target):
     from playwright import sync_api
 
-    sync_api.expect.set_options(timeout=30_000)
     return sync_api.expect(target)
 
 

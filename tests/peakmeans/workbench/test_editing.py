@@ -18,7 +18,9 @@ CHANGES = [
 
 
 def tables(folder):
-    return {name: (folder / name).read_bytes() for name in ("assignments.csv", "clusters.csv", "trends.csv")}
+    return {
+        name: (folder / name).read_bytes() for name in ("assignments.csv", "clusters.csv", "trends.csv", "report.html")
+    }
 
 
 def shown_labels(tab):

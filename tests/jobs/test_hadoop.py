@@ -140,7 +140,8 @@ def test_predict_on_lines_of_text(tmp_path, hdfs_folder, libraries, capsys):  # 
     model = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "single", "-k", "4")
     put("".join(" ".join(text.split()) + "\r\n" for text in TEXTS).encode("gb18030"), f"{hdfs_folder}/in.txt")
     command = ["predict", model, f"{hdfs_folder}/in.txt", "--encoding", "gb18030", "--splits", "7", *libraries]
-    assert run(*command, "-o", hdfs_folder) == 2
+    put(b"mine", f"{hdfs_folder}/taken/part-00000")
+    assert run(*command, "-o", f"{hdfs_folder}/taken") == 2
     assert run("predict", model, f"{hdfs_folder}/missing", *libraries, "-o", f"{hdfs_folder}/labels") == 2
     errors = capsys.readouterr().err
     assert "did not write it" in errors

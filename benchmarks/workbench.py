@@ -36,8 +36,8 @@ _COMMON_WORDS = ["the", '"of the"', "的", "一个", "的 OR the -zzz"]
 class Page:
     """Asks what the page asks."""
 
-    def __init__(self, address: str) -> None:
-        parts = urlsplit(address)
+    def __init__(self, address: str, server: psutil.Process) -> None:
+        parts, self._server = urlsplit(address), server
         self._connection, self._root, self.version = http.client.HTTPConnection(parts.netloc), parts.path, 0
 
     def ask(self, path: str, query: dict[str, Any] | None = None, body: dict[str, Any] | None = None) -> Any:
@@ -54,14 +54,15 @@ class Page:
         self.ask("documents", query)
         return time.perf_counter() - start
 
-    def seconds_to_change(self, path: str, fields: dict[str, Any]) -> tuple[float, float]:
-        start = time.perf_counter()
+    def seconds_to_change(self, path: str, fields: dict[str, Any]) -> tuple[float, float, float]:
+        """Until it is shown, the server's processor time by then, and until it is written."""
+        start, used_before = time.perf_counter(), sum(self._server.cpu_times()[:2])
         self.ask(path, body=fields)
         self.version = self.ask("overview")["version"]
         self.ask("documents", {"topic": 0})
-        shown = time.perf_counter() - start
+        shown, used = time.perf_counter() - start, sum(self._server.cpu_times()[:2]) - used_before
         self.ask("save", body={})
-        return shown, time.perf_counter() - start
+        return shown, used, time.perf_counter() - start
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def serving(folder: Path, title: str) -> Iterator[Page]:
         try:
             address = server.stdout.readline().strip()
             print(f"| {title} | {time.perf_counter() - start:.1f} | {family_megabytes(server):,.0f} MB |", flush=True)
-            yield Page(address)
+            yield Page(address, server)
         finally:
             server.send_signal(signal.SIGINT)
 
@@ -105,8 +106,8 @@ def time_changes(page: Page) -> None:
         ("move", "change", {"kind": "move", "topics": [1], "documents": doubtful[:1]}),
         ("undo", "undo", {}),
     ):
-        shown, written = page.seconds_to_change(path, fields)
-        print(f"| {title} | {shown:.2f} | written after {written:.1f} |", flush=True)
+        shown, used, written = page.seconds_to_change(path, fields)
+        print(f"| {title} | {shown:.2f} | {used:.2f} of CPU; written after {written:.1f} |", flush=True)
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ class SparkFolders:
         path = self._hadoop.fs.Path(place)
         system = path.getFileSystem(self._settings)
         # The local one would hide its checksums from us, and write one beside each lock.
-        return system.getRaw() if system.getUri().getScheme() == "file" else system, path
+        return system.getRaw() if system.getUri().getScheme() == "file" else system, system.makeQualified(path)
 
     def _statuses(self, patterns: Iterable[str]) -> Iterator[tuple[Any, Any]]:
         for system, path in map(self._at, patterns):

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 
 from benchmarks.paper import dpmcskm, gk_means, gw_knn, lsa_dp
 from benchmarks.paper.data import SHAPES, Sample, draw_balanced, read_corpus
@@ -68,15 +69,59 @@ def test_classes_follow_their_rows_into_hash_order(folder):
     assert np.array_equal(shares_terms, truth[:, None] == truth)
 
 
-@pytest.mark.parametrize(
-    ("replay", "sizes", "row"),
-    [
-        (dpmcskm.replay, [{"D1": 10}], "| dpmcskm | 1.000 | 1.000 |"),
-        (lsa_dp.replay, [10], "| lsa-dp, k given | 1.000 | 1.000 | 1.000 | 5, 5, 5 |"),
-        (gk_means.replay, [(50,), 10], "| 50 | gk-means, literal |"),
-        (gw_knn.replay, [(100,)], "| 100 | plain K-NN |"),
-    ],
-)
-def test_a_replay_prints_its_tables(replay, sizes, row, folder, capsys):
-    replay(folder, *sizes)
-    assert row in capsys.readouterr().out
+def printed_rows(capsys):
+    """The cells of each row of the tables."""
+    return [line[2:-2].split(" | ") for line in capsys.readouterr().out.splitlines() if line.startswith("| ")]
+
+
+def test_the_replay_of_dpmcskm_sets_it_against_each_rival(folder, capsys):
+    dpmcskm.replay(folder, {"D1": 10})
+    rows = printed_rows(capsys)
+    ari, _, iterations = ({row[0]: float(row[-1]) for row in rows[at : at + 4]} for at in (1, 6, 11))
+    # Each class has words of its own. One peak lies in each, so the second pass only confirms the first.
+    assert (ari["dpmcskm"], iterations["dpmcskm"]) == (1, 2)
+    # Only one random start in 26 has a row of every class.
+    assert max(ari["kmeans"], ari["mcskm"]) < 0.9
+    gains = {row[0]: float(row[1].rstrip("%")) for row in rows[16:]}
+    assert gains == {name: pytest.approx(100 / ari[name] - 100, abs=0.2) for name in ("kmeans", "dpk-means", "mcskm")}
+
+
+def test_the_replay_of_lsa_dp_finds_plain_classes(folder, capsys, monkeypatch):
+    monkeypatch.setattr(lsa_dp, "SHAPES", SHAPES[:1])
+    lsa_dp.replay(folder, 10)
+    rows = printed_rows(capsys)
+    texts, shapes = ({row[0]: row[1:] for row in table} for table in (rows[1:8], rows[9:]))
+    assert texts["lsa-dp, k given"] == texts["dbscan, best setting"] == ["1.000", "1.000", "1.000", "5, 5, 5"]
+    # One cluster for two equal classes is right for half the points, and tells nothing.
+    assert shapes.pop("lsa-dp, literal, best α") == ["0.500", "0.000", "0.000", "1"]
+    assert list(shapes.values()) == [["1.000", "1.000", "1.000", "2"]] * 6
+
+
+def test_evenness_is_the_mean_error_over_the_largest():
+    # The sums of squares of 0, 1, 2, 4 and of 10, 11, 13 are 35/4 and 14/3.
+    assert gk_means.evenness(LINE, np.array([0, 0, 0, 0, 1, 1, 1])) == pytest.approx(23 / 30)
+
+
+def test_the_replay_of_gk_means_scores_one_cluster_and_five(folder, capsys):
+    gk_means.replay(folder, (50,), 10)
+    _, _, literal, repaired, _, _, literal_classes, repaired_classes = printed_rows(capsys)
+    assert literal[3:] == ["1.0", "1.000", "0.000"]
+    assert (repaired[3], repaired[5]) == ("5.0", "1.000")
+    # A cluster of everything holds all of each class, which is a fifth of it.
+    assert literal_classes[1:] == ["0.20 / 1.00 / 0.33"] * 6
+    assert repaired_classes[1:] == ["1.00 / 1.00 / 1.00"] * 6
+
+
+def test_plain_knn_follows_the_majority_of_five_and_not_the_nearest():
+    labels = gw_knn.plain_knn(abs(LINE - LINE.T), np.array([0, 0, 0, 0, 1, 1, -1]))
+    assert labels.tolist() == [0, 0, 0, 0, 1, 1, 0]
+
+
+def test_the_replay_of_gw_knn_scores_clusters_that_are_the_classes(folder, capsys, monkeypatch):
+    monkeypatch.setattr(gw_knn, "seed_clusters", lambda points, *_: connected_components(points @ points.T)[1])
+    gw_knn.replay(folder, (100,))
+    header, plain, *_ = printed_rows(capsys)
+    found = dict(zip(header, plain, strict=True))
+    assert [found[name] for name in ("clusters", "precision", "recall", "F", "ARI")] == ["5", *["1.000"] * 4]
+    # Unit rows with a mean cosine of c lie sqrt(1 - c) from their centre, and c is about 0.8 here.
+    assert float(found["Den"]) == pytest.approx(np.exp(-(0.2**0.5)), abs=0.03)

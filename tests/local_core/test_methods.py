@@ -1,8 +1,8 @@
 """What every comparison method promises."""
 
 import contextlib
-import json
 import logging
+import re
 import subprocess
 import sys
 
@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 import peakmeans as pm
 from local_core.methods.baselines.pairs import Pairs
 from local_core.methods.registry import METHODS
-from peakmeans.cli import main
 from peakmeans.estimators import ESTIMATORS
+from tests.helpers import ROOT, cluster, labels_in, read_csv
 
 NAMES = [name for name in METHODS if name not in ("peakmeans", "dpmcskm")]
 TOPICS = (
@@ -30,6 +30,12 @@ TRUTH = np.repeat(np.arange(3), [50, 40, 30])
 TEXTS = [" ".join(np.random.default_rng(at).choice(TOPICS[topic].split(), 30)) for at, topic in enumerate(TRUTH)]
 POINTS = 20 * np.eye(3)[TRUTH] + np.random.default_rng(0).normal(size=(120, 3))
 INPUTS = {"text": TEXTS, "dense": POINTS, "sparse": sparse.csr_array(POINTS)}
+_TABLE = re.search(r"^\| `dpmcskm` \| `DPMCSKM`.*?\n\n", (ROOT / "docs/methods.md").read_text("utf-8"), re.M | re.S)[0]
+DOCUMENTED = {
+    name.strip("`"): cells
+    for name, *cells in (map(str.strip, line.split("|")[1:-1]) for line in _TABLE.strip().splitlines())
+}
+"""Each method's estimator, vectors, k, randomness, rule for new documents, and limit."""
 
 
 def estimator_for(name, k=3, **parameters):
@@ -37,9 +43,10 @@ def estimator_for(name, k=3, **parameters):
     return ESTIMATORS[name](k if METHODS[name].obeys_k else None, **own | parameters)
 
 
-def test_every_method_is_exported():
-    assert ESTIMATORS.keys() == METHODS.keys()
-    assert all(getattr(pm, cls.__name__) is cls for cls in ESTIMATORS.values())
+def test_the_manual_names_each_method_and_its_estimator():
+    assert {name: getattr(pm, row[0].strip("`")).name for name, row in DOCUMENTED.items()} == {
+        name: name for name in ["dpmcskm", *NAMES]
+    }
 
 
 def test_the_registry_imports_no_heavy_library():
@@ -69,7 +76,7 @@ def test_a_saved_model_predicts_or_says_why_not(name, tmp_path):
     model.save(tmp_path / "model.npz")
     loaded = pm.PeakMeans.load(tmp_path / "model.npz")
     assert (type(loaded), loaded.parameters()) == (type(model), model.parameters())
-    if not model.labels_new_documents:
+    if DOCUMENTED[name][4] == "no":
         with pytest.raises(pm.InputError, match=f"{name} has no rule for new documents"):
             loaded.predict(TEXTS)
         return
@@ -117,13 +124,14 @@ def test_small_awkward_inputs_give_labels_or_a_message(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_command_writes_the_usual_files(name, tmp_path):
+def test_the_command_finds_and_describes_plain_topics(name, tmp_path):
     (tmp_path / "in.txt").write_text("\n".join(TEXTS), "utf-8")
-    k = ["-k", "3"] * METHODS[name].obeys_k
-    assert main(["cluster", str(tmp_path / "in.txt"), "-o", str(tmp_path / "out"), "--method", name, *k]) == 0
-    written = {path.name for path in (tmp_path / "out").iterdir()}
-    assert written == {"assignments.csv", "clusters.csv", "model.npz", "report.html", "run.json"}
-    assert json.loads((tmp_path / "out/run.json").read_bytes())["parameters"]["method"] == name
+    options = {"gw-knn": ["--min-size", 20], "dbscan": ["--eps", 1]}.get(name, ["-k", 3])
+    out = cluster(tmp_path / "in.txt", tmp_path / "out", "--method", name, *options)
+    assert labels_in(out) == TRUTH.tolist()
+    topics = read_csv(out / "clusters.csv")
+    assert [topic["size"] for topic in topics] == ["50", "40", "30"]
+    assert [set(topic["keywords"].split(", ")) for topic in topics] == [set(words.split()) for words in TOPICS]
 
 
 @pytest.mark.parametrize(
@@ -148,14 +156,20 @@ def test_a_bad_parameter_is_named(name, parameter, value):
 
 
 @pytest.mark.parametrize("name", ["dpk-means", "cfsfdp", "dpc-knn", "dbscan", "lsa-dp", "gw-knn"])
-def test_a_quadratic_method_states_its_time_and_its_limit(name, monkeypatch, caplog):
-    monkeypatch.setattr(Pairs, "seconds_per_sweep", lambda _: 10)
+def test_a_quadratic_method_refuses_more_than_the_manual_allows(name):
+    limit = DOCUMENTED[name][5]
+    with pytest.raises(pm.InputError, match=f"limited to {limit} documents"):
+        estimator_for(name).fit(np.arange(int(limit.replace(",", "")) + 1.0)[:, None])
+
+
+@pytest.mark.parametrize(("name", "seconds", "n_notices"), [("cfsfdp", 10, 1), ("cfsfdp", 0.01, 0), ("kmeans", 10, 0)])
+def test_only_a_long_wait_for_all_pairs_is_announced(name, seconds, n_notices, monkeypatch, caplog):
+    monkeypatch.setattr(Pairs, "seconds_per_sweep", lambda _: seconds)
     with caplog.at_level(logging.INFO, "peakmeans"):
         estimator_for(name).fit(POINTS)
-    assert f"{name} compares all pairs of 120 documents: about {10 * METHODS[name].sweeps:.0f} s" in caplog.text
-    limit = METHODS[name].most_documents
-    with pytest.raises(pm.InputError, match=f"limited to {limit:,} documents"):
-        estimator_for(name).fit(np.arange(limit + 1.0)[:, None])
+    waits = re.findall(r"all pairs of 120 documents: about (\d+) s", caplog.text)
+    # The cutoff, the densities and the separations each take at least one sweep.
+    assert [int(wait) >= 3 * seconds for wait in waits] == [True] * n_notices
 
 
 def test_lsa_dp_finds_k():

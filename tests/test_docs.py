@@ -94,6 +94,11 @@ def test_the_nightly_job(clone):
     assert (clone / "tonight/groups.csv").exists()
 
 
+def test_the_findings_on_the_trends_page(clone, capsys):
+    run_commands("docs/trends.md")
+    assert misquoted("docs/trends.md", capsys.readouterr().err) == []
+
+
 def test_steering(clone, capsys):
     run_commands("docs/steering.md")
     [moved] = (row for row in read_csv(clone / "topics/assignments.csv") if row["id"] == "T2026")

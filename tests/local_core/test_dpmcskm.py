@@ -9,9 +9,10 @@ from local_core.arrays.sums import FIXED_POINT
 from local_core.engine.machine import Machine
 from local_core.engine.sums import as_matrices
 from local_core.errors import InputError, PeakMeansWarning
+from local_core.methods.dpmcskm import peak_stages, similarity
 from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres, run_mcskm
 from local_core.methods.dpmcskm.peak_stages import Cutoff, find_peaks
-from local_core.methods.dpmcskm.similarity import UnitRows
+from local_core.methods.dpmcskm.similarity import UnitRows, comparer, similarities
 from local_core.methods.peaks import bin_of_rank, cutoff_rank
 from peakmeans import DPMCSKM
 from tests import reference
@@ -32,6 +33,31 @@ def tied_points(seed):
     return points[points.any(axis=1)]
 
 
+def wordy_rows(seed, n_rows):
+    """Rows as wide as a vocabulary, with common and rare terms, and of very unequal lengths."""
+    rng = np.random.default_rng(seed)
+    shares = rng.random((n_rows, 1)) ** 2 * 30 / np.arange(10, 5010)
+    return unit_points(rng.normal(1, 1, shares.shape) * (rng.random(shares.shape) < shares))
+
+
+def assert_equals_reference(peaks, expected):
+    assert peaks.cutoff == expected.cutoff
+    assert peaks.graph.density.tolist() == expected.density
+    assert peaks.graph.separation.tolist() == expected.separation
+    assert peaks.graph.zeta.tolist() == expected.zeta
+    assert peaks.graph.chosen.tolist() == expected.peaks
+
+
+class Recording(Machine):
+    def __init__(self):
+        super().__init__()
+        self.stages = {}
+
+    def fold(self, name, stage, *data, **reference):
+        self.stages[name] = stage
+        return super().fold(name, stage, *data, **reference)
+
+
 def test_worked_example_peaks():
     peaks = find_peaks(Machine(), blocks(EXAMPLE, 2), 2, 0.25)
     assert peaks.cutoff == 1002538785
@@ -45,7 +71,8 @@ def test_worked_example_histograms():
     data = blocks(EXAMPLE, 2)
     assert cutoff_rank(0.25, 7) == 6
     assert bin_of_rank(Machine().fold("coarse", Cutoff(), data, data)["histogram"], 6) == (63363, 1)
-    assert bin_of_rank(Machine().fold("fine", Cutoff(63363), data, data)["histogram"], 1)[0] == 1825
+    fine = as_matrices(Machine().fold("fine", Cutoff(63363, 1), data, data), 1)["fine"]
+    assert bin_of_rank(fine[0], 1)[0] == 1825
 
 
 def test_worked_example_rounds():
@@ -81,11 +108,7 @@ def test_every_stage_equals_the_reference(seed, n_blocks):
     expected = reference.density_peaks(rows, k, sigma)
     data = blocks(points, n_blocks)[::-1]
     peaks = find_peaks(Machine(), data, k, sigma)
-    assert peaks.cutoff == expected.cutoff
-    assert peaks.graph.density.tolist() == expected.density
-    assert peaks.graph.separation.tolist() == expected.separation
-    assert peaks.graph.zeta.tolist() == expected.zeta
-    assert peaks.graph.chosen.tolist() == expected.peaks
+    assert_equals_reference(peaks, expected)
 
     ending = reference.mcskm(rows, [rows[peak] for peak in expected.peaks], 2, 0.1)
     rule, n_iter = run_mcskm(Machine(), data, SphericalCentres(peaks.centres, 2, 0.1), 100)
@@ -95,6 +118,42 @@ def test_every_stage_equals_the_reference(seed, n_blocks):
         ending.memberships
     )
     assert rule.centres == pytest.approx(np.array(ending.centres), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_the_shortcuts_equal_the_reference_whatever_the_sample(seed, monkeypatch):
+    points, sigma, k = tied_points(seed), (0.06, 0.3, 0.9)[seed // 3], 2 + seed % 4
+    expected = reference.density_peaks([reference.unit(row) for row in points.tolist()], k, sigma)
+    points = np.pad(points, [(0, 0), (0, 5000 * (seed % 2))])
+    for n_blocks, sample, n_close in ((1, points[:1], 32), (3, points, 1), (7, points[:9], 3)):
+        monkeypatch.setattr(peak_stages, "_CLOSE_PAIRS_PER_ROW", n_close)
+        peaks = find_peaks(Machine(), blocks(points, n_blocks)[::-1], k, sigma, unit_points(sample))
+        assert_equals_reference(peaks, expected)
+
+
+def test_the_shortcuts_spare_a_pass_and_most_separations():
+    points = np.random.default_rng(0).normal(size=(400, 8))
+    plain, good, misled = Recording(), Recording(), Recording()
+    for engine, sample in ((plain, None), (good, unit_points(points)), (misled, unit_points(points[[0, 0]]))):
+        find_peaks(engine, blocks(points, 3), 4, 0.06, sample)
+    assert ["cutoff-fine" in engine.stages for engine in (plain, good, misled)] == [True, False, True]
+    assert plain.stages["separation"].is_wanted.all()
+    assert good.stages["separation"].is_wanted.mean() < 0.1
+
+
+def test_copies_do_not_swell_the_list_of_close_pairs():
+    data, engine = blocks(np.repeat(EXAMPLE, [300, 1, 1, 1, 1, 1, 1], axis=0), 2), Recording()
+    find_peaks(engine, data, 2, 0.06, data[0].rows)
+    assert Machine().fold("density", engine.stages["density"], data, data).keys() == {block.key for block in data}
+
+
+@pytest.mark.parametrize("products_at_once", [1, 500, 2**18])
+def test_postings_give_the_similarities_of_a_sparse_product(products_at_once, monkeypatch):
+    monkeypatch.setattr(similarity, "_PRODUCTS_IN_CACHE", products_at_once)
+    left, right = wordy_rows(0, 60), wordy_rows(1, 40)
+    assert (np.diff(left.indptr) == 0).any()
+    assert np.array_equal(comparer(right)(left), similarities(left, right))
+    assert np.array_equal(comparer(left)(right).T, similarities(left, right))
 
 
 def test_tf_idf():

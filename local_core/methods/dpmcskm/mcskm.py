@@ -73,7 +73,8 @@ def run_mcskm(
     rule = replace(rule, mac=min(rule.mac, rule.n_clusters))
     digests: list[int] = []
     for n_iter in range(1, max_iter + 1):
-        totals = as_matrices(engine.fold(f"round-{n_iter}", Round(rule), rows), rule.n_clusters)
+        stage = Round(replace(rule, centres=np.asfortranarray(rule.centres)))  # Else each block's product copies them.
+        totals = as_matrices(engine.fold(f"round-{n_iter}", stage, rows), rule.n_clusters)
         digest = int(totals["digest"][0])
         if digest in digests[-1:]:
             break

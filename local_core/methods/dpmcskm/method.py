@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
+from local_core.arrays.rows import unit_points
 from local_core.engine.stage import DataSet
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.dpmcskm.mcskm import SphericalCentres, run_mcskm
@@ -12,6 +13,7 @@ from local_core.methods.dpmcskm.similarity import ONE, UnitRows
 from local_core.methods.parameters import COUNT, SHARE, Range, parameter, passes
 
 _BELOW_ONE = Range("at least 0 and below 1", lambda value: 0 <= value < 1)
+_MOST_GUESSING_ROWS = 2000
 
 
 @dataclass(repr=False, eq=False)
@@ -38,11 +40,13 @@ class Dpmcskm(MultiClusterMethod):
     sigma: float = parameter(0.06, SHARE, "the share of all pairs that count as neighbours")
 
     def sample_limit(self) -> int:
-        # It serves only to see that the vocabulary leaves enough distinct rows.
+        # It serves only to guess the cutoff, and to see that the vocabulary leaves enough distinct rows.
         return 1000 + 10 * (self.n_clusters or 0)
 
     def fit_corpus(self, corpus: Corpus) -> Fit:
         rows = corpus.engine.transform("normalise", Normalise(corpus.vocabulary), corpus.data)
-        peaks = find_peaks(corpus.engine, rows, self.n_clusters or 1, self.sigma)
+        sample = corpus.sample[:_MOST_GUESSING_ROWS].points(corpus.vocabulary.idf)
+        sample_rows = unit_points(sample) if sample is not None and sample.shape[0] else None
+        peaks = find_peaks(corpus.engine, rows, self.n_clusters or 1, self.sigma, sample_rows)
         fit = self.iterate(corpus, rows, peaks.centres)
         return replace(fit, peaks=peaks.graph, details={"cutoff": peaks.cutoff / ONE})

@@ -1,5 +1,6 @@
 """DPMCSKM's density peaks as passes over blocks: normalise, cutoff, density, separation and the best k."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,9 @@ from local_core.arrays.hashing import scramble
 from local_core.arrays.rows import unit_points
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
-from local_core.engine.stage import DataSet, Engine, Partial
-from local_core.engine.sums import Sums
-from local_core.methods.dpmcskm.similarity import ONE, UnitRows, similarities
+from local_core.engine.stage import Accumulator, DataSet, Engine, Partial
+from local_core.engine.sums import Sums, as_matrices, by_cluster
+from local_core.methods.dpmcskm.similarity import ONE, UnitRows, comparer
 from local_core.methods.peaks import (
     DecisionGraph,
     best_peaks,
@@ -30,6 +31,12 @@ from local_core.methods.peaks import (
 
 _ROWS_PER_BLOCK = 1024
 _FINE_BITS = 15
+_FINE_BINS, _COARSE_BINS = 2**_FINE_BITS, (2 * ONE >> _FINE_BITS) + 1
+_GUESSED_BINS = 128
+"""Cosines within 0.002 of a sample's cutoff."""
+_CLOSE_PAIRS_PER_ROW = 32
+"""In news articles, that many give nine rows in ten their nearest denser one."""
+_CLOSE = "close"
 
 
 @dataclass
@@ -46,76 +53,151 @@ class Normalise:
                 yield UnitRows(block.ids[usable[part]], rows[part])
 
 
+def _partners(block: UnitRows, reference: Iterable[UnitRows]) -> Iterator[UnitRows]:
+    """The blocks that `block` is to compare itself with, itself included.
+
+    Similarity is symmetric, so of two blocks only one does the work. A coin decides which, to share it out evenly.
+    """
+    for other in reference:
+        mine, theirs = block.ids[:1], other.ids[:1]
+        if mine == theirs or (mine < theirs) == (scramble(mine ^ theirs) & np.uint64(1)):
+            yield other
+
+
 @dataclass
 class Cutoff(Sums):
-    """A histogram of all pairs' similarities: of their high bits, or of the low bits within `coarse_bin`."""
+    """A histogram of the high bits of all pairs' similarities, and within some of its bins one of the low bits."""
 
-    coarse_bin: int | None = None
+    first_bin: int = 0
+    n_bins: int = 0
+    """How many bins are divided, from `first_bin` on."""
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
-        histogram = np.zeros((2 * ONE >> _FINE_BITS) + 1, np.int64)
-        for other in reference:
-            if not _takes_pair(block, other):
-                continue
-            values = similarities(block.rows, other.rows)
-            values = values[np.triu_indices(len(values), 1)] if block.ids[0] == other.ids[0] else values.ravel()
-            bins = (values >> _FINE_BITS) + (ONE >> _FINE_BITS)
-            if self.coarse_bin is not None:
-                bins = values[bins == self.coarse_bin] & (2**_FINE_BITS - 1)
-            histogram += np.bincount(bins, minlength=len(histogram))
-        return {"histogram": histogram, "rows": len(block.ids)}
+        compare, histogram = comparer(block.rows), np.zeros(_COARSE_BINS, np.int64)
+        lowest, places, counts = _least_in(self.first_bin), [], []
+        for other in _partners(block, reference):
+            values = compare(other.rows)
+            values = values[np.triu_indices(len(values), 1)] if other.key == block.key else values.ravel()
+            histogram += np.bincount((values >> _FINE_BITS) + (ONE >> _FINE_BITS), minlength=_COARSE_BINS)
+            divided = values[(values >= lowest) & (values < lowest + self.n_bins * _FINE_BINS)]
+            found = np.unique_counts(divided - lowest)
+            places.append(found.values)
+            counts.append(found.counts)
+        cells = np.divmod(np.concatenate(places), _FINE_BINS)
+        fine = sparse.csr_array((np.concatenate(counts), cells), (self.n_bins, _FINE_BINS))
+        return {"histogram": histogram, "rows": len(block.ids), **(by_cluster("fine", fine) if fine.nnz else {})}
 
 
-def _takes_pair(block: UnitRows, other: UnitRows) -> bool:
-    """Of two blocks exactly one counts their pairs. A coin decides which, so that all get equal work."""
-    mine, theirs = block.ids[:1], other.ids[:1]
-    return bool(mine == theirs or (mine < theirs) == (scramble(mine ^ theirs) & np.uint64(1)))
+def _least_in(coarse_bin: int) -> int:
+    return (coarse_bin << _FINE_BITS) - ONE
 
 
-class _ByBlock:
-    """For stages that give each block's ids and values under a key of its own."""
+def _bin_of_cutoff(coarse: Partial, sigma: float) -> tuple[int, int]:
+    """The bin that holds the cutoff, and the cutoff's rank within it. A single row has no pair, and gets the last."""
+    return bin_of_rank(coarse["histogram"], cutoff_rank(sigma, coarse["rows"]) * (coarse["rows"] > 1))
 
-    def merge(self, key: str, values: list[Any]) -> Any:
-        return values[0]
+
+def _around_cutoff_of(sample: sparse.csr_array, sigma: float) -> Cutoff:
+    block = UnitRows(np.arange(sample.shape[0], dtype=np.uint64), sample)
+    likely_bin, _ = _bin_of_cutoff(Cutoff().map(block, [block]), sigma)
+    return Cutoff(max(likely_bin - _GUESSED_BINS // 2, 0), _GUESSED_BINS)
+
+
+def _find_cutoff(engine: Engine, rows: DataSet[UnitRows], sigma: float, stage: Cutoff) -> tuple[int, Partial]:
+    """The exact cutoff, and the first pass's totals. A second is run unless `stage` divides the cutoff's bin."""
+    coarse = fine = engine.fold("cutoff-coarse", stage, rows, reference=rows)
+    if coarse["rows"] < 2:
+        return ONE, coarse
+    coarse_bin, rank = _bin_of_cutoff(coarse, sigma)
+    if not 0 <= coarse_bin - stage.first_bin < stage.n_bins:
+        stage = Cutoff(coarse_bin, 1)
+        fine = engine.fold("cutoff-fine", stage, rows, reference=rows)
+    fine_bin, _ = bin_of_rank(as_matrices(fine, stage.n_bins)["fine"][coarse_bin - stage.first_bin], rank)
+    return _least_in(coarse_bin) + fine_bin, coarse
+
+
+def _bar_for_close_pairs(coarse: Partial) -> int:
+    """A similarity that at most `_CLOSE_PAIRS_PER_ROW` pairs for each row exceed, however many are tied."""
+    n_pairs = min(_CLOSE_PAIRS_PER_ROW * coarse["rows"], coarse["histogram"].sum())
+    return _least_in(bin_of_rank(coarse["histogram"], n_pairs)[0] + 1) - 1
 
 
 def _by_id(found: Partial) -> tuple[np.ndarray, np.ndarray]:
+    """Join the ids and values that a stage gave under each block's key."""
     ids, values = map(np.concatenate, zip(*found.values(), strict=True))
     order = np.argsort(ids)
     return ids[order], values[order]
 
 
 @dataclass
-class Density(_ByBlock):
+class Density:
     """One more than the number of other rows that are more similar than the cutoff."""
 
     cutoff: int
+    close: int = ONE
+    """The pairs that are more similar than this are listed too: their ids, and the similarity."""
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
-        density = np.ones(len(block.ids), np.int64)
-        for other in reference:
-            near = kernel_weights(-similarities(block.rows, other.rows), -self.cutoff, "cutoff")
-            density += np.count_nonzero(near & (block.ids[:, None] != other.ids), axis=1)
-        return {str(block.ids[0]): (block.ids, density)}
+        compare, totals = comparer(block.rows), Accumulator(self)
+        for other in _partners(block, reference):
+            values = compare(other.rows)
+            near = kernel_weights(-values, -self.cutoff, "cutoff")
+            if other.key == block.key:
+                np.fill_diagonal(near, True)
+                values[np.tril_indices(len(values))] = -ONE
+            else:
+                totals.add([(other.key, (other.ids, near.sum(axis=1, dtype=np.int32)))])
+            totals.add([(block.key, (block.ids, near.sum(axis=0, dtype=np.int32)))])
+            theirs, mine = np.divmod(np.flatnonzero(values > self.close), len(block.ids))
+            if len(mine):
+                totals.add([(_CLOSE, [(other.ids[theirs], block.ids[mine], values[theirs, mine])])])
+        return totals.result()
+
+    def merge(self, key: str, values: list[Any]) -> Any:
+        if key == _CLOSE:
+            return list(itertools.chain.from_iterable(values))
+        ids, counts = zip(*values, strict=True)
+        return ids[0], np.sum(counts, axis=0, dtype=np.int64)
 
 
 @dataclass
-class Separation(_ByBlock):
-    """The distance to the nearest denser row; for the densest, to the farthest row."""
+class Separation:
+    """The negated similarity to the nearest denser row; for the densest, to the farthest row."""
 
     ids: np.ndarray
     ranks: np.ndarray
+    is_wanted: np.ndarray
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
-        ranks = self._ranks_of(block)
-        found = [
-            nearest_denser(-similarities(block.rows, other.rows), ranks, self._ranks_of(other))[1]
-            for other in reference
-        ]
-        return {str(block.ids[0]): (block.ids, 1 + np.where(ranks == 0, np.max(found, 0), np.min(found, 0)) / ONE)}
+        """The nearest that `block` has to offer to each wanted row."""
+        compare, own_ranks, found = comparer(block.rows), self.ranks[self._places(block.ids)], {}
+        for other in reference:
+            places = self._places(other.ids)
+            if (wanted := self.is_wanted[places]).any():
+                _, nearest = nearest_denser(-compare(other.rows[wanted]), self.ranks[places[wanted]], own_ranks)
+                found[other.key] = other.ids[wanted], nearest
+        return found
 
-    def _ranks_of(self, block: UnitRows) -> np.ndarray:
-        return self.ranks[np.searchsorted(self.ids, block.ids)]
+    def merge(self, key: str, values: list[Any]) -> Any:
+        ids, offers = zip(*values, strict=True)
+        return ids[0], np.where(self.ranks[self._places(ids[0])] == 0, np.max(offers, 0), np.min(offers, 0))
+
+    def _places(self, ids: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.ids, ids)
+
+
+def _find_separation(
+    engine: Engine, rows: DataSet[UnitRows], ids: np.ndarray, ranks: np.ndarray, close_pairs: list[Any]
+) -> np.ndarray:
+    """No pair that is missing from `close_pairs` beats one of them, so a row with a denser partner there is settled."""
+    unknown = np.iinfo(np.int32).max
+    nearest = np.full(len(ids), unknown, np.int32)
+    for *pair, values in close_pairs:
+        one, other = np.searchsorted(ids, pair)
+        np.minimum.at(nearest, np.where(ranks[one] > ranks[other], one, other), -values)
+    is_wanted = nearest == unknown
+    _, nearest[is_wanted] = _by_id(engine.fold("separation", Separation(ids, ranks, is_wanted), rows, reference=rows))
+    return 1 + nearest / ONE
 
 
 @dataclass
@@ -158,15 +240,21 @@ class Peaks:
     centres: np.ndarray
 
 
-def find_peaks(engine: Engine, rows: DataSet[UnitRows], n_peaks: int, sigma: float) -> Peaks:
-    """Choose starting centres among a data set of `UnitRows`, comparing every row with every other."""
-    coarse = engine.fold("cutoff-coarse", Cutoff(), rows, reference=rows)
-    coarse_bin, rank = bin_of_rank(coarse["histogram"], cutoff_rank(sigma, coarse["rows"]) * (coarse["rows"] > 1))
-    fine = engine.fold("cutoff-fine", Cutoff(coarse_bin), rows, reference=rows)
-    cutoff = min((coarse_bin << _FINE_BITS) + bin_of_rank(fine["histogram"], rank)[0] - ONE, ONE)
-    ids, density = _by_id(engine.fold("density", Density(cutoff), rows, reference=rows))
+def find_peaks(
+    engine: Engine, rows: DataSet[UnitRows], n_peaks: int, sigma: float, sample: sparse.csr_array | None = None
+) -> Peaks:
+    """Choose starting centres among a data set of `UnitRows`, comparing every row with every other.
+
+    Without a `sample` of the rows, each job does all of its own work, as in the paper. With one, two shortcuts lead to
+    the same result: the sample's cutoff usually spares the second histogram, and `Density` settles most separations.
+    """
+    cutoff, coarse = _find_cutoff(engine, rows, sigma, Cutoff() if sample is None else _around_cutoff_of(sample, sigma))
+    counting = Density(cutoff) if sample is None else Density(cutoff, _bar_for_close_pairs(coarse))
+    counted = engine.fold("density", counting, rows, reference=rows)
+    close_pairs = counted.pop(_CLOSE, [])
+    ids, density = _by_id(counted)
     ranks = rank_by_density(density)
-    _, separation = _by_id(engine.fold("separation", Separation(ids, ranks), rows, reference=rows))
+    separation = _find_separation(engine, rows, ids, ranks, close_pairs)
     best = BestPeaks(ids, density, separation, ranks, rescaling_bounds(density, separation, ranks), n_peaks)
     centres = engine.fold("peaks", best, rows)["peaks"].rows.toarray()
     require_distinct(n_peaks, len(centres))

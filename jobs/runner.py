@@ -1,6 +1,7 @@
 """The MapReduce engine: each pass of a method runs as a job."""
 
 import itertools
+import re
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -18,7 +19,7 @@ from jobs.driver.local_input import LocalInput
 from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.submitter import Files, Submitter
 from jobs.driver.workspace import Workspace, fingerprint
-from jobs.task.base import read_records
+from jobs.task.base import read_records, require_plain_path
 from jobs.task.codec import from_line, to_line
 from jobs.task.rows import WriteRows
 from jobs.task.skips import SKIPS, Skips, WithSkips, warn_of_skipped
@@ -145,6 +146,15 @@ class JobEngine:
         self._n_skipped = skips.n_skipped
 
 
+def _require_usable(work_dir: Path, runner: str) -> None:
+    require_plain_path(work_dir, "Choose another folder with --work-dir")
+    if runner == "hadoop" and not re.fullmatch(r"[\w./+-]+", str(work_dir), re.ASCII):
+        raise InputError(
+            f"Hadoop cannot take files from {work_dir}. "
+            "Give --work-dir a folder whose path has only ASCII letters, digits and _./+-"
+        )
+
+
 @contextmanager
 def _holding(output: str | None, options: RunnerOptions) -> Iterator[None]:
     """Whatever its --work-dir, one run at a time writes a model, so that the assignments on HDFS are of that model."""
@@ -161,7 +171,9 @@ def _holding(output: str | None, options: RunnerOptions) -> Iterator[None]:
 @contextmanager
 def open_submitter(options: RunnerOptions, output: str | None) -> Iterator[Submitter]:
     """The working files outlast a failure, so that a run to the same `output` can go on from there."""
-    with _holding(output, options), Workspace(output or secrets.token_hex(16), options.work_dir) as workspace:
+    workspace = Workspace(output or secrets.token_hex(16), options.work_dir)
+    _require_usable(workspace.path.parent, options.runner)
+    with _holding(output, options), workspace:
         submitter = Submitter(options, workspace, Path(output or "unsaved").name)
         try:
             yield submitter

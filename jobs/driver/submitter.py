@@ -1,7 +1,6 @@
 """Run one stage as a job, and never run a finished stage again."""
 
 import getpass
-import re
 import secrets
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +26,6 @@ from jobs.mr_separation import MRSeparation
 from jobs.mr_summary import MRSummary
 from jobs.mr_terms import MRTerms
 from jobs.mr_vocabulary import MRVocabulary
-from jobs.task.base import require_plain_path
 from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
@@ -73,12 +71,6 @@ class Submitter:
         self.hdfs_home = self.hdfs_home if "://" in self.hdfs_home else f"hdfs:///{self.hdfs_home.lstrip('/')}"
         self.on_hadoop = options.runner == "hadoop"
         self.root = f"{self.hdfs_home}/work-{workspace.run_token}" if self.on_hadoop else str(workspace.path)
-        require_plain_path(workspace.path.parent, "Choose another folder with --work-dir")
-        if self.on_hadoop and not re.fullmatch(r"[\w./+-]+", str(workspace.path), re.ASCII):
-            raise InputError(
-                f"Hadoop cannot take files from {workspace.path.parent}. "
-                "Give --work-dir a folder whose path has only ASCII letters, digits and _./+-"
-            )
         self.launcher = Launcher(
             options.runner,
             [*(f"-D{option}" for option in options.jobconf), *shlex.split(options.mrjob)],

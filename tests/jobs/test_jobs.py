@@ -197,14 +197,17 @@ def test_the_dry_run_script_runs_each_job_alone(tmp_path, source):
         (["--mrjob=--no-such-option"], "mrjob refused"),
         (["--assignments", "hdfs:///out"], "--runner hadoop"),
         (["--work-dir", "a#b"], "'#' in its path"),
+        (["--runner", "hadoop", "--work-dir", "a b"], "ASCII"),
         (["--master", "yarn"], "--runner spark"),
         (["--max-skipped", "5"], "from 0 to 1"),
         (["--column-names", "id,text"], "on a cluster"),
     ],
 )
-def test_what_a_runner_cannot_do(tmp_path, source, capsys, arguments, message):
+def test_what_a_runner_cannot_do(tmp_path, source, capsys, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
     assert run("cluster", source, "-o", tmp_path / "out", "--runner", "inline", *arguments) == 2
     assert message in capsys.readouterr().err
+    assert not list(tmp_path.glob("a?b"))
 
 
 def test_tasks_import_nothing_heavy():

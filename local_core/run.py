@@ -144,7 +144,7 @@ def summarise(engine: Engine, data: DataSet[Block], stage: Summarise, phrases: l
         "documents": int(found["sizes"].sum()),
         "distinct": stage.n_distinct,
         "without_terms": found["without terms"],
-        "only_common_terms": found["only common terms"],
+        "only_common_terms": int(found["only common terms"]),
         "unassigned": int(found["sizes"][0]),
     }
     if phrases is None or not np.allclose(model.topics.sizes, stage.model.topics.sizes, _UNNOTICED_CHANGE):

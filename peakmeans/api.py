@@ -16,8 +16,9 @@ from local_core.model.dated_labels import DatedLabel
 from local_core.model.labelling import Label
 from local_core.model.model import Model
 from local_core.run import Run
-from local_core.steering.changes import Changes, redescribe, reread
+from local_core.steering.changes import Changes
 from local_core.steering.relearning import require_learning
+from local_core.steering.rereading import redescribe, reread
 from local_core.steering.update import add_batch
 from peakmeans.editing import changed, edited, edited_model
 from peakmeans.engines import open_engine
@@ -126,6 +127,11 @@ def update(folder: Place, data: Any, output: Place | None = None, **given: Any) 
     if earlier.folder is None:
         raise InputError(f"{folder} is not a folder of results. Name the one that `peakmeans cluster` wrote.")
     require_learning(earlier.model.method, "take further documents")
+    if earlier.options.outliers and not earlier.folder.parameters.get("outliers"):
+        command = f"peakmeans edit {shlex.quote(os.fspath(folder))} --outliers"
+        raise InputError(f"--outliers would change the earlier rows too. Run first: {command}")
+    if has_no_text(Path(output)) and not earlier.options.no_text:
+        raise InputError(f"{output} was made with --no-text, and {folder} holds text. Choose another place with -o.")
     run, options = earlier.folder.run(earlier.model), earlier.options
     if run is None or (options.no_text and not has_no_text(earlier.folder.path)):
         inputs = shlex.join(path for origin in earlier.origins() for path in origin.paths) or "INPUT..."
@@ -180,7 +186,7 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
     if has_no_text(place) and not earlier.options.no_text:
         earlier = Earlier.open(path, given | {"no_text": without_text(earlier.options, place).no_text})
     # Other documents must not take the place of a folder's own by a slip, nor ever that of its history.
-    is_guarded = is_same_folder(earlier.folder, place) and (output is None or len(earlier.origins()) > 1)
+    is_guarded = is_same_folder(earlier.folder, place) and (output is None or len(earlier.model.batches) > 1)
     return edited(earlier, changes, data, may_differ=data is not None and not is_guarded).saved(place)
 
 

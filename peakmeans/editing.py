@@ -20,12 +20,16 @@ def changed(result: Result, changes: Changes) -> Result:
 
 
 def edited(earlier: Earlier, changes: Changes, data: Any, may_differ: bool) -> Result:
-    """If the recorded documents cannot be labelled again, topics can still be named, merged and dropped."""
+    """Naming needs no documents. Merging and dropping do without them if they cannot be labelled again."""
+    run = earlier.folder.run(earlier.model) if earlier.folder else None
+    if data is not None or changes.need_documents or earlier.is_described_anew:
+        run = None
+    if run and not (changes.merge or changes.drop) and changes.coarsen is None:
+        return _edited_rows(earlier, run, changes)
     try:
         result = earlier.with_documents(data, may_differ)
     except InputError:
-        run = earlier.folder.run(earlier.model) if earlier.folder else None
-        if run is None or data is not None or changes.need_documents or earlier.is_described_anew:
+        if run is None:
             raise
         return _edited_rows(earlier, run, changes)
     return changed(result, changes)

@@ -19,7 +19,8 @@ from local_core.model.table import subtopic_rows
 from local_core.model.tree import topic_tree
 from local_core.model.verdict import Judgement
 from local_core.run import Run
-from local_core.steering.changes import Changes, apply, redescribe, reread
+from local_core.steering.changes import Changes, apply
+from local_core.steering.rereading import redescribe, reread
 from local_core.steering.update import add_batch
 from peakmeans.io.guides import GuideText
 from peakmeans.io.inputs import Input
@@ -61,18 +62,17 @@ class FittedModel:
         """Name topics, as in ``rename({0: "Delivery"})``."""
         return self._adopt(editing.rename(self._fitted(), names))
 
-    def merge(self, *groups: Iterable[int]) -> Self:
-        """Make one topic of each group of cluster numbers."""
-        return self._renumber(editing.numbers_after_merging(self._fitted(), groups))
+    def merge(self, *groups: Iterable[int | str]) -> Self:
+        """Make one topic of each group of cluster numbers or names."""
+        return self._renumber(editing.numbers_after_merging(self._fitted(), map(self._numbers, groups)))
 
     def coarsen(self, n_clusters: int) -> Self:
         """Merge along the topic tree until `n_clusters` topics are left."""
         return self._renumber(editing.numbers_after_coarsening(self._fitted(), n_clusters))
 
-    def drop(self, *clusters: int) -> Self:
+    def drop(self, *clusters: int | str) -> Self:
         """Set junk topics aside: their documents get -1, now and later. The other numbers close up."""
-        editing.require_clusters(self._fitted(), clusters)
-        return self._renumber(editing.numbers_after_dropping(self.n_clusters_, np.array(clusters)))
+        return self._renumber(editing.numbers_after_dropping(self.n_clusters_, np.array(self._numbers(clusters))))
 
     def split(self, cluster: int, X: Any, n_clusters: int | None = 2, vectors: Any = None) -> Self:
         """Divide one topic by its documents among `X`, which the fitted attributes then describe."""
@@ -104,10 +104,21 @@ class FittedModel:
         self.news_ = run.news and run.news.record()
         return self
 
+    def _numbers(self, topics: Iterable[int | str]) -> list[int]:
+        return [editing.find_topic(topic, self._fitted().topics.names) for topic in topics]
+
     def _change(self, changes: Changes, X: Any, vectors: Any) -> Self:
         model, machine = self._fitted(), Machine(self._workers(), self._input(X, vectors).by_position().batches)
         data = reread(machine, model)
         run = apply(machine, redescribe(machine, data, model), changes)[0]
+        if model.batches and changes.moves and run.model.batches is not model.batches:
+            # `X` are only some documents, such as the one that is moved, and would describe the topics poorly.
+            table = run.model.topics
+            table.keywords[: model.n_clusters], table.titles[: model.n_clusters] = (
+                model.topics.keywords,
+                model.topics.titles,
+            )
+        run.model.batches = model.batches or run.model.batches
         return self._adopt(run.model, machine.label(Label(run.model), data))
 
     @property

@@ -13,7 +13,7 @@ from local_core.engine.stage import Columns
 from local_core.errors import InputError
 from local_core.model.batches import Batch
 from local_core.model.model import Model
-from local_core.steering.changes import redescribe, reread, take_stock
+from local_core.steering.rereading import redescribe, reread, take_stock
 from peakmeans.io.history.folder import Folder
 from peakmeans.io.history.inputs import MissingInputError, Origin, moved_to, read_again
 from peakmeans.io.inputs import Input
@@ -24,7 +24,7 @@ from peakmeans.result import Past, Result
 
 Place = str | os.PathLike[str]
 
-_INHERITED = ("format", "language", "keep_columns")
+_INHERITED = ("format", "language", "keep_columns", "outliers")
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Earlier:
         if model.no_text or has_no_text(model_file.parent):
             options = without_text(options, path)
         model = replace(model, outliers=model.outliers or options.outliers, no_text=options.no_text)
-        return cls(model, options, model_file, folder, bool(given.keys() - {"format", "language"}))
+        return cls(model, options, model_file, folder, bool(given.keys() - {"language"}))
 
     def origins(self) -> list[Origin]:
         return self.folder.origins() if self.folder else []
@@ -73,18 +73,31 @@ class Earlier:
 
     def with_documents(self, data: Any = None, may_differ: bool = False) -> Result:
         """Unless they `may_differ`, the documents must be those that the results were made from."""
-        (source, origins), model = self.input(data), self.model
+        try:
+            return self._read_again(*self.input(data), is_as_recorded=data is None, may_differ=may_differ)
+        except MissingInputError as error:
+            if data is not None or not (origins := self.origins()) or not origins[-1].skipped:
+                raise
+            # The latest export may hold everything, and have been saved over the earlier ones.
+            latest = [replace(origins[-1], skipped=[])]
+            try:
+                return self._read_again(read_again(latest, self.options.reading), latest, False, False)
+            except MissingInputError:
+                raise error from None
+
+    def _read_again(self, source: Input, origins: list[Origin], is_as_recorded: bool, may_differ: bool) -> Result:
         if any("://" in path for path in source.paths):
             raise InputError("Editing reads the documents on this machine. Copy them here, or edit the model alone.")
-        engine = Machine(self.options.running.workers, source.batches)
+        model, engine = self.model, Machine(self.options.running.workers, source.batches)
         blocks = reread(engine, model)
         if not may_differ and not self._is_made_of(take_stock(engine, blocks)):
+            paths = ", ".join(list(dict.fromkeys(source.paths))[:3]) or "the input"
             raise MissingInputError(
-                f"The documents in {', '.join(source.paths[:3]) or 'the input'} are not those that these results were "
-                "made from. Name the original files as INPUT."
+                f"The documents in {paths} are not those that these results were made from. "
+                "Name the original files as INPUT."
             )
         stored = self.folder and self.folder.run(model)
-        if stored and data is None and not self.is_described_anew:
+        if stored and is_as_recorded and not self.is_described_anew:
             run = replace(stored, data=blocks)
         else:
             run = replace(redescribe(engine, blocks, model), ignored=stored.ignored if stored else [])

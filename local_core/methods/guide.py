@@ -1,14 +1,14 @@
 """The user's own topics, each given by keywords or examples."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
 from local_core.errors import InputError, PeakMeansWarning
-from local_core.model.examples import Examples, example_keys
+from local_core.model.examples import Examples, find_conflicts
 from local_core.text.pieces import character_keys
 
 _MOST_NAMED = 5
@@ -23,11 +23,9 @@ class Guide:
     """For each row, the place of its topic's name."""
 
     def __post_init__(self) -> None:
-        first_with: dict[int, int] = {}
-        for row, key in enumerate(example_keys(self.rows).tolist()):
-            if key and self.topics[other := first_with.setdefault(key, row)] != self.topics[row]:
-                one, two = (f'"{self.names[self.topics[at]]}" ({self.rows.documents.rows[at]})' for at in (other, row))
-                raise InputError(f"The guide gives the same words to {one} and to {two}. Remove one of the two rows.")
+        for row, other in find_conflicts(self.rows, self.topics):
+            one, two = (f'"{self.names[self.topics[at]]}" ({self.rows.documents.rows[at]})' for at in (other, row))
+            raise InputError(f"The guide gives the same words to {one} and to {two}. Remove one of the two rows.")
 
     def examples(self, numbers: np.ndarray | None = None) -> Examples:
         """`numbers` are those of its topics in a model. Without them, they are the first."""
@@ -38,6 +36,10 @@ class Guide:
         is_idle = ~has_a_match(self.rows, vocabulary)
         documents = self.rows.documents
         rows = [f'{documents.rows[at]} ("{documents.texts[at][:40]}")' for at in np.flatnonzero(is_idle)]
+        has_word = has_a_match(replace(self.rows, vectors=None), vocabulary)
+        for topic in np.setdiff1d(self.topics[~is_idle], self.topics[has_word]):
+            message = f'No document has a word of "{self.names[topic]}", so it gets the nearest in meaning. Check it.'
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)
         if rows:
             more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
             message = f"These rows of the guide match no document: {', '.join(rows[:_MOST_NAMED])}{more}."

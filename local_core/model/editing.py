@@ -13,7 +13,9 @@ from local_core.model.model import Model
 from local_core.model.numbering import ASIDE, closed_up, renumbered
 from local_core.model.rule import Rule
 from local_core.model.subtopics import with_subtopics_of, without_subtopics_of
+from local_core.model.table import GUIDED
 from local_core.model.tree import cut_tree, topic_tree
+from local_core.text.scripts import fold
 
 
 def require_clusters(model: Model, clusters: Iterable[int]) -> None:
@@ -25,16 +27,20 @@ def require_clusters(model: Model, clusters: Iterable[int]) -> None:
 def find_topic(topic: int | str, *name_lists: list[str]) -> int:
     """The number of a topic that is given by number or by name. The first list has a name for every topic."""
     text, n_clusters = str(topic).strip(), len(name_lists[0])
-    if re.fullmatch(r"-?\d+", text):
-        if not 0 <= int(text) < n_clusters:
-            raise _no_cluster(int(text), n_clusters)
-        return int(text)
-    for names in name_lists:
-        numbers = [number for number, name in enumerate(names) if name and name.casefold() == text.casefold()]
-        if len(numbers) > 1:
-            raise InputError(f'Clusters {numbers[0]} and {numbers[1]} are both called "{text}". Give the number.')
-        if numbers:
-            return numbers[0]
+    number = int(text) if re.fullmatch(r"[-+]?\d+", text) else None
+    meant = {number} if number is not None and 0 <= number < n_clusters else set()
+    for names in name_lists if isinstance(topic, str) else ():
+        if called := {at for at, name in enumerate(names) if name and fold(name) == fold(text)}:
+            meant |= called
+            break
+    if len(meant) > 1:
+        one, other, *_ = sorted(meant)
+        remedy = "Give the number." if number is None else f"Write the number as {number:+}, or rename that topic."
+        raise InputError(f'"{text}" could be cluster {one} or cluster {other}. {remedy}')
+    if meant:
+        return meant.pop()
+    if number is not None:
+        raise _no_cluster(number, n_clusters)
     raise InputError(f'No topic is called "{text}". Give its number, or its name as in clusters.csv.')
 
 
@@ -63,7 +69,9 @@ def numbers_after_coarsening(model: Model, n_clusters: int) -> np.ndarray:
     """Merge along the topic tree until `n_clusters` are left."""
     if not 1 <= n_clusters <= model.n_clusters:
         raise InputError(f"The model has {model.n_clusters} clusters, so it cannot be coarsened to {n_clusters}.")
-    return cut_tree(topic_tree(model.topics), n_clusters)
+    # A guided topic that is still empty is like no other, and would be kept in place of a real one.
+    n_waiting = np.count_nonzero((model.topics.sizes == 0) & (np.array(model.topics.origins) == GUIDED))
+    return cut_tree(topic_tree(model.topics), n_clusters + int(n_waiting))
 
 
 def numbers_after_dropping(n_clusters: int, dropped: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What the user has taught a model: the rows of a guide, and the documents that were moved."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,14 @@ from local_core.model.verdict import Judgement
 def example_keys(block: Block) -> np.ndarray:
     """A text is known by its terms, since a guide's row has no vector of the user's beside it."""
     return np.where(block.term_keys == 0, block.keys, block.term_keys)
+
+
+def find_conflicts(block: Block, topics: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Each row that is to go to another topic than an equal row before it, with that row."""
+    first_with: dict[int, int] = {}
+    for row, key in enumerate(example_keys(block).tolist()):
+        if key and topics[other := first_with.setdefault(key, row)] != topics[row]:
+            yield row, other
 
 
 @dataclass
@@ -36,6 +45,9 @@ class Examples:
             return self
         both = concatenate_blocks([self.rows.block, earlier.rows.block])
         return Examples.of(both, np.append(self.topics, earlier.topics), np.append(self.is_guide, earlier.is_guide))
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        return Examples(self.rows.take(rows), self.topics[rows], self.is_guide[rows])
 
     def with_topics(self, numbers: np.ndarray) -> "Examples":
         return replace(self, topics=renumbered(self.topics, numbers))

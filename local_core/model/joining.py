@@ -6,7 +6,7 @@ from local_core.arrays.sums import adding_matrix
 from local_core.model.keywords import with_keywords
 from local_core.model.numbering import ASIDE
 from local_core.model.repeats import REPEATED
-from local_core.model.table import TopicTable
+from local_core.model.table import GUIDED, TopicTable
 
 
 def join_rows(old: TopicTable, numbers: np.ndarray) -> TopicTable:
@@ -28,4 +28,6 @@ def join_rows(old: TopicTable, numbers: np.ndarray) -> TopicTable:
 
 
 def _origin(parts: list[str]) -> str:
+    if set(parts) == {GUIDED, "found"}:
+        return GUIDED
     return parts[0] if len(parts) == 1 or set(parts) == {REPEATED} else "merged"

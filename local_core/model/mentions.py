@@ -123,7 +123,9 @@ class _Runs:
         starts = self.starts[(sequences.parts[self.starts] != Part.TAIL)]
         added = starts + self.length
         starts = starts[sequences.may_follow[added] & (sequences.words[added] != sequences.words[added - 1])]
-        return _Runs.of(sequences, starts, self.kinds * (sequences.words.max() + 1) + following, self.length + 1)
+        return _Runs.of(
+            sequences, starts, self.kinds * (sequences.words.max(initial=0) + 1) + following, self.length + 1
+        )
 
     def stands_alone(self, sequences: Sequences, longer: "_Runs") -> np.ndarray:
         """Whether each run may be a keyword. One that nearly always goes on is a fragment."""

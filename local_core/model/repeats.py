@@ -61,6 +61,12 @@ class Tally:
             [_first(texts[at][:PREVIEW_LENGTH] for at in some) for some in rows],
         )
 
+    def among(self, own: Repeats, wider: Repeats) -> "Tally":
+        """The tally of `own` messages, as one of more."""
+        places, is_own = find_keys(wider.keys, own.keys)
+        previews = [self.previews[at] if found else "" for at, found in zip(places, is_own, strict=True)]
+        return Tally(np.append(self.copies, 0)[places] * is_own, previews)
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.copies + other.copies, list(map(_first, zip(self.previews, other.previews, strict=True))))
 

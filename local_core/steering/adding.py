@@ -1,6 +1,7 @@
 """Add what is known of a batch to what was known of the documents before it."""
 
 import datetime
+import warnings
 from collections import Counter
 from dataclasses import replace
 
@@ -8,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from local_core.data.blocks import select_columns
+from local_core.errors import PeakMeansWarning
 from local_core.model.filing import Filed
 from local_core.model.memory import Recollection, Rows
 from local_core.model.model import Model
 from local_core.model.news import News
+from local_core.model.repeats import REPEATED
 from local_core.model.summary import Showcase
-from local_core.model.table import TopicTable
+from local_core.model.table import NEW, TopicTable
 from local_core.run import Run
 from local_core.trends.breakdown import Counts
 
@@ -21,13 +24,17 @@ from local_core.trends.breakdown import Counts
 def added_up(earlier: Run, batch: Run) -> Run:
     """`batch` has the new model, with the figures of the batch alone but the count of all distinct documents."""
     old, new, days = earlier.model, batch.model, batch.breakdown.days
+    is_dated = bool(earlier.breakdown.days.values)
+    if is_dated and not days.values:
+        warnings.warn("These documents have no dates, so the trends leave them out.", PeakMeansWarning, stacklevel=2)
+    today = "" if days.values or is_dated else datetime.date.today().isoformat()
 
     def on_new_terms(rows: sparse.csr_array) -> sparse.csr_array:
         return select_columns(rows, old.vocabulary.terms, new.vocabulary.terms) if len(old.vocabulary.terms) else rows
 
     def joined(before: TopicTable, after: TopicTable, level: int) -> TopicTable:
         table = _added_tables(replace(before, sums=on_new_terms(before.sums)), after)
-        table.since = before.since + [_first_day(days, level, row) for row in range(len(before), len(after))]
+        table.since = before.since + [_first_day(days, level, row) or today for row in range(len(before), len(after))]
         return table
 
     had_news = len(new.subtopics or new.topics) > len(old.subtopics or old.topics)
@@ -58,7 +65,7 @@ def added_up(earlier: Run, batch: Run) -> Run:
         shown.take(np.unique(shown.keys, return_index=True)[1]),
         earlier.phrases + batch.phrases[old.n_clusters :],
         {**counts, "distinct": batch.counts["distinct"]},
-        earlier.tally + batch.tally,
+        earlier.tally.among(old.repeats, new.repeats) + batch.tally,
         ignored=earlier.ignored,
         news=news,
         breakdown=earlier.breakdown + batch.breakdown,
@@ -90,15 +97,14 @@ def _added_tables(before: TopicTable, batch: TopicTable) -> TopicTable:
 
 def _documents_since_each_began(old: Model, n_clusters: int) -> np.ndarray:
     firsts = np.zeros(n_clusters, np.int64)
-    for topic in np.flatnonzero(np.array(old.topics.since) != ""):
+    for topic in np.flatnonzero(np.isin(old.topics.origins, (NEW, REPEATED))):
         firsts[topic] = min(old.filed.batches[old.filed.topics == topic], default=0)
     return np.cumsum([batch.size for batch in reversed(old.batches)])[::-1][firsts]
 
 
 def _first_day(days: Counts, level: int, number: int) -> str:
-    """Today, if its documents have no dates."""
     places = days.cells[days.cells[:, level] == number, 0]
-    return days.values[places.min()] if len(places) else datetime.date.today().isoformat()
+    return days.values[places.min()] if len(places) else ""
 
 
 def _joined_memories(old: Model, new: Model, n_distinct: int) -> Rows:

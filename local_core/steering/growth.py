@@ -19,8 +19,13 @@ from local_core.text.spellings import Lexicon, commonest_words, merge_spellings
 _MOST_TERMS = 2 * MAX_TERMS
 
 
-def grown_vocabulary(model: Model, n_earlier: int, census: Partial, ignored: np.ndarray) -> Vocabulary:
-    """`n_earlier` is the number of distinct documents that the model has met. No `ignored` term is added."""
+def grown_vocabulary(
+    model: Model, n_earlier: int, census: Partial, ignored: np.ndarray, needed: np.ndarray
+) -> Vocabulary:
+    """`n_earlier` is the number of distinct documents that the model has met.
+
+    No `ignored` term is added, unless it is `needed`.
+    """
     old, n_batch = replace(model.vocabulary, lexicon=model.lexicon), int(census["totals"][1])
     if model.form.terms is None or old.idf is None or old.lexicon is None or not len(old.terms) or not n_batch:
         return old
@@ -33,6 +38,7 @@ def grown_vocabulary(model: Model, n_earlier: int, census: Partial, ignored: np.
     idle = np.union1d(old.idle, np.setdiff1d(ignored, old.terms))
     unwanted = np.concatenate([idle, *analyzer_for(model.form.terms).small_terms()])
     is_wanted = find_keys(terms, old.terms)[1] | ((held_by >= max(least, MIN_DOCUMENTS)) & ~np.isin(terms, unwanted))
+    is_wanted |= np.isin(terms, needed)
     terms, held_by = terms[is_wanted], held_by[is_wanted]
     joined, _, totals = total_by_key([old.terms, terms], [old_held_by.astype(np.int64), held_by])
     rates = totals / (n_earlier + n_batch)

@@ -16,6 +16,7 @@ from local_core.methods.registry import METHODS
 from local_core.model.memory import Rows
 from local_core.model.model import Model
 from local_core.model.numbering import ASIDE
+from local_core.model.repeats import REPEATED
 from local_core.model.rule import Divider, Rule
 
 
@@ -39,13 +40,16 @@ class Relearning:
 
     def __init__(self, model: Model, block: Block, vocabulary: Vocabulary) -> None:
         self._model, self._vocabulary = model, vocabulary
-        block = block.take(np.flatnonzero(~model.repeats.holds(block)))
+        # A topic of copies is reached by their key, and no rule should lead other documents there.
+        of_copies = np.flatnonzero(np.array(model.topics.origins) == REPEATED)
+        block = block.take(np.flatnonzero(~model.repeats.holds(block) & ~np.isin(model.place(block).labels, of_copies)))
         usable, self.features = vocabulary.features(block)
         self.block, self.weight = block.take(usable), vector_weight(self.features)
         verdict = model.place(self.block)
         self.topics, self.parts = verdict.labels, verdict.parts.copy()
         codes, self.anchors = self._codes(self.block, self.topics), Anchors.none(self.features)
-        if examples := model.examples:
+        if model.examples:
+            examples = model.examples.take(np.flatnonzero(~np.isin(model.examples.topics, of_copies)))
             coded = replace(examples, topics=self._codes(examples.rows.block, examples.topics))
             self.anchors = Anchors.of(coded, vocabulary, self.features)
         known = np.union1d(codes[self.topics >= 0], self.anchors.clusters)

@@ -6,15 +6,16 @@ import numpy as np
 
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.engine.parallel import one_blas_thread
+from local_core.errors import InputError
 from local_core.methods.default.constants import MOVE_SWEEPS, STAYING, TRUST
 from local_core.methods.default.following import pulls
 from local_core.methods.default.freezing import log_odds_of
-from local_core.methods.default.guiding import first_guess, grow
+from local_core.methods.default.guiding import claims_on, first_guess, grow
 from local_core.methods.default.lessons import NEVER
 from local_core.methods.default.mixture import Sample, softmax
 from local_core.methods.default.resemblance import Resemblance
 from local_core.methods.guide import Guide
-from local_core.model.examples import Examples
+from local_core.model.examples import Examples, find_conflicts
 from local_core.model.filing import Release
 from local_core.model.memory import Rows
 from local_core.model.model import Model
@@ -25,6 +26,9 @@ from local_core.steering.relearning import Relearning, require_memory
 
 def move(model: Model, block: Block, topics: np.ndarray) -> tuple[Model, Release | None]:
     """Put these documents into these topics for good, and say which others may follow them."""
+    for row, other in find_conflicts(block, topics):
+        one, two = block.documents.rows[other], block.documents.rows[row]
+        raise InputError(f"{one} and {two} have the same words, so they cannot go to different topics. Choose one.")
     moved = Examples.of(block, topics, np.zeros(len(block), bool))
     model = replace(model, examples=moved.after(model.examples))
     if model.memory is None:
@@ -36,7 +40,7 @@ def move(model: Model, block: Block, topics: np.ndarray) -> tuple[Model, Release
         documents, lesson = Sample(known.features, len(known.targets), weight=known.weight), known.lesson()
         log_odds = log_odds_of(lesson.model(known.memberships), documents).astype(np.float32)
         rows = np.flatnonzero(np.isin(known.block.keys, block.keys))
-        leanings = pulls(documents, log_odds, rows, known.clusters[rows])
+        leanings = pulls(documents, log_odds, known.clusters, rows)
         leanings[rows] = NEVER * (1 - known.memberships[rows])
         memberships = lesson.refine(softmax(log_odds + leanings), MOVE_SWEEPS, leanings)
         return known.taught(model, lesson, memberships), Release(
@@ -62,6 +66,10 @@ def add_guide(model: Model, guide: Guide) -> tuple[Model, Release]:
         resemblance = Resemblance(known.features, known.weight)
         guess = first_guess(resemblance, anchors, len(is_guided))
         is_own = known.memberships > 0
+        # A topic without a name gives way to a guided one that is as broad.
+        is_claimed = claims_on(resemblance, anchors, known.clusters.clip(0)).max(axis=1) > 0.5
+        is_unnamed = np.isin(known.targets, [topic for topic, name in enumerate(table.names) if not name])
+        is_own[:, np.flatnonzero(is_claimed & is_unnamed[: len(is_claimed)])] = False
         start = np.where(is_own, np.maximum(guess, STAYING), np.where(is_guided, guess, NEVER))
         leanings = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
         memberships = grow(lesson, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, leanings)

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         "moves": dict(map(_move, args.move)),
         "split": dict.fromkeys(args.split, args.into),
         "merge": list(map(_topics, args.merge)),
-        "drop": [topic for option in args.drop for topic in _topics(option)],
+        "drop": [topic for option in args.drop for topic in _numbers(option) or [option]],
         "coarsen": args.coarsen,
     }
     data = Paths(args.inputs) or None
@@ -68,5 +68,9 @@ def _move(option: str) -> tuple[str, str]:
 
 
 def _topics(option: str) -> list[str]:
-    """Numbers may stand between spaces too, which names may hold."""
-    return re.findall(r"\d+" if re.fullmatch(r"[\d,，\s]+", option) else r"[^,，]+", option)
+    return _numbers(option) or re.findall(r"[^,，]+", option)
+
+
+def _numbers(option: str) -> list[str]:
+    """They may stand between spaces too, which a name may hold."""
+    return re.findall(r"\d+", option) if re.fullmatch(r"[\d,，\s]+", option) else []

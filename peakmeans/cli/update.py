@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     result = api.update(args.folder, Paths(args.inputs), args.output, **options.given(args))
     if result is None or (news := result.run.news) is None:
         return
-    log.info("Added %s documents to %s.", f"{news.n_documents:,}", f"{news.n_earlier:,}")
+    log.info("Documents added: %s, to %s before.", f"{news.n_documents:,}", f"{news.n_earlier:,}")
     if n_skipped := len(result.past.origins[-1].skipped):
         log.info("Rows that the folder already had, and that were passed over: %s.", f"{n_skipped:,}")
     sys.stdout.write(_told(result.run, news))

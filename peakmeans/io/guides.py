@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from jobs.task.records import as_typed
+from jobs.task.records import Fields, as_typed, column_key
 from local_core.data.block_maker import BlockMaker
 from local_core.data.documents import Documents
 from local_core.errors import InputError
 from local_core.methods.guide import Guide
+from local_core.text.scripts import fold
 from peakmeans.io.encoder import with_vectors
-from peakmeans.io.inputs import Input, is_frame
+from peakmeans.io.inputs import frame_source, is_frame
+from peakmeans.io.reading.columns import listed
 from peakmeans.io.reading.options import ReadOptions
+from peakmeans.io.reading.reader import read_documents
 
 MOST_ROWS = 20_000
-_COLUMNS = (("topic", "text"), ("主题", "文本"))
+_TOPIC_COLUMNS, _TEXT_COLUMNS = ("topic", "主题"), ("text", "文本")
 
 
 @dataclass
@@ -42,8 +45,8 @@ class GuideText:
             if len(topics) == MOST_ROWS:
                 raise InputError(f"A guide may have {MOST_ROWS:,} rows. A few dozen for each topic are plenty.")
             if name:
-                spellings.setdefault(name.casefold(), name)
-                topics.append(numbers.setdefault(name.casefold(), len(numbers)))
+                spellings.setdefault(fold(name), name)
+                topics.append(numbers.setdefault(fold(name), len(numbers)))
                 documents.rows.append(row)
                 documents.texts.append(text.strip() or name)
         if not topics:
@@ -68,15 +71,24 @@ def _of_mapping(guide: Mapping[Any, Any]) -> Iterator[tuple[str, str, str]]:
 
 
 def _of_table(table: Any) -> Iterator[tuple[str, str, str]]:
-    errors = []
-    for topic, text in _COLUMNS:
-        batches = iter(Input.of(table, ReadOptions((text,), label_columns=(topic,), no_dates=True)).read())
+    topic_column, batches = _opened(table)
+    for batch in batches:
+        others = [name for name in batch.columns[0] if column_key(name) != topic_column]
+        named = [name for name in others if column_key(name) in _TEXT_COLUMNS] or others
+        if len(named) > 1:
+            raise InputError(f'The guide has the columns {listed(named)}. Call the one with its keywords "text".')
+        texts = (as_typed(cells.get(named[0])) if named else "" for cells in batch.columns)
+        yield from zip(batch.rows, batch.texts, texts, strict=True)
+
+
+def _opened(table: Any) -> tuple[str, Iterator[Documents]]:
+    """The table with its topics as the texts. A guide is often too short for its encoding to be detected."""
+    inputs, errors = frame_source(table) if is_frame(table) else [os.fspath(table)], []
+    for encoding, column in itertools.product((None, "gb18030"), _TOPIC_COLUMNS):
+        options = ReadOptions((column,), encoding=encoding, keep_columns=True, no_dates=True)
+        batches = read_documents(inputs, options, chosen=[Fields(())])
         try:
-            first = [next(batches, Documents())]
+            return column, itertools.chain(list(itertools.islice(batches, 1)), batches)
         except InputError as error:
             errors.append(error)
-            continue
-        for batch in itertools.chain(first, batches):
-            yield from zip(batch.rows, (as_typed(cells[topic]) for cells in batch.columns), batch.texts, strict=True)
-        return
     raise InputError(f'A guide is a table with the columns "topic" and "text". {errors[0]}')

@@ -54,7 +54,7 @@ class Input:
         if isinstance(data, Paths) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
             return cls.of_files(list(map(os.fspath, data)), options, vectors)
         if is_frame(data):
-            return cls._of_table(_frame_source(data), options, vectors)
+            return cls._of_table(frame_source(data), options, vectors)
         if options.by or options.period or options.date_column:
             raise InputError("A list of texts has no dates or groups. Give a data frame with those columns.")
         return cls.in_memory(data, vectors)
@@ -72,7 +72,7 @@ class Input:
         if isinstance(X, str | bytes | os.PathLike | Mapping) and not sparse.issparse(X):
             raise InputError(f"X must be a list of texts, not a {type(X).__name__}. Of a dict, give its values().")
         if is_frame(X) and np.shape(X)[1] > 1 and any(isinstance(cell, str) for cell in np.asarray(X[:100]).flat):
-            return cls._of_table(_frame_source(X), ReadOptions(remembered=remembered or {}), vectors)
+            return cls._of_table(frame_source(X), ReadOptions(remembered=remembered or {}), vectors)
         X = list(X) if isinstance(X, Iterable) and not hasattr(X, "shape") else X
         if (texts := _texts(X)) is not None:
             return cls(lambda: _text_batches(texts), _embeddings(vectors))
@@ -151,7 +151,7 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "shape")
 
 
-def _frame_source(frame: Any) -> Source:
+def frame_source(frame: Any) -> Source:
     import narwhals.stable.v1 as narwhals
 
     def records() -> Iterator[Record]:

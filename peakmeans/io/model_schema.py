@@ -45,7 +45,7 @@ KINDS: dict[str, tuple[type, str]] = {
     "filed": (Filed, "keys topics subtopics unfamiliar batches"),
     "examples": (Examples, "rows topics is_guide"),
     "rows": (Rows, "keys terms counts vectors"),
-    "batch": (Batch, "size distinct content digest marks counts had_news"),
+    "batch": (Batch, "size distinct content digest rows counts had_news"),
     "repeats": (Repeats, "keys targets subtopics"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
     "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),

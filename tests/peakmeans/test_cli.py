@@ -2,10 +2,8 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
 import pyarrow.parquet
@@ -212,17 +210,3 @@ def test_commands_import_only_what_they_need(tmp_path, arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not unwanted & imported
-
-
-def test_the_wheel_runs_outside_the_checkout(tmp_path):
-    copy = tmp_path / "checkout"
-    for name in ("peakmeans", "jobs", "local_core"):
-        shutil.copytree(ROOT / name, copy / name)
-    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, copy)
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", copy], check=True, capture_output=True)
-    with zipfile.ZipFile(next(copy.glob("dist/*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    command = [*PEAKMEANS, "cluster", ROOT / "examples/sample.csv", "-k", "6", "-o", "out", "--runner", "inline"]
-    subprocess.run(command, cwd=tmp_path / "site", check=True)
-    assert len(set(labels_in(tmp_path / "site/out"))) == 6

@@ -146,8 +146,8 @@ SUSPECT_RATE, SUSPECT_CHANCE = 0.5, 0.01
 """A candidate is looked into if the earlier documents join it at less than this share of the batch's rate."""
 SAME_NEWS = 0.05
 """Suspects are one thing if their correlation is higher."""
-SAME_AS_OLD = 0.4
-"""And one is an old topic or subtopic that has grown, if its correlation with that is higher."""
+SAME_AS_OLD = 0.27
+"""And one is an old topic or subtopic that has grown, if their correlation, times its share there, is higher."""
 GROWTH_SWEEPS = 6
 CORE = 0.6
 """It is judged by the share of its documents that fit it best, since any topic has look-alikes at its edge."""
@@ -155,6 +155,8 @@ NEW_RATE, MOST_OLD = 0.15, 0.5
 """There the earlier documents must have at most this share of the batch's rate, and be at most this share as many."""
 GROWN_RATE, FALSE_ALARMS = 2 / 3, 0.01
 """And something that they had at the first share of the rate would look as new only so often."""
+CHOSEN_FOR_FREE = 3
+"""So many documents are no evidence, since the search picks those that happen to share rare words."""
 MOST_ODDS = 3
 """The earlier documents count as at most so many times the batch, since one writer's letters are no separate draws."""
 RECENT_SHARE = 0.15

@@ -14,6 +14,7 @@ from local_core.methods.default.constants import (
     AT_HOME,
     CANDIDATE_SWEEPS,
     CANDIDATES,
+    CHOSEN_FOR_FREE,
     CORE,
     CORNER,
     FALSE_ALARMS,
@@ -127,9 +128,8 @@ class Comparison:
         (n_old, n_new), (all_old, all_new) = self._counts(cores, count), self._counts(claimed, count)
         is_new = (all_new >= FEWEST_NEW) & (n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD))
         odds = GROWN_RATE * min(self._odds, MOST_ODDS)
-        chances = scipy.special.bdtr([n_old, all_old], [n_old + n_new, all_old + all_new], odds / (1 + odds)).min(
-            axis=0
-        )
+        olds, news = np.array([n_old, all_old]), (np.array([n_new, all_new]) - CHOSEN_FOR_FREE).clip(min=0)
+        chances = scipy.special.bdtr(olds, olds + news, odds / (1 + odds)).min(axis=0)
         is_new &= chances < FALSE_ALARMS / sum(CANDIDATES) / k
         return groups, cores >= 0, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
 
@@ -154,7 +154,8 @@ class Comparison:
         parts = np.unique(self.parts[at_home])
         groups = np.column_stack([is_member, at_home, at_home[:, None] & (self.parts[:, None] == parts)])
         correlations = documents.correlations(groups.astype(np.float32))[0, 1:]
-        return int(np.append(-1, parts)[correlations.argmax()]) if correlations.max() > SAME_AS_OLD else None
+        sameness = correlations.max() * np.mean(self.clusters[is_member] == home)
+        return int(np.append(-1, parts)[correlations.argmax()]) if sameness > SAME_AS_OLD else None
 
 
 def _grouped(documents: Sample, suspects: np.ndarray) -> np.ndarray:

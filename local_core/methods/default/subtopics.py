@@ -49,11 +49,13 @@ def relearn_subtopics(features: Features, labels: np.ndarray, weight: float) -> 
     return columns, build_model(sample, sample.sums(memberships), size_shares(memberships.sum(axis=0)), len(labels))
 
 
-def divide_topic(features: Features, n_all: int, least_size: float, weight: float) -> tuple[np.ndarray, TopicOdds]:
+def divide_topic(
+    features: Features, n_all: int, least_size: float, weight: float, k: int | None = None
+) -> tuple[np.ndarray, TopicOdds]:
     """Some columns, and a model over them that divides these of `n_all` rows into parts of `least_size` up."""
     columns, inside = _on_own_terms(features)
     usual_size = max(np.sqrt(n_all) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
-    k = max(round(len(inside) / usual_size), 1)
+    k = k or max(round(len(inside) / usual_size), 1)
     sample = Sample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
     searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n_all, SUBTOPIC_ROWS * k)
     mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))

@@ -40,9 +40,9 @@ class Origin:
         reading |= {"header_row": 0} if source.options.header_row == 0 else {}
         origin = cls(list(map(_full, source.paths)), reading)
         origin.vectors = _full(os.fspath(vectors)) if isinstance(vectors, str | os.PathLike) else None
-        # Files in two folders may have one name too.
         may_clash = any(origin._names() & other._names() for other in earlier)
-        return replace(origin, mark=f"@{len(earlier) + 1}" if may_clash else "")
+        number = max([len(earlier), *(int(other.mark[1:]) for other in earlier if other.mark)]) + 1
+        return replace(origin, mark=f"@{number}" if may_clash else "")
 
     @classmethod
     def of_format1(cls, parameters: dict[str, Any], folder: Path) -> "Origin":
@@ -58,8 +58,7 @@ class Origin:
         return cls(list(map(found, parameters.get("inputs", ()))), reading, vectors and found(vectors))
 
     def _names(self) -> set[str]:
-        names = {Path(path).name for path in self.paths} or {""}
-        return names | {"/"} if any(map(os.path.isdir, self.paths)) else names
+        return {Path(path).name for path in self.paths} or {""}
 
     def marked(self, source: Input) -> Input:
         def read() -> Iterator[Documents]:

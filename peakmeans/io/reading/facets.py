@@ -39,8 +39,6 @@ class Choice(Fields):
     """All the columns that are taken from a file."""
 
     facets: Facets = field(default_factory=Facets)
-    suggested: tuple[str, ...] = ()
-    """Other columns that topics could be broken down by."""
     column_names: tuple[str, ...] = ()
     """Those that the user gave a table on a cluster."""
 
@@ -73,7 +71,7 @@ class FacetChooser:
         suggested = [name for name in free if name not in (*dated, *facets.columns) and _holds_groups(sample, name)]
         if is_first and suggested and not facets.by and not self._options.skip_text:
             notices.announce(f"--by can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
-        return Choice(fields.text_columns, fields.id_column, facets, tuple(suggested))
+        return Choice(fields.text_columns, fields.id_column, facets)
 
     def finish(self, source: str = "The input") -> None:
         self.seen.require_named(source)

@@ -163,6 +163,7 @@ def test_a_step_that_we_cannot_take_is_never_left_out(tmp_path, monkeypatch):
         choose_encoder(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:No document has a word")
 def test_a_guide_a_move_and_an_update_go_by_meaning(tmp_path):
     texts = [f"{opening} {thing}" for thing in ANIMALS + VEHICLES for opening in ("I saw", "we love", "look at")]
     model = PeakMeans(2, encoder=ONNX).fit(texts, guide={"Traffic": "cars and lorries", "Pets": "animals"})

@@ -175,3 +175,35 @@ def test_any_run_of_edits_and_updates_leaves_a_whole_folder(tmp_path, seed):
             }
             peakmeans.edit(folder, names={other: f"Name {step}"}, **{kind: changes[kind]})
         assert_whole(folder, texts)
+
+
+def test_correcting_one_new_document_does_not_make_the_model_forget_the_others():
+    model = PeakMeans(4).fit(TEXTS)
+    before, titles, new = model.labels_, model.titles_, texts_of(1, 9)
+    target = (model.predict(new)[0] + 1) % 4
+    model.move({0: target}, new)
+    assert model.predict(new) == [target] and model.titles_ == titles
+    assert np.array_equal(model.predict(TEXTS), before)
+    assert len(set(model.predict(texts_of(100, 8)))) == 4
+    assert model.update(TEXTS).news_ is None
+
+
+def test_one_document_can_be_set_aside_but_not_sent_two_ways(folder, capsys):
+    assert run("edit", folder, "--move", "T0=1", "--move", "in.csv:2=2") == 2
+    assert "different topics" in capsys.readouterr().err
+    assert run("edit", folder, "--move", "T0=-1") == 0
+    assert labels_in(folder)[0] == -1 and labels_in(folder).count(-1) < 4
+
+
+def test_names_that_look_like_numbers_or_lists(folder, capsys):
+    assert run("edit", folder, "--name", "0=1", "--name", "2=Billing, refunds", "--name", "3=2024") == 0
+    assert run("edit", folder, "--move", "T0=1") == 2
+    assert "could be cluster 0 or cluster 1" in capsys.readouterr().err
+    assert run("edit", folder, "--move", "T0=+1", "--drop", "Billing, refunds", "--drop", "2024") == 0
+    assert [row["name"] for row in read_csv(folder / "clusters.csv")] == ["1", ""]
+
+
+@pytest.mark.parametrize("changes", [{"drop": "12"}, {"drop": 1}, {"merge": [1, 2]}, {"split": [0]}])
+def test_a_change_of_the_wrong_form_is_refused(changes):
+    with pytest.raises(InputError, match="must be like"):
+        peakmeans.edit("anywhere", **changes)

@@ -136,3 +136,16 @@ def test_a_guided_topic_is_added_later_and_the_other_documents_stay(tmp_path):
     assert sum(row["topic"] == "Parking" for row in after[400:]) >= 14
     assert [row["cluster"] for row in after[:400]] == [row["cluster"] for row in before[:400]]
     assert_whole(folder, texts)
+
+
+@pytest.mark.parametrize("content", ["主题,文本\n看病,医生\n", "topic\nbank\n", "topic,keywords\n看病,医生\n"])
+def test_a_short_guide_as_chinese_excel_saves_it(tmp_path, content):
+    (tmp_path / "guide.csv").write_text(content, "gbk")
+    assert peakmeans.cluster(TEXTS, 4, guide=tmp_path / "guide.csv").topics[0]["size"] == pytest.approx(
+        TRUTH.count(1 if "bank" in content else 3), abs=3
+    )
+
+
+def test_a_later_guide_for_a_topic_that_is_there_takes_it_over():
+    model = PeakMeans(4).fit(TEXTS).add_guide({"Money": ["bank", "bond", "shares", "profit", "market"]}, TEXTS)
+    assert model.n_clusters_ == 4 and model.sizes_[model.names_.index("Money")] == pytest.approx(TRUTH.count(1), abs=3)

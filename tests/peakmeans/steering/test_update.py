@@ -197,3 +197,67 @@ def test_as_many_of_the_fitted_documents_are_unfamiliar_as_of_others():
     model = PeakMeans(5).fit(sparse_texts(0))
     fitted, others = (model.assign(sparse_texts(seed))["unfamiliar"].mean() for seed in (0, 1))
     assert 0.02 < fitted < 0.06 and others == pytest.approx(fitted, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "start"),
+    [("id date", "", 0), ("", "id date", 0), ("date", "date", 350), ("", "", 300), ("line date", "line date", 0)],
+)
+def test_an_overlap_is_known_by_the_columns_that_both_exports_have(tmp_path, first, second, start):
+    texts = EARLIER + LATER
+
+    def export(name, columns, rows):
+        cells = {"id": rows, "date": [f"2025-01-{1 + row // 20:02}" for row in rows], "line": range(len(rows))[::-1]}
+        chosen = {column.replace("line", "id"): cells[column] for column in columns.split()}
+        return write_csv(tmp_path / name, [texts[row] for row in rows], **chosen)
+
+    folder = cluster(export("a.csv", first, range(400)), tmp_path / "out", "-k", 4)
+    assert run("update", folder, export("b.csv", second, range(start, 600))) == 0
+    assert_whole(folder, texts)
+
+
+def test_texts_that_recur_by_chance_are_not_taken_for_an_overlap():
+    rng = random.Random(0)
+    pool = texts_of(1500, 3)
+    earlier, later = rng.choices(pool, k=600), rng.choices(pool, k=300)
+    assert len(PeakMeans(4).fit(earlier).update(later).labels_) == 900
+
+
+def test_vectors_that_were_computed_again_do_not_make_rows_new():
+    vectors = np.random.default_rng(0).normal(size=(400, 5))
+    assert PeakMeans(4).fit(EARLIER, vectors=vectors).update(EARLIER, vectors + 1e-6).news_ is None
+
+
+def test_an_export_that_is_saved_over_the_last_can_still_be_edited(tmp_path):
+    folder = cluster(write_csv(tmp_path / "export.csv", EARLIER, id=range(400)), tmp_path / "out", "-k", 4)
+    assert run("update", folder, write_csv(tmp_path / "export.csv", EARLIER + LATER, id=range(600))) == 0
+    assert run("edit", folder, "--move", "7=2") == 0
+    assert rows_in(folder)[7]["cluster"] == "2"
+    assert_whole(folder, EARLIER + LATER)
+
+
+@pytest.mark.parametrize("batch", [["", ""], ["xylophone"], ["xylophone quartet"] * 5])
+def test_a_batch_with_nothing_known_keeps_its_rows(batch):
+    assert PeakMeans().fit(EARLIER).update(batch).labels_[400:].tolist() == [-1] * len(batch)
+
+
+def test_a_message_that_a_batch_repeats_is_set_apart(tmp_path, folder):
+    batch = LATER + ["I am out of the office until Monday"] * 90
+    result = peakmeans.update(folder, write_csv(tmp_path / "more.csv", batch, date=["2025-02-01"] * 290))
+    assert (result.news["new"], result.news["grew"]) == ([4], [])
+    assert [(one["copies"], one["cluster"]) for one in result.repeated] == [(90, 4)]
+    assert run("edit", folder, "--move", "january.csv:2=4") == 0
+    assert read_csv(folder / "clusters.csv")[4]["size"] == "91"
+    assert_whole(folder, EARLIER + batch)
+
+
+def test_an_update_does_not_write_text_into_a_folder_without(tmp_path, folder):
+    private = cluster(tmp_path / "january.csv", tmp_path / "private", "--no-text")
+    assert run("update", folder, write_csv(tmp_path / "more.csv", LATER), "-o", private) == 2
+
+
+def test_naming_leaves_the_rows_of_an_updated_folder_as_they_are(tmp_path, folder):
+    assert run("update", folder, write_csv(tmp_path / "more.csv", LATER)) == 0
+    before = rows_in(folder)
+    assert run("edit", folder, "--name", "0=Sport") == 0
+    assert [{name: row[name] for name in before[0]} for row in rows_in(folder)] == before

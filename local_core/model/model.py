@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from local_core.arrays.hashing import find_keys
 from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
 from local_core.data.features import Features
@@ -103,7 +104,10 @@ class Model:
 
     def _by_rules(self, block: Block, found: tuple[np.ndarray, Features]) -> Judgement:
         first = self.rules[0].judge(block, *found)
-        subtopics = None if self.subtopics is None else self.rules[0].subtopics(first.labels, *found)
+        is_open = ~find_keys(block.keys, self.filed.keys)[1]  # A filed document has its subtopic.
+        subtopics = (
+            None if self.subtopics is None else self.rules[0].subtopics(np.where(is_open, first.labels, -1), *found)
+        )
         # Topics have the first columns, then comes one for all that is set aside, and rule r has the r-th from the end.
         shape = len(block), self.n_clusters + len(self.rules)
         strengths, members = np.full(shape, 0 if self.strengths_add else -np.inf, float), np.zeros(shape, bool)
@@ -114,7 +118,7 @@ class Model:
             found = rule.vocabulary.features(block)
             part, is_here = rule.judge(block, *found), is_placed & (places == -number)
             if subtopics is not None:
-                subtopics[is_here] = rule.subtopics(np.where(is_here, part.labels, -1), *found)[is_here]
+                subtopics[is_here] = rule.subtopics(np.where(is_here & is_open, part.labels, -1), *found)[is_here]
             # A document for which the divided topic is only a second one joins only its best part.
             joins = (part.labels[:, None] == np.arange(len(rule.targets))) | (part.members & is_here[:, None])
             part = replace(

@@ -81,7 +81,7 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
         fit = result.run.fit
         assert fit is not None
         self.n_iter_, self.choice_, self.decision_graph_, self.details_ = fit.n_iter, fit.choice, fit.peaks, fit.details
-        vars(self).pop("news_", None)
+        self.__dict__.pop("news_", None)
         self.boilerplate_, self.repeated_ = result.boilerplate, result.repeated
         return self._adopt(result.run.model, result.columns)
 

@@ -63,10 +63,10 @@ class _Pairing:
 
     def is_plain_overlap(self) -> bool:
         """Whether far more rows come once in each than chance gives, which the rows that come twice in one show."""
-        smaller, larger = sorted((self._counts, self._other_counts), key=np.sum)
+        smaller, larger = sorted((self._counts, self._other_counts), key=lambda counts: int(counts.sum()))
         by_chance = 2 * np.count_nonzero(larger == 2) * smaller.sum() / larger.sum()
         n_single = min(np.count_nonzero(smaller == 1), np.count_nonzero(larger == 1))
-        return self.n_shared >= max(_FEWEST_TELLING, min(_TIMES_CHANCE * by_chance, 0.9 * n_single))
+        return bool(self.n_shared >= max(_FEWEST_TELLING, min(_TIMES_CHANCE * by_chance, 0.9 * n_single)))
 
 
 def _dealt_out(room: np.ndarray, wanted: np.ndarray, kinds: np.ndarray) -> np.ndarray:

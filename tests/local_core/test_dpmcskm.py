@@ -20,9 +20,10 @@ from tests import reference
 EXAMPLE = np.array([(1, 0), (24, 7), (4, 3), (20, 21), (7, 24), (0, 1), (5, 12)])
 
 
-def blocks(points, n_blocks=1):
+def blocks(points, n_blocks=1, is_text=False):
     rows = unit_points(points)
-    return [UnitRows(ids.astype(np.uint64), rows[ids]) for ids in np.array_split(np.arange(len(points)), n_blocks)]
+    parts = np.array_split(np.arange(len(points)), n_blocks)
+    return [UnitRows(ids.astype(np.uint64), rows[ids], is_text) for ids in parts]
 
 
 def tied_points(seed):
@@ -124,17 +125,16 @@ def test_every_stage_equals_the_reference(seed, n_blocks):
 def test_the_shortcuts_equal_the_reference_whatever_the_sample(seed, monkeypatch):
     points, sigma, k = tied_points(seed), (0.06, 0.3, 0.9)[seed // 3], 2 + seed % 4
     expected = reference.density_peaks([reference.unit(row) for row in points.tolist()], k, sigma)
-    points = np.pad(points, [(0, 0), (0, 5000 * (seed % 2))])
     for n_blocks, sample, n_close in ((1, points[:1], 32), (3, points, 1), (7, points[:9], 3)):
         monkeypatch.setattr(peak_stages, "_CLOSE_PAIRS_PER_ROW", n_close)
-        peaks = find_peaks(Machine(), blocks(points, n_blocks)[::-1], k, sigma, unit_points(sample))
+        peaks = find_peaks(Machine(), blocks(points, n_blocks, is_text=seed % 2 == 1)[::-1], k, sigma, *blocks(sample))
         assert_equals_reference(peaks, expected)
 
 
 def test_the_shortcuts_spare_a_pass_and_most_separations():
     points = np.random.default_rng(0).normal(size=(400, 8))
     plain, good, misled = Recording(), Recording(), Recording()
-    for engine, sample in ((plain, None), (good, unit_points(points)), (misled, unit_points(points[[0, 0]]))):
+    for engine, sample in ((plain, None), (good, *blocks(points)), (misled, *blocks(points[[0, 0]]))):
         find_peaks(engine, blocks(points, 3), 4, 0.06, sample)
     assert ["cutoff-fine" in engine.stages for engine in (plain, good, misled)] == [True, False, True]
     assert plain.stages["separation"].is_wanted.all()
@@ -143,7 +143,7 @@ def test_the_shortcuts_spare_a_pass_and_most_separations():
 
 def test_copies_do_not_swell_the_list_of_close_pairs():
     data, engine = blocks(np.repeat(EXAMPLE, [300, 1, 1, 1, 1, 1, 1], axis=0), 2), Recording()
-    find_peaks(engine, data, 2, 0.06, data[0].rows)
+    find_peaks(engine, data, 2, 0.06, data[0])
     assert Machine().fold("density", engine.stages["density"], data, data).keys() == {block.key for block in data}
 
 
@@ -152,8 +152,8 @@ def test_postings_give_the_similarities_of_a_sparse_product(products_at_once, mo
     monkeypatch.setattr(similarity, "_PRODUCTS_IN_CACHE", products_at_once)
     left, right = wordy_rows(0, 60), wordy_rows(1, 40)
     assert (np.diff(left.indptr) == 0).any()
-    assert np.array_equal(comparer(right)(left), similarities(left, right))
-    assert np.array_equal(comparer(left)(right).T, similarities(left, right))
+    assert np.array_equal(comparer(UnitRows(np.arange(40), right, is_text=True))(left), similarities(left, right))
+    assert np.array_equal(comparer(UnitRows(np.arange(60), left, is_text=True))(right).T, similarities(left, right))
 
 
 def test_tf_idf():

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from local_core.arrays.rows import unit_points
+from local_core.data.features import Features
 from local_core.engine.stage import DataSet
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.dpmcskm.mcskm import SphericalCentres, run_mcskm
@@ -44,9 +44,16 @@ class Dpmcskm(MultiClusterMethod):
         return 1000 + 10 * (self.n_clusters or 0)
 
     def fit_corpus(self, corpus: Corpus) -> Fit:
-        rows = corpus.engine.transform("normalise", Normalise(corpus.vocabulary), corpus.data)
-        sample = corpus.sample[:_MOST_GUESSING_ROWS].points(corpus.vocabulary.idf)
-        sample_rows = unit_points(sample) if sample is not None and sample.shape[0] else None
-        peaks = find_peaks(corpus.engine, rows, self.n_clusters or 1, self.sigma, sample_rows)
+        normalise = Normalise(corpus.vocabulary)
+        rows = corpus.engine.transform("normalise", normalise, corpus.data)
+        sample = _unit_sample(normalise, corpus.sample[:_MOST_GUESSING_ROWS])
+        peaks = find_peaks(corpus.engine, rows, self.n_clusters or 1, self.sigma, sample)
         fit = self.iterate(corpus, rows, peaks.centres)
         return replace(fit, peaks=peaks.graph, details={"cutoff": peaks.cutoff / ONE})
+
+
+def _unit_sample(normalise: Normalise, sample: Features) -> UnitRows | None:
+    """None where there is no sample, as when the jobs are run one at a time."""
+    if (sample.counts is None and sample.vectors is None) or not len(sample):
+        return None
+    return normalise.unit_rows(np.arange(len(sample), dtype=np.uint64), sample)

@@ -11,6 +11,7 @@ from scipy import sparse
 from local_core.arrays.hashing import scramble
 from local_core.arrays.rows import unit_points
 from local_core.data.blocks import Block
+from local_core.data.features import Features
 from local_core.data.vocabulary import Vocabulary
 from local_core.engine.stage import Accumulator, DataSet, Engine, Partial
 from local_core.engine.sums import Sums, as_matrices, by_cluster
@@ -47,10 +48,14 @@ class Normalise:
 
     def blocks(self, block: Block) -> Iterator[UnitRows]:
         usable, features = self.vocabulary.features(block)
-        rows = unit_points(features.points(self.vocabulary.idf))
+        ids = block.ids[usable]
         for part in np.array_split(np.arange(len(usable)), -(-len(usable) // _ROWS_PER_BLOCK) or 1):
             if len(part):
-                yield UnitRows(block.ids[usable[part]], rows[part])
+                yield self.unit_rows(ids[part], features[part])
+
+    def unit_rows(self, ids: np.ndarray, features: Features) -> UnitRows:
+        idf = self.vocabulary.idf
+        return UnitRows(ids, unit_points(features.points(idf)), is_text=idf is not None)
 
 
 def _partners(block: UnitRows, reference: Iterable[UnitRows]) -> Iterator[UnitRows]:
@@ -73,18 +78,15 @@ class Cutoff(Sums):
     """How many bins are divided, from `first_bin` on."""
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
-        compare, histogram = comparer(block.rows), np.zeros(_COARSE_BINS, np.int64)
-        lowest, places, counts = _least_in(self.first_bin), [], []
+        compare, histogram = comparer(block), np.zeros(_COARSE_BINS, np.int64)
+        lowest, fine = _least_in(self.first_bin), sparse.csr_array((self.n_bins, _FINE_BINS), dtype=np.int64)
         for other in _partners(block, reference):
             values = compare(other.rows)
             values = values[np.triu_indices(len(values), 1)] if other.key == block.key else values.ravel()
             histogram += np.bincount((values >> _FINE_BITS) + (ONE >> _FINE_BITS), minlength=_COARSE_BINS)
             divided = values[(values >= lowest) & (values < lowest + self.n_bins * _FINE_BINS)]
-            found = np.unique_counts(divided - lowest)
-            places.append(found.values)
-            counts.append(found.counts)
-        cells = np.divmod(np.concatenate(places), _FINE_BINS)
-        fine = sparse.csr_array((np.concatenate(counts), cells), (self.n_bins, _FINE_BINS))
+            places, counts = np.unique_counts(divided - lowest)
+            fine += sparse.csr_array((counts, np.divmod(places, _FINE_BINS)), fine.shape)
         return {"histogram": histogram, "rows": len(block.ids), **(by_cluster("fine", fine) if fine.nnz else {})}
 
 
@@ -97,9 +99,8 @@ def _bin_of_cutoff(coarse: Partial, sigma: float) -> tuple[int, int]:
     return bin_of_rank(coarse["histogram"], cutoff_rank(sigma, coarse["rows"]) * (coarse["rows"] > 1))
 
 
-def _around_cutoff_of(sample: sparse.csr_array, sigma: float) -> Cutoff:
-    block = UnitRows(np.arange(sample.shape[0], dtype=np.uint64), sample)
-    likely_bin, _ = _bin_of_cutoff(Cutoff().map(block, [block]), sigma)
+def _around_cutoff_of(sample: UnitRows, sigma: float) -> Cutoff:
+    likely_bin, _ = _bin_of_cutoff(Cutoff().map(sample, [sample]), sigma)
     return Cutoff(max(likely_bin - _GUESSED_BINS // 2, 0), _GUESSED_BINS)
 
 
@@ -138,7 +139,7 @@ class Density:
     """The pairs that are more similar than this are listed too: their ids, and the similarity."""
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
-        compare, totals = comparer(block.rows), Accumulator(self)
+        compare, totals = comparer(block), Accumulator(self)
         for other in _partners(block, reference):
             values = compare(other.rows)
             near = kernel_weights(-values, -self.cutoff, "cutoff")
@@ -170,7 +171,7 @@ class Separation:
 
     def map(self, block: UnitRows, reference: Iterable[UnitRows]) -> Partial:
         """The nearest that `block` has to offer to each wanted row."""
-        compare, own_ranks, found = comparer(block.rows), self.ranks[self._places(block.ids)], {}
+        compare, own_ranks, found = comparer(block), self.ranks[self._places(block.ids)], {}
         for other in reference:
             places = self._places(other.ids)
             if (wanted := self.is_wanted[places]).any():
@@ -241,7 +242,7 @@ class Peaks:
 
 
 def find_peaks(
-    engine: Engine, rows: DataSet[UnitRows], n_peaks: int, sigma: float, sample: sparse.csr_array | None = None
+    engine: Engine, rows: DataSet[UnitRows], n_peaks: int, sigma: float, sample: UnitRows | None = None
 ) -> Peaks:
     """Choose starting centres among a data set of `UnitRows`, comparing every row with every other.
 

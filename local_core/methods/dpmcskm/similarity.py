@@ -14,8 +14,6 @@ ONE = 2**30
 """The integer that stands for a cosine of 1."""
 
 _DENSE_SHARE = 0.1
-_MOST_NARROW_COLUMNS = 4096
-"""Embeddings are no wider, and all but the smallest vocabularies are."""
 _PRODUCTS_IN_CACHE = 2**18
 
 
@@ -25,6 +23,8 @@ class UnitRows:
 
     ids: np.ndarray
     rows: sparse.csr_array
+    is_text: bool = False
+    """The columns are terms, so two rows have few in common."""
 
     @property
     def key(self) -> str:
@@ -50,12 +50,12 @@ def similarities(left: sparse.csr_array, right: Matrix) -> np.ndarray:
     return quantise((left @ right.T).toarray())
 
 
-def comparer(right: sparse.csr_array) -> Callable[[sparse.csr_array], np.ndarray]:
-    """`similarities` with one `right`, made ready for many blocks."""
-    # The width decides, since all blocks share it: where multiply and add are fused, the two ways round differently.
-    if right.shape[1] <= _MOST_NARROW_COLUMNS:
-        return partial(similarities, right=right)
-    return partial(_through_postings, postings=right.T.tocsr())
+def comparer(block: UnitRows) -> Callable[[sparse.csr_array], np.ndarray]:
+    """`similarities` with `block` on the right, made ready for many other blocks."""
+    # All blocks of a run must go one way: on processors that fuse multiply and add, the two round differently.
+    if block.is_text:
+        return partial(_through_postings, postings=block.rows.T.tocsr())
+    return partial(similarities, right=block.rows)
 
 
 def _through_postings(left: sparse.csr_array, postings: sparse.csr_array) -> np.ndarray:

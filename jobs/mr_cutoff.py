@@ -1,6 +1,8 @@
-"""Job 2: the similarity cutoff. It runs twice, for the high bits and for the low ones, and is exact.
+"""Job 2: the similarity cutoff. It runs for the high bits and then for the low ones, and is exact.
 
-map, combine, reduce  unit rows against --reference → "histogram" of similarities, and the number of "rows"
+A sample tells the first run which bins to divide as well. If the cutoff is in one of them, there is no second run.
+
+map, combine, reduce  unit rows against --reference → "histogram" of similarities, "fine/*", the number of "rows"
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass

@@ -1,9 +1,7 @@
 """Job 3: each row's density.
 
-map  unit rows against --reference → (first id, (ids, densities))
+map, combine, reduce  unit rows against --reference → (a block's first id, (ids, densities)), and any "close" pairs
 """
-
-from mrjob.step import MRStep
 
 from jobs.task.base import PAPER, FoldJob, Pass
 from jobs.walk.job import PaperJob
@@ -12,9 +10,6 @@ from local_core.methods.dpmcskm.peak_stages import Density
 
 class MRDensity(PaperJob, FoldJob):
     PASSES = (Pass("density", Density, "normalise", PAPER, compares=True),)
-
-    def steps(self) -> list[MRStep]:
-        return [MRStep(**self.mapping())]
 
 
 if __name__ == "__main__":

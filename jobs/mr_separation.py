@@ -1,10 +1,8 @@
 """Job 4: separation, ζ and the k peaks. It runs twice, because ζ needs the bounds of all separations.
 
-with --reference:  map                   unit rows → (first id, (ids, separations))
+with --reference:  map, combine, reduce  unit rows → (a block's first id, (ids, -S of the nearest denser rows))
 without it:        map, combine, reduce  unit rows → "peaks", the k best rows by ζ
 """
-
-from mrjob.step import MRStep
 
 from jobs.task.base import PAPER, FoldJob, Pass
 from jobs.walk.job import PaperJob
@@ -16,9 +14,6 @@ class MRSeparation(PaperJob, FoldJob):
         Pass("separation", Separation, "normalise", PAPER, compares=True),
         Pass("peaks", BestPeaks, "normalise", PAPER),
     )
-
-    def steps(self) -> list[MRStep]:
-        return super().steps() if self.options.reference is None else [MRStep(**self.mapping())]
 
 
 if __name__ == "__main__":

@@ -121,10 +121,8 @@ class FoldJob(StageJob):
     COMBINES: ClassVar[bool] = True
 
     def steps(self) -> list[MRStep]:
-        return [MRStep(**self.mapping(), combiner=self.merge if self.COMBINES else None, reducer=self.merge)]
-
-    def mapping(self) -> dict[str, Any]:
-        return {"mapper_init": self.start, "mapper": self.map_block, "mapper_final": self.flush}
+        mapping = {"mapper_init": self.start, "mapper": self.map_block, "mapper_final": self.flush}
+        return [MRStep(**mapping, combiner=self.merge if self.COMBINES else None, reducer=self.merge)]
 
     def start(self) -> None:
         self._totals, self._n_blocks = Accumulator(WithSkips(self.stage)), 0

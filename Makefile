@@ -13,7 +13,7 @@ run: $(VENV)/.installed
 	$(BIN)/peakmeans cluster "$(INPUT)" -o "$(OUT)" $(if $(K),-k $(K))
 
 test: $(VENV)/.with-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # The cluster is stopped afterwards, unless it was already up.
 test-hadoop: $(VENV)/.with-dev $(VENV)/.with-spark

@@ -77,7 +77,7 @@ def cluster(
     form = source.form(options.terms, options.encoder_recipe())
     if output and not source.has_text and (form.dimensions or 0) <= 3 and not chosen.zero_is_a_point:
         log.warning("warning: %s uses only each row's direction. For points in space, try --method cfsfdp.", method)
-    past = Past([Origin.of(source, options.vectors)])
+    past = Past([Origin.of(source, options.vectors, runner=options.running.runner)])
     with open_engine(source, form, options, method, output) as engine:
         if output:
             results_folder(output, source, options, engine, past)
@@ -140,7 +140,7 @@ def update(folder: Place, data: Any, output: Place | None = None, **given: Any) 
             f"Run once: peakmeans edit {shlex.quote(os.fspath(folder))} {inputs}{' --no-text' * options.no_text}"
         )
     source, origins = Input.of(data, options.reading, options.vectors), earlier.origins()
-    origin = Origin.of(source, options.vectors, origins)
+    origin = Origin.of(source, options.vectors, origins, options.running.runner)
     source, past = origin.marked(source), earlier.past([*origins, origin], earlier.rows())
     with open_engine(source, run.model.form, options, "update", output) as engine:
         results_folder(output, source, options, engine, past)

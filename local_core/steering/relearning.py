@@ -13,6 +13,7 @@ from local_core.methods.default.mixture import Sample, one_hot
 from local_core.methods.default.subtopics import relearn_subtopics
 from local_core.methods.default.weighing import vector_weight
 from local_core.methods.registry import METHODS
+from local_core.model.examples import example_keys
 from local_core.model.memory import Rows
 from local_core.model.model import Model
 from local_core.model.numbering import ASIDE
@@ -40,8 +41,11 @@ class Relearning:
 
     def __init__(self, model: Model, block: Block, vocabulary: Vocabulary) -> None:
         self._model, self._vocabulary = model, vocabulary
-        # A topic of copies is reached by their key, and no rule should lead other documents there.
+        # Copies, and single documents that were set aside, go by their keys. No rule should lead others after them.
         of_copies = np.flatnonzero(np.array(model.topics.origins) == REPEATED)
+        if model.examples:
+            aside = model.examples.rows.keys[model.examples.topics == ASIDE]
+            block = block.take(np.flatnonzero(~np.isin(example_keys(block), aside)))
         block = block.take(np.flatnonzero(~model.repeats.holds(block) & ~np.isin(model.place(block).labels, of_copies)))
         usable, self.features = vocabulary.features(block)
         self.block, self.weight = block.take(usable), vector_weight(self.features)
@@ -49,7 +53,7 @@ class Relearning:
         self.topics, self.parts = verdict.labels, verdict.parts.copy()
         codes, self.anchors = self._codes(self.block, self.topics), Anchors.none(self.features)
         if model.examples:
-            examples = model.examples.take(np.flatnonzero(~np.isin(model.examples.topics, of_copies)))
+            examples = model.examples.take(np.flatnonzero(~np.isin(model.examples.topics, [*of_copies, ASIDE])))
             coded = replace(examples, topics=self._codes(examples.rows.block, examples.topics))
             self.anchors = Anchors.of(coded, vocabulary, self.features)
         known = np.union1d(codes[self.topics >= 0], self.anchors.clusters)

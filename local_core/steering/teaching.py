@@ -10,7 +10,7 @@ from local_core.errors import InputError
 from local_core.methods.default.constants import MOVE_SWEEPS, STAYING, TRUST
 from local_core.methods.default.following import pulls
 from local_core.methods.default.freezing import log_odds_of
-from local_core.methods.default.guiding import claims_on, first_guess, grow
+from local_core.methods.default.guiding import first_guess, grow
 from local_core.methods.default.lessons import NEVER
 from local_core.methods.default.mixture import Sample, softmax
 from local_core.methods.default.resemblance import Resemblance
@@ -19,6 +19,7 @@ from local_core.model.examples import Examples, find_conflicts
 from local_core.model.filing import Release
 from local_core.model.memory import Rows
 from local_core.model.model import Model
+from local_core.model.numbering import ASIDE
 from local_core.model.subtopics import with_a_subtopic_in_each
 from local_core.model.table import GUIDED
 from local_core.steering.relearning import Relearning, require_memory
@@ -31,7 +32,7 @@ def move(model: Model, block: Block, topics: np.ndarray) -> tuple[Model, Release
         raise InputError(f"{one} and {two} have the same words, so they cannot go to different topics. Choose one.")
     moved = Examples.of(block, topics, np.zeros(len(block), bool))
     model = replace(model, examples=moved.after(model.examples))
-    if model.memory is None:
+    if model.memory is None or (topics == ASIDE).all():
         return model, None
     others = model.memory.take(np.flatnonzero(~np.isin(model.memory.keys, block.keys)))
     vocabulary = replace(model.vocabulary, lexicon=model.lexicon)
@@ -66,10 +67,6 @@ def add_guide(model: Model, guide: Guide) -> tuple[Model, Release]:
         resemblance = Resemblance(known.features, known.weight)
         guess = first_guess(resemblance, anchors, len(is_guided))
         is_own = known.memberships > 0
-        # A topic without a name gives way to a guided one that is as broad.
-        is_claimed = claims_on(resemblance, anchors, known.clusters.clip(0)).max(axis=1) > 0.5
-        is_unnamed = np.isin(known.targets, [topic for topic, name in enumerate(table.names) if not name])
-        is_own[:, np.flatnonzero(is_claimed & is_unnamed[: len(is_claimed)])] = False
         start = np.where(is_own, np.maximum(guess, STAYING), np.where(is_guided, guess, NEVER))
         leanings = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
         memberships = grow(lesson, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, leanings)

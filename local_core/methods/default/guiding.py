@@ -39,7 +39,7 @@ def fit_guided(
     found = np.zeros(len(features), np.int64) if n_free == 0 else unguided().choose(features)
     with one_blas_thread():
         resemblance = Resemblance(features, weight)
-        claims = claims_on(resemblance, anchors, found) if n_free != 0 else np.ones((1, n_guided))
+        claims = _claims(resemblance, anchors, found) if n_free != 0 else np.ones((1, n_guided))
         by_claim = np.argsort(claims.max(axis=1), kind="stable")
         free = np.sort(by_claim[: max(np.count_nonzero(claims.max(axis=1) < CLAIM), n_free or 0)])
         staying = np.where(found[:, None] == free, STAYING, NEVER)
@@ -111,7 +111,7 @@ def _second_opinion(resemblance: Resemblance, anchors: Anchors, memberships: np.
     return one_hot(((points @ weights)[: len(memberships)] + usual + OWN_SAY * memberships).argmax(axis=1), k)
 
 
-def claims_on(resemblance: Resemblance, anchors: Anchors, found: np.ndarray) -> np.ndarray:
+def _claims(resemblance: Resemblance, anchors: Anchors, found: np.ndarray) -> np.ndarray:
     """Found topics by guided ones: the share of a guided topic that lies there, or 0 if it is only a corner of it."""
     k, n_guided = int(found.max()) + 1, int(anchors.clusters.max()) + 1
     claims, cohesion = np.zeros((k, n_guided)), [resemblance.within(np.flatnonzero(found == at)) for at in range(k)]

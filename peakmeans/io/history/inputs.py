@@ -35,10 +35,12 @@ class Origin:
     """The rows that an earlier batch already had."""
 
     @classmethod
-    def of(cls, source: Input, vectors: Any, earlier: Sequence["Origin"] = ()) -> "Origin":
+    def of(cls, source: Input, vectors: Any, earlier: Sequence["Origin"] = (), runner: str = "single") -> "Origin":
         reading = {name: value for name in _OF_THE_FILE + _OF_THE_COLUMNS if (value := getattr(source.options, name))}
         reading |= {"header_row": 0} if source.options.header_row == 0 else {}
         origin = cls(list(map(_full, source.paths)), reading)
+        if runner == "spark":  # Spark itself reads partitions, and our reader would not give their columns.
+            origin.paths = [Path(path).as_uri() if any(Path(path).glob("*=*")) else path for path in origin.paths]
         origin.vectors = _full(os.fspath(vectors)) if isinstance(vectors, str | os.PathLike) else None
         may_clash = any(origin._names() & other._names() for other in earlier)
         number = max([len(earlier), *(int(other.mark[1:]) for other in earlier if other.mark)]) + 1

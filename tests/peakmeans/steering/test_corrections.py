@@ -192,7 +192,8 @@ def test_one_document_can_be_set_aside_but_not_sent_two_ways(folder, capsys):
     assert run("edit", folder, "--move", "T0=1", "--move", "in.csv:2=2") == 2
     assert "different topics" in capsys.readouterr().err
     assert run("edit", folder, "--move", "T0=-1") == 0
-    assert labels_in(folder)[0] == -1 and labels_in(folder).count(-1) < 4
+    assert run("update", folder, write_csv(folder.parent / "more.csv", texts_of(200, 1))) == 0
+    assert [at for at, label in enumerate(labels_in(folder)) if label < 0] == [0]
 
 
 def test_names_that_look_like_numbers_or_lists(folder, capsys):

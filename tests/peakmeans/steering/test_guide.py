@@ -147,5 +147,5 @@ def test_a_short_guide_as_chinese_excel_saves_it(tmp_path, content):
 
 
 def test_a_later_guide_for_a_topic_that_is_there_takes_it_over():
-    model = PeakMeans(4).fit(TEXTS).add_guide({"Money": ["bank", "bond", "shares", "profit", "market"]}, TEXTS)
+    model = PeakMeans(4).fit(TEXTS).add_guide({"Money": [" ".join(TOPICS[1][:6]), " ".join(TOPICS[1][6:])]}, TEXTS)
     assert model.n_clusters_ == 4 and model.sizes_[model.names_.index("Money")] == pytest.approx(TRUTH.count(1), abs=3)

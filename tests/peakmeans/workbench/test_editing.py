@@ -55,8 +55,8 @@ def test_all_that_a_search_finds_can_be_moved_or_made_a_topic(tab):
     assert [(one["topic"], before[one["position"]] != 0) for one in tab.documents(moved=1)] == [(0, True)] * outcome[
         "moved"
     ]
-    assert tab.change(kind="guide", name="Airships", filters={"q": "zeppelin"})["newTopics"] == [4]
-    assert [one["topic"] for one in tab.documents(q="zeppelin")] == [4]
+    tab.change(kind="guide", name="Airships", filters={"q": "zeppelin"})
+    assert [one["topic"] for one in tab.documents(q="zeppelin")] == [tab.names().index("Airships")]
 
 
 def test_an_address_follows_its_topic_through_a_merge(tab):

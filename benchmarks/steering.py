@@ -1,6 +1,6 @@
 """python -m benchmarks.steering CORPUS_FOLDER [PART]... [--no-unseen] [--workers N]
 
-The parts, all by default: examples, names, half, corrections, withheld, unfamiliar, incidents.
+The parts, all by default: examples, names, half, corrections, withheld, invented, unfamiliar, incidents.
 """
 
 import argparse
@@ -32,6 +32,7 @@ MESSAGES = ("airline", "banking77", "clinc150", "insurance", "petitions", "shopp
 GENERAL = ("agnews", "bbc", "coursera", "sogou", "stackoverflow", "thucnews_titles")
 N_EXAMPLES, N_DRAWS, N_CORRECTIONS = 5, 3, 20
 EARLIER_SHARE, FEWEST_WITHHELD, MOST_CLASSES = 0.6, 50, 5
+SMALL_SIZE = 1000
 
 Row = dict[str, float]
 
@@ -121,7 +122,7 @@ def corrections(corpus: Corpus) -> Row:
 
 
 def withheld(corpus: Corpus) -> Row | None:
-    """New topics, after a class was withheld from the first 60%; and topics invented when none was"""
+    """New topics, after a class was withheld from the first 60%"""
     cut, truth = int(EARLIER_SHARE * len(corpus.texts)), np.array(corpus.truth)
     earlier, batch = np.array(corpus.texts[:cut], object), corpus.texts[cut:]
     classes = sorted(name for name, count in Counter(corpus.truth[cut:]).items() if count >= FEWEST_WITHHELD)
@@ -137,11 +138,19 @@ def withheld(corpus: Corpus) -> Row | None:
         scores.append(
             [is_new[is_class].mean(), is_class[is_new].mean() if is_new.any() else np.nan, model.n_clusters_ - k, *kept]
         )
-    invented = [bool(fitted(earlier.tolist(), k).update(batch).news_["new"]) for k in (len(set(truth[:cut])), None)]
     titles = ("recall", "precision", "new topics", "old kept", "old kept by the rules alone")
-    return dict(zip(titles, np.nanmean(scores or [[np.nan] * 5], axis=0), strict=True)) | {
-        "invented": np.mean(invented)
-    }
+    return dict(zip(titles, np.nanmean(scores, axis=0), strict=True)) if scores else None
+
+
+def invented(corpus: Corpus) -> Row:
+    """The share of updates that make a new topic with no class withheld, with the true k and without"""
+
+    def share(texts: list[str]) -> float:
+        cut = int(EARLIER_SHARE * len(texts))
+        models = (fitted(texts[:cut], k) for k in (len(set(corpus.truth[:cut])), None))
+        return float(np.mean([bool(model.update(texts[cut:]).news_["new"]) for model in models]))
+
+    return {"whole corpus": share(corpus.texts), f"first {SMALL_SIZE:,}": share(corpus.texts[:SMALL_SIZE])}
 
 
 def unfamiliar(corpus: Corpus) -> Row:
@@ -172,7 +181,7 @@ def _row(part: Callable[[Corpus], Row | None], path: Path) -> tuple[str, Row | N
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (examples, names, half, corrections, withheld, unfamiliar)}
+    parts = {part.__name__: part for part in (examples, names, half, corrections, withheld, invented, unfamiliar)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*")

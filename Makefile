@@ -43,6 +43,8 @@ bench: $(VENV)/.with-bench
 	$(BIN)/python -m benchmarks.steering "$(corpora)"
 	$(BIN)/python -m benchmarks.trends "$(corpora)"
 	$(BIN)/python -m benchmarks.speed "$(corpora)"
+	$(BIN)/python -m benchmarks.features "$(corpora)"
+	$(BIN)/python -m benchmarks.workbench "$(corpora)"
 
 bench-messages: $(VENV)/.with-bench-messages
 	$(BIN)/python -m benchmarks.messages "$(corpora)"

@@ -59,11 +59,13 @@ class _Pairing:
         self.there = there[self.kinds]
         """For each row of the batch, the equal rows of the other."""
         self.n_shared = int(np.count_nonzero((there == 1) & (self._counts == 1)))
-        self.share_of_other = np.count_nonzero(there == 1) / max(np.count_nonzero(self._other_counts == 1), 1)
+        self.share_of_other = np.count_nonzero(there == 1) / (np.count_nonzero(self._other_counts == 1) or 1)
 
     def is_plain_overlap(self) -> bool:
         """Whether far more rows come once in each than chance gives, which the rows that come twice in one show."""
-        smaller, larger = sorted((self._counts, self._other_counts), key=lambda counts: int(counts.sum()))
+        smaller, larger = self._counts, self._other_counts
+        if smaller.sum() > larger.sum():
+            smaller, larger = larger, smaller
         by_chance = 2 * np.count_nonzero(larger == 2) * smaller.sum() / larger.sum()
         n_single = min(np.count_nonzero(smaller == 1), np.count_nonzero(larger == 1))
         return bool(self.n_shared >= max(_FEWEST_TELLING, min(_TIMES_CHANCE * by_chance, 0.9 * n_single)))

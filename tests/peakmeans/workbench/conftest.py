@@ -4,7 +4,6 @@ import csv
 import os
 import random
 import shutil
-import signal
 import subprocess
 from contextlib import ExitStack, closing
 
@@ -115,7 +114,7 @@ class Server:
         self.address = self.process.stdout.readline().strip()
 
     def close(self):
-        self.process.send_signal(signal.SIGINT)
+        self.process.terminate()  # It stops as on Ctrl-C, which a shell turns off in its background jobs.
         self.process.communicate(timeout=60)
 
 

@@ -10,7 +10,6 @@ import http.client
 import json
 import os
 import random
-import signal
 import statistics
 import subprocess
 import sys
@@ -76,7 +75,7 @@ def serving(folder: Path, title: str) -> Iterator[Page]:
             print(f"| {title} | {time.perf_counter() - start:.1f} | {family_megabytes(server):,.0f} MB |", flush=True)
             yield Page(address, server)
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
 
 def write_input(corpora: Path, name: str, n_documents: int, path: Path) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
-from local_core.errors import InputError, PeakMeansWarning
+from local_core.errors import PeakMeansWarning
 from local_core.model.examples import Examples, find_conflicts
 from local_core.text.pieces import character_keys
 
@@ -25,7 +25,8 @@ class Guide:
     def __post_init__(self) -> None:
         for row, other in find_conflicts(self.rows, self.topics):
             one, two = (f'"{self.names[self.topics[at]]}" ({self.rows.documents.rows[at]})' for at in (other, row))
-            raise InputError(f"The guide gives the same words to {one} and to {two}. Remove one of the two rows.")
+            message = f"The guide gives the same words to {one} and to {two}. They count only for the first."
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
     def examples(self, numbers: np.ndarray | None = None) -> Examples:
         """`numbers` are those of its topics in a model. Without them, they are the first."""

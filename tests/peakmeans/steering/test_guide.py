@@ -106,7 +106,6 @@ def test_names_alone_are_a_guide_and_their_case_does_not_matter():
     ("estimator", "guide", "cause"),
     [
         (PeakMeans(1), GUIDE, "counts the guide's 2 topics"),
-        (PeakMeans(4), {"A": "banks", "B": "Bank"}, 'same words to "A"'),
         (PeakMeans(4), {"": "bank"}, "has no topic"),
         (PeakMeans(4), {}, "no topics"),
         (PeakMeans(4), ["bank"], "a dict such as"),
@@ -119,6 +118,12 @@ def test_names_alone_are_a_guide_and_their_case_does_not_matter():
 def test_a_bad_guide_is_refused(estimator, guide, cause):
     with pytest.raises(InputError, match=cause):
         estimator.fit(TEXTS, guide=guide)
+
+
+def test_the_same_words_for_two_topics_count_for_the_first():
+    with pytest.warns(PeakMeansWarning, match='same words to "A"'):
+        model = PeakMeans(4).fit(TEXTS, guide={"A": "banks", "B": ["Bank", "goal"]})
+    assert model.predict(["bank", "bond shares", "striker coach"]).tolist() == [0, 0, 1]
 
 
 def test_a_guide_beside_the_users_own_vectors():

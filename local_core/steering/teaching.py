@@ -1,12 +1,13 @@
 """Teach a model with documents that the user has moved, or with a further guide."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.engine.parallel import one_blas_thread
-from local_core.errors import InputError
+from local_core.errors import PeakMeansWarning
 from local_core.methods.default.constants import MOVE_SWEEPS, STAYING, TRUST
 from local_core.methods.default.following import pulls
 from local_core.methods.default.freezing import log_odds_of
@@ -29,7 +30,8 @@ def move(model: Model, block: Block, topics: np.ndarray) -> tuple[Model, Release
     """Put these documents into these topics for good, and say which others may follow them."""
     for row, other in find_conflicts(block, topics):
         one, two = block.documents.rows[other], block.documents.rows[row]
-        raise InputError(f"{one} and {two} have the same words, so they cannot go to different topics. Choose one.")
+        message = f"{one} and {two} have the same words, so they cannot go to different topics. Both follow the first."
+        warnings.warn(message, PeakMeansWarning, stacklevel=2)
     moved = Examples.of(block, topics, np.zeros(len(block), bool))
     model = replace(model, examples=moved.after(model.examples))
     if model.memory is None or (topics == ASIDE).all():

@@ -189,8 +189,8 @@ def test_correcting_one_new_document_does_not_make_the_model_forget_the_others()
 
 
 def test_one_document_can_be_set_aside_but_not_sent_two_ways(folder, capsys):
-    assert run("edit", folder, "--move", "T0=1", "--move", "in.csv:2=2") == 2
-    assert "different topics" in capsys.readouterr().err
+    assert run("edit", folder, "--move", "T0=1", "--move", "in.csv:2=2") == 0
+    assert "different topics" in capsys.readouterr().err and labels_in(folder)[0] == 1
     assert run("edit", folder, "--move", "T0=-1") == 0
     assert run("update", folder, write_csv(folder.parent / "more.csv", texts_of(200, 1))) == 0
     assert [at for at, label in enumerate(labels_in(folder)) if label < 0] == [0]

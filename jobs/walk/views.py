@@ -11,6 +11,7 @@ from scipy import sparse
 from tabulate import tabulate
 
 from jobs.walk.folder import TERMS, Setup, Walk
+from local_core.engine.progress import for_terminal
 from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres
 from local_core.methods.dpmcskm.peak_stages import BestPeaks, Cutoff, Density, Normalise, Separation
 from local_core.methods.dpmcskm.similarity import ONE
@@ -33,9 +34,7 @@ class Table(NamedTuple):
 
 
 def _cell(value: Any) -> str:
-    """No cell can steer the terminal."""
-    text = f"{value:.3f}" if isinstance(value, float) else str(value)
-    return "".join(character if character.isprintable() else " " for character in text)
+    return for_terminal(f"{value:.3f}" if isinstance(value, float) else str(value))
 
 
 @dataclass

@@ -57,3 +57,8 @@ class Progress:
             for item in items:
                 bar.update(size(item))
                 yield item
+
+
+def for_terminal(text: str) -> str:
+    """With a space for each character that could steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

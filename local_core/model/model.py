@@ -80,7 +80,7 @@ class Model:
         self.filed.overrule(block, verdict, release)
         if self.examples:
             self.examples.overrule(block, verdict)
-        self.mend_subtopics(block, verdict)
+        self._mend_subtopics(block, verdict)
         return verdict
 
     def settled(self, verdict: Judgement) -> Judgement:
@@ -89,7 +89,7 @@ class Model:
         subtopics = None if verdict.subtopics is None else np.where(is_out, -1, verdict.subtopics)
         return replace(verdict, labels=np.where(is_out, -1, verdict.labels), subtopics=subtopics)
 
-    def mend_subtopics(self, block: Block, verdict: Judgement) -> None:
+    def _mend_subtopics(self, block: Block, verdict: Judgement) -> None:
         """Give each row that was put into another topic than the rules chose a subtopic of that one."""
         if self.subtopics is None or verdict.subtopics is None:
             return

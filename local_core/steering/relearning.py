@@ -46,11 +46,12 @@ class Relearning:
         if model.examples:
             aside = model.examples.rows.keys[model.examples.topics == ASIDE]
             block = block.take(np.flatnonzero(~np.isin(example_keys(block), aside)))
-        block = block.take(np.flatnonzero(~model.repeats.holds(block) & ~np.isin(model.place(block).labels, of_copies)))
-        usable, self.features = vocabulary.features(block)
-        self.block, self.weight = block.take(usable), vector_weight(self.features)
-        verdict = model.place(self.block)
-        self.topics, self.parts = verdict.labels, verdict.parts.copy()
+        verdict = model.place(block)
+        kept = np.flatnonzero(~model.repeats.holds(block) & ~np.isin(verdict.labels, of_copies))
+        usable, self.features = vocabulary.features(block.take(kept))
+        rows = kept[usable]
+        self.block, self.weight = block.take(rows), vector_weight(self.features)
+        self.topics, self.parts = verdict.labels[rows], verdict.parts[rows]
         codes, self.anchors = self._codes(self.block, self.topics), Anchors.none(self.features)
         if model.examples:
             examples = model.examples.take(np.flatnonzero(~np.isin(model.examples.topics, [*of_copies, ASIDE])))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
+from local_core.engine.progress import for_terminal
 from local_core.model.model import Model
 
 MEASURE_TITLES = {"ari": "ARI", "nmi": "NMI", "ami": "AMI", "f": "F"}
@@ -12,7 +13,7 @@ MEASURE_TITLES = {"ari": "ARI", "nmi": "NMI", "ami": "AMI", "f": "F"}
 
 def text_table(rows: Sequence[Sequence[object]], words_in: Sequence[int] = (0,)) -> str:
     """The columns `words_in` are set to the left, and the others to the right. No cell can steer the terminal."""
-    cells = [["".join(char if char.isprintable() else " " for char in str(cell)) for cell in row] for row in rows]
+    cells = [[for_terminal(str(cell)) for cell in row] for row in rows]
     alignments = ["left" if column in words_in else "right" for column in range(len(cells[0]))]
     return (
         tabulate(cells, tablefmt="plain", colalign=alignments, disable_numparse=True, preserve_whitespace=True) + "\n"

@@ -1,5 +1,5 @@
 import sys
 
-from peakmeans.cli import main
+from peakmeans.cli import run_process
 
-sys.exit(main())
+sys.exit(run_process())

@@ -9,7 +9,8 @@ from typing import Any
 from pyspark import RDD, StorageLevel
 
 from jobs.spark.packing import as_bytes, pack, unpack
-from local_core.engine.parallel import one_blas_thread, tune_process
+from local_core.engine.parallel import one_blas_thread
+from local_core.engine.tuning import tune_process
 
 Work = Callable[[Iterator[Any]], Iterable[Any]]
 """What a task makes of its blocks."""

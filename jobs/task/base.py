@@ -11,8 +11,8 @@ from mrjob.step import MRStep
 
 from jobs.task.codec import from_line, to_line
 from jobs.task.skips import WithSkips
-from local_core.engine.parallel import tune_process
 from local_core.engine.stage import Accumulator
+from local_core.engine.tuning import tune_process
 from local_core.errors import InputError
 
 Pairs = Iterator[tuple[str, Any]]

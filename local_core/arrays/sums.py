@@ -20,12 +20,19 @@ def sum_by_cluster(rows: sparse.csr_array, members: np.ndarray) -> sparse.csr_ar
     return sparse.csr_array(members.T, dtype=np.int64) @ with_values(rows, to_fixed_point(rows.data))
 
 
+def run_bounds(values: np.ndarray) -> np.ndarray:
+    """Where each run of equal values starts, and then where the last one ends."""
+    is_bound = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=is_bound[1:-1])
+    return np.flatnonzero(is_bound)
+
+
 def total_by_key(keys: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct keys, one place where each stands, and the total count of each."""
     joined = np.concatenate(keys)
-    order = np.argsort(joined)
+    order = np.argsort(joined, kind="stable")  # It merges runs that already ascend.
     joined = joined[order]
-    starts = np.flatnonzero(np.concatenate([[len(joined) > 0], joined[1:] != joined[:-1]]))
+    starts = run_bounds(joined)[:-1]
     return joined[starts], order[starts], np.add.reduceat(np.concatenate(counts)[order], starts, dtype=np.int64)
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from local_core.arrays.hashing import find_keys, hash_rows
 from local_core.arrays.rows import without_empty_columns
+from local_core.arrays.sums import run_bounds
 from local_core.boilerplate.excerpts import Excerpts
 from local_core.data.documents import Documents
 from local_core.text.spellings import Spellings
@@ -68,14 +69,18 @@ class Block:
 def select_columns(counts: sparse.csr_array, terms: np.ndarray, wanted: np.ndarray) -> sparse.csr_array:
     """Give `counts` the columns `wanted` in place of `terms`. Both ascend, so rows stay sorted."""
     places, found = find_keys(terms, wanted)
-    kept = counts if found.all() else counts[:, np.flatnonzero(found)]
-    columns = places[found].astype(np.int32).take(kept.indices)
-    return sparse.csr_array((kept.data, columns, kept.indptr), shape=(counts.shape[0], len(wanted)))
+    columns = np.where(found, places, -1).astype(np.int32).take(counts.indices)
+    entries = counts.data, columns, counts.indptr
+    if not found.all():
+        kept = np.flatnonzero(columns >= 0)
+        entries = counts.data.take(kept), columns.take(kept), kept.searchsorted(counts.indptr).astype(np.int32)
+    return sparse.csr_array(entries, shape=(counts.shape[0], len(wanted)))
 
 
 def concatenate_blocks(blocks: Sequence[Block]) -> Block:
     first = blocks[0]
-    terms = np.unique(np.concatenate([block.terms for block in blocks]))
+    terms = np.sort(np.concatenate([block.terms for block in blocks]))
+    terms = terms[run_bounds(terms)[:-1]]
     return Block(
         np.concatenate([block.keys for block in blocks]),
         np.concatenate([block.copies for block in blocks]),

@@ -17,6 +17,8 @@ _FEWEST_HOLDERS, _LEAST_SHARE = 2, 0.02
 _LEAST_CORRELATION = 0.3
 _FEWEST_ECHOES, _ECHO_SHARE = 5, 0.8
 """Not every holder of a word has its characters, since they are counted only in the opening."""
+_HARMLESS_ECHOES = 0.25
+"""Characters are less than this share of the terms of long documents, where looking for echoes would be slow."""
 
 
 def find_idle_terms(sample: list[Block], languages: list[np.ndarray]) -> np.ndarray:
@@ -46,6 +48,9 @@ def _find_echoes(holds: sparse.csr_array, terms: np.ndarray) -> np.ndarray:
     That is so in tags and other small vocabularies. Each word would count three times there, and become a topic.
     """
     held_by, is_character = holds.sum(axis=0), np.isin(terms, character_keys())
+    lengths, n_characters = np.diff(holds.indptr), holds @ is_character
+    if n_characters.sum() < _HARMLESS_ECHOES * lengths[n_characters > 0].sum():
+        return terms[:0]
     characters = np.flatnonzero(is_character & (held_by >= _FEWEST_ECHOES))
     words = np.flatnonzero(~is_character & (held_by >= _FEWEST_ECHOES))
     has_character, has_word = holds[:, characters], holds[:, words]

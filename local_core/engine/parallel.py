@@ -1,12 +1,9 @@
 """Keep every core busy on a stream, without reading far ahead."""
 
-import ctypes
 import functools
-import gc
 import itertools
 import multiprocessing
 import os
-import platform
 import sys
 import threading
 from collections import deque
@@ -21,7 +18,6 @@ from local_core.engine.workers import forked, worker_died
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _IDLE_SECONDS = 60
 _MOST_SIDE_BY_SIDE = 4
 """Each holds a fit of its own in memory."""
@@ -30,15 +26,6 @@ _BLAS_LOCK = threading.RLock()
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def tune_process() -> None:
-    """For processes of our own, never for a user's program. Together these save a tenth of a run."""
-    gc.set_threshold(200_000)  # Batches make many lists, and no cycles.
-    # glibc would return each block's arrays to the system, and map them again for the next.
-    if platform.libc_ver()[0] == "glibc":
-        for option, value in ((_M_MMAP_THRESHOLD, 32 * 2**20), (_M_TRIM_THRESHOLD, 64 * 2**20)):
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 @functools.cache
@@ -88,14 +75,22 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def side_by_side(function: Callable[[_In], _Out], items: Iterable[_In], workers: int) -> list[_Out]:
-    """Map in threads, inside `one_blas_thread`. Items share nothing that changes, so threads cannot alter a result."""
-    if workers == 1:
-        return list(map(function, items))
-    libraries = ThreadpoolController()
+def side_by_side(
+    function: Callable[[_In], _Out], items: Iterable[_In], workers: int, cost: Callable[[_In], float] = lambda _: 0
+) -> list[_Out]:
+    """Map in threads, inside `one_blas_thread`. Items share nothing that changes, so threads cannot alter a result.
 
-    def limited(item: _In) -> _Out:
-        libraries.limit(limits=1)  # Some BLAS builds keep a limit for each thread.
-        return function(item)
-
-    return list(parallel_map(limited, items, min(workers, _MOST_SIDE_BY_SIDE)))
+    Those of the highest `cost` start first, so that the threads end together.
+    """
+    waiting = list(items)
+    if workers == 1 or len(waiting) == 1:
+        return list(map(function, waiting))
+    # Some BLAS builds keep a limit for each thread.
+    limit = functools.partial(ThreadpoolController().limit, limits=1)
+    pool = ThreadPoolExecutor(min(workers, _MOST_SIDE_BY_SIDE), initializer=limit)
+    try:
+        places = sorted(range(len(waiting)), key=lambda place: -cost(waiting[place]))
+        futures = {place: pool.submit(function, waiting[place]) for place in places}
+        return [futures[place].result() for place in range(len(waiting))]
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from local_core.engine.tuning import tune_process
 from local_core.errors import JobError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -80,6 +81,7 @@ def _serve(function: Callable[[Any], Any], connection: Connection, parents_ends:
     """Ctrl-C is left to the parent. If that is killed, the pipe ends, and so does the worker."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    tune_process()
     for end in parents_ends:
         end.close()
     with suppress(EOFError, OSError):

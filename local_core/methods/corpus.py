@@ -10,6 +10,7 @@ from local_core.data.census import Census
 from local_core.data.features import Features, row_keys
 from local_core.data.small_terms import find_idle_terms
 from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.engine.parallel import parallel_map
 from local_core.engine.stage import DataSet, Engine, Partial
 from local_core.errors import PeakMeansWarning, ThinInputError
 from local_core.methods.base import Corpus, Method
@@ -38,7 +39,10 @@ def gather_corpus(
     settings: TermSettings | None = None,
     guide: Guide | None = None,
 ) -> Corpus:
-    """Choose the vocabulary from the census, and make sure that there is enough to cluster."""
+    """Choose the vocabulary from the census, and make sure that there is enough to cluster.
+
+    The census gives up its sample, which is large, and which the corpus then has.
+    """
     found = take_census(engine, data, method) if census is None else census
     n_documents, n_counted, n_distinct = map(int, found.get("totals", (0, 0, 0)))
     _warn_of_unspaced_scripts(found.get("unspaced", {}), n_documents)
@@ -65,11 +69,12 @@ def gather_corpus(
     )
     for limits, counted in [(method.term_limits if can_spare_terms else relaxed, telling), (relaxed, held_by)]:
         vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, needed)
-        sample, sequences = _ordered_sample(pieces, vocabulary)
+        sample, sequences = _ordered_sample(pieces, vocabulary, engine.workers)
         n_usable = _count_distinct(sample, method.n_clusters or 1)
         if n_usable >= (method.n_clusters or 1):
             break
     require_distinct(method.n_clusters or 1, n_usable)
+    del found["sample"]
     vocabulary.idle = np.setdiff1d(idle, vocabulary.terms)
     common = terms[held_by > limits.max_share * n_counted]
     excerpts = [text for part in found.get("excerpts", []) for text in part.texts] if method.needs_excerpts else []
@@ -91,11 +96,12 @@ def _warn_of_unspaced_scripts(counts: dict[str, int], n_documents: int) -> None:
             warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
-def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary) -> tuple[Features, list[str] | None]:
-    usable, parts = zip(*map(vocabulary.features, pieces), strict=True)
+def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary, workers: int) -> tuple[Features, list[str] | None]:
+    usable, parts = zip(*parallel_map(vocabulary.features, pieces, workers), strict=True)
     ids = np.concatenate([piece.ids[rows] for piece, rows in zip(pieces, usable, strict=True)])
     order = np.argsort(ids, kind="stable")
     sample = Features.stacked(parts)
+    del parts  # Their memory serves for the ordered rows.
     if pieces[0].sequences is None:
         return sample[order], None
     # Copies may differ in word order, so their texts settle which comes first.

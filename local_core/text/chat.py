@@ -4,7 +4,7 @@ import functools
 import re
 from importlib import resources
 
-from local_core.text.scripts import HAN, traditional
+from local_core.text.scripts import HAN, simplified_characters
 
 # Nothing shows where a Chinese name ends, unless a space or a colon follows it.
 _HANDLE = re.compile(
@@ -16,17 +16,17 @@ _BRACKETED = re.compile(rf"\[([{HAN}]{{1,5}}|[A-Za-z]{{2,12}}|666)\](?:\[\1\])*"
 
 
 @functools.cache
-def _emoticons(in_chinese: bool) -> frozenset[str]:
-    names = resources.files(__package__).joinpath("emoticons.txt").read_text("utf-8")
-    return frozenset((f"{names} {traditional(names)}" if in_chinese else names).split())
+def _emoticons() -> frozenset[str]:
+    return frozenset(resources.files(__package__).joinpath("emoticons.txt").read_text("utf-8").split())
 
 
 def _blank_if_emoticon(code: re.Match[str]) -> str:
     """Brackets also hold tags and the names of buttons, so an unknown name must be Chinese and repeated."""
-    is_emoticon = code[1].lower() in _emoticons(not code[1].isascii()) or (
-        code[0].count("[") > 1 and not code[1].isascii()
-    )
-    return " " if is_emoticon else code[0]
+    name = code[1].lower()
+    if name.isascii():
+        return " " if name in _emoticons() else code[0]
+    is_known = name in _emoticons() or simplified_characters(name) in _emoticons()
+    return " " if is_known or code[0].count("[") > 1 else code[0]
 
 
 def strip_handles(text: str) -> str:

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
 from local_core.arrays.rows import without_empty_columns
+from local_core.arrays.sums import run_bounds
 
 _MOST_REMEMBERED = 400_000
 
@@ -20,7 +21,7 @@ _MOST_REMEMBERED = 400_000
 class WordCounts:
     """The words of a batch of texts, stop words left out."""
 
-    counts: sparse.csr_array
+    counts: sparse.csc_array
     """Texts by words, and then by pieces of Han text."""
     words: list[str]
     word_keys: np.ndarray
@@ -31,12 +32,14 @@ class WordCounts:
 
     def by_term(self) -> tuple[sparse.csr_array, np.ndarray]:
         """Texts by terms, and the terms' keys, ascending."""
-        terms, columns = np.unique(np.concatenate([self.term_keys, self.piece_keys]), return_inverse=True)
-        entries = self.counts.data, columns.astype(np.int32).take(self.counts.indices), self.counts.indptr
-        # Transposing twice sorts the rows in linear time.
-        counts = sparse.csr_array(entries, shape=(self.counts.shape[0], len(terms))).tocsc()
+        keys = np.concatenate([self.term_keys, self.piece_keys])
+        order = np.argsort(keys)
+        columns, bounds = self.counts[:, order], run_bounds(keys[order])
+        # The words of a term are now side by side, and become one column. Transposing sorts the rows in linear time.
+        entries = columns.data, columns.indices, columns.indptr[bounds]
+        counts = sparse.csc_array(entries, shape=(columns.shape[0], len(bounds) - 1)).tocsr()
         counts.sum_duplicates()
-        return counts.tocsr(), terms
+        return counts, keys[order[bounds[:-1]]]
 
 
 class Numbering:
@@ -120,4 +123,4 @@ class WordTable:
 
     def describe(self, counts: sparse.csr_array) -> WordCounts:
         counts, used = without_empty_columns(counts)
-        return WordCounts(counts, self.words[used].tolist(), *self._keys[:, used])
+        return WordCounts(counts.tocsc(), self.words[used].tolist(), *self._keys[:, used])

@@ -16,11 +16,11 @@ _URL = re.compile(r"(?:[hH][tT][tT][pP][sS]?://|ftp://|www\.|WWW\.)[!-~]+")
 
 def strip_markup(text: str) -> str:
     """Decode entities, and put a space in place of each tag and URL."""
-    # The membership tests are many times faster than the patterns, and most documents fail them.
+    # The membership tests are many times faster than the patterns, above all for one character.
     if "&" in text:
         text = html.unescape(text)
     if "<" in text:
         text = _TAG.sub(" ", text)
-    if "://" in text or "www." in text or "WWW." in text:
+    if ("/" in text and "://" in text) or ("w" in text and "www." in text) or ("W" in text and "WWW." in text):
         text = _URL.sub(" ", text)
     return text

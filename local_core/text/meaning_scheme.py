@@ -77,7 +77,7 @@ class MeaningAnalyzer(Analyzer):
             found = self._table.describe(counts)
         if han:
             pieces, found.piece_keys = self._pieces.count(han)
-            found.counts = sparse.hstack([found.counts, pieces], format="csr")
+            found.counts = sparse.hstack([found.counts, pieces], format="csc")
         return found
 
     def terms(self, words: list[str]) -> list[str]:

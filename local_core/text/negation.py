@@ -29,12 +29,16 @@ HAN_NEGATION = re.compile(
     f"(?:{_COMPARED}|怎么|那么|这么|什么|任何|特别|非常|十分|可以|可能|办法|觉得|给(?!力)|[是很太够算咋会再能要想敢法]){{0,3}}"
     f"(?=[{HAN}])"
 )
-_SPACED_NEGATION = re.compile(rf"([不没未无](?<![{HAN}].)[是有太会能够法]?) (?:([很太再]) )?(?=[{HAN}])")
+_STANDING_APART = f"(?<![{HAN}])[不没未无]"
+_SPACED_NEGATION = re.compile(
+    # The space comes first, since one character is sought ten times as fast as a class of them.
+    f" (?:(?<={_STANDING_APART} )|(?<={_STANDING_APART}[是有太会能够法] ))(?:([很太再]) )?(?=[{HAN}])"
+)
 
 
 def close_up_negations(han: str) -> str:
     """In text whose words are set apart by spaces, join a negation to the next word."""
-    return _SPACED_NEGATION.sub(r"\1\2", han) if " " in han else han
+    return _SPACED_NEGATION.sub(lambda found: found[1] or "", han)
 
 
 def mark_negations(texts: list[str]) -> list[str]:

@@ -11,12 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.hashing import scramble
+from local_core.arrays.sums import run_bounds
 from local_core.text.negation import MARK
 from local_core.text.scripts import is_han
 from local_core.text.settings import TermSettings
 
 _FIRST_HAN = 0x3400
 _UNITS = 2**16
+_UNITS_IN_CACHE = 2**15
 _NEGATED = np.uint64(2**32)
 _ROW_BITS = np.uint64(31)
 
@@ -30,19 +32,23 @@ class _PairSet:
     """A set of pairs of characters, as a table of bits that is small enough for the processor's cache."""
 
     def __init__(self, first: np.ndarray, second: np.ndarray) -> None:
-        is_used = np.zeros(_UNITS, bool)
-        is_used[first] = is_used[second] = True
-        self._ranks = (np.cumsum(is_used) * is_used).astype(np.int32)
-        self._width = np.int32(is_used.sum() + 1)
+        uses = np.bincount(np.concatenate([first, second]), minlength=_UNITS)
+        # With the common characters first, most look-ups fall into one corner of the table. 0 stands for any other.
+        used = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+        self._ranks, self._width = np.zeros(_UNITS, np.int32), np.int32(len(used) + 1)
+        self._ranks[used] = np.arange(1, self._width)
         places = self._ranks[first] * self._width + self._ranks[second]
         self._bits = np.zeros(int(self._width) ** 2 // 8 + 1, np.uint8)
         np.bitwise_or.at(self._bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
 
     def starts_in(self, units: np.ndarray) -> np.ndarray:
         """Whether a pair of the set starts at each place."""
-        ranks = self._ranks.take(units)
-        places = ranks * self._width + np.roll(ranks, -1)
-        return (self._bits.take(places >> 3) >> (places.astype(np.uint8) & 7) & 1).view(bool)
+        found = np.zeros(len(units), bool)
+        for start in range(0, len(units), _UNITS_IN_CACHE):
+            ranks = self._ranks.take(units[start : start + _UNITS_IN_CACHE + 1], mode="wrap")
+            places = ranks[:-1] * self._width + ranks[1:]
+            found[start : start + len(places)] = self._bits.take(places >> 3) >> (places.astype(np.uint8) & 7) & 1
+        return found
 
 
 def _pairs_in(text: str) -> _PairSet:
@@ -85,7 +91,7 @@ class PieceCounter:
         self._function_pairs = _pairs_in(" ".join(word for word in settings.function_words if len(word) == 2))
         self._opening = settings.opening
 
-    def count(self, texts: list[str]) -> tuple[sparse.csr_array, np.ndarray]:
+    def count(self, texts: list[str]) -> tuple[sparse.csc_array, np.ndarray]:
         """Texts by pieces, and the key of each piece. It is made from the characters' codes, with no string between."""
         units, lengths = _units(" ".join([*texts, ""])), np.array([len(text) + 1 for text in texts])
         rows = np.repeat(np.arange(len(texts), dtype=np.uint32), lengths)
@@ -97,11 +103,11 @@ class PieceCounter:
         is_negated_alone = is_negated | _after(is_negated & is_pair)
         pairs, singles = np.flatnonzero(is_pair), np.flatnonzero(is_single)
         singles = singles[~self._is_stopped.take(units.take(singles))]
-        places = np.concatenate([pairs, singles])
-        codes = units.take(places).astype(np.uint64)
-        codes[: len(pairs)] |= units.take(pairs + 1).astype(np.uint64) << np.uint64(16)
-        codes[np.concatenate([is_negated.take(pairs), is_negated_alone.take(singles)])] |= _NEGATED
-        return _tabulate(codes, rows.take(places), len(texts))
+        # Two units that stand side by side, read as one number.
+        pair_codes = np.ndarray(len(units) - 1, "<u4", units, strides=2)[pairs]
+        codes = np.concatenate([pair_codes, units.take(singles)], dtype=np.uint64)
+        codes[np.flatnonzero(np.concatenate([is_negated.take(pairs), is_negated_alone.take(singles)]))] |= _NEGATED
+        return _tabulate(codes, np.concatenate([rows.take(pairs), rows.take(singles)]), len(texts))
 
     def _cut(self, units: np.ndarray, is_negated: np.ndarray, is_opening: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether a pair that counts starts at each place, and whether its character counts alone."""
@@ -112,7 +118,7 @@ class PieceCounter:
         is_new = (is_loose & _before(is_content)) | (is_content & _before(is_loose))
         is_set_apart = in_han & _before(in_han) & ~_after(in_han) & ~_before(_before(in_han))
         is_small = self._function_pairs.starts_in(units) & ~is_negated
-        is_pair = np.where(is_small, is_opening, is_known | ((is_new | is_set_apart) & ~is_negated))
+        is_pair = (is_small & is_opening) | (~is_small & (is_known | ((is_new | is_set_apart) & ~is_negated)))
         is_alone = ~is_pair & (is_negated | (is_loose & ~_after(is_pair)))
         return is_pair, is_alone | (in_han & is_opening)
 
@@ -126,12 +132,14 @@ def _before(flags: np.ndarray) -> np.ndarray:
     return np.concatenate([flags[1:], [False]])
 
 
-def _tabulate(codes: np.ndarray, rows: np.ndarray, n_rows: int) -> tuple[sparse.csr_array, np.ndarray]:
+def _tabulate(codes: np.ndarray, rows: np.ndarray, n_rows: int) -> tuple[sparse.csc_array, np.ndarray]:
     """One sort of plain numbers orders the entries by piece and then by text, far faster than an indirect sort."""
-    entries = np.sort(codes << _ROW_BITS | rows)
-    codes, rows = entries >> _ROW_BITS, (entries & np.uint64(2**31 - 1)).astype(np.int32)
-    starts = np.flatnonzero(np.diff(codes, prepend=np.uint64(0)))
-    bounds = np.append(starts, len(rows)).astype(np.int32)
-    counts = sparse.csc_array((np.ones_like(rows), rows, bounds), shape=(n_rows, len(starts)))
-    counts.sum_duplicates()
-    return counts.tocsr(), scramble(codes[starts])
+    codes <<= _ROW_BITS
+    codes |= rows
+    codes.sort()
+    entry_bounds = run_bounds(codes)
+    entries = codes.take(entry_bounds[:-1])
+    codes, rows = entries >> _ROW_BITS, entries.astype(np.int32) & (2**31 - 1)
+    bounds, times = run_bounds(codes), np.diff(entry_bounds.astype(np.int32))
+    counts = sparse.csc_array((times, rows, bounds.astype(np.int32)), shape=(n_rows, len(bounds) - 1))
+    return counts, scramble(codes.take(bounds[:-1]))

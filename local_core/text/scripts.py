@@ -4,7 +4,7 @@ import functools
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import resources
 
 import numpy as np
@@ -50,7 +50,7 @@ def _encode(text: str) -> np.ndarray:
 
 
 def _decode(codes: np.ndarray) -> str:
-    return codes.tobytes().decode("utf-32-le")
+    return str(codes.data, "utf-32-le")
 
 
 def _ideographs() -> np.ndarray:
@@ -149,26 +149,39 @@ def split_scripts(
 
     With `clauses`, punctuation that ends a clause of the rest stays, and a run that no space follows ends in a comma.
     The Han runs of a text that has Traditional characters go through `convert`.
-    The whole batch is handled as one array of code points, which is several times faster than a pattern.
     """
-    joined = "".join([text.replace(_END, " ") + _END for text in texts])
-    if joined.isascii():
-        return [""] * len(texts), joined.lower().translate(_punctuation(clauses)).split(_END)[:-1]
-    codes = _encode(joined)
+    plain = _join(text for text in texts if text.isascii()).lower().translate(_punctuation(clauses))
+    plain_rests = iter(plain.split(_END))
+    han, rests = map(iter, _split_codes(_encode(_join(text for text in texts if not text.isascii())), clauses, convert))
+    return (
+        ["" if text.isascii() else next(han) for text in texts],
+        [next(plain_rests if text.isascii() else rests) for text in texts],
+    )
+
+
+def _join(texts: Iterable[str]) -> str:
+    return _END.join([*(text.replace(_END, " ") for text in texts), ""])
+
+
+def _split_codes(codes: np.ndarray, clauses: bool, convert: Callable[[str], str]) -> tuple[list[str], list[str]]:
+    """All texts are one array of code points, which is several times faster than a pattern."""
+    if not len(codes):
+        return [], []
     kinds = _kinds_of(codes)
     in_han, is_end = kinds != _OTHER, codes == ord(_END)
     follows_han = np.roll(in_han, 1)
-    gap = np.uint32(ord("," if clauses else " "))
-    han_codes = np.where(in_han | is_end | (codes == ord(" ")), codes, gap)[in_han | follows_han | is_end]
-    han = _decode(han_codes).split(_END)[:-1]
+    gaps = np.flatnonzero(follows_han & ~in_han & ~is_end)
+    han_codes, after_runs = codes.copy(), codes.take(gaps)
+    han_codes[gaps[after_runs != ord(" ")]] = ord("," if clauses else " ")
+    han = _decode(han_codes[in_han | follows_han | is_end]).split(_END)[:-1]
     # Conversion would damage some Simplified words (显著), so it is kept to the texts that need it.
     for index in np.unique(np.searchsorted(np.flatnonzero(is_end), np.flatnonzero(kinds == _CONVERTIBLE))):
         han[index] = convert(han[index])
-    is_left_out = in_han & follows_han
+    is_kept = ~(in_han & follows_han)
     if clauses:
         # These end a Chinese clause, and are so common that they would be most of the rest.
-        is_left_out |= follows_han & ((codes == ord("，")) | (codes == ord("。")))
-    return han, _decode(_outside_han(clauses).take(codes[~is_left_out])).split(_END)[:-1]
+        is_kept[gaps] = (after_runs != ord("，")) & (after_runs != ord("。"))
+    return han, _decode(_outside_han(clauses).take(codes.compress(is_kept))).split(_END)[:-1]
 
 
 def simplified(texts: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ class Spellings:
     @classmethod
     def of(cls, found: WordCounts) -> "Spellings":
         letters = np.frombuffer("\n".join([*found.words, ""]).encode(), np.uint8)
-        return cls(letters, found.word_keys, found.term_keys, found.counts.sum(axis=0)[: len(found.words)])
+        return cls(letters, found.word_keys, found.term_keys, found.counts[:, : len(found.words)].sum(axis=0))
 
 
 def merge_spellings(pieces: list[Spellings], wanted: np.ndarray | None = None) -> Spellings:

@@ -4,6 +4,7 @@ Only the chosen command is imported, so that `--help` is instant.
 """
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -16,6 +17,7 @@ from collections.abc import Sequence
 
 from jobs.driver.options import HandOver
 from local_core import __version__
+from local_core.engine.tuning import tune_process
 from local_core.errors import InputError, JobError, PeakMeansWarning
 
 COMMANDS = {
@@ -53,6 +55,15 @@ def _with_flags(message: object) -> str:
     return re.sub(r"^`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), text)
 
 
+def run_process() -> int:
+    """Run the command that this process was started for."""
+    tune_process()
+    try:
+        return main()
+    finally:
+        gc.freeze()  # Python would look through all objects for cycles before it exits.
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for a user's mistake, 1 for any other failure."""
     arguments = list(sys.argv[1:] if argv is None else argv)
@@ -69,9 +80,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parser(arguments[0] if arguments else None).parse_args(arguments)
         args.arguments = arguments
-        from local_core.engine.parallel import tune_process
-
-        tune_process()
         with warnings.catch_warnings():
             warnings.simplefilter("always", PeakMeansWarning)
             warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", _with_flags(message))

@@ -81,7 +81,9 @@ def search(documents: Sample, k: int, most_starts: int = len(STARTS)) -> list[Cu
     """A cut into up to k groups from each start."""
     scales = _scales(documents, k, most_starts)
     points = coordinates(documents, max(dimensions for dimensions, _ in scales))
-    return side_by_side(lambda scale: start(documents, points, *scale, [k])[0], scales, documents.workers)
+    return side_by_side(
+        lambda scale: start(documents, points, *scale, [k])[0], scales, documents.workers, cost=lambda scale: scale[1]
+    )
 
 
 def _doubtful_moves(likeness: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
@@ -120,7 +122,7 @@ def consensus(documents: Sample, cuts: list[Cut], steepness: float) -> np.ndarra
         [information] = documents.information(mixture, [np.arange(len(mixture.shares))])
         return _merit(information, mixture.shares), mixture.memberships
 
-    merits, memberships = zip(*side_by_side(refined, cuts, documents.workers), strict=True)
+    merits, memberships = zip(*side_by_side(refined, cuts, documents.workers, lambda cut: len(cut.groups)), strict=True)
     weights = np.exp(steepness * (np.array(merits) - max(merits))).astype(np.float32)
     pooled = np.hstack([weight * part for weight, part in zip(weights, memberships, strict=True)])
     agreed = memberships[int(np.argmax(merits))]

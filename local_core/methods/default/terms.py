@@ -21,10 +21,12 @@ from local_core.methods.default.constants import (
 
 def term_shares(counts: sparse.csr_array) -> sparse.csr_array:
     """Rows that sum to 1, so that a long document weighs as much as a short one."""
-    values = counts.data.astype(np.float64)
+    # For whole numbers, single precision gives the same quotients, in a third of the memory.
+    precision = np.float32 if counts.dtype == np.int32 else np.float64
+    values = counts.data.astype(precision)
     totals = row_sums(counts, values)
     values /= np.repeat(np.where(totals > 0, totals, 1), np.diff(counts.indptr))
-    return with_values(counts, values.astype(np.float32))
+    return with_values(counts, values.astype(np.float32, copy=False))
 
 
 def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
@@ -63,11 +65,15 @@ class TermView:
         self.rows = term_shares(counts)
         self.occurrence = float(self.rows.data.mean(dtype=np.float64)) if self.rows.nnz else 1.0
         self.totals = self.rows.T @ np.ones(counts.shape[0], np.float32)
-        self.folds = [self._fold(self.rows[rows]) for rows in folds]
+        self._fold_rows = folds
         # Where most terms are rare, the prior flattens their lifts, and the topics' sizes alone would decide.
         others = np.maximum(self.totals - self.occurrence, 0)
         trust = self.totals @ (others / (others + PRIOR_OCCURRENCES * self.occurrence)) / (self.totals.sum() + 1e-9)
         self.sharpness = float(SHARPNESS * self.occurrence**-LENGTH_POWER / max(trust, LEAST_TRUST))
+
+    @functools.cached_property
+    def folds(self) -> list[_Fold]:
+        return [self._fold(self.rows[rows]) for rows in self._fold_rows]
 
     def _fold(self, rows: sparse.csr_array) -> _Fold:
         totals = rows.T @ np.ones(rows.shape[0], np.float32)

@@ -1,0 +1,17 @@
+"""Settings for processes of our own, never for a user's program. Together they save a sixth of a run."""
+
+import ctypes
+import gc
+import platform
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def tune_process() -> None:
+    gc.set_threshold(200_000)  # Batches make many lists, and no cycles.
+    sys.setswitchinterval(0.0005)  # A thread that works on arrays needs the interpreter often, and only for a moment.
+    # glibc would return each block's arrays to the system and map them again for the next, and do so in each thread.
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in {_M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**28, _M_ARENA_MAX: 1}.items():
+            ctypes.CDLL(None).mallopt(option, value)

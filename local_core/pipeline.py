@@ -1,4 +1,4 @@
-"""From documents to a described model and its assignments. Every method and every engine goes this way."""
+"""From documents to a model with its figures. Every method and every engine goes this way."""
 
 import warnings
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from local_core.model.rule import Rule
 from local_core.model.subtopics import with_dividers
 from local_core.model.table import GUIDED, TopicTable
 from local_core.model.verdict import Classifier
-from local_core.run import Run, summarise, summary_pass
+from local_core.run import Run, count_topics, summary_pass
 
 
 def fit(
@@ -33,7 +33,10 @@ def fit(
     no_text: bool = False,
     guide_for: Callable[[BlockMaker], Guide] | None = None,
 ) -> Run:
-    """Read the engine's input and find its topics. `guide_for` reads the guide just as the documents were read."""
+    """Read the engine's input and find its topics, which `Run.describe` then puts into words.
+
+    `guide_for` reads the guide just as the documents were read.
+    """
     reading = read_input(engine, method, form)
     guide = guide_for and guide_for(method.block_maker(reading.form))
     model, found, corpus = fit_blocks(engine, reading.data, method, reading.form, reading.census, guide)
@@ -81,11 +84,11 @@ def fit_blocks(
 
 
 def finish(model: Model, found: Fit, corpus: Corpus) -> Run:
-    """Describe a new model's topics, and number them by falling size, after any that are guided."""
+    """Count a new model's topics, and number them by falling size, after any that are guided."""
     stage = replace(summary_pass(model, corpus.n_documents, corpus.n_distinct), common_terms=corpus.common_terms)
     if found.for_fitted and stage.lists_rows and corpus.sample_is_complete:
         stage.model = _judging_by(found.for_fitted, model)
-    run = summarise(corpus.engine, corpus.data, stage)
+    run = count_topics(corpus.engine, corpus.data, stage)
     run = replace(run, model=_judging_by(found.classifier, run.model), fit=found)
     sizes, n_guided = run.model.topics.sizes, found.n_guided
     warn_of_empty_topics(model.topics.names[:n_guided], sizes[:n_guided])

@@ -53,6 +53,8 @@ class Run:
     news: News | None = None
     """What the latest update changed."""
     breakdown: Breakdown = field(default_factory=Breakdown)
+    holders: sparse.csr_array | None = None
+    """Until `describe` has found the keywords: how many documents of each subtopic, or else topic, hold each term."""
 
     @classmethod
     def of(cls, model: Model) -> "Run":
@@ -82,6 +84,12 @@ class Run:
     def n_unassigned_copies(self) -> int:
         return int(self.tally.copies[self.model.repeats.targets < 0].sum())
 
+    def describe(self) -> None:
+        """Find the keywords, titles and phrases, if that is still to be done. Labels do not have to wait for it."""
+        if self.holders is not None:
+            self.model, self.phrases = describe(self.model, self.holders, self.showcase)
+            self.holders = None
+
     def without_text(self) -> "Run":
         documents = replace(self.showcase.documents, texts=[""] * len(self.showcase.keys))
         showcase, ignored = replace(self.showcase, documents=documents), [replace(one, text="") for one in self.ignored]
@@ -106,10 +114,12 @@ class Run:
         return replace(self, model=model)._following(np.arange(model.n_clusters), parts)
 
     def _following(self, numbers: np.ndarray, parts: np.ndarray) -> "Run":
+        n_parts = len(self.model.subtopics or self.model.topics)
+        holders = None if self.holders is None else adding_matrix(parts, n_parts) @ self.holders
         numbers, parts = without_aside(numbers), without_aside(parts)
         labels, shown_parts = renumbered(self.showcase.labels, numbers), renumbered(self.showcase.parts, parts)
         showcase = replace(self.showcase, labels=labels, parts=shown_parts)
-        return replace(self, showcase=showcase, breakdown=self.breakdown.renumbered(numbers, parts))
+        return replace(self, showcase=showcase, breakdown=self.breakdown.renumbered(numbers, parts), holders=holders)
 
 
 def summary_pass(model: Model, n_documents: int, n_distinct: int) -> Summarise:
@@ -119,10 +129,19 @@ def summary_pass(model: Model, n_documents: int, n_distinct: int) -> Summarise:
 
 
 def summarise(engine: Engine, data: DataSet[Block], stage: Summarise, phrases: list[list[str]] | None = None) -> Run:
-    """The stage's model with the figures of these documents, and with what it remembers of them.
+    """`count_topics`, with keywords.
 
-    Given its earlier `phrases`, it keeps those and its keywords unless some topic's size has changed noticeably.
+    Given the earlier `phrases`, it keeps those and the keywords unless some topic's size has changed noticeably.
     """
+    run = count_topics(engine, data, stage)
+    if phrases is not None and np.allclose(run.model.topics.sizes, stage.model.topics.sizes, _UNNOTICED_CHANGE):
+        return replace(run, phrases=phrases, holders=None)
+    run.describe()
+    return run
+
+
+def count_topics(engine: Engine, data: DataSet[Block], stage: Summarise) -> Run:
+    """The stage's model with the figures of these documents, and with what it remembers of them."""
     found, model = engine.fold("summary", stage, data), stage.model
 
     def filled(table: TopicTable, row_of_part: np.ndarray) -> TopicTable:
@@ -147,9 +166,8 @@ def summarise(engine: Engine, data: DataSet[Block], stage: Summarise, phrases: l
         "only_common_terms": int(found["only common terms"]),
         "unassigned": int(found["sizes"][0]),
     }
-    if phrases is None or not np.allclose(model.topics.sizes, stage.model.topics.sizes, _UNNOTICED_CHANGE):
-        model, phrases = describe(model, found["holders"], found["showcase"])
-    return Run(model, data, found["showcase"], phrases, counts, found["tally"], breakdown=found["breakdown"])
+    run = Run(model, data, found["showcase"], [[] for _ in model.topics.names], counts, found["tally"])
+    return replace(run, breakdown=found["breakdown"], holders=found["holders"])
 
 
 def _memory(model: Model, found: Recollection) -> Rows:

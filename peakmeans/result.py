@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from local_core.data.block_maker import PREVIEW_LENGTH
+from local_core.engine.parallel import meanwhile
 from local_core.engine.stage import Columns, Engine
 from local_core.errors import InputError
 from local_core.model.labelling import Label, as_rows
@@ -28,6 +29,9 @@ from peakmeans.io.output.tables import require_writer, write_batches, write_tabl
 from peakmeans.io.output.trend_files import TREND_FILES, group_columns, trend_columns, trend_files, write_trend_files
 from peakmeans.options import Options
 from peakmeans.report import write_report
+
+_ROWS_WRITTEN_MEANWHILE = range(5_000, 200_000)
+"""Fewer take no time. Beside more, the other files take none, and a second process would only need memory."""
 
 
 @dataclasses.dataclass
@@ -67,12 +71,17 @@ class Result:
         label = Label(run.model, previews=not options.no_text)
         self.columns: Iterable[Columns] = () if run.data is None else engine.label(label, run.data)
         """The assignments of the documents that were read."""
-        self.run = run.without_text() if options.no_text else run
+        self._run = run
         self.engine, self.source, self.options, self.past = engine, source, options, past
         method = {"method": run.model.method, **run.model.parameters}
         inputs = [path for origin in past.origins for path in origin.paths] if past.model_file else list(source.paths)
         self.parameters = {"inputs": inputs, **method, **options.record(), **engine.facts}
         self.parameters |= {"edited_from": past.model_file} if past.model_file else {}
+
+    @functools.cached_property
+    def run(self) -> Run:
+        self._run.describe()
+        return self._run.without_text() if self.options.no_text else self._run
 
     @functools.cached_property
     def topics(self) -> list[dict[str, Any]]:
@@ -135,45 +144,53 @@ class Result:
 
     def write(self, folder: str | os.PathLike[str], expected: str | None = None) -> None:
         """Write the files that `peakmeans cluster` writes. With `expected`, only if run.json still has that digest."""
-        run, progress, table_format = (
-            self.run,
-            self.engine.progress,
-            _table_format(self.options, self.engine, self.past),
+        names = [
+            "clusters.csv",
+            *(["subtopics.csv"] if self._run.model.subtopics else []),
+            *trend_files(self._run.trends),
+        ]
+        files, record = (
+            results_folder(folder, self.source, self.options, self.engine, self.past, names),
+            dict[str, Any](),
         )
-        record: dict[str, object] = {
+        workers = self.engine.workers if self._run.counts["documents"] in _ROWS_WRITTEN_MEANWHILE else 1
+        with files.writing(record, expected) as drafts:
+            with self.engine.progress.stage("tables"), meanwhile(lambda: self._write_assignments(drafts), workers):
+                self._write_summaries(drafts)
+            record |= self._record(folder)
+
+    def _write_summaries(self, folder: Path) -> None:
+        run = self.run
+        for name, rows in (("clusters.csv", self.topics), ("subtopics.csv", self.subtopics)):
+            if rows:
+                write_table(folder / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
+        write_trend_files(folder, run.trends, self.topics, self.subtopics, self.options.language)
+        save_model(run.model, folder / "model.npz")
+        save_history(folder / HISTORY_FILE, run, self.past.origins)
+        with self.engine.progress.stage("report"):
+            write_report(folder / "report.html", run, self.parameters)
+
+    def _record(self, folder: str | os.PathLike[str]) -> dict[str, Any]:
+        run = self.run
+        sizes = {"terms": len(run.model.vocabulary.terms), "clusters": run.model.n_clusters}
+        return {
             "parameters": self.parameters,
             "batches": origin_records(self.past.origins, folder),
             CARRIED_ON: is_same_folder(self.past.folder, folder),
             "news": self.news,
             "versions": versions(run.model.form.encoder),
-            "counts": run.counts
-            | {
-                "terms": len(run.model.vocabulary.terms),
-                "clusters": run.model.n_clusters,
-                "subtopics": len(self.subtopics),
-            },
+            "counts": run.counts | sizes | {"subtopics": len(self.subtopics)},
             "fit": run.fit and {"iterations": run.fit.n_iter, **run.fit.details},
             "choice_of_k": run.fit and run.fit.choice and dataclasses.asdict(run.fit.choice),
             "boilerplate": self.boilerplate,
             "repeated": self.repeated,
-            "seconds": progress.seconds,
+            "seconds": self.engine.progress.seconds,
         }
-        tables = {"clusters.csv": self.topics} | ({"subtopics.csv": self.subtopics} if self.subtopics else {})
-        names = [*tables, *trend_files(run.trends)]
-        files = results_folder(folder, self.source, self.options, self.engine, self.past, names)
-        with files.writing(record, expected) as drafts:
-            with progress.stage("tables"):
-                if table_format:
-                    self._write_assignments(drafts / f"assignments.{table_format}", table_format)
-                for name, rows in tables.items():
-                    write_table(drafts / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
-                write_trend_files(drafts, run.trends, self.topics, self.subtopics, self.options.language)
-                save_model(run.model, drafts / "model.npz")
-                save_history(drafts / HISTORY_FILE, run, self.past.origins)
-            with progress.stage("report"):
-                write_report(drafts / "report.html", run, self.parameters)
 
-    def _write_assignments(self, path: Path, table_format: str) -> None:
+    def _write_assignments(self, folder: Path) -> None:
+        if not (table_format := _table_format(self.options, self.engine, self.past)):
+            return
+        path = folder / f"assignments.{table_format}"
         earlier, is_ragged = self.past.rows, self.options.reading.keep_columns
         if isinstance(earlier, SavedRows):
             write_batches(path, table_format, with_kept_columns(self.columns), is_ragged)

@@ -36,6 +36,11 @@ def _fresh_processes(workers: int) -> Executor:
     return loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS)
 
 
+def _can_fork() -> bool:
+    """Forked workers start at once, with the imports made. But a lock that another thread holds would stay locked."""
+    return sys.platform == "linux" and threading.active_count() == 1 and not multiprocessing.current_process().daemon
+
+
 def parallel_map(
     function: Callable[[_In], _Out], items: Iterable[_In], workers: int, processes: bool = False
 ) -> Iterator[_Out]:
@@ -48,8 +53,7 @@ def parallel_map(
     running: deque[Future[_Out]] = deque()
     with ExitStack() as stack:
         pool: Executor = stack.enter_context(ThreadPoolExecutor(len(first)))
-        # Forked workers start at once, with the imports made. But a lock that another thread holds would stay locked.
-        if processes and sys.platform == "linux" and threading.active_count() == 1:
+        if processes and _can_fork():
             function = stack.enter_context(forked(function, len(first)))
         elif processes:
             pool = _fresh_processes(workers)
@@ -66,6 +70,19 @@ def parallel_map(
         finally:
             for future in running:
                 future.cancel()
+
+
+@contextmanager
+def meanwhile(task: Callable[[], None], workers: int) -> Iterator[None]:
+    """Run a task that only writes files in a second process, beside the body of the `with`; or else before it."""
+    if workers == 1 or not _can_fork():
+        task()
+        yield
+        return
+    with ThreadPoolExecutor(1) as pool, forked(lambda _: task(), 1) as call:
+        done = pool.submit(call, None)
+        yield
+        done.result()
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def describe(model: Model, holders: sparse.csr_array, showcase: Showcase) -> tup
     """The model with keywords and titles, and each topic's other phrases.
 
     `holders` counts the documents of each subtopic, or else of each topic, that hold each term. The model then
-    forgets how its terms are spelled, since a rare one may be somebody's name or password.
+    forgets how its terms are spelled.
     """
     table, settings, spellings = model.topics, model.form.terms, model.vocabulary.words
     if settings is None:
@@ -34,5 +34,5 @@ def describe(model: Model, holders: sparse.csr_array, showcase: Showcase) -> tup
     subtopics = model.subtopics and with_keywords(replace(model.subtopics, expressions=expressions, mentions=mentions))
     table = replace(table, expressions=expressions, mentions=join @ mentions)
     described = with_keywords(table)
-    rules = [replace(rule, vocabulary=replace(rule.vocabulary, words=[])) for rule in model.rules]
+    rules = [rule.without_spellings() for rule in model.rules]
     return replace(model, rules=rules, topics=described, subtopics=subtopics), other_phrases(table, described.keywords)

@@ -1,6 +1,6 @@
 """A rule sends a document to a topic, and then to a subtopic inside it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -46,6 +46,10 @@ class Rule:
     """The cluster of a document that has no term of the vocabulary; -1 for none."""
     dividers: list[Divider | None] = field(default_factory=list)
     """If the model has subtopics, one for each cluster that leads to a topic."""
+
+    def without_spellings(self) -> "Rule":
+        """A rare term may be somebody's name or password, so a finished model does not know how any is spelled."""
+        return replace(self, vocabulary=replace(self.vocabulary, words=[]))
 
     def judge(self, block: Block, usable: np.ndarray, features: Features) -> Verdict:
         shape = len(block), self.classifier.n_clusters

@@ -41,7 +41,7 @@ def split(
     method.validate()
     inside = engine.transform("select", KeepCluster(model, cluster), data)
     try:
-        rule = finish(*fit_blocks(engine, inside, method, model.form)).model.rules[0]
+        rule = finish(*fit_blocks(engine, inside, method, model.form)).model.rules[0].without_spellings()
     except ThinInputError as error:
         raise InputError(f"Cluster {cluster} cannot be split. {error}") from error
     divided = editing.divide(model, cluster, rule if model.subtopics else replace(rule, dividers=[]))

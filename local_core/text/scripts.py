@@ -116,6 +116,14 @@ def simplified_characters(text: str) -> str:
     return _decode(_character_table("t2s").take(_encode(text)))
 
 
+def variant_characters(text: str) -> dict[str, str]:
+    """Each Traditional character that the text has, in that form or in the Simplified one, and its Simplified form."""
+    table, ideographs = _character_table("t2s"), _ideographs()
+    forms = table[ideographs]
+    is_variant = (forms != ideographs) & np.isin(forms, table[_encode(text)], kind="table")
+    return dict(zip(_decode(ideographs[is_variant]), _decode(forms[is_variant]), strict=True))
+
+
 def mainland_forms(words: list[str]) -> list[str]:
     """One form for words that differ by region, such as 软体 and 软件. It is to Chinese what a stem is to English."""
     forms = np.array(words, object)

@@ -9,7 +9,7 @@ from local_core.model.model import Model
 from local_core.model.table import topic_rows
 from local_core.model.tree import topic_tree
 from local_core.run import Run
-from local_core.text.scripts import HAN_RUN, simplified_characters, traditional
+from local_core.text.scripts import HAN_RUN, variant_characters
 from peakmeans.io.output.language import language_of
 from peakmeans.report.breakdowns import date_span, group_content, time_content, time_series
 from peakmeans.report.evidence import choice_evidence, peak_evidence, rounded
@@ -110,12 +110,8 @@ def _source(paths: list[Any], words: Words) -> str:
 
 def _simplified_forms(texts: list[str]) -> dict[str, str]:
     """Traditional characters and their Simplified forms, so that a topic is found by either spelling."""
-    own = "".join(sorted(set("".join(HAN_RUN.findall("".join(texts))))))
-    if not own:
-        return {}
-    characters = own + traditional(own)
-    forms = zip(characters, simplified_characters(characters), strict=True)
-    return {character: form for character, form in forms if form != character}
+    own = "".join(HAN_RUN.findall("".join(texts)))
+    return variant_characters(own) if own else {}
 
 
 def _settings(parameters: dict[str, Any]) -> list[str]:

@@ -23,6 +23,17 @@ def without_empty_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, n
     ), used
 
 
+def put_rows(table: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:
+    """`table[places] = rows`, in half the time: numpy is shown each row as one item."""
+    whole_row = np.dtype((np.void, table.shape[1] * table.itemsize))
+    table.view(whole_row).put(places, np.ascontiguousarray(rows, table.dtype).view(whole_row))
+
+
+def raise_to(least: float, values: np.ndarray) -> np.ndarray:
+    """`np.maximum` in place, in a quarter of its time with a single number."""
+    return values.clip(least, np.inf, out=values)
+
+
 def row_sums(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     """Add one value for each entry along its row, from left to right."""
     return with_values(matrix, values) @ np.ones(matrix.shape[1], values.dtype)

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from local_core.arrays.rows import raise_to
 from local_core.errors import ThinInputError
 
 _UNDERFLOW = 700
@@ -33,7 +34,7 @@ def kernel_weights(distances: np.ndarray, cutoff: float, kernel: str) -> np.ndar
     if kernel == "cutoff":
         return distances < cutoff
     if kernel == "ramp":
-        return np.maximum(cutoff - distances, 0)
+        return raise_to(0, cutoff - distances)
     np.minimum(distances, cutoff * math.sqrt(_UNDERFLOW), out=distances)  # exp is slow where it underflows.
     distances /= cutoff
     distances *= distances

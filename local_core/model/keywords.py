@@ -74,7 +74,7 @@ def _rank(table: TopicTable) -> list["_Ranking"]:
     """
     texts, sizes = table.expressions, table.distinct
     appeal = np.array([_CHARACTER_APPEAL if len(text) == 1 else 1 for text in texts])
-    places = np.argsort(np.argsort(np.array(texts, object)))
+    places = np.argsort(sorted(range(len(texts)), key=texts.__getitem__))
 
     is_private = table.mentions.sum(axis=0) < min(_PRIVATE_DOCUMENTS, _PRIVATE_SHARE * sizes.sum())
 

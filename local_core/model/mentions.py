@@ -53,9 +53,10 @@ def count_mentions(
     is_word = np.append(lengths == 1, np.ones(len(expressions) - len(lengths), bool))
 
     anchors = _rarest_terms(_terms_in(replace(settings, opening=0), vocabulary, expressions), holders.sum(axis=0))
-    held = sparse.csr_array(holders @ anchors, dtype=np.float64)
     seen, anchors_seen = members @ in_texts, members @ _terms_in(settings, vocabulary, texts) @ anchors
-    entries = held.tocoo()
+    # Only a known word can be in a topic whose previews lack it.
+    held = (holders @ anchors).multiply(seen.sign()).maximum(holders @ anchors.multiply(is_known))
+    entries = sparse.coo_array(held, dtype=np.float64)
     times, anchor_times = (_values_at(table, entries) for table in (seen, anchors_seen))
     # In the documents that were not read, a word is taken to be all of its term until the sample shows otherwise.
     benefit = is_known[entries.col] | (is_word[entries.col] & (times > 0))
@@ -83,14 +84,13 @@ def _find_expressions(sequences: Sequences, n_texts: int) -> tuple[list[str], sp
     while len(levels) <= _MOST_WORDS:
         levels.append(levels[-1].longer(sequences))
     expressions: list[str] = []
-    tables, lengths = [], []
+    tables, lengths, written = [], [], np.array(sequences.spellings, object)
     for runs, longer in itertools.pairwise(levels):
         starts = runs.starts[runs.stands_alone(sequences, longer)]
         kinds, columns = np.unique(runs.kinds[starts], return_inverse=True)
         table = sparse.csr_array((np.ones(len(starts)), (sequences.texts[starts], columns)), (n_texts, len(kinds)))
-        spellings = (
-            "".join(sequences.spellings[start : start + runs.length]).lstrip(" -") for start in starts.tolist()
-        )
+        words = (written[starts + place].tolist() for place in range(runs.length))
+        spellings = [spelling.lstrip(" -") for spelling in map("".join, zip(*words, strict=True))]
         uses = Counter(zip(columns.tolist(), spellings, strict=True))
         expressions += dict(sorted(uses, key=lambda use: (use[0], uses[use], use[1]))).values()
         tables.append(table.sign())

@@ -89,10 +89,9 @@ class SequenceReader(MeaningAnalyzer):
         words = [spelling.lstrip(" -") for spelling in distinct]
 
         def at_each_place(test: Callable[[str], object]) -> np.ndarray:
-            return np.array([bool(test(word)) for word in words], bool).take(numbers)
+            return np.fromiter(map(bool, map(test, words)), bool, len(words)).take(numbers)
 
-        in_han, parts = at_each_place(is_han), self.parts_of(words).take(numbers)
-        roles = np.array(self._roles(words, self.terms(words)), np.int8).take(numbers)
+        in_han, (parts, roles) = at_each_place(is_han), self._parts_and_roles(words).take(numbers, axis=1)
         is_character, follows_latin = (
             in_han & at_each_place(lambda word: len(word) == 1),
             np.roll(~in_han & (roles != Role.END), 1),
@@ -117,8 +116,12 @@ class SequenceReader(MeaningAnalyzer):
         return Sequences(spellings, numbers, parts, may_follow, is_bound, is_character, ends_a_name, rows)
 
     def parts_of(self, words: list[str]) -> np.ndarray:
+        return self._parts_and_roles(words)[0]
+
+    def _parts_and_roles(self, words: list[str]) -> np.ndarray:
         terms = self.terms(words)
-        return np.array(list(map(self._part, words, terms, self._roles(words, terms))), np.int8)
+        roles = self._roles(words, terms)
+        return np.array([list(map(self._part, words, terms, roles)), roles], np.int8)
 
     def _part(self, word: str, term: str, role: int) -> Part:
         if role >= Role.STOPPED or term in self._fillers or word in ("", _NUMBER):

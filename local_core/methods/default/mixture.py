@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from local_core.arrays.rows import raise_to
 from local_core.data.features import Features
 from local_core.methods.default.constants import FOLDS, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS, VECTORS_AS_JUDGE
 from local_core.methods.default.terms import TermView
@@ -23,7 +24,7 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     # for a single document.
     odds = logits.T.copy()
     odds -= odds.max(axis=0)
-    np.exp(np.maximum(odds, -30, out=odds), out=odds)
+    np.exp(raise_to(-30, odds), out=odds)
     odds /= functools.reduce(np.add, odds)
     return np.ascontiguousarray(odds.T)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import row_sums, with_values, without_empty_columns
+from local_core.arrays.rows import put_rows, raise_to, row_sums, with_values, without_empty_columns
 from local_core.methods.default.constants import (
     BACKGROUND,
     COMMONNESS,
@@ -32,8 +32,11 @@ def term_shares(counts: sparse.csr_array) -> sparse.csr_array:
 def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
     """A weight for each term, 1 on average, that grows with how much the term says about the topic."""
     prior = 5 * occurrence
-    lift = (mass / shares + prior) / (totals + prior)[:, None]
-    weights = (np.maximum((lift * np.log(lift)) @ shares, 0) + 1e-4) ** EMPHASIS
+    lift = mass / shares
+    lift += prior
+    lift /= (totals + prior)[:, None]
+    lift *= np.log(lift)
+    weights = (np.maximum(lift @ shares, 0) + 1e-4) ** EMPHASIS
     return weights * ((totals.sum() + 1e-9) / (weights @ totals + 1e-9))
 
 
@@ -56,6 +59,14 @@ class _Fold:
     columns: sparse.csc_array
     other_totals: np.ndarray
     """Each of these terms' mass in all other folds."""
+
+    def sums(self, memberships: np.ndarray) -> np.ndarray:
+        """Terms by topics. A search starts with one topic for each row, and then needs no product with all of them."""
+        rows, labels = self.rows, memberships.argmax(axis=1).astype(np.int32)
+        if not np.array_equal(memberships, labels[:, None] == np.arange(memberships.shape[1])):
+            return self.columns @ memberships
+        entries = rows.data, (rows.indices, np.repeat(labels, np.diff(rows.indptr)))
+        return sparse.coo_array(entries, (len(self.terms), memberships.shape[1])).toarray()
 
 
 class TermView:
@@ -99,7 +110,7 @@ class TermView:
         """Each topic's part of the nats that topics give about a term, with about each document's own part left out."""
         others = np.maximum(self.totals - self._own_mass, 0) + 1e-3 * self.occurrence
         table = mass - self._own_mass[:, None]
-        np.maximum(table, 0, out=table)
+        raise_to(0, table)
         table *= 1 / shares
         table += (1e-3 * self.occurrence + BACKGROUND * others)[:, None]
         table *= (1 / ((1 + BACKGROUND) * others))[:, None]
@@ -118,10 +129,10 @@ class TermTracker:
 
     def __init__(self, view: TermView, memberships: list[np.ndarray]) -> None:
         self._view = view
-        self._parts = [fold.columns @ part for fold, part in zip(view.folds, memberships, strict=True)]
+        self._parts = list(map(_Fold.sums, view.folds, memberships))
         self.sums = np.zeros((len(view.totals), memberships[0].shape[1]), np.float32)
         for fold, part in zip(view.folds, self._parts, strict=True):
-            self.sums[fold.terms] += part
+            put_rows(self.sums, fold.terms, self.sums.take(fold.terms, axis=0) + part)
 
     def reweigh(self, shares: np.ndarray) -> None:
         view = self._view
@@ -131,7 +142,7 @@ class TermTracker:
         """The log odds of a fold's documents under topics made of all other folds."""
         fold = self._view.folds[index]
         others = self._parts[index]
-        np.maximum(np.subtract(self.sums.take(fold.terms, axis=0), others, out=others), 0, out=others)
+        raise_to(0, np.subtract(self.sums.take(fold.terms, axis=0), others, out=others))
         table = log_lift(others, fold.other_totals, shares, self._view.occurrence)
         table *= self._weights.take(fold.terms)[:, None]
         return fold.rows @ table
@@ -140,4 +151,4 @@ class TermTracker:
         fold = self._view.folds[index]
         others, self._parts[index] = self._parts[index], fold.columns @ memberships
         others += self._parts[index]
-        self.sums[fold.terms] = others
+        put_rows(self.sums, fold.terms, others)

@@ -30,7 +30,7 @@ class Census:
         distinct = filled & (block.copies == 0)
         bare = replace(block, documents=Documents(), spellings=None, excerpts=[])
         counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
-        frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms))
+        frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms)).astype(np.int32)
         extra = np.unique(block.keys[filled & (block.copies >= MANY_COPIES - 1)], return_counts=True)
         repeated = filled & (block.copies == MANY_COPIES - 1)
         return {

@@ -1,6 +1,7 @@
 """Gather what a method is given: the vocabulary and the sample."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -69,12 +70,17 @@ def gather_corpus(
     )
     for limits, counted in [(method.term_limits if can_spare_terms else relaxed, telling), (relaxed, held_by)]:
         vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, needed)
-        sample, sequences = _ordered_sample(pieces, vocabulary, engine.workers)
-        n_usable = _count_distinct(sample, method.n_clusters or 1)
+        usable, parts = zip(*parallel_map(vocabulary.features, pieces, engine.workers), strict=True)
+        n_usable = _count_distinct(parts, method.n_clusters or 1)
         if n_usable >= (method.n_clusters or 1):
             break
     require_distinct(method.n_clusters or 1, n_usable)
-    del found["sample"]
+    order, sequences = _content_order(pieces, usable)
+    # Each copy of the sample takes the memory of the one before.
+    del found["sample"], pieces
+    sample = Features.stacked(parts)
+    del parts
+    sample = sample[order]
     vocabulary.idle = np.setdiff1d(idle, vocabulary.terms)
     common = terms[held_by > limits.max_share * n_counted]
     excerpts = [text for part in found.get("excerpts", []) for text in part.texts] if method.needs_excerpts else []
@@ -96,24 +102,22 @@ def _warn_of_unspaced_scripts(counts: dict[str, int], n_documents: int) -> None:
             warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
-def _ordered_sample(pieces: list[Block], vocabulary: Vocabulary, workers: int) -> tuple[Features, list[str] | None]:
-    usable, parts = zip(*parallel_map(vocabulary.features, pieces, workers), strict=True)
+def _content_order(pieces: list[Block], usable: Sequence[np.ndarray]) -> tuple[np.ndarray, list[str] | None]:
+    """An order of the usable rows that depends on their content alone, and their word sequences in that order."""
     ids = np.concatenate([piece.ids[rows] for piece, rows in zip(pieces, usable, strict=True)])
     order = np.argsort(ids, kind="stable")
-    sample = Features.stacked(parts)
-    del parts  # Their memory serves for the ordered rows.
     if pieces[0].sequences is None:
-        return sample[order], None
+        return order, None
     # Copies may differ in word order, so their texts settle which comes first.
     texts = sorted(
         (int(piece.keys[row]), (piece.sequences or [])[row])
         for piece, rows in zip(pieces, usable, strict=True)
         for row in rows
     )
-    return sample[order], [text for _, text in texts]
+    return order, [text for _, text in texts]
 
 
-def _count_distinct(sample: Features, enough: int) -> int:
+def _count_distinct(parts: Sequence[Features], enough: int) -> int:
     """The number of distinct rows, or any number from `enough` up."""
-    n_distinct = len(np.unique(row_keys(sample[: 10 * enough])))
-    return n_distinct if n_distinct >= enough else len(np.unique(row_keys(sample)))
+    n_distinct = len(np.unique(row_keys(parts[0][: 10 * enough])))
+    return n_distinct if n_distinct >= enough else len(np.unique(row_keys(Features.stacked(parts))))

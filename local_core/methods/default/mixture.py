@@ -58,7 +58,7 @@ class Sample:
         # A small topic must not fall into one fold, where its documents could not see each other.
         count = min(max(folds, 100 * k // n), 3 * FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
-        self.terms = None if features.counts is None else TermView(features.counts, self.folds)
+        self.terms = None if features.counts is None else TermView(features.counts, self.folds, workers)
         sharpness = SHARPNESS_ALONE if self.terms is None else SHARPNESS_BESIDE_TERMS * weight
         self.vectors = None if features.vectors is None else VectorView(features.vectors, self.folds, sharpness)
         self.rows = None if self.terms is None else self.terms.rows, features.vectors

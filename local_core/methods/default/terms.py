@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays.rows import put_rows, raise_to, row_sums, with_values, without_empty_columns
+from local_core.engine.parallel import parallel_map
 from local_core.methods.default.constants import (
     BACKGROUND,
     COMMONNESS,
@@ -72,11 +73,11 @@ class _Fold:
 class TermView:
     """The sample's terms. A topic's sums are the mass of each term in it."""
 
-    def __init__(self, counts: sparse.csr_array, folds: list[slice]) -> None:
+    def __init__(self, counts: sparse.csr_array, folds: list[slice], workers: int = 1) -> None:
         self.rows = term_shares(counts)
         self.occurrence = float(self.rows.data.mean(dtype=np.float64)) if self.rows.nnz else 1.0
         self.totals = self.rows.T @ np.ones(counts.shape[0], np.float32)
-        self._fold_rows = folds
+        self._fold_rows, self._workers = folds, workers
         # Where most terms are rare, the prior flattens their lifts, and the topics' sizes alone would decide.
         others = np.maximum(self.totals - self.occurrence, 0)
         trust = self.totals @ (others / (others + PRIOR_OCCURRENCES * self.occurrence)) / (self.totals.sum() + 1e-9)
@@ -84,7 +85,7 @@ class TermView:
 
     @functools.cached_property
     def folds(self) -> list[_Fold]:
-        return [self._fold(self.rows[rows]) for rows in self._fold_rows]
+        return list(parallel_map(lambda rows: self._fold(self.rows[rows]), self._fold_rows, self._workers))
 
     def _fold(self, rows: sparse.csr_array) -> _Fold:
         totals = rows.T @ np.ones(rows.shape[0], np.float32)

@@ -22,7 +22,8 @@ from local_core.text.settings import TermSettings
 
 _CHARACTERS_READ = 200_000
 """So much text is shared out among the topics."""
-_FEWEST_CHARACTERS = 3000
+_SHARE_OF_ONE = 3000, 20_000
+"""The fewest and the most characters that are read of one topic."""
 _MOST_WORDS = 4
 _NEARLY_ALWAYS = 0.8
 _DOUBT_OF_PHRASES = 6
@@ -68,7 +69,7 @@ def count_mentions(
 
 
 def _share_out(previews: list[str], labels: np.ndarray, n_topics: int) -> np.ndarray:
-    quota, sizes = max(_CHARACTERS_READ // n_topics, _FEWEST_CHARACTERS), np.array(list(map(len, previews)))
+    quota, sizes = np.clip(_CHARACTERS_READ // n_topics, *_SHARE_OF_ONE), np.array(list(map(len, previews)))
     members = (np.flatnonzero(labels == topic) for topic in range(n_topics))
     return np.concatenate([rows[sizes[rows].cumsum() <= quota] for rows in members])
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.sums import total_by_key
 from local_core.engine.stage import Partial
 
 
@@ -15,9 +14,11 @@ class Sums:
     def merge(self, key: str, values: list[Any]) -> Any:
         if "/" not in key or len(values) == 1:
             return sum(values[1:], values[0])
-        widths, columns, sums = zip(*values, strict=True)
-        joined, _, totals = total_by_key(columns, sums)
-        return widths[0], joined, totals
+        totals = np.zeros(values[0][0], np.int64)
+        for _, columns, sums in values:
+            np.add.at(totals, columns, sums)
+        columns = np.flatnonzero(totals != 0)
+        return len(totals), columns, totals[columns]
 
 
 def by_cluster(name: str, sums: sparse.csr_array) -> Partial:

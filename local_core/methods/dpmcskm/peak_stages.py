@@ -30,7 +30,7 @@ from local_core.methods.peaks import (
     zeta_scores,
 )
 
-_ROWS_PER_BLOCK = 1024
+_ROWS_PER_BLOCK = 2048
 _FINE_BITS = 15
 _FINE_BINS, _COARSE_BINS = 2**_FINE_BITS, (2 * ONE >> _FINE_BITS) + 1
 _GUESSED_BINS = 128

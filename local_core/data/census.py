@@ -62,12 +62,13 @@ class Census:
         return self.trim(pieces, slack=1.25) if key == "sample" and pieces else pieces
 
     def trim(self, pieces: list[Block], slack: float = 1) -> list[Block]:
-        """Keep the sample's rows, if the pieces hold more than `slack` times as many."""
+        """Keep the sample's rows. A piece stays whole if it holds at most `slack` times as many as it needs."""
         ids = np.concatenate([piece.ids for piece in pieces])
         if self.sample_size is None or len(ids) <= self.sample_size * slack:
             return pieces
         last = np.partition(ids, self.sample_size - 1)[self.sample_size - 1]
-        return [piece.take(rows) for piece in pieces if len(rows := np.flatnonzero(piece.ids <= last))]
+        needed = ((piece, np.flatnonzero(piece.ids <= last)) for piece in pieces)
+        return [piece if len(piece) <= len(rows) * slack else piece.take(rows) for piece, rows in needed if len(rows)]
 
 
 def _rows_of(block: Block, mask: np.ndarray) -> Block:

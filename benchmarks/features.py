@@ -5,20 +5,23 @@ Each feature through the command line and through Python, beside the sIB pipelin
 
 import argparse
 import csv
-import itertools
 import random
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import orjson
 
-from benchmarks.measure import measure
-from benchmarks.paper.data import Record, print_table, read_corpus
+from benchmarks.formats import WRITERS
+from benchmarks.measure import Cost, measure
+from benchmarks.paper.data import Record, read_corpus
 from benchmarks.synthetic import synthesise
+from benchmarks.workbench import serving
 
 PEAKMEANS = Path(sys.executable).with_name("peakmeans")
 CORPUS, K, BATCH_SIZE = "agnews", 4, 1000
+ENCODER = "Xenova/all-MiniLM-L6-v2"
 _FOOTER = " This message is confidential and intended only for the addressee. If you got it in error, please delete it."
 
 
@@ -48,10 +51,34 @@ def features(folder: Path) -> dict[str, tuple[list[object], str]]:
             f"cluster({dated!r}, {call}, by='region')",
         ),
         "with footers": (["cluster", signed, *fit], f"cluster({signed!r}, {call})"),
+        "with an encoder": (
+            ["cluster", plain, "--encoder", ENCODER, *fit],
+            f"cluster({plain!r}, {call}, encoder={ENCODER!r})",
+        ),
         f"update with {BATCH_SIZE:,}": (["update", base, batch, "-o", out], f"update({base!r}, {batch!r}, {out!r})"),
         "name": (["edit", base, "--name", "0=A", "-o", out], f"edit({base!r}, output={out!r}, names={{0: 'A'}})"),
         "move": (["edit", base, "--move", "7=1", "-o", out], f"edit({base!r}, output={out!r}, moves={{'7': 1}})"),
     }
+
+
+def _timed(arguments: list[object], call: str) -> list[Cost]:
+    return [measure(PEAKMEANS, *arguments), measure(sys.executable, "-c", f"import peakmeans; peakmeans.{call}")]
+
+
+def costs(folder: Path, texts: list[str]) -> Iterator[tuple[str, Sequence[Cost | None]]]:
+    """Those of each feature's command and of its call in Python; None where it has no such thing."""
+    for name, (arguments, call) in features(folder).items():
+        yield name, _timed(arguments, call)
+    with serving(folder / "base") as (_, first_start):
+        yield "the workbench's first start", [first_start, None]
+    out, frame = str(folder / "out"), f"pandas.read_json({str(folder / 'plain.jsonl')!r}, lines=True)"
+    program = f"import pandas, peakmeans; peakmeans.cluster({frame}, {K}, output={out!r})"
+    yield "from a data frame", [None, measure(sys.executable, "-c", program)]
+    for name, write in WRITERS.items():
+        with tempfile.TemporaryDirectory() as place:
+            source = str(write(Path(place), texts))
+            arguments: list[object] = ["cluster", source, "-k", K, "-o", out]
+            yield f"from {name}", _timed(arguments, f"cluster({source!r}, {K}, output={out!r})")
 
 
 def main() -> None:
@@ -59,29 +86,20 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("sizes", type=int, nargs="*", default=[1000, 100_000])
     args = parser.parse_args()
-    rows = []
+    print("| documents | run | command | Python | peak MB | against sIB |\n|---|---|---|---|---|---|")
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            folder, records = Path(scratch), synthesise(read_corpus(args.folder, CORPUS), size + BATCH_SIZE)
-            write_inputs(folder, list(itertools.islice(records, size)), list(records))
+            folder, records = Path(scratch), list(synthesise(read_corpus(args.folder, CORPUS), size + BATCH_SIZE))
+            write_inputs(folder, records[:size], records[size:])
             peer = measure(
                 sys.executable, "-m", "benchmarks.peers", "sib", folder / "plain.jsonl", K, folder / "sib.csv"
             )
-            rows.append([f"{size:,}", "*sIB*", "", f"{peer.seconds:.2f}", ""])
-            for name, (arguments, call) in features(folder).items():
-                costs = (
-                    measure(PEAKMEANS, *arguments),
-                    measure(sys.executable, "-c", f"import peakmeans; peakmeans.{call}"),
-                )
-                rows.append(
-                    [
-                        f"{size:,}",
-                        name,
-                        *(f"{cost.seconds:.2f}" for cost in costs),
-                        f"{peer.seconds / costs[0].seconds:.1f}x",
-                    ]
-                )
-    print_table("Seconds", ["documents", "run", "command", "Python", "the command against sIB"], rows)
+            print(f"| {size:,} | *sIB* | | {peer.seconds:.2f} | {peer.megabytes:,.0f} | |")
+            for name, pair in costs(folder, [record["text"] for record in records[:size]]):
+                first = next(filter(None, pair))
+                seconds = " | ".join(f"{cost.seconds:.2f}" if cost else "" for cost in pair)
+                ratio = peer.seconds / first.seconds
+                print(f"| {size:,} | {name} | {seconds} | {first.megabytes:,.0f} | {ratio:.2f}x |", flush=True)
 
 
 if __name__ == "__main__":

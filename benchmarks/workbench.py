@@ -23,7 +23,7 @@ from urllib.parse import urlencode, urlsplit
 
 import psutil
 
-from benchmarks.measure import family_megabytes
+from benchmarks.measure import Cost, family_megabytes
 from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import synthesise
 
@@ -65,15 +65,15 @@ class Page:
 
 
 @contextmanager
-def serving(folder: Path, title: str) -> Iterator[Page]:
+def serving(folder: Path) -> Iterator[tuple[Page, Cost]]:
+    """With the cost of its start."""
     private = dict.fromkeys(("XDG_CACHE_HOME", "XDG_DATA_HOME"), str(folder.with_name("private")))
     command, start = [*PEAKMEANS, "open", folder, "--no-browser"], time.perf_counter()
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with psutil.Popen(command, env=os.environ | private, text=True, **output) as server:
         try:
             address = server.stdout.readline().strip()
-            print(f"| {title} | {time.perf_counter() - start:.1f} | {family_megabytes(server):,.0f} MB |", flush=True)
-            yield Page(address, server)
+            yield Page(address, server), Cost(time.perf_counter() - start, family_megabytes(server))
         finally:
             server.terminate()
 
@@ -122,9 +122,10 @@ def main() -> None:
             command = [*PEAKMEANS, "cluster", source, "-o", folder, "--by", "region"]
             subprocess.run(command, check=True, capture_output=True)
             print(f"\n| {name}, {source.stat().st_size / 2**20:,.0f} MB | seconds | |\n|---|---|---|")
-            with serving(folder, "first start"):
-                pass
-            with serving(folder, "later start") as page:
+            with serving(folder) as (_, cost):
+                print(f"| first start | {cost.seconds:.1f} | {cost.megabytes:,.0f} MB |", flush=True)
+            with serving(folder) as (page, cost):
+                print(f"| later start | {cost.seconds:.1f} | {cost.megabytes:,.0f} MB |", flush=True)
                 time_browsing(page)
                 time_changes(page)
 

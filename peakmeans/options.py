@@ -39,12 +39,12 @@ class Options:
         given = {name: value for name, value in given.items() if value is not None}
         if columns := given.pop("text_column", None):
             given["text_columns"] = (columns,) if isinstance(columns, str) else tuple(columns)
-        groups = [
-            {name: given.pop(name) for name in _names(group) & set(given)} for group in (ReadOptions, RunnerOptions)
-        ]
-        if unknown := sorted(given.keys() - _names(cls)):
+        if unknown := sorted(given.keys() - OPTION_NAMES):
             raise InputError(f"There is no option {unknown[0]}.")
-        options = cls(**given, reading=ReadOptions(**groups[0]), running=RunnerOptions(**groups[1]))
+        own, reading, running = (
+            {name: given[name] for name in _names(group) & set(given)} for group in (cls, ReadOptions, RunnerOptions)
+        )
+        options = cls(**own, reading=ReadOptions(**reading), running=RunnerOptions(**running))
         if options.reading.keep_columns and options.no_text:
             raise InputError("--keep-columns could copy text that --no-text is to keep out. Give only one of them.")
         for name, value, known in (
@@ -73,7 +73,7 @@ class Options:
 
     def record(self) -> dict[str, Any]:
         """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""
-        given = {**vars(self), **vars(self.reading), "runner": self.running.runner}
+        given = {**vars(self), **vars(self.reading), "workers": None, "runner": self.running.runner}
         return {
             name: value
             for name, value in given.items()

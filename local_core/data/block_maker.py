@@ -94,8 +94,7 @@ class BlockMaker:
 
 
 def _quote(text: str) -> str:
-    return (
-        " ".join(text.lstrip()[: QUOTE_LENGTH + PREVIEW_LENGTH].split())[:QUOTE_LENGTH]
-        .encode(errors="replace")
-        .decode()
-    )
+    start = text.lstrip()[: QUOTE_LENGTH + PREVIEW_LENGTH]
+    if start.isprintable() and "  " not in start:  # Most messages need no tidying.
+        return start.rstrip()[:QUOTE_LENGTH]
+    return " ".join(start.split())[:QUOTE_LENGTH].encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import os
 import pickle
 import tempfile
 import threading
@@ -33,6 +34,7 @@ class BlockStore:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             self._spilled.append((self._file.tell(), self._file.write(pickle.dumps(block, protocol=5))))
+            self._file.flush()
 
     def __len__(self) -> int:
         return len(self._held) + len(self._spilled)
@@ -41,8 +43,9 @@ class BlockStore:
         yield from self._held
         for start, size in self._spilled:
             with self._lock:
-                self._file.seek(start)
-                data = self._file.read(size)
+                # Past the file's buffer, which would not know that a forked process has moved the position.
+                os.lseek(self._file.fileno(), start, os.SEEK_SET)
+                data = os.read(self._file.fileno(), size)
             yield pickle.loads(data)
 
 

@@ -9,7 +9,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
-    gc.set_threshold(200_000)  # Batches make many lists, and no cycles.
+    gc.set_threshold(200_000)  # Batches make many lists. Nothing large may wait in a cycle for so long.
     sys.setswitchinterval(0.0005)  # A thread that works on arrays needs the interpreter often, and only for a moment.
     # glibc would return each block's arrays to the system and map them again for the next, and do so in each thread.
     if platform.libc_ver()[0] == "glibc":

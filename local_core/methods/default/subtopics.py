@@ -73,4 +73,4 @@ def find_subtopics(
         return divide_topic(inside, len(features), least_size, weight)
 
     with one_blas_thread():
-        return side_by_side(divide, range(model.n_clusters), workers, lambda topic: np.count_nonzero(labels == topic))
+        return side_by_side(divide, range(model.n_clusters), workers, cost=labels.tolist().count)

@@ -76,10 +76,13 @@ def _write_csv(path: Path, columns: list[str], batches: Iterable[Columns]) -> No
 
 
 def _csv_column(name: str, cells: list[Any]) -> list[Any]:
-    if name in _ROUNDED and set(map(type, cells)) == {float}:
+    kinds = set(map(type, cells))
+    if name in _ROUNDED and kinds == {float}:
         return [f"{cell:.4f}" for cell in cells]
-    if set(map(type, cells)) <= {int, bool}:
+    if kinds <= {int, bool}:
         return cells
+    if kinds == {str}:
+        return [cell if not cell or cell[0].isalnum() else as_spreadsheet_text(cell) for cell in cells]
     return [as_spreadsheet_text(cell if type(cell) is str else _as_text(cell)) if cell != [] else "" for cell in cells]
 
 

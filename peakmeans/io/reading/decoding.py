@@ -114,7 +114,8 @@ def _telling_lines(stream: BinaryIO) -> list[bytes]:
     """The first that are not plain ASCII, which reads the same in every encoding."""
     lines: list[bytes] = []
     while len(lines) < _VOTING_LINES and (block := stream.read(_SAMPLE_BYTES)):
-        if not lines and (block.startswith(_WIDE_MARKS) or b"\n\0" in block or block[1:8:2] == b"\0\0\0\0"):
+        has_wide_ascii = b"\0" in block and (b"\n\0" in block or block[1:8:2] == b"\0\0\0\0")
+        if not lines and (block.startswith(_WIDE_MARKS) or has_wide_ascii):
             return [block[:4096]]  # UTF-16 cannot be cut into lines before it is decoded.
         block += stream.readline(_SAMPLE_BYTES)
         lines += [] if block.isascii() else [line for line in block.splitlines(keepends=True) if not line.isascii()]

@@ -2,13 +2,15 @@
 
 import re
 from contextlib import closing
-from typing import BinaryIO
+from typing import Any, BinaryIO
+from zipfile import ZipFile
 
 from jobs.task.records import MAX_DOCUMENT_CHARACTERS, too_long
 from local_core.errors import InputError, import_extra
 from peakmeans.io.reading.notices import Notices
-from peakmeans.io.reading.streams import archive_size
+from peakmeans.io.reading.streams import checked_archive
 
+_MAIN_PART = '*[substring-after(@Type, "/relationships/") = "officeDocument"]/@Target'
 # A text box is stored twice, the second time as a fallback for old programs.
 _PARAGRAPHS = './/w:p[not(ancestor::*[local-name()="Fallback"])]'
 # Runs may lie in links, fields and tracked changes.
@@ -19,11 +21,10 @@ _BREAK_IN_WORD = re.compile("(?<=[\u3400-\u9fff])\n(?=[\u3400-\u9fff])|[\x02\uff
 
 def word_text(file: BinaryIO, notices: Notices) -> str:
     """The body with its tables and text boxes, as it reads with all changes accepted."""
-    import docx
-
     try:
-        archive_size(file, notices.name)
-        body = docx.Document(file).element.body
+        # `docx.Document` would parse all styles too, at twenty times the cost, and hold them in a reference cycle.
+        with checked_archive(file, notices.name) as archive:
+            body = _part(archive, _part(archive, "_rels/.rels").xpath(_MAIN_PART)[0]).body
         text = "\n".join("".join(run.text for run in paragraph.xpath(_RUNS)) for paragraph in body.xpath(_PARAGRAPHS))
     except (InputError, MemoryError):
         raise
@@ -32,6 +33,14 @@ def word_text(file: BinaryIO, notices: Notices) -> str:
             f"{notices.name} cannot be read as a Word file ({error}). Save it again as .docx with no password."
         ) from error
     return _checked(text, notices)
+
+
+def _part(archive: ZipFile, name: str) -> Any:
+    from docx.oxml import parse_xml
+
+    member = archive.getinfo(name.lstrip("/"))
+    with archive.open(member) as part:
+        return parse_xml(part.read(member.file_size))  # With no size, a part that lies about its own is unpacked whole.
 
 
 def pdf_text(file: BinaryIO, notices: Notices) -> str:

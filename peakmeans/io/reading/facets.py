@@ -60,7 +60,8 @@ class FacetChooser:
         if not self._several_files and len(sample) < SAMPLE_RECORDS:
             self.finish(notices.name)
         free = [name for name in names if name not in (*fields.text_columns, fields.id_column)]
-        dated = [] if self._options.skip_text else date_columns(sample, free)
+        is_settled = self._options.skip_text or (not is_first and self._date_column in names)
+        dated = [] if is_settled else date_columns(sample, free)
         facets = Facets(self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields))
         if lacking := [column for column in facets.columns if not find_column(column, names)]:
             notices.announce(f"its first rows have no column {listed(lacking)}; rows without it count as blank")
@@ -68,8 +69,9 @@ class FacetChooser:
             _check_order(facets.date_order, DateEvidence.of(map(facets.date_cell, sample)), notices.name)
         elif any(self.lacks_order(facets, record) for record in sample):
             facets = self.with_order(facets, notices, is_late=False)
-        suggested = [name for name in free if name not in (*dated, *facets.columns) and _holds_groups(sample, name)]
-        if is_first and suggested and not facets.by and not self._options.skip_text:
+        unused = [name for name in free if name not in (*dated, *facets.columns)] if is_first else []
+        suggested = [name for name in unused if _holds_groups(sample, name)]
+        if suggested and not facets.by and not self._options.skip_text:
             notices.announce(f"--by can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
         return Choice(fields.text_columns, fields.id_column, facets)
 

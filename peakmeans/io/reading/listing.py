@@ -71,11 +71,12 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
 def _folder_sources(root: Path, name: str, input_format: str | None, announce: Announce) -> list[Source]:
     """Read the commonest of tables, documents and files with no ending. The rest are stray files."""
     with os_errors(name):
-        files = {path: printable(path.relative_to(root).as_posix()) for path in _walk(root, ())}
-    tables = {path for path in files if ending(path) in _RECORD_ENDINGS or _PART.match(path.name)}
+        files = dict(_walk(root, "", ()))
+    endings = {path: ending(path) for path in files}
+    tables = {path for path in files if endings[path] in _RECORD_ENDINGS or _PART.match(path.name)}
     others = {path for path in files if path not in tables and path.stem.lower() not in _NOTE_NAMES}
-    documents = {path for path in others if ending(path) in _DOCUMENT_ENDINGS}
-    bare = {path for path in others if not ending(path)}
+    documents = {path for path in others if endings[path] in _DOCUMENT_ENDINGS}
+    bare = {path for path in others if not endings[path]}
     if others:  # Our own tables must not outvote these. Among tables alone, the reader passes over them.
         tables = {path for path in tables if not _holds_assignments(path)}
     chosen = max(tables, documents, bare, key=len) or (others if input_format else set())
@@ -101,18 +102,19 @@ def _kinds(paths: Sequence[Path]) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common(8))
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[Path, str]]:
+    """Each file, and its path from the top folder."""
     real = folder.resolve()
     if real in above:  # a link back to an enclosing folder
         return
     results = _results_in(folder)
-    for path in sorted(folder.iterdir(), key=os.fsencode):
-        if _SYSTEM_NAME.match(path.name) or path.name in results:
+    for name in sorted(os.listdir(folder), key=os.fsencode):  # noqa: PTH208
+        if _SYSTEM_NAME.match(name) or name in results:
             continue
-        if path.is_dir():
-            yield from _walk(path, (*above, real))
-        elif path.is_file():
-            yield path
+        if (path := folder / name).is_file():
+            yield path, prefix + printable(name)
+        elif path.is_dir():
+            yield from _walk(path, f"{prefix}{printable(name)}/", (*above, real))
 
 
 def _results_in(folder: Path) -> set[str]:

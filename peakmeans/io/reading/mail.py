@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from jobs.task.records import DAMAGE, MARK_DAMAGE, Record, undecodable, without_surrogates
@@ -63,14 +63,14 @@ def _messages(stream: BinaryIO) -> Iterator[BinaryIO]:
 
 
 def mail_record(stream: BinaryIO, place: str, encoding: str | None, notices: Notices) -> Record:
-    from email import message_from_bytes, policy
+    from email import message_from_bytes
 
     content = stream.read(MAX_RECORD_BYTES + 1).removeprefix(b"\xef\xbb\xbf").lstrip()
     if len(content) > MAX_RECORD_BYTES:
         raise InputError(f"{place} is larger than the limit of 120 MB for one mail. Remove its attachments.")
     decode = partial(_decoded, place=place, encoding=encoding, notices=notices)
     try:
-        message = message_from_bytes(content, policy=policy.default)
+        message = message_from_bytes(content, policy=_policy())
         headers = {name.lower(): value for name, value in message.raw_items()}
         record = {name: _header(headers.get(name, ""), decode) for name in ("subject", "from", "to")}
         body = _body(message, decode)
@@ -78,6 +78,14 @@ def mail_record(stream: BinaryIO, place: str, encoding: str | None, notices: Not
         raise InputError(f"{place} cannot be read as mail ({error}). Save it again.") from error
     text = "\n".join(filter(None, [_REPLY_PREFIXES.sub("", record["subject"]), body]))
     return Prepared(without_surrogates({"text": text, **record, "date": _date(headers.get("date", ""))}))
+
+
+@cache
+def _policy() -> Any:
+    """The default, which would parse a header anew at each of the five looks that a mail's type gets."""
+    from email.policy import default
+
+    return default.clone(header_factory=lru_cache(maxsize=64)(default.header_factory))
 
 
 def _header(value: str, decode: "partial[str]") -> str:

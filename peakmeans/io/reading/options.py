@@ -38,6 +38,8 @@ class ReadOptions:
     """What dates are counted by. It is chosen from their span if it is left out."""
     by: tuple[str, ...] = ()
     """Columns to break the topics down by."""
+    workers: int | None = None
+    """The processes that read the documents of a folder; all cores if it is left out."""
     remembered: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """How a model's own input was read. Each entry stands in for an option that is left out, where it suits a file."""
 

@@ -11,6 +11,7 @@ from jobs.task.dates import day_of, is_placeholder, three_numbers, without_time
 from jobs.task.records import Fields, Record, as_text, as_typed, cell_of, column_key
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
+from peakmeans.io.reading.ahead import Parsed, parsed_ahead
 from peakmeans.io.reading.columns import is_number, listed, number_columns
 from peakmeans.io.reading.decoding import WORD_LIST_ENCODINGS, TextFile
 from peakmeans.io.reading.facets import Choice, FacetChooser, remembered_facets
@@ -117,10 +118,10 @@ def _files(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterato
     found = False
     said: set[str] = set()
     sources = find_sources(inputs, options.input_format, _keep_quiet if quiet else logger.info)
-    for source in sources:
+    for source, parsed in zip(sources, parsed_ahead(sources, options), strict=True):
         # What holds for many files of a folder is said for the first of them.
         notices = Notices(source.name, options.keep_going, None if source.folder is None else said, quiet)
-        head, records = peek(_records(source, options, notices), _size)
+        head, records = peek(_records(source, options, notices, parsed), _size)
         if not head and source.folder is None:
             raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
         if not head or (source.folder is not None and is_assignment(head[0][1])):
@@ -138,8 +139,12 @@ def _size(item: tuple[int, Record]) -> int:
     return sum(len(cell) for cell in item[1].values() if isinstance(cell, str))
 
 
-def _records(source: Source, options: ReadOptions, notices: Notices) -> Records:
-    records = enumerate(source.records(), 1) if source.records else read_records(source, options, notices)
+def _records(source: Source, options: ReadOptions, notices: Notices, parsed: Parsed | None) -> Records:
+    records: Records
+    if source.records:
+        records = enumerate(source.records(), 1)
+    else:
+        records = parsed.records(notices) if parsed else read_records(source, options, notices)
     if source.is_document:
         records = _or_unread(records, notices)
     if source.folder or source.is_document:

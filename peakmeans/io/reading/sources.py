@@ -53,7 +53,7 @@ Inputs = Sequence[str] | Source
 
 def ending(path: Path) -> str:
     """In lower case and without `.gz`. A number, as in `report.2024`, is no ending."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
     return suffix if suffix[1:].isalnum() and not suffix[1:].isdigit() else ""
 
 

@@ -123,16 +123,24 @@ def check_expansion(name: str, packed: int, expanded: int) -> None:
         )
 
 
+def checked_archive(file: BinaryIO, name: str) -> zipfile.ZipFile:
+    """A zip archive, as workbooks and Word files are, that claims to expand no further than the limits."""
+    archive = zipfile.ZipFile(file)
+    check_expansion(name, file.seek(0, os.SEEK_END), _claimed_size(archive))
+    if _claimed_size(archive) > MAX_ARCHIVE_BYTES:
+        raise InputError(f"{name} expands to more than the limit of 2 GB. Save it as CSV or as plain text.")
+    return archive
+
+
 def archive_size(file: BinaryIO, name: str) -> int:
-    """The size of a zip archive unpacked, as workbooks and Word files are such archives; or else the file's own."""
-    size = file.seek(0, os.SEEK_END)
+    """The size of a zip archive unpacked, or else the file's own, for a library that would not keep to the claim."""
     if not zipfile.is_zipfile(file):
-        return size
-    with zipfile.ZipFile(file) as archive:
-        expanded = sum(member.file_size for member in archive.infolist())
-        check_expansion(name, size, expanded)
-        if expanded > MAX_ARCHIVE_BYTES:
-            raise InputError(f"{name} expands to more than the limit of 2 GB. Save it as CSV or as plain text.")
-        if damaged := archive.testzip():  # the sizes above are only what the archive claims
+        return file.seek(0, os.SEEK_END)
+    with checked_archive(file, name) as archive:
+        if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"bad part {damaged}")
-    return expanded
+        return _claimed_size(archive)
+
+
+def _claimed_size(archive: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())

@@ -1,7 +1,9 @@
 """Structure is read properly or refused with its cause, and is never taken for prose."""
 
 import bz2
+import gc
 import io
+import logging
 import lzma
 import sys
 import zipfile
@@ -13,7 +15,7 @@ from docx.oxml.ns import nsdecls
 from local_core.errors import InputError
 from peakmeans.io.reading.options import ReadOptions
 from peakmeans.io.reading.reader import read_documents
-from tests.peakmeans.reading.samples import CHINESE, A, B, mail, pdf_file, read_path, word_file
+from tests.peakmeans.reading.samples import CHINESE, A, B, mail, parquet, pdf_file, read_path, word_file, workbook
 
 RIS = (
     f"TY  - JOUR\nID  - 7\nT1  - Late parcels\nAU  - Lee, A\nAU  - Wu, B\nAB  - {A}\n  in March\nAB  - {B}\nER  - \n\n"
@@ -57,6 +59,51 @@ def test_a_folder_of_all_kinds_of_document(tmp_path, caplog):
     ]
     assert [text for _, _, text in found[:3]] == [A, B, A]
     assert "e.docx cannot be read" in caplog.text
+
+
+def test_a_large_folder_reads_and_reports_the_same_on_all_cores(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "peakmeans")
+    late = {"a.docx": word_file(A), "b.pdf": pdf_file(B), "c.pdf": pdf_file(""), "d.txt": RIS.encode() * 2}
+    late |= {"e.docx": word_file(A)[:-99], "f.txt": "".join(CHINESE).encode("gbk"), "g.txt": b""}
+    for name, content in ({f"{number}.eml": bytes(mail(str(number), A)) for number in range(100)} | late).items():
+        (tmp_path / name).write_bytes(content)
+
+    def read_with(workers):
+        caplog.clear()
+        return read_path(tmp_path, keep_going=True, workers=workers), list(caplog.messages)
+
+    rows, messages = read_with(2)
+    assert (rows, messages) == read_with(1)
+    assert len(rows) == 108 and rows[-2][2] == "".join(CHINESE)
+    assert all(any(cause in said for said in messages) for cause in ("no text", "cannot be read", "gb18030"))
+    with pytest.raises(InputError, match=r"e\.docx cannot be read as a Word file"):
+        read_path(tmp_path, workers=2)
+
+
+@pytest.mark.parametrize("ending", ["docx", "pdf", "eml", "xlsx", "parquet", "csv"])
+def test_a_file_is_freed_without_the_garbage_collector(tmp_path, ending):
+    """Our processes seldom collect, so 10,000 Word files in reference cycles would take 9 GB."""
+    content = {
+        "docx": word_file(A),
+        "pdf": pdf_file(A),
+        "eml": bytes(mail("", A)),
+        "xlsx": workbook({"one": [["text"], [A], [B]]}),
+        "parquet": parquet({"text": [A, B]}),
+        "csv": f"text\n{A}\n{B}\n".encode(),
+    }[ending]
+
+    def garbage_after(n_files):
+        for number in range(n_files):
+            (tmp_path / f"{number}.{ending}").write_bytes(content)
+        gc.collect()
+        read_path(tmp_path, workers=1)
+        return gc.collect()
+
+    gc.disable()
+    try:
+        assert garbage_after(1) + 30 > garbage_after(31)
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from local_core.arrays.hashing import hash_strings
 from local_core.arrays.rows import row_sums, unit_points, with_values
-from local_core.arrays.sums import sum_by_cluster
+from local_core.arrays.sums import adding_matrix, sum_by_cluster
 from local_core.data.blocks import Block, select_columns
 from local_core.data.documents import Documents
 from local_core.data.features import Features
@@ -120,6 +120,11 @@ class Summarise(Sums):
             return type(values[0]).joined(values)
         if key == "memory":
             return Recollection.joined(values).thinned(self.n_distinct, self.model.vocabulary)
+        if key in ("sums", "holders"):  # One product adds them several times as fast as one sum after another.
+            n_parts = values[0].shape[0]
+            return adding_matrix(np.tile(np.arange(n_parts), len(values)), n_parts) @ sparse.vstack(
+                values, format="csr"
+            )
         if key != "showcase":
             return super().merge(key, values)
         return self._select(Showcase.joined(values))

@@ -196,6 +196,22 @@ def test_a_full_disk_gives_one_message(source, folder, table_format):
     assert (done.returncode, len(done.stderr.splitlines()), contents(folder)) == (1, 1, before), done.stderr
 
 
+ROWS_MEANWHILE = "from peakmeans import result; result._ROWS_WRITTEN_MEANWHILE = range(10**6)\n"
+
+
+def test_assignments_from_a_second_process_are_the_same_and_its_failure_loses_nothing(tmp_path, source):
+    arguments = ["-k", "3", "--text-column", "text", "--workers", "2"]
+    folder, alone = tmp_path / "both", cluster(source, tmp_path / "alone", *arguments)
+    assert python(ROWS_MEANWHILE, "cluster", source, "-o", folder, *arguments).returncode == 0
+    before = contents(folder)
+    assert before | {"run.json": ""} == contents(alone) | {"run.json": ""}
+    fails_there = (
+        "import os, resource as r; os.register_at_fork(after_in_child=lambda: r.setrlimit(r.RLIMIT_FSIZE, (99, 99)))"
+    )
+    done = python(ROWS_MEANWHILE + fails_there, "cluster", source, "-o", folder, *arguments)
+    assert (done.returncode, len(done.stderr.splitlines()), contents(folder)) == (1, 1, before), done.stderr
+
+
 IN_WORKERS = """
 import os, signal, multiprocessing.connection as c
 from peakmeans.io.reading import reader

@@ -1,15 +1,17 @@
 """The wall time and peak memory of a whole command."""
 
 import contextlib
+import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import psutil
 
 _SECONDS_BETWEEN_LOOKS = 0.2
+_TURNS = 3
 
 
 @dataclass
@@ -46,3 +48,12 @@ def measure(*command: object, memory: Callable[[psutil.Process], float] = family
             log.seek(0)
             raise subprocess.SubprocessError(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
         return Cost(time.perf_counter() - start, peak)
+
+
+def in_turns(*commands: Sequence[object]) -> list[Cost]:
+    """The medians of three runs of each. They take turns, since a machine's speed drifts."""
+    turns = [[measure(*command) for command in commands] for _ in range(_TURNS)]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), statistics.median(cost.megabytes for cost in costs))
+        for costs in zip(*turns, strict=True)
+    ]

@@ -98,11 +98,12 @@ def bertopic_labels(texts: list[str], embeddings: Any) -> list[int]:
 
 
 def bertopic(path: str, _: int) -> Iterable[int]:
-    """With the encoder that BERTopic takes by default, on PyTorch. English only."""
+    """With the encoder that BERTopic takes by default, on PyTorch, or its multilingual one."""
     from sentence_transformers import SentenceTransformer
 
     texts = _texts(path)
-    return bertopic_labels(texts, SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode(texts))
+    name = "paraphrase-multilingual-MiniLM-L12-v2" if _is_chinese(texts) else "all-MiniLM-L6-v2"
+    return bertopic_labels(texts, SentenceTransformer(f"sentence-transformers/{name}").encode(texts))
 
 
 def floor(path: str, _: int) -> Iterable[int]:

@@ -4,7 +4,6 @@ ARI on every labelled corpus (*.jsonl.gz, with `label` and `text`), beside the p
 """
 
 import argparse
-import time
 import warnings
 from pathlib import Path
 
@@ -41,13 +40,9 @@ def with_peers(texts: list[str], truth: list[str]) -> list[object]:
         TruncatedSVD(100, random_state=0).fit_transform(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
     )
     peers = KMeans(k, n_init=10, random_state=0).fit(lsa), SIB(k, n_init=10, n_jobs=-1, random_state=0).fit(counts)
-    start = time.perf_counter()
-    given = PeakMeans(k).fit(texts)
-    middle = time.perf_counter()
-    chosen = PeakMeans().fit(texts)
-    slowdown = (time.perf_counter() - middle) / (middle - start)
+    given, chosen = PeakMeans(k).fit(texts), PeakMeans().fit(texts)
     scores = [adjusted_rand_score(truth, model.labels_) for model in (*peers, given, chosen)]
-    return [*scores, k, chosen.n_clusters_, slowdown]
+    return [*scores, k, chosen.n_clusters_]
 
 
 def main() -> None:
@@ -62,7 +57,7 @@ def main() -> None:
         rows.append([name, *with_peers(texts, truth)])
     columns = list(zip(*rows, strict=True))[1:]
     rows.append(["mean", *(float(np.mean(column)) if isinstance(column[0], float) else "" for column in columns)])
-    header = ["LSA k-means", "sIB", "peakmeans", "without -k", "true k", "chosen k", "time without / with -k"]
+    header = ["LSA k-means", "sIB", "peakmeans", "without -k", "true k", "chosen k"]
     print_table("ARI", ["corpus", *header], rows)
 
 

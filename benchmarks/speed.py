@@ -1,7 +1,7 @@
 """python -m benchmarks.speed CORPUS_FOLDER [PART]...
 
 Whole commands beside a peer that has just run on the same file. The parts, all but the last two by default:
-start, corpora, interfaces, sizes, methods, largest, spark (needs the extra `spark`) and hadoop (needs a cluster).
+start, corpora, dpmcskm, interfaces, sizes, methods, largest, spark (needs its extra) and hadoop (needs a cluster).
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.measure import Cost, family_megabytes, measure, resident_megabytes
+from benchmarks.measure import Cost, family_megabytes, in_turns, measure, resident_megabytes
 from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import write_synthetic
 from local_core.methods.registry import METHODS
@@ -44,9 +44,9 @@ class Bench:
     def ari(self, source: Path, labels: Path) -> str:
         """Only for real corpora."""
         name = source.name.partition(".")[0]
-        if not (self.folder / f"{name}.jsonl.gz").exists():
+        if not (found := next(self.folder.rglob(f"{name}.jsonl.gz"), None)):
             return ""
-        truth = [record["label"] for record in read_corpus(self.folder, name)]
+        truth = [record["label"] for record in read_corpus(found.parent, name)]
         with labels.open(encoding="utf-8-sig", newline="") as file:
             return f"{adjusted_rand_score(truth, [row['cluster'] for row in csv.DictReader(file)]):.3f}"
 
@@ -79,24 +79,37 @@ class Bench:
             cost = best(PEAKMEANS, "cluster", self.synthetic(name, 100), "-o", self.out, *arguments)
             self.row(f"100 synthetic {name}, {'-k 6' if arguments else 'without -k'}", cost, peer)
 
+    def race(self, source: Path, k: int, *variants: str) -> None:
+        """Our command with each variant's arguments, in turns with sIB."""
+        name, labels = source.name.partition(".")[0], self.scratch / "peer.csv"
+        outputs = [self.scratch / f"out-{place}" for place in range(len(variants))]
+        ours = (
+            [PEAKMEANS, "cluster", source, "-o", out, *variant.split()]
+            for out, variant in zip(outputs, variants, strict=True)
+        )
+        peer, *costs = in_turns([sys.executable, "-m", "benchmarks.peers", "sib", source, k, labels], *ours)
+        self.row(f"*{name}, sIB*", peer, ari=self.ari(source, labels))
+        for variant, out, cost in zip(variants, outputs, costs, strict=True):
+            self.row(f"{name}, {variant or 'without -k'}", cost, peer, self.ari(source, out / "assignments.csv"))
+
     def corpora(self) -> None:
-        for source in sorted(set(self.folder.glob("*.jsonl.gz")) - {self.news}):
-            records = read_corpus(self.folder, name := source.name.removesuffix(".jsonl.gz"))
+        for source in (*sorted(self.folder.glob("*.jsonl.gz")), *sorted(self.folder.glob("messages/*.jsonl.gz"))):
+            records = read_corpus(source.parent, source.name.removesuffix(".jsonl.gz"))
             if len(records) >= 10_000:
                 k = len({record["label"] for record in records})
-                self.cluster(f"{name}, -k {k}", source, f"-k {k}", self.peer("sib", f"{name}, sIB", source, k))
+                self.race(source, k, f"-k {k}", "")
+
+    def dpmcskm(self) -> None:
+        self.race(self.news, 6, "-k 6 --method dpmcskm")
 
     def interfaces(self) -> None:
         floor = self.peer("floor", "thucnews6, reading and segmenting on one core", self.news, 6)
         self.peer("kmeans", "thucnews6, jieba and k-means", self.news, 6)
         peer = self.peer("sib", "thucnews6, sIB", self.news, 6)
         self.cluster("thucnews6, -k 6", self.news, "-k 6", peer)
-        seconds = json.loads((self.out / "run.json").read_bytes())["seconds"]
-        print(f"| of which the report | {seconds['report']:.2f} | | | |")
         cost = measure(PEAKMEANS, "predict", self.out, self.news, "-o", self.scratch / "new.csv")
         self.row("predict (against reading and segmenting)", cost, floor, self.ari(self.news, self.scratch / "new.csv"))
         self.row("the estimator", measure(sys.executable, "-c", _ESTIMATOR, self.news), peer)
-        self.cluster("without -k", self.news, "", peer)
         for arguments in ("--runner inline", "--runner local"):
             self.cluster(arguments, self.news, f"-k 6 {arguments}", peer)
         for table_format in sorted(set(FORMATS) - {"jsonl"}):
@@ -117,8 +130,9 @@ class Bench:
     def methods(self) -> None:
         peer = self.peer("sib", "thucnews6, sIB", self.news, 6)
         for name, method in METHODS.items():
+            if name in ("peakmeans", "dpmcskm"):  # They have parts of their own.
+                continue
             arguments = f"--method {name}" + " -k 6" * method.obeys_k
-            self.cluster(f"100 synthetic thucnews6, {name}", self.synthetic("thucnews6", 100), arguments)
             self.cluster(f"thucnews6, {name}", self.news, arguments, peer)
 
     def largest(self) -> None:
@@ -185,7 +199,8 @@ def _largest_task(_: psutil.Process) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["start", "corpora", "interfaces", "sizes", "methods", "largest"])
+    usual = ["start", "corpora", "dpmcskm", "interfaces", "sizes", "methods", "largest"]
+    parser.add_argument("parts", nargs="*", default=usual)
     args = parser.parse_args()
     print("| run (peers in italics) | seconds | peak MB | speed against the peer | ARI |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,4 +3,4 @@
 Each package imports only those before it: arrays, text, data, engine, model, methods, and then `pipeline.py`.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -3,17 +3,19 @@
 import io
 import random
 import re
+import shutil
 import zipfile
 
 import numpy as np
 import orjson
 import pytest
 
+import peakmeans
 from local_core.methods.default import odds
 from local_core.text import meaning_scheme, schemes
 from peakmeans import InputError, PeakMeans
 from peakmeans.io import model_file
-from tests.helpers import ROOT, corpus, run, write_jsonl
+from tests.helpers import ROOT, corpus, labels_in, read_csv, run, write_jsonl
 
 N_DAMAGED = 60
 TEXTS = corpus(400, noise=0.15)[0]
@@ -75,6 +77,27 @@ def test_released_models_still_open_and_agree(name, tmp_path):
         found = model.assign(expected["X"], expected.get("vectors"))
         assert (found["cluster"].tolist(), found["also"]) == (expected["cluster"], expected["also"])
         assert found["score"] == pytest.approx(expected["score"], abs=1e-5)
+        assert list(found.get("subtopic", ())) == expected.get("subtopic", [])
+
+
+@pytest.mark.filterwarnings("ignore:These documents have no dates")
+def test_a_released_folder_opens_whole_and_goes_on(tmp_path):
+    """It was guided, named, corrected and updated, and has dates, groups, a footer and a repeated message."""
+    released = ROOT / "tests/models/format2-folder"
+    old, copy = released / "results", shutil.copytree(released, tmp_path / "moved")
+    assert run("edit", copy / "results", "--name", "1=Money", "-o", tmp_path / "again") == 0
+    for name in ("assignments.csv", "clusters.csv", "subtopics.csv", "trends.csv", "groups.csv"):
+        assert read_csv(tmp_path / "again" / name) == read_csv(old / name), name
+    assert run("predict", old, copy / "in.csv", copy / "more.csv", "-o", tmp_path / "new.csv") == 0
+    assert labels_in(tmp_path / "new.csv") == labels_in(old)
+    assert peakmeans.update(copy / "results", copy / "more.csv") is None, "it knows the rows that it has"
+    assert run("edit", copy / "results", "--move", "more.csv:2=Money") == 0
+    added = peakmeans.update(copy / "results", [f"{TEXTS[0]} today", "snow fog and rain in the forecast, rain"])
+    assert (len(added.assignments), added.assignments[175]["topic"], added.assignments[-1]["cluster"]) == (
+        227,
+        "Money",
+        5,
+    )
 
 
 def damaged(content, rng):

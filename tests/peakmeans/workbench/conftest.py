@@ -76,6 +76,7 @@ class Tab:
         version = self.workbench.edition.version if version is None else version
         response = self.client.post(f"{self.root}/api/{path}", query_string={"version": version}, **body)
         assert response.status_code == status, response.text
+        self.workbench._saving.result()  # Or a save that has failed here could still be tried behind the test's back.
         self.client.post(f"{self.root}/api/save")
         return response.json
 

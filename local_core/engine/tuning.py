@@ -1,4 +1,4 @@
-"""Settings for processes of our own, never for a user's program. Together they save a sixth of a run."""
+"""Settings for processes of our own, never for a user's program."""
 
 import ctypes
 import gc

@@ -121,10 +121,8 @@ class Summarise(Sums):
         if key == "memory":
             return Recollection.joined(values).thinned(self.n_distinct, self.model.vocabulary)
         if key in ("sums", "holders"):  # One product adds them several times as fast as one sum after another.
-            n_parts = values[0].shape[0]
-            return adding_matrix(np.tile(np.arange(n_parts), len(values)), n_parts) @ sparse.vstack(
-                values, format="csr"
-            )
+            n_parts, rows = values[0].shape[0], sparse.vstack(values, format="csr")
+            return adding_matrix(np.arange(rows.shape[0]) % n_parts, n_parts) @ rows
         if key != "showcase":
             return super().merge(key, values)
         return self._select(Showcase.joined(values))

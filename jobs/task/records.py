@@ -1,6 +1,7 @@
 """From one record to an id and a text, in the same way in a mapper and in the readers of local files."""
 
 import codecs
+import functools
 import json
 import re
 from dataclasses import dataclass
@@ -151,6 +152,7 @@ def as_text(value: Any) -> str:
     return "" if len(text) < _SHORTEST_SURE_TEXT and text.strip().lower() in _MISSING else text
 
 
+@functools.lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     return " ".join(name.split()).casefold()
 

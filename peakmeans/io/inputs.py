@@ -165,6 +165,8 @@ def frame_source(frame: Any) -> Source:
 
 def _is_missing(cell: Any) -> bool:
     """None, NaN, and pandas' NA and NaT, which are not plainly equal to themselves."""
+    if isinstance(cell, str | int):  # numpy would copy a text to find its dimensions.
+        return False
     return cell is None or (np.ndim(cell) == 0 and (cell == cell) not in {True})
 
 

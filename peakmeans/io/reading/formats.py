@@ -11,7 +11,8 @@ from peakmeans.io.reading.delimited import choose_dialect, delimited_rows, looks
 from peakmeans.io.reading.documents import pdf_text, word_text
 from peakmeans.io.reading.identify import binary_format, check_is_text, text_format
 from peakmeans.io.reading.json_files import json_records
-from peakmeans.io.reading.mail import mail_record, mbox_records
+from peakmeans.io.reading.mail import mail_record
+from peakmeans.io.reading.mbox import mbox_records
 from peakmeans.io.reading.memory import remembered_encoding
 from peakmeans.io.reading.notices import Notices
 from peakmeans.io.reading.options import INPUT_FORMATS, ReadOptions
@@ -72,7 +73,7 @@ def _text_records(file: BinaryIO, source: Source, options: ReadOptions, notices:
     if form == "mail":
         return iter([(WHOLE_FILE, mail_record(unpacked(file, source.name), source.name, options.encoding, notices))])
     if form == "mbox":
-        return mbox_records(unpacked(file, source.name), options.encoding, notices)
+        return mbox_records(unpacked(file, source.name), options, notices)
     if form in ("ris", "wos"):
         return reference_records(text.lines(), form, notices)
     if form == "html" and (rows := page_table(text)):

@@ -75,12 +75,14 @@ def binary_format(file: BinaryIO, source: Source) -> str | None:
             raise _refused(source, *refusal)
     if not head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return None
+    if ending(source.path) == ".docx":
+        return "word"
     try:
         with zipfile.ZipFile(file) as archive:
             parts = archive.namelist() if head.startswith(b"PK") else []
     except (zipfile.BadZipFile, NotImplementedError, ValueError):  # Its reader says what is wrong with it.
         parts = []
-    if ending(source.path) == ".docx" or any(part.startswith("word/") for part in parts):
+    if any(part.startswith("word/") for part in parts):
         return "word"
     _check_ending(source)
     if parts and not any(part.startswith("xl/") or part == "content.xml" for part in parts):

@@ -108,10 +108,11 @@ def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[
     if real in above:  # a link back to an enclosing folder
         return
     results = _results_in(folder)
-    for name in sorted(os.listdir(folder), key=os.fsencode):  # noqa: PTH208
-        if _SYSTEM_NAME.match(name) or name in results:
+    for entry in sorted(os.scandir(folder), key=lambda entry: os.fsencode(entry.name)):
+        if _SYSTEM_NAME.match(name := entry.name) or name in results:
             continue
-        if (path := folder / name).is_file():
+        path = folder / name
+        if entry.is_file(follow_symlinks=False) or path.is_file():  # The first spares a call to the system.
             yield path, prefix + printable(name)
         elif path.is_dir():
             yield from _walk(path, f"{prefix}{printable(name)}/", (*above, real))

@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -17,7 +16,6 @@ from peakmeans.io.reading.web_pages import visible_text
 if TYPE_CHECKING:
     from email.message import EmailMessage
 
-_SEPARATOR = re.compile(rb"From \S+ .*\d\d:\d\d.*\d{4}")
 # Mail programs name the smaller character set, and write the larger.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso-8859-1": "cp1252"}
 _REPLY_PREFIXES = re.compile(r"^(\s*(re|fwd?|回复|答复|转发|回覆|轉寄)\s*[:：])+\s*", re.IGNORECASE)
@@ -38,28 +36,6 @@ _ATTRIBUTION = re.compile(
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*\n", re.MULTILINE)
 _SIGNATURE = re.compile(r"^-- \n", re.MULTILINE)
 _QUOTED_ELEMENTS = '//blockquote[@type="cite" or contains(@class, "gmail_quote")]'
-
-
-def mbox_records(stream: BinaryIO, encoding: str | None, notices: Notices) -> Iterator[tuple[int, Record]]:
-    for number, message in enumerate(_messages(stream), 1):
-        try:
-            yield number, mail_record(message, f"{notices.name}, message {number}", encoding, notices)
-        except InputError as error:
-            yield number, notices.fault(error)
-
-
-def _messages(stream: BinaryIO) -> Iterator[BinaryIO]:
-    """The module `mailbox` takes no pipe, and starts a message at every sentence that begins with From."""
-    message = None
-    for line in iter(partial(stream.readline, MAX_RECORD_BYTES), b""):
-        if _SEPARATOR.match(line.removeprefix(b"\xef\xbb\xbf")):
-            if message is not None:
-                yield io.BytesIO(message.getvalue())
-            message = io.BytesIO()
-        elif message is not None and message.tell() <= MAX_RECORD_BYTES:
-            message.write(line[1:] if line.startswith(b">From ") else line)
-    if message is not None:
-        yield io.BytesIO(message.getvalue())
 
 
 def mail_record(stream: BinaryIO, place: str, encoding: str | None, notices: Notices) -> Record:

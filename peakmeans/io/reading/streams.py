@@ -54,7 +54,8 @@ def keeping_place(source: Source) -> Iterator[None]:
 
 
 def _is_plain_file(source: Source) -> bool:
-    return source.path != STANDARD_INPUT and source.path.is_file()
+    is_listed = source.folder is not None  # The listing of a folder holds nothing else.
+    return is_listed or (source.path != STANDARD_INPUT and source.path.is_file())
 
 
 def _copy_of(source: Source) -> int:

@@ -9,6 +9,7 @@ from peakmeans.io.reading.headers import Row
 from peakmeans.io.reading.streams import check_expansion
 
 _BREAKS = ("br", "p", "div", "li", "tr", "td", "th", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")
+_CONTROL = re.compile(r"[\0-\x1f]")
 _MAX_SPAN, _BYTES_PER_CELL = 1000, 200
 
 
@@ -56,14 +57,14 @@ def _cells(table_rows: list[Any]) -> list[list[str]]:
 
 def _span(cell: Any, direction: str) -> int:
     span = cell.get(direction, "")
-    return min(int(span), _MAX_SPAN) if re.fullmatch("[1-9][0-9]{0,8}", span) else 1
+    return min(int(span), _MAX_SPAN) if span and re.fullmatch("[1-9][0-9]{0,8}", span) else 1
 
 
 def _parsed(markup: str) -> Any:
     from lxml import html
 
     # Line breaks in the source are only spacing.
-    source = "<html>" + re.sub(r"[\s\0-\x1f]+", " ", markup)
+    source = "<html>" + " ".join(_CONTROL.sub(" ", markup).split())
     page = html.document_fromstring(source.encode(), html.HTMLParser(encoding="utf-8", huge_tree=True))
     for element in page.xpath("//head | //script | //style"):
         element.drop_tree()

@@ -151,6 +151,25 @@ def test_mbox(tmp_path):
     assert batch.columns[0] == {"date": "2025-03-03T10:00:00+08:00"}
 
 
+def test_a_large_mbox_reads_alike_on_all_cores(tmp_path, caplog):
+    head = b"From - Mon Mar  3 10:00:00 2025\nFrom: a@example.org\nContent-Type: text/plain; charset=utf-8\n\n"
+    bodies = [f"{number} {A * 10}".encode() for number in range(1, 2501)]
+    bodies[1999] = b"caf\xe9 " + B.encode()
+    path = tmp_path / "Inbox.mbox"
+    path.write_bytes(b"".join(head + body + b"\n\n" for body in bodies))
+
+    def read_with(workers):
+        caplog.clear()
+        return read_path(path, keep_going=True, workers=workers), list(caplog.messages)
+
+    rows, messages = read_with(2)
+    assert (rows, messages) == read_with(1)
+    assert len(rows) == 2500 and rows[-1][::2] == ("Inbox.mbox:2500", f"2500 {A * 10}")
+    assert sum("Inbox.mbox, message 2000" in said for said in messages) == 1
+    with pytest.raises(InputError, match=r"Inbox\.mbox, message 2000"):
+        read_path(path, workers=2)
+
+
 @pytest.mark.parametrize(("top", "record"), [("", RIS), ("Provider: X\n\n", RIS), ("\ufeffFN X\nVR 1.0\n", WOS)])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_references(read, top, record, line_end):

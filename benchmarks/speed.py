@@ -1,7 +1,7 @@
 """python -m benchmarks.speed CORPUS_FOLDER [PART]...
 
 Whole commands beside a peer that has just run on the same file. The parts, all but the last two by default:
-start, corpora, dpmcskm, interfaces, sizes, methods, largest, spark (needs its extra) and hadoop (needs a cluster).
+start, corpora, dpmcskm, interfaces, latency, sizes, methods, largest, spark (needs its extra) and hadoop (a cluster).
 """
 
 import argparse
@@ -10,9 +10,12 @@ import gzip
 import itertools
 import json
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -22,6 +25,7 @@ from benchmarks.measure import Cost, family_megabytes, in_turns, measure, reside
 from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import write_synthetic
 from local_core.methods.registry import METHODS
+from peakmeans import PeakMeans
 from peakmeans.io.output.tables import FORMATS, write_table
 
 PEAKMEANS = Path(sys.executable).with_name("peakmeans")
@@ -117,6 +121,15 @@ class Bench:
             write_table(source, table_format, [{**record, "text": record["text"][:32_000]} for record in records])
             self.cluster(f"from {table_format}", source, "-k 6", peer)
 
+    def latency(self) -> None:
+        """The median time of one short text through a loaded model with subtopics."""
+        for source in (self.folder / "messages/clinc150.jsonl.gz", self.news):
+            name = source.name.removesuffix(".jsonl.gz")
+            measure(PEAKMEANS, "cluster", source, "-o", self.out)
+            model, records = PeakMeans.load(self.out), read_corpus(source.parent, name)[:1000]
+            times = [timeit.timeit(partial(model.predict, [record["text"][:60]]), number=1) for record in records]
+            print(f"| one short text, a model of {name} | {statistics.median(times):.4f} | | | |", flush=True)
+
     def sizes(self) -> None:
         source = self.synthetic("stackoverflow", 24_000)
         peer = self.peer("sib", "24,000 synthetic stackoverflow, k = 150, sIB", source, 150)
@@ -199,7 +212,7 @@ def _largest_task(_: psutil.Process) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
-    usual = ["start", "corpora", "dpmcskm", "interfaces", "sizes", "methods", "largest"]
+    usual = ["start", "corpora", "dpmcskm", "interfaces", "latency", "sizes", "methods", "largest"]
     parser.add_argument("parts", nargs="*", default=usual)
     args = parser.parse_args()
     print("| run (peers in italics) | seconds | peak MB | speed against the peer | ARI |\n|---|---|---|---|---|")

@@ -23,6 +23,7 @@ _BYTES_PER_TASK = 200_000
 
 def mbox_records(stream: BinaryIO, options: ReadOptions, notices: Notices) -> Iterator[tuple[int, Record]]:
     messages, parse = _messages(stream), partial(_parse_all, encoding=options.encoding)
+    # This is lazy, so it gets only the messages that are left after those read in turn.
     later = parallel_map(parse, _tasks(messages), options.workers or usable_cores(), processes=True)
     for number, mail in enumerate(chain(islice(messages, _READ_IN_TURN), chain.from_iterable(later)), 1):
         if isinstance(mail, bytes):

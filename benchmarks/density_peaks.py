@@ -23,8 +23,7 @@ Stages = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 def ours() -> Stages:
     import scipy.spatial.distance  # noqa: F401
 
-    from local_core.methods.baselines.density import PeakTree, cutoff_distance, kernel_density
-    from local_core.methods.baselines.pairs import Pairs
+    from local_core.methods.baselines.density import Pairs, PeakTree, cutoff_distance, kernel_density
 
     def stages(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         pairs = Pairs(points)

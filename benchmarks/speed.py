@@ -26,7 +26,7 @@ from benchmarks.paper.data import read_corpus
 from benchmarks.synthetic import write_synthetic
 from local_core.methods.registry import METHODS
 from peakmeans import PeakMeans
-from peakmeans.io.output.tables import FORMATS, write_table
+from peakmeans.exports.tables import FORMATS, write_table
 
 PEAKMEANS = Path(sys.executable).with_name("peakmeans")
 _ESTIMATOR = (

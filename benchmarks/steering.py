@@ -25,7 +25,7 @@ import peakmeans
 from benchmarks.messages.corpora import UNSEEN, Corpus
 from benchmarks.paper.data import print_table
 from local_core.engine.parallel import usable_cores
-from local_core.model.filing import Filed
+from local_core.topics.filing import Filed
 from peakmeans import PeakMeans
 
 MESSAGES = ("airline", "banking77", "clinc150", "insurance", "petitions", "shopping", "smp2019")

@@ -19,8 +19,8 @@ from local_core.data.documents import Documents
 from local_core.trends.analysis import find_trends
 from local_core.trends.breakdown import Breakdown
 from local_core.trends.findings import Finding
-from peakmeans.io.inputs import Input
-from peakmeans.io.reading.options import ReadOptions
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.sources import ReadOptions
 
 _PETITIONS = "exports/petitions_2019.csv.gz"
 _TABLES: dict[str, dict[str, Any]] = {

@@ -4,8 +4,8 @@ map, reduce  blocks → the "batch", as hashes of its rows; or the names of the 
 """
 
 from jobs.task.base import UPDATE, FoldJob, Pass
-from local_core.model.batches import CountRows
 from local_core.steering.update import NameKnownRows
+from local_core.topics.batches import CountRows
 
 
 class MRCount(FoldJob):

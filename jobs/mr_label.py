@@ -6,7 +6,7 @@ map  blocks → one line of JSON for each document
 from mrjob.protocol import BytesValueProtocol
 
 from jobs.task.base import UPDATE, Pairs, Pass, StageJob
-from jobs.task.rows import WriteRows
+from jobs.task.text_input import WriteRows
 from local_core.data.blocks import Block
 
 

@@ -4,7 +4,7 @@ map, reduce  blocks → the clusters' "sizes" and "sums", and a "showcase" of do
 """
 
 from jobs.task.base import UPDATE, FoldJob, Pass
-from local_core.model.summary import Summarise
+from local_core.topics.summary import Summarise
 
 
 class MRSummary(FoldJob):

@@ -13,17 +13,12 @@ from typing import Any
 import orjson
 
 from jobs.driver import by_hand
-from jobs.driver.hdfs_input import HdfsInput
-from jobs.driver.hdfs_output import HdfsOutput
+from jobs.driver.hdfs import HdfsInput, HdfsOutput
 from jobs.driver.local_input import LocalInput
-from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.submitter import Files, Submitter
-from jobs.driver.workspace import Workspace, fingerprint
 from jobs.task.base import read_records, require_plain_path
 from jobs.task.codec import from_line, to_line
-from jobs.task.rows import WriteRows
-from jobs.task.skips import SKIPS, Skips, WithSkips, warn_of_skipped
-from jobs.task.text_input import RECORDS, SKIPPED, UNREADABLE, Predict, ReadText
+from jobs.task.text_input import RECORDS, SKIPPED, Predict, ReadText, WriteRows
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
 from local_core.engine.machine import BlockStore
@@ -31,7 +26,11 @@ from local_core.engine.parallel import usable_cores
 from local_core.engine.progress import log
 from local_core.engine.stage import Accumulator, Columns, DataSet, Partial, Stage
 from local_core.errors import InputError
-from local_core.model.labelling import Label, as_columns
+from local_core.topics.labelling import Label, as_columns
+from peakmeans.readers.sheet_loader import UNREADABLE
+from peakmeans.readers.skips import SKIPS, Skips, WithSkips, warn_of_skipped
+from peakmeans.runners.options import HandOver, RunnerOptions
+from peakmeans.runners.workspace import Workspace, fingerprint
 
 _ROWS_PER_BATCH = 4000
 

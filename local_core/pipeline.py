@@ -11,18 +11,17 @@ from local_core.data.blocks import Block
 from local_core.engine.stage import DataSet, Engine, Partial
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.base import Corpus, Fit, Method
-from local_core.methods.corpus import gather_corpus
+from local_core.methods.corpus import gather_corpus, read_input
 from local_core.methods.guide import Guide, warn_of_empty_topics
-from local_core.methods.reading import read_input
 from local_core.methods.registry import METHODS
 from local_core.methods.repeats import fit_beside_repeats
-from local_core.model.model import Model
-from local_core.model.repeats import REPEATED
-from local_core.model.rule import Rule
-from local_core.model.subtopics import with_dividers
-from local_core.model.table import GUIDED, TopicTable
-from local_core.model.verdict import Classifier
 from local_core.run import Run, count_topics, summary_pass
+from local_core.topics.model import Model
+from local_core.topics.repeats import REPEATED
+from local_core.topics.rule import Rule
+from local_core.topics.subtopics import with_dividers
+from local_core.topics.table import GUIDED, TopicTable
+from local_core.topics.verdict import Classifier
 
 
 def fit(

@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.sums import FIXED_POINT, adding_matrix
-from local_core.boilerplate.finding import Ignored
+from local_core.arrays import FIXED_POINT, adding_matrix
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.engine.stage import DataSet, Engine
 from local_core.methods.base import Fit
 from local_core.methods.default.blurring import blurred
 from local_core.methods.registry import METHODS
-from local_core.model import editing
-from local_core.model.description import describe
-from local_core.model.filing import MOST_FILED, Filed
-from local_core.model.memory import Recollection, Rows
-from local_core.model.model import Model
-from local_core.model.news import News
-from local_core.model.numbering import ASIDE, renumbered, without_aside
-from local_core.model.repeats import Tally, list_repeats
-from local_core.model.subtopics import sort_subtopics, subtopic_numbers
-from local_core.model.summary import Showcase, Summarise
-from local_core.model.table import TopicTable
+from local_core.text.boilerplate.finding import Ignored
+from local_core.topics import editing
+from local_core.topics.description import describe
+from local_core.topics.filing import MOST_FILED, Filed
+from local_core.topics.memory import Recollection, Rows
+from local_core.topics.model import Model
+from local_core.topics.news import News
+from local_core.topics.numbering import ASIDE, renumbered, without_aside
+from local_core.topics.repeats import Tally, list_repeats
+from local_core.topics.subtopics import sort_subtopics, subtopic_numbers
+from local_core.topics.summary import Showcase, Summarise
+from local_core.topics.table import TopicTable
 from local_core.trends.analysis import Trends, find_trends
 from local_core.trends.breakdown import Breakdown
 

@@ -12,23 +12,22 @@ from local_core.engine.progress import log
 from local_core.errors import InputError, ThinInputError
 from local_core.methods.base import Method
 from local_core.methods.registry import make_methods
-from local_core.model.dated_labels import DatedLabel
-from local_core.model.labelling import Label
-from local_core.model.model import Model
 from local_core.run import Run
 from local_core.steering.changes import Changes
 from local_core.steering.relearning import require_learning
 from local_core.steering.rereading import redescribe, reread
 from local_core.steering.update import add_batch
+from local_core.topics.dated_labels import DatedLabel
+from local_core.topics.labelling import Label
+from local_core.topics.model import Model
 from peakmeans.editing import changed, edited, edited_model
 from peakmeans.engines import open_engine
-from peakmeans.io.guides import GuideText
+from peakmeans.exports.model_file import model_file_in, replace_model
+from peakmeans.exports.predictions import AssignmentsFile, BatchSummary, summary_folder
 from peakmeans.io.history.inputs import Origin
-from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import model_file_in, replace_model
-from peakmeans.io.output.assignments import AssignmentsFile
-from peakmeans.io.output.batch_summary import BatchSummary, summary_folder
 from peakmeans.options import OPTION_NAMES, Options
+from peakmeans.readers.guides import GuideText
+from peakmeans.readers.inputs import Input
 from peakmeans.reopening import Earlier, Place, has_no_text, without_text
 from peakmeans.result import Past, Result, is_same_folder, results_folder
 

@@ -5,11 +5,11 @@ from typing import Any
 from local_core.engine.machine import Machine
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from local_core.model.subtopics import subtopic_numbers
 from local_core.run import Run
 from local_core.steering.changes import Changes, apply, apply_to_model
+from local_core.topics.subtopics import subtopic_numbers
 from peakmeans.io.history.rows import EditedRows
-from peakmeans.io.inputs import Input
+from peakmeans.readers.inputs import Input
 from peakmeans.reopening import Earlier
 from peakmeans.result import Past, Result
 

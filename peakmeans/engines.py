@@ -4,15 +4,15 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jobs.task.lines import LineFormat
 from local_core.data.block_maker import InputForm
 from local_core.engine.machine import Machine
 from local_core.engine.stage import Engine
 from local_core.errors import InputError, import_extra
 from local_core.methods.registry import METHODS
-from peakmeans.io.inputs import Input
-from peakmeans.io.reading.hdfs_lines import find_line_format
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.line_format import find_line_format
+from peakmeans.readers.lines import LineFormat
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def open_engine(source: Input, form: InputForm, options: Options, plan: str, out
     """`plan` is the method's name, "predict" or "update". A run without an `output` leaves nothing behind."""
     if options.running.runner == "spark":
         import_extra("pyspark", "spark", "--runner spark")
-        from peakmeans.spark_runner import open_spark_engine
+        from peakmeans.spark.runner import open_spark_engine
 
         with open_spark_engine(source, form, options, plan, output) as engine:
             yield engine
@@ -46,8 +46,7 @@ def _open_job_engine(
     source: Input, form: InputForm, options: Options, plan: str, output: str | None
 ) -> Iterator[Engine]:
     # mrjob is slow to import.
-    from jobs.driver.hdfs_input import HdfsFiles, HdfsInput
-    from jobs.driver.hdfs_output import HdfsOutput
+    from jobs.driver.hdfs import HdfsFiles, HdfsInput, HdfsOutput
     from jobs.driver.local_input import LocalInput
     from jobs.driver.stores import HdfsStore
     from jobs.runner import JobEngine, open_submitter

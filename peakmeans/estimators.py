@@ -11,22 +11,19 @@ from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from local_core.errors import InputError
-from local_core.methods.base import Method
-from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
-from local_core.methods.baselines.dbscan import Dbscan
+from local_core.methods.base import Method, parameter
+from local_core.methods.baselines.cfsfdp import Cfsfdp, Dbscan, DpcKnn
 from local_core.methods.baselines.gk_means import GkMeans
 from local_core.methods.baselines.gw_knn import GwKnn
-from local_core.methods.baselines.kmeans import DpkMeans, Kmeans
+from local_core.methods.baselines.kmeans import DpkMeans, Kmeans, Mcskm, Spherical
 from local_core.methods.baselines.lsa_dp import LsaDp
-from local_core.methods.baselines.spherical import Mcskm, Spherical
 from local_core.methods.default.method import Default
 from local_core.methods.dpmcskm.method import Dpmcskm
-from local_core.methods.parameters import parameter
-from local_core.model.model import Model
+from local_core.topics.model import Model
 from peakmeans import api
+from peakmeans.exports.model_file import load_model
 from peakmeans.fitted import FittedModel
-from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import load_model
+from peakmeans.readers.inputs import Input
 
 _SECTIONS = """{summary}
 

@@ -10,21 +10,21 @@ import numpy as np
 from local_core import pipeline
 from local_core.engine.machine import Machine
 from local_core.engine.stage import Columns
-from local_core.model import editing
-from local_core.model.labelling import Label, verdict_columns
-from local_core.model.model import Model
-from local_core.model.numbering import renumbered, without_aside
-from local_core.model.subtopics import subtopic_numbers
-from local_core.model.table import subtopic_rows
-from local_core.model.tree import topic_tree
-from local_core.model.verdict import Judgement
 from local_core.run import Run
 from local_core.steering.changes import Changes, apply
 from local_core.steering.rereading import redescribe, reread
 from local_core.steering.update import add_batch
-from peakmeans.io.guides import GuideText
-from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import save_model
+from local_core.topics import editing
+from local_core.topics.labelling import Label, verdict_columns
+from local_core.topics.model import Model
+from local_core.topics.numbering import renumbered, without_aside
+from local_core.topics.subtopics import subtopic_numbers
+from local_core.topics.table import subtopic_rows
+from local_core.topics.tree import topic_tree
+from local_core.topics.verdict import Judgement
+from peakmeans.exports.model_file import save_model
+from peakmeans.readers.guides import GuideText
+from peakmeans.readers.inputs import Input
 
 _ROW_ATTRIBUTES = ("labels_", "scores_", "also_", "subtopic_labels_")
 

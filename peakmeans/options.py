@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
-from jobs.driver.options import RUNNERS, RunnerOptions
-from local_core.data.encoder_recipe import EncoderRecipe
+from local_core.data.block_maker import EncoderRecipe
 from local_core.errors import InputError
 from local_core.text.settings import TermSettings
-from peakmeans.io.encoder import choose_encoder
-from peakmeans.io.output.tables import FORMATS
-from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_word_list
+from peakmeans.encoder import choose_encoder
+from peakmeans.exports.tables import FORMATS
+from peakmeans.readers.reader import read_word_list
+from peakmeans.readers.sources import ReadOptions
+from peakmeans.runners.options import RUNNERS, RunnerOptions
 
 WordList: TypeAlias = Sequence[str] | str | os.PathLike[str]
 """Words, or a file with one on each line."""

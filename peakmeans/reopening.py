@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from jobs.task.kept import with_kept_columns
 from local_core.engine.machine import BlockStore, Machine
 from local_core.engine.progress import log
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.model.batches import Batch
-from local_core.model.model import Model
 from local_core.steering.rereading import redescribe, reread, take_stock
+from local_core.topics.batches import Batch
+from local_core.topics.model import Model
+from peakmeans.exports.files import RUN_FILE, read_ledger
+from peakmeans.exports.model_file import load_model, model_file_in
 from peakmeans.io.history.folder import Folder
 from peakmeans.io.history.inputs import MissingInputError, Origin, moved_to, read_again
-from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import load_model, model_file_in
-from peakmeans.io.output.files import RUN_FILE, read_ledger
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.records import with_kept_columns
 from peakmeans.result import Past, Result
 
 Place = str | os.PathLike[str]

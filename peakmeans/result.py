@@ -13,21 +13,21 @@ from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.engine.parallel import meanwhile
 from local_core.engine.stage import Columns, Engine
 from local_core.errors import InputError
-from local_core.model.labelling import Label, as_rows
-from local_core.model.summary import typical_documents
-from local_core.model.table import TopicTable, subtopic_rows, topic_rows
 from local_core.run import Run
+from local_core.topics.labelling import Label, as_rows
+from local_core.topics.summary import typical_documents
+from local_core.topics.table import TopicTable, subtopic_rows, topic_rows
+from peakmeans.exports.files import CARRIED_ON, OutputFiles
+from peakmeans.exports.model_file import save_model, versions
+from peakmeans.exports.tables import require_writer, write_batches, write_table
+from peakmeans.exports.trend_files import TREND_FILES, group_columns, trend_columns, trend_files, write_trend_files
 from peakmeans.fitted import FittedModel
 from peakmeans.io.history.folder import HISTORY_FILE, Folder, origin_records, save_history
 from peakmeans.io.history.inputs import Origin
 from peakmeans.io.history.rows import SavedRows
-from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import save_model, versions
-from peakmeans.io.output.assignments import with_kept_columns
-from peakmeans.io.output.files import CARRIED_ON, OutputFiles
-from peakmeans.io.output.tables import require_writer, write_batches, write_table
-from peakmeans.io.output.trend_files import TREND_FILES, group_columns, trend_columns, trend_files, write_trend_files
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.records import with_kept_columns
 from peakmeans.report import write_report
 
 _ROWS_WRITTEN_MEANWHILE = range(5_000, 200_000)

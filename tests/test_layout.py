@@ -15,7 +15,7 @@ LAYERS = [
         for name in ("errors", "arrays", "text", "boilerplate", "data", "trends", "engine", "model", "methods")
     ),
     *("local_core.run", "local_core.pipeline", "local_core.steering"),
-    *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner", "jobs.spark"),
+    *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner", "peakmeans.spark"),
     *("peakmeans.io", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
 ]
 MODULES = {

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from benchmarks.paper import dpmcskm, gk_means, gw_knn, lsa_dp
-from benchmarks.paper.data import SHAPES, Sample, draw_balanced, read_corpus
+from benchmarks.paper.data import SHAPES, FoldedSample, draw_balanced, read_corpus
 from local_core.methods.base import Method
 from local_core.methods.baselines.lsa_dp import outstanding_peaks
 
@@ -64,7 +64,7 @@ def folder(tmp_path_factory):
 
 def test_classes_follow_their_rows_into_hash_order(folder):
     records = draw_balanced(read_corpus(folder, "sogou"), 10, 0)
-    corpus, truth = Sample.of_texts([{"label": "none", "text": ""}, *records]).corpus(Method())
+    corpus, truth = FoldedSample.of_texts([{"label": "none", "text": ""}, *records]).corpus(Method())
     shares_terms = (corpus.sample.counts @ corpus.sample.counts.T).toarray() > 0
     assert np.array_equal(shares_terms, truth[:, None] == truth)
 

@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from local_core.engine import machine
 from local_core.methods.default import method as topics
 from peakmeans import DPMCSKM, PeakMeans, result
-from peakmeans.io import inputs
+from peakmeans.readers import inputs
 from tests.helpers import PEAKMEANS, awkward_corpus, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
 
 TEXTS = awkward_corpus(600)

@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from benchmarks.messages.corpora import Corpus
 from benchmarks.peers import bertopic_labels
 from peakmeans import PeakMeans, PeakMeansWarning
-from peakmeans.io.encoder import Encoder, choose_encoder
+from peakmeans.encoder import Encoder, choose_encoder
 
 ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
 CHINESE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

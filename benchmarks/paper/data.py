@@ -13,11 +13,11 @@ import orjson
 from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
 from local_core.methods.base import Corpus, Method
-from local_core.methods.baselines.embedding import Projection
+from local_core.methods.baselines.classifiers import Projection
 from local_core.methods.corpus import gather_corpus
 from local_core.text.settings import TermSettings
 from peakmeans.evaluation.comparison import RememberingMachine, Standing, run_method
-from peakmeans.io.inputs import Input
+from peakmeans.readers.inputs import Input
 
 SHAPES = ("aggregation", "compound", "flame", "jain", "pathbased", "r15", "spiral")
 
@@ -41,23 +41,23 @@ def draw_balanced(records: Sequence[Record], per_class: int, seed: int, classes:
 
 
 @dataclass
-class Sample:
+class FoldedSample:
     machine: RememberingMachine
     form: InputForm
     truth: list[str]
 
     @classmethod
-    def of(cls, rows: object, truth: Iterable[str]) -> "Sample":
+    def of(cls, rows: object, truth: Iterable[str]) -> "FoldedSample":
         source = Input.in_memory(rows)
         form = source.form(TermSettings.create(), None)
         return cls(RememberingMachine(1, source.batches), form, list(truth))
 
     @classmethod
-    def of_texts(cls, records: Sequence[Record]) -> "Sample":
+    def of_texts(cls, records: Sequence[Record]) -> "FoldedSample":
         return cls.of([record["text"] for record in records], (record["label"] for record in records))
 
     @classmethod
-    def of_shape(cls, folder: Path, name: str) -> "Sample":
+    def of_shape(cls, folder: Path, name: str) -> "FoldedSample":
         with (folder / "shapes" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))
         return cls.of(np.array([[row["x"], row["y"]] for row in rows], float), (row["label"] for row in rows))
@@ -84,10 +84,10 @@ class Sample:
         ids, kept = (np.concatenate(list(map(part, data))) for part in (lambda block: block.ids, usable))
         return corpus, np.array(self.truth)[kept][np.argsort(ids[kept], kind="stable")]
 
-    def in_lsa(self, dims: int) -> "Sample":
+    def in_lsa(self, dims: int) -> "FoldedSample":
         """The usable documents as unit LSA rows, so that many settings can share one decomposition."""
         corpus, truth = self.corpus(Method())
-        return Sample.of(Projection.fit(corpus, dims).points(corpus.sample), truth)
+        return FoldedSample.of(Projection.fit(corpus, dims).points(corpus.sample), truth)
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

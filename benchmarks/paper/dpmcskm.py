@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from benchmarks.paper.data import Sample, draw_balanced, mean_of, print_table, read_corpus
-from local_core.methods.baselines.kmeans import DpkMeans, Kmeans
-from local_core.methods.baselines.spherical import Mcskm
+from benchmarks.paper.data import FoldedSample, draw_balanced, mean_of, print_table, read_corpus
+from local_core.methods.baselines.kmeans import DpkMeans, Kmeans, Mcskm
 from local_core.methods.dpmcskm.method import Dpmcskm
 
 PER_CLASS = {"D1": 200, "D2": 500, "D3": 800, "D4": 1000}
@@ -15,7 +14,7 @@ _MEASURES = {"ari": "ARI", "nmi": "NMI", "iterations": "Iterations"}
 def replay(folder: Path, per_class: dict[str, int] = PER_CLASS) -> None:
     results: dict[str, list] = {}
     for seed, size in enumerate(per_class.values()):
-        sample = Sample.of_texts(draw_balanced(read_corpus(folder, "thucnews6"), size, seed))
+        sample = FoldedSample.of_texts(draw_balanced(read_corpus(folder, "thucnews6"), size, seed))
         k = sample.k
         for method in (Kmeans(k, n_init=1), DpkMeans(k), Mcskm(k, n_init=1), Dpmcskm(k)):
             results.setdefault(method.name, []).append(sample.run(method, RANDOM_RUNS))

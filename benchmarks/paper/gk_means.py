@@ -5,15 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper.data import Record, Sample, draw, draw_balanced, print_table, read_corpus
-from local_core.arrays.rows import unit_rows
-from local_core.methods.baselines.classifiers import squared_distances
-from local_core.methods.baselines.embedding import KeywordSum
+from benchmarks.paper.data import FoldedSample, Record, draw, draw_balanced, print_table, read_corpus
+from local_core.arrays import unit_rows
+from local_core.methods.baselines.classifiers import KeywordSum, squared_distances
+from local_core.methods.baselines.density import Pairs
 from local_core.methods.baselines.euclidean import random_starts
 from local_core.methods.baselines.gk_means import GkMeans, KernelMeans, KernelRun
 from local_core.methods.baselines.kmeans import best_kmeans
-from local_core.methods.baselines.pairs import Pairs
-from peakmeans.evaluation.metrics import evaluate
+from peakmeans.evaluation.scoring import evaluate
 
 SIZES = (300, 700, 1000)
 # Finance, cars and sports, with travel and health standing in for weather and food.
@@ -43,7 +42,7 @@ class LiteralKernelMeans(KernelMeans):
 
 def word_sums(records: list[Record]) -> tuple[np.ndarray, np.ndarray]:
     """Each usable document's sum of keyword vectors, and its class."""
-    corpus, truth = Sample.of_texts(records).corpus(GkMeans(1))
+    corpus, truth = FoldedSample.of_texts(records).corpus(GkMeans(1))
     embedding = GkMeans(1).embed(corpus)
     assert isinstance(embedding, KeywordSum)
     return embedding.sums(corpus.sample.counts), truth

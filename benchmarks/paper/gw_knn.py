@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper.data import Sample, draw, print_table, read_corpus
-from local_core.arrays.rows import Matrix
+from benchmarks.paper.data import FoldedSample, draw, print_table, read_corpus
+from local_core.arrays import Matrix
+from local_core.methods.baselines.density import Pairs
 from local_core.methods.baselines.euclidean import random_starts
 from local_core.methods.baselines.gw_knn import GwKnn, gaussian_weights, winners
 from local_core.methods.baselines.kmeans import best_kmeans
-from local_core.methods.baselines.pairs import Pairs
-from peakmeans.evaluation.metrics import evaluate
+from peakmeans.evaluation.scoring import evaluate
 
 SIZES = (500, 1000)
 _SAMPLES = 3
@@ -114,7 +114,7 @@ def replay(folder: Path, sizes: tuple[int, ...] = SIZES) -> None:
     for size in sizes:
         facts: dict[str, list[list[float]]] = {}
         for seed in range(_SAMPLES):
-            sample = Sample.of_texts(draw(read_corpus(folder, "sogou"), size, seed))
+            sample = FoldedSample.of_texts(draw(read_corpus(folder, "sogou"), size, seed))
             corpus, truth = sample.corpus(GwKnn())
             points = corpus.sample.points(corpus.vocabulary.idf)
             distances, start = Pairs(points).between(slice(None)), seed_clusters(points, sample.k, seed)

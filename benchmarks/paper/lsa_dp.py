@@ -8,16 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from benchmarks.paper.data import SHAPES, Sample, draw_balanced, mean_of, print_table, read_corpus
+from benchmarks.paper.data import SHAPES, FoldedSample, draw_balanced, mean_of, print_table, read_corpus
 from local_core.methods.base import Fit
-from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
-from local_core.methods.baselines.dbscan import Dbscan
-from local_core.methods.baselines.density import PeakTree
-from local_core.methods.baselines.embedding import lsa_basis
+from local_core.methods.baselines.cfsfdp import Cfsfdp, Dbscan, DpcKnn
+from local_core.methods.baselines.classifiers import lsa_basis
+from local_core.methods.baselines.density import Pairs, PeakTree
 from local_core.methods.baselines.euclidean import LSA_DIMS, Cloud, EuclideanMethod
 from local_core.methods.baselines.kmeans import Kmeans
 from local_core.methods.baselines.lsa_dp import LsaDp, outstanding_peaks
-from local_core.methods.baselines.pairs import Pairs
 from local_core.methods.peaks import nearest_denser, rank_by_density
 from peakmeans.evaluation.comparison import Standing
 
@@ -53,7 +51,7 @@ class LiteralLsaDp(EuclideanMethod):
         return cloud.by_peaks(tree, outstanding_peaks(tree, spread_power=1))
 
 
-def dbscan_settings(sample: Sample) -> Iterator[Dbscan]:
+def dbscan_settings(sample: FoldedSample) -> Iterator[Dbscan]:
     """Twelve settings for a sample of points."""
     points = sample.corpus(Dbscan())[0].sample.vectors
     nearest = np.sort(Pairs(points).between(slice(None)), axis=1)
@@ -62,7 +60,7 @@ def dbscan_settings(sample: Sample) -> Iterator[Dbscan]:
             yield Dbscan(eps=float(eps), min_pts=min_pts)
 
 
-def _contest(sample: Sample, points: Sample) -> dict[str, Standing]:
+def _contest(sample: FoldedSample, points: FoldedSample) -> dict[str, Standing]:
     k = sample.k
     return {
         "lsa-dp, literal, best α": sample.best_of(LiteralLsaDp(alpha=alpha) for alpha in _ALPHAS),
@@ -87,7 +85,7 @@ def _print(title: str, contests: list[dict[str, Standing]]) -> None:
 def replay(folder: Path, per_class: int = _PER_CLASS) -> None:
     records = read_corpus(folder, "coursera")
     classes = [label for label, _ in Counter(record["label"] for record in records).most_common(_CLASSES)]
-    samples = (Sample.of_texts(draw_balanced(records, per_class, seed, classes)) for seed in range(_SAMPLES))
+    samples = (FoldedSample.of_texts(draw_balanced(records, per_class, seed, classes)) for seed in range(_SAMPLES))
     _print("Coursera", [_contest(sample, sample.in_lsa(LSA_DIMS)) for sample in samples])
-    shapes = [Sample.of_shape(folder, name) for name in SHAPES]
+    shapes = [FoldedSample.of_shape(folder, name) for name in SHAPES]
     _print(f"Shapes, of {', '.join(str(shape.k) for shape in shapes)} classes", [_contest(s, s) for s in shapes])

@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from benchmarks.paper.data import SHAPES, Sample, draw_balanced, mean_of, print_table, read_corpus
+from benchmarks.paper.data import SHAPES, FoldedSample, draw_balanced, mean_of, print_table, read_corpus
 from benchmarks.paper.lsa_dp import dbscan_settings
-from local_core.methods.baselines.cfsfdp import Cfsfdp, DpcKnn
-from local_core.methods.baselines.dbscan import Dbscan
+from local_core.methods.baselines.cfsfdp import Cfsfdp, Dbscan, DpcKnn
 from local_core.methods.baselines.euclidean import LSA_DIMS
 from local_core.methods.baselines.gk_means import GkMeans
 from local_core.methods.baselines.gw_knn import GwKnn
-from local_core.methods.baselines.kmeans import DpkMeans, Kmeans
+from local_core.methods.baselines.kmeans import DpkMeans, Kmeans, Mcskm, Spherical
 from local_core.methods.baselines.lsa_dp import LsaDp
-from local_core.methods.baselines.spherical import Mcskm, Spherical
 from local_core.methods.dpmcskm.method import Dpmcskm
 from peakmeans.evaluation.comparison import Standing
 
@@ -20,7 +18,7 @@ _SAMPLES, _RUNS = 5, 20
 _OWN_K = ("dbscan", "lsa-dp", "gw-knn")
 
 
-def _on_terms(sample: Sample) -> dict[str, Standing]:
+def _on_terms(sample: FoldedSample) -> dict[str, Standing]:
     k = sample.k
     return {
         "kmeans --n-init 1": sample.run(Kmeans(k, n_init=1), _RUNS),
@@ -32,7 +30,7 @@ def _on_terms(sample: Sample) -> dict[str, Standing]:
     }
 
 
-def _on_points(sample: Sample) -> dict[str, Standing]:
+def _on_points(sample: FoldedSample) -> dict[str, Standing]:
     k = sample.k
     return {
         "kmeans --dims 10 --n-init 1": sample.run(Kmeans(k, n_init=1), _RUNS),
@@ -47,7 +45,7 @@ def _on_points(sample: Sample) -> dict[str, Standing]:
     }
 
 
-def _on_text(sample: Sample) -> dict[str, Standing]:
+def _on_text(sample: FoldedSample) -> dict[str, Standing]:
     # dpc-knn has another default for text than for points.
     return _on_terms(sample) | _on_points(sample.in_lsa(LSA_DIMS)) | {"dpc-knn": sample.run(DpcKnn(sample.k))}
 
@@ -56,8 +54,8 @@ def measure(folder: Path, per_class: dict[str, int] = PER_CLASS) -> None:
     columns = {}
     for corpus, size in per_class.items():
         drawn = (draw_balanced(read_corpus(folder, corpus), size, seed) for seed in range(_SAMPLES))
-        columns[corpus] = [_on_text(Sample.of_texts(records)) for records in drawn]
-    columns["shapes"] = [_on_points(Sample.of_shape(folder, name)) for name in SHAPES]
+        columns[corpus] = [_on_text(FoldedSample.of_texts(records)) for records in drawn]
+    columns["shapes"] = [_on_points(FoldedSample.of_shape(folder, name)) for name in SHAPES]
     names = next(iter(columns.values()))[0]
     rows = ([name, *(_cell(name, results) for results in columns.values())] for name in names)
     print_table("ARI (clusters)", ["method", *columns], rows)

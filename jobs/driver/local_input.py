@@ -18,13 +18,13 @@ from xxhash import xxh3_128
 from jobs.driver.stores import HdfsStore
 from jobs.driver.submitter import Files, Submitter
 from jobs.task.base import RecordProtocol
-from jobs.task.kept import as_json_values
-from local_core.arrays.hashing import hash_strings
+from local_core.arrays import hash_strings
 from local_core.data.documents import Documents
 from local_core.engine.parallel import usable_cores
 from local_core.engine.stage import Columns
 from local_core.errors import JobError
-from local_core.model.labelling import KEPT
+from local_core.topics.labelling import KEPT
+from peakmeans.readers.records import as_json_values
 
 
 @dataclass

@@ -1,7 +1,9 @@
-"""mrjob's runners, with their faults mended."""
+"""mrjob's runners, with their faults mended, and with Hadoop's shuffle for those on one machine."""
 
 import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,22 @@ from mrjob.hadoop import HadoopJobRunner
 from mrjob.inline import InlineMRJobRunner
 from mrjob.local import LocalMRJobRunner
 
-from jobs.driver.shuffle import shuffle
+from jobs.task.base import reducer_of
+
+
+def shuffle(map_outputs: Iterable[Path], reducer_inputs: Sequence[Path]) -> None:
+    """Give each key's lines to its reducer, with the keys in order."""
+    with ExitStack() as stack:
+        places: dict[bytes, list[tuple[int, int, int]]] = defaultdict(list)
+        for path in (path for path in map_outputs if path.stat().st_size):
+            file = stack.enter_context(path.open("rb", buffering=2**20))
+            start = 0
+            for line in file:
+                places[line[: line.index(b"\t")]].append((file.fileno(), len(line), start))
+                start += len(line)
+        outputs = [stack.enter_context(path.open("wb")) for path in reducer_inputs]
+        for key in sorted(places):
+            outputs[reducer_of(key.decode(), len(outputs))].writelines(os.pread(*place) for place in places[key])
 
 
 class _SplitsAsHadoopDoes:

@@ -9,9 +9,9 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, CompletedProcess, Popen, run
 
 from jobs.driver.mended_runners import in_utf8
-from jobs.driver.publishing import Entry
 from jobs.task.base import part_lines
 from local_core.errors import InputError, JobError
+from peakmeans.runners.publishing import Entry
 
 SUCCESS = "_SUCCESS"
 

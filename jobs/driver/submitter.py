@@ -10,10 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.driver.launcher import Launcher, Submission
-from jobs.driver.libraries import pack_code
-from jobs.driver.options import HandOver, RunnerOptions
 from jobs.driver.stores import SUCCESS, HdfsStore, LocalStore
-from jobs.driver.workspace import Workspace, fingerprint
 from jobs.mr_count import MRCount
 from jobs.mr_cutoff import MRCutoff
 from jobs.mr_density import MRDensity
@@ -29,6 +26,9 @@ from jobs.mr_vocabulary import MRVocabulary
 from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
+from peakmeans.runners.libraries import pack_code
+from peakmeans.runners.options import HandOver, RunnerOptions
+from peakmeans.runners.workspace import Workspace, fingerprint
 
 JOBS = (
     MRTerms,

@@ -1,24 +1,23 @@
-"""For the jobs that read documents: lines in, blocks out."""
+"""For the jobs at either end: lines in and blocks out, and the assignments as lines of JSON."""
 
 import itertools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+import orjson
 from mrjob.compat import jobconf_from_env
 from mrjob.protocol import BytesProtocol
 
 from jobs.task.base import Pairs, StageJob
 from jobs.task.codec import from_line
-from jobs.task.hdfs_files import bare
-from jobs.task.lines import LineFormat, Lines, joined_batches
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
-
-if TYPE_CHECKING:
-    from jobs.task.rows import WriteRows
+from local_core.topics.dated_labels import split_off_breakdown
+from local_core.topics.labelling import Label, as_rows
+from peakmeans.readers.lines import LineFormat, Lines, bare, joined_batches
+from peakmeans.readers.records import with_kept_columns
 
 COUNTER_GROUP = "peakmeans"
 RECORDS, SKIPPED, UNREADABLE = "records", "skipped records", "unreadable splits"
@@ -32,6 +31,18 @@ Input = Iterable[tuple[bytes, bytes | None]]
 
 
 @dataclass
+class WriteRows:
+    label: Label
+    are_final: bool
+    """They stay on the cluster, a line for each document. Otherwise a line holds a block's columns, for the driver."""
+
+    def lines(self, block: Block) -> Iterator[tuple[str, bytes]]:
+        columns = self.label(block)
+        rows = as_rows(with_kept_columns([split_off_breakdown(columns)[0]])) if self.are_final else [columns]
+        return (("", orjson.dumps(row)) for row in rows if len(block))
+
+
+@dataclass
 class ReadText:
     maker: BlockMaker
     line_format: LineFormat | None
@@ -40,7 +51,7 @@ class ReadText:
 
 @dataclass
 class Predict(ReadText):
-    rows: "WriteRows"
+    rows: WriteRows
 
 
 class TextJob(StageJob):

@@ -1,6 +1,8 @@
 """Go through the method's own control loop from its start, running only the passes of one job."""
 
+import logging
 import shutil
+import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +17,7 @@ from jobs.task.base import StageJob
 from jobs.task.codec import to_line
 from jobs.walk.folder import TERMS, Walk
 from jobs.walk.views import STEPS, Trace, step_of
-from local_core.data.features import Features
+from local_core.data.vocabulary import Features
 from local_core.engine.stage import Accumulator, Engine, Partial, Stage
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.base import Corpus
@@ -79,3 +81,28 @@ def run_and_show(job: type[StageJob], folder: Path, mrjob_arguments: Sequence[st
             trace.centres = Dpmcskm(**trace.setup.parameters).fit_corpus(corpus).classifier
     notes = "".join(f"warning: {one.message}\n" for one in caught if one.category is PeakMeansWarning)
     return notes + trace.show(step_of(job.PASSES[0].stage))
+
+
+class PaperJob(StageJob):
+    WAYS_TO_RUN = (
+        """\
+  %(prog)s FOLDER [-r local]
+      Run on the previous job's output in a folder that `peakmeans walk` made, and show the result as a table.
+      A job that has run is only shown. docs/five-jobs.md goes through all five.
+"""
+        + StageJob.WAYS_TO_RUN
+    )
+
+    def run_job(self) -> None:
+        if self.options.stage or len(self.options.args) != 1:
+            super().run_job()
+            return
+
+        logging.getLogger("mrjob").setLevel(logging.ERROR)
+        [folder] = self.options.args
+        try:
+            shown = run_and_show(type(self), Path(folder), [word for word in self._cl_args if word != folder])
+        except InputError as error:
+            print(error, file=sys.stderr)
+            sys.exit(2)
+        self.stdout.write(shown.encode())

@@ -12,9 +12,8 @@ from tabulate import tabulate
 
 from jobs.walk.folder import TERMS, Setup, Walk
 from local_core.engine.progress import for_terminal
-from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres
+from local_core.methods.dpmcskm.mcskm import ONE, Round, SphericalCentres
 from local_core.methods.dpmcskm.peak_stages import BestPeaks, Cutoff, Density, Normalise, Separation
-from local_core.methods.dpmcskm.similarity import ONE
 from local_core.methods.peaks import choose_peaks, cutoff_rank, zeta_scores
 
 _ROWS_PRINTED, _WORDS_SHOWN, _TEXT_SHOWN = 8, 5, 50

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import hash_matrices, hash_rows
-from local_core.arrays.rows import Matrix
-from local_core.boilerplate.cutting import Boilerplate
-from local_core.boilerplate.excerpts import Excerpts
+from local_core.arrays import Matrix, hash_matrices, hash_rows
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
-from local_core.data.encoder_recipe import EncoderRecipe
+from local_core.text.boilerplate.cutting import Boilerplate
+from local_core.text.boilerplate.finding import Excerpts
 from local_core.text.schemes import analyzer_for
 from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon, Spellings
@@ -20,6 +18,32 @@ QUOTE_LENGTH = 400
 """A block keeps so much of each text, to quote it."""
 PREVIEW_LENGTH = 160
 """So much of that stands in the assignments, and is searched for keywords."""
+
+
+@dataclass(frozen=True)
+class EncoderRecipe:
+    """The defaults are those of model format 1, which recorded the name alone."""
+
+    name: str
+    """A name on the Hugging Face hub, or a folder's full path."""
+    backend: str = "pytorch"
+    """`onnx`, `static` or `pytorch`."""
+    revision: str | None = None
+    """The hub's commit."""
+    checksum: str | None = None
+    """Of the files in a folder, which has no revision."""
+    prompt: str = ""
+
+    # PyTorch reads the rest from the encoder's own files.
+    weights: str = ""
+    """The file's path inside the encoder."""
+    tokenizer: str = ""
+    max_tokens: int | None = None
+    lower_case: bool = False
+    pooling: str = "mean"
+    """Several poolings are joined by `+`."""
+    pools_prompt: bool = True
+    normalises: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import find_keys, hash_rows
-from local_core.arrays.rows import without_empty_columns
-from local_core.arrays.sums import run_bounds
-from local_core.boilerplate.excerpts import Excerpts
+from local_core.arrays import find_keys, hash_rows, run_bounds, without_empty_columns
 from local_core.data.documents import Documents
+from local_core.text.boilerplate.finding import Excerpts
 from local_core.text.spellings import Spellings
 
 _ENTRIES_PER_BLOCK = 500_000

@@ -4,7 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from local_core.arrays.rows import Matrix
+import numpy as np
+
+from local_core.arrays import Matrix
+
+ID, TEXT, DATE = "$id", "$text", "$date"
+"""Among `Documents.cells`, these stand for the columns that have those roles, whatever they are called."""
 
 
 def is_full(n_documents: int, n_characters: int) -> bool:
@@ -31,13 +36,17 @@ class Documents:
     """The values of the columns that topics are broken down by; an empty list if there are no such columns."""
     numbers: Matrix | None = None
     """A row for each document: its embedding, or the user's own numbers in place of a text."""
+    cells: dict[str, np.ndarray] = field(default_factory=dict)
+    """By column, a hash of each document's cell, by which a row is known again; 0 for an empty one."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, positions: Sequence[int]) -> "Documents":
         lists = ([values[at] for at in positions] if values else [] for values in self._lists())
-        return Documents(*lists, numbers=None if self.numbers is None else self.numbers[list(positions)])  # type: ignore[misc]
+        rows = np.asarray(positions, np.int64)
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Documents(*lists, numbers, {name: hashes[rows] for name, hashes in self.cells.items()})  # type: ignore[arg-type, call-arg]
 
     def _lists(self) -> tuple[list[Any], ...]:
         return self.rows, self.ids, self.texts, self.columns, self.problems, self.dates, self.groups
@@ -45,7 +54,8 @@ class Documents:
     @classmethod
     def concatenate(cls, batches: Iterable["Documents"]) -> "Documents":
         """Without their numbers. A list that only some of the batches have is filled up with blanks."""
-        joined = cls()
+        batches = list(batches)
+        joined = cls(cells=joined_cells([batch.cells for batch in batches], list(map(len, batches))))
         for batch in batches:
             n_before = len(joined)
             for whole, part in zip(joined._lists(), batch._lists(), strict=True):
@@ -54,3 +64,11 @@ class Documents:
                     whole.extend(blank() for _ in range(n_before - len(whole)))
                     whole.extend(part or (blank() for _ in batch.rows))
         return joined
+
+
+def joined_cells(parts: Sequence[dict[str, np.ndarray]], lengths: Sequence[int]) -> dict[str, np.ndarray]:
+    """One after another. A part that lacks a column has empty cells there."""
+    return {
+        name: np.concatenate([part.get(name, np.zeros(n, np.uint64)) for part, n in zip(parts, lengths, strict=True)])
+        for name in sorted({name for part in parts for name in part})
+    }

@@ -1,19 +1,35 @@
-"""Forked worker processes that cannot hang their parent, whenever they die or it is interrupted."""
+"""Processes of our own: their settings, and forked workers that cannot hang their parent, whenever they die."""
 
+import ctypes
+import gc
 import multiprocessing
+import os
 import pickle
+import platform
 import queue
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from local_core.engine.tuning import tune_process
 from local_core.errors import JobError
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def tune_process() -> None:
+    gc.set_threshold(200_000)  # Batches make many lists. Nothing large may wait in a cycle for so long.
+    sys.setswitchinterval(0.0005)  # A thread that works on arrays needs the interpreter often, and only for a moment.
+    # numpy reads this when it is imported. On a virtual machine, a fresh huge page costs more than it saves us.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    # glibc would return each block's arrays to the system and map them again for the next, and do so in each thread.
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in {_M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**28, _M_ARENA_MAX: 1}.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def worker_died() -> JobError:

@@ -1,24 +1,62 @@
 """What every method is: a dataclass of parameters, with a control loop that gives a frozen classifier."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from numbers import Integral, Real
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
-from local_core.data.features import Features
-from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.data.vocabulary import Features, TermLimits, Vocabulary
 from local_core.engine.stage import DataSet, Engine
 from local_core.errors import InputError
 from local_core.methods.guide import Guide
-from local_core.methods.parameters import COUNT, check_parameters, parameter
 from local_core.methods.peaks import DecisionGraph
-from local_core.model.repeats import Repeats
-from local_core.model.verdict import Classifier
 from local_core.text.settings import WORDS, TermSettings
+from local_core.topics.repeats import Repeats
+from local_core.topics.verdict import Classifier
 
 _Frozen = TypeVar("_Frozen", bound=Classifier, covariant=True)
+
+
+class Range(NamedTuple):
+    expected: str
+    holds: Callable[[Any], bool]
+
+
+COUNT = Range("an integer from 1 up", lambda value: isinstance(value, Integral) and int(value) >= 1)
+WHOLE = Range("an integer from 0 up", lambda value: isinstance(value, Integral) and int(value) >= 0)
+SHARE = Range("between 0 and 1", lambda value: 0 < value < 1)
+POSITIVE = Range("above 0", lambda value: 0 < value < math.inf)
+
+
+def parameter(default: Any, allowed: Range | None, meaning: str) -> Any:
+    """A dataclass field. A default of None stands for a value that is worked out from the data."""
+    return field(default=default, metadata={"allowed": allowed, "meaning": meaning})
+
+
+def check_parameters(method: Any) -> None:
+    for one in fields(method):
+        value, allowed = getattr(method, one.name), one.metadata.get("allowed")
+        if allowed is None or (value is None and one.default is None):
+            continue
+        if not (isinstance(value, str if one.type is str else Real) and allowed.holds(value)):
+            raise InputError(f"{one.name} must be {allowed.expected}, not {value!r}.")
+
+
+def seed() -> Any:
+    return parameter(0, WHOLE, "the seed of the random starts")
+
+
+def starts() -> Any:
+    return parameter(10, COUNT, "the number of random starts, of which the best is kept")
+
+
+def passes(default: int) -> Any:
+    return parameter(default, COUNT, "the most passes over the documents")
 
 
 @dataclass

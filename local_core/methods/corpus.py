@@ -1,16 +1,15 @@
-"""Gather what a method is given: the vocabulary and the sample."""
+"""Read the input for a fit, and gather what a method is given: the vocabulary and the sample."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
-from local_core.data.census import Census
-from local_core.data.features import Features, row_keys
-from local_core.data.small_terms import find_idle_terms
-from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.data.census import Census, find_idle_terms
+from local_core.data.vocabulary import Features, TermLimits, Vocabulary, row_keys
 from local_core.engine.parallel import parallel_map
 from local_core.engine.stage import DataSet, Engine, Partial
 from local_core.errors import PeakMeansWarning, ThinInputError
@@ -18,12 +17,15 @@ from local_core.methods.base import Corpus, Method
 from local_core.methods.guide import Guide
 from local_core.methods.peaks import require_distinct
 from local_core.methods.repeats import NOTHING, set_apart
+from local_core.text.boilerplate.finding import Findings, Ignored, find_boilerplate
+from local_core.text.cleaning import CHAT_MARKS
 from local_core.text.schemes import analyzer_for
 from local_core.text.settings import TermSettings
 
 _NOTABLE_SHARE = 0.01
 _TINY_CORPUS = 20
 """Up to this many documents, too few words recur for any term to be spared."""
+_NOTE = "boilerplate"
 
 
 def take_census(engine: Engine, data: DataSet[Block], method: Method) -> Partial:
@@ -121,3 +123,44 @@ def _count_distinct(parts: Sequence[Features], enough: int) -> int:
     """The number of distinct rows, or any number from `enough` up."""
     n_distinct = len(np.unique(row_keys(parts[0][: 10 * enough])))
     return n_distinct if n_distinct >= enough else len(np.unique(row_keys(Features.stacked(parts))))
+
+
+@dataclass
+class Reading:
+    data: DataSet[Block]
+    census: Partial
+    form: InputForm
+    """With the boilerplate that was cut."""
+    ignored: list[Ignored] = field(default_factory=list)
+
+
+def read_input(engine: Engine, method: Method, form: InputForm) -> Reading:
+    form = method.form_for(form)
+    if form.terms is None or not method.ignores_boilerplate:
+        return _read(engine, method, form)
+    findings: Findings | None = engine.recall(_NOTE)
+    if findings is None:
+        # Encoding is too slow to be done twice, so it waits until the texts are final.
+        first = _read(engine, method, replace(form, encoder=None), excerpts=True)
+        with engine.progress.stage("boilerplate"):
+            samples = first.census.get("excerpts", [])
+            findings = next(map(find_boilerplate, samples), None)
+            chat_marks = _chat_marks([text for sample in samples for text in sample.texts])
+        if findings is None:
+            return replace(first if form.encoder is None else _read(engine, method, form), ignored=chat_marks)
+        del first
+        findings.ignored += chat_marks
+        engine.note(_NOTE, findings)
+    return replace(_read(engine, method, replace(form, boilerplate=findings.boilerplate)), ignored=findings.ignored)
+
+
+def _chat_marks(texts: list[str]) -> list[Ignored]:
+    """The analyzer drops these by itself. They are counted here only to tell the user."""
+    counts = {kind: sum(strip(text) != text for text in texts) for kind, strip in CHAT_MARKS.items()}
+    return [Ignored(kind, count / len(texts), False) for kind, count in counts.items() if count]
+
+
+def _read(engine: Engine, method: Method, form: InputForm, excerpts: bool = False) -> Reading:
+    maker = replace(method.block_maker(form), excerpts=excerpts or method.needs_excerpts)
+    data = engine.read(maker, method.check_size)
+    return Reading(data, take_census(engine, data, method), form)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from local_core.arrays.rows import raise_to
+from local_core.arrays import raise_to
 from local_core.errors import ThinInputError
 
 _UNDERFLOW = 700

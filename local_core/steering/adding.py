@@ -10,14 +10,14 @@ from scipy import sparse
 
 from local_core.data.blocks import select_columns
 from local_core.errors import PeakMeansWarning
-from local_core.model.filing import Filed
-from local_core.model.memory import Recollection, Rows
-from local_core.model.model import Model
-from local_core.model.news import News
-from local_core.model.repeats import REPEATED
-from local_core.model.summary import Showcase
-from local_core.model.table import NEW, TopicTable
 from local_core.run import Run
+from local_core.topics.filing import Filed
+from local_core.topics.memory import Recollection, Rows
+from local_core.topics.model import Model
+from local_core.topics.news import News
+from local_core.topics.repeats import REPEATED
+from local_core.topics.summary import Showcase
+from local_core.topics.table import NEW, TopicTable
 from local_core.trends.breakdown import Counts
 
 

@@ -11,14 +11,14 @@ from local_core.engine.progress import log
 from local_core.engine.stage import Engine
 from local_core.errors import InputError
 from local_core.methods.guide import Guide, warn_of_empty_topics
-from local_core.model import editing
-from local_core.model.filing import Release
-from local_core.model.model import Model
-from local_core.model.numbering import ASIDE, renumbered
 from local_core.pipeline import block_maker_of
 from local_core.run import Run
 from local_core.steering import splitting, teaching
 from local_core.steering.rereading import find_rows, redescribe
+from local_core.topics import editing
+from local_core.topics.filing import Release
+from local_core.topics.model import Model
+from local_core.topics.numbering import ASIDE, renumbered
 
 Topic = int | str
 """A topic's number or its name."""

@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from local_core.arrays.hashing import find_keys
-from local_core.arrays.rows import inverse_document_frequency
-from local_core.arrays.sums import total_by_key
-from local_core.boilerplate.finding import find_boilerplate
+from local_core.arrays import find_keys, inverse_document_frequency, total_by_key
 from local_core.data.blocks import select_columns
 from local_core.data.vocabulary import Vocabulary
 from local_core.engine.stage import Partial
-from local_core.methods.default.constants import MAX_TERMS, MIN_DOCUMENTS
-from local_core.model.model import Model
+from local_core.methods.default.fit import MIN_DOCUMENTS
+from local_core.methods.default.method import MAX_TERMS
+from local_core.text.boilerplate.finding import find_boilerplate
 from local_core.text.schemes import analyzer_for
 from local_core.text.spellings import Lexicon, commonest_words, merge_spellings
+from local_core.topics.model import Model
 
 _MOST_TERMS = 2 * MAX_TERMS
 

@@ -6,20 +6,23 @@ import numpy as np
 
 from local_core.data.blocks import concatenate_blocks
 from local_core.engine.stage import Partial
-from local_core.methods.default.constants import FEWEST_NEW, RECENT_SHARE, UPDATE_SWEEPS
-from local_core.methods.default.lessons import NEVER
-from local_core.methods.default.novelty import Comparison, Novelty
-from local_core.methods.default.subtopics import divide_topic
+from local_core.methods.default.constraints import NEVER
+from local_core.methods.default.fit import divide_topic
+from local_core.methods.default.novelty import FEWEST_NEW, Comparison, Novelty
 from local_core.methods.repeats import NOTHING, set_apart
-from local_core.model.batches import Batch
-from local_core.model.memory import Rows
-from local_core.model.model import Model
-from local_core.model.numbering import ASIDE
-from local_core.model.repeats import REPEATED, Repeats
-from local_core.model.rule import Divider
-from local_core.model.table import NEW
 from local_core.steering.growth import boilerplate_terms, grown_vocabulary
 from local_core.steering.relearning import Relearning
+from local_core.topics.batches import Batch
+from local_core.topics.memory import Rows
+from local_core.topics.model import Model
+from local_core.topics.numbering import ASIDE
+from local_core.topics.repeats import REPEATED, Repeats
+from local_core.topics.rule import Divider
+from local_core.topics.table import NEW
+
+RECENT_SHARE = 0.15
+"""The latest small batches are judged together, up to this share of all documents, so that a trickle is found too."""
+UPDATE_SWEEPS = 2
 
 
 def learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model:
@@ -36,8 +39,8 @@ def learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model:
 
     def refined(stays: np.ndarray) -> np.ndarray:
         memberships = known.memberships
-        leanings = NEVER * (1 - memberships) * (stays & (known.clusters >= 0))[:, None]
-        return known.lesson().refine(memberships, UPDATE_SWEEPS, leanings)
+        priors = NEVER * (1 - memberships) * (stays & (known.clusters >= 0))[:, None]
+        return known.constrained().refine(memberships, UPDATE_SWEEPS, priors)
 
     # A guided topic may have waited for this batch, and its documents are then no novelty.
     is_waiting = np.bincount(known.clusters[known.clusters >= 0], minlength=len(known.targets)) == 0
@@ -55,7 +58,7 @@ def learn(model: Model, memory: Rows, census: Partial, n_earlier: int) -> Model:
         # Earlier batches stay as they were filed, so this one must have some of it.
         if np.count_nonzero(~is_old[core := rows[novelty.core]]) > 1:
             model, is_new[core] = _with_novelty(model, known, replace(novelty, rows=rows[novelty.rows])), True
-    return known.taught(model, known.lesson(), refined(is_old | is_new))
+    return known.taught(model, known.constrained(), refined(is_old | is_new))
 
 
 def _first_recent(batches: list[Batch], n_added: int) -> int:

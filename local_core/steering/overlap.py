@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from local_core.arrays.hashing import find_keys
-from local_core.arrays.sums import total_by_key
+from local_core.arrays import find_keys, total_by_key
 from local_core.errors import PeakMeansWarning
-from local_core.model.batches import CONTENT, DAY, ID, Batch, marks_of
+from local_core.topics.batches import CONTENT, DAY, ID, Batch, marks_of
 
 _FEWEST_TELLING = 10
 _TIMES_CHANCE = 3

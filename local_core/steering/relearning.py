@@ -7,18 +7,18 @@ import numpy as np
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
 from local_core.errors import InputError
-from local_core.methods.default.familiarity import calibrate
-from local_core.methods.default.lessons import Anchors, Lesson
-from local_core.methods.default.mixture import Sample, one_hot
-from local_core.methods.default.subtopics import relearn_subtopics
-from local_core.methods.default.weighing import vector_weight
+from local_core.methods.default.constraints import Anchors, ConstrainedFit
+from local_core.methods.default.fit import relearn_subtopics
+from local_core.methods.default.method import calibrate
+from local_core.methods.default.mixture import FoldedSample, one_hot
+from local_core.methods.default.starts import vector_weight
 from local_core.methods.registry import METHODS
-from local_core.model.examples import example_keys
-from local_core.model.memory import Rows
-from local_core.model.model import Model
-from local_core.model.numbering import ASIDE
-from local_core.model.repeats import REPEATED
-from local_core.model.rule import Divider, Rule
+from local_core.topics.examples import example_keys
+from local_core.topics.memory import Rows
+from local_core.topics.model import Model
+from local_core.topics.numbering import ASIDE
+from local_core.topics.repeats import REPEATED
+from local_core.topics.rule import Divider, Rule
 
 
 def require_learning(method: str, purpose: str) -> None:
@@ -77,12 +77,14 @@ class Relearning:
     def memberships(self) -> np.ndarray:
         return one_hot(self.clusters, len(self.targets))
 
-    def lesson(self) -> Lesson:
-        return Lesson(self.features, self.anchors, len(self.targets), self.weight)
+    def constrained(self) -> ConstrainedFit:
+        return ConstrainedFit(self.features, self.anchors, len(self.targets), self.weight)
 
-    def taught(self, model: Model, lesson: Lesson, memberships: np.ndarray) -> Model:
+    def taught(self, model: Model, constrained: ConstrainedFit, memberships: np.ndarray) -> Model:
         """`model` has the tables of all topics and subtopics. It gets the rule that these memberships give."""
-        classifier = calibrate(lesson.model(memberships), Sample(self.features, 1, folds=1, weight=self.weight))[0]
+        classifier = calibrate(
+            constrained.model(memberships), FoldedSample(self.features, 1, folds=1, weight=self.weight)
+        )[0]
         rule = Rule(self._vocabulary, classifier, self.targets)
         if model.subtopics is not None:
             clusters, parents = memberships.argmax(axis=1), np.append(model.subtopics.parents, -1)

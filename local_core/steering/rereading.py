@@ -7,12 +7,12 @@ import numpy as np
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.engine.stage import DataSet, Engine
 from local_core.errors import InputError, ThinInputError
-from local_core.model.batches import Batch, CountRows
-from local_core.model.filing import Filed, Release
-from local_core.model.memory import Rows
-from local_core.model.model import Model
 from local_core.pipeline import block_maker_of
 from local_core.run import Run, summarise, summary_pass
+from local_core.topics.batches import Batch, CountRows
+from local_core.topics.filing import Filed, Release
+from local_core.topics.memory import Rows
+from local_core.topics.model import Model
 
 
 def reread(engine: Engine, model: Model, excerpts: bool = False) -> DataSet[Block]:

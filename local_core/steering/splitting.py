@@ -9,11 +9,11 @@ from local_core.data.blocks import Block
 from local_core.engine.stage import DataSet, Engine
 from local_core.errors import InputError, ThinInputError
 from local_core.methods.default.method import Default
-from local_core.model import editing
-from local_core.model.filing import Release
-from local_core.model.model import Model
-from local_core.model.repeats import REPEATED
 from local_core.pipeline import finish, fit_blocks
+from local_core.topics import editing
+from local_core.topics.filing import Release
+from local_core.topics.model import Model
+from local_core.topics.repeats import REPEATED
 
 
 @dataclass

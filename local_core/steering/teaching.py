@@ -8,22 +8,21 @@ import numpy as np
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.engine.parallel import one_blas_thread
 from local_core.errors import PeakMeansWarning
-from local_core.methods.default.constants import MOVE_SWEEPS, STAYING, TRUST
-from local_core.methods.default.following import pulls
-from local_core.methods.default.freezing import log_odds_of
-from local_core.methods.default.guiding import first_guess, grow
-from local_core.methods.default.lessons import NEVER
-from local_core.methods.default.mixture import Sample, softmax
-from local_core.methods.default.resemblance import Resemblance
+from local_core.methods.default.constraints import NEVER, Resemblance, pulls
+from local_core.methods.default.guiding import STAYING, TRUST, first_guess, grow
+from local_core.methods.default.mixture import FoldedSample, softmax
+from local_core.methods.default.odds import log_odds_of
 from local_core.methods.guide import Guide
-from local_core.model.examples import Examples, find_conflicts
-from local_core.model.filing import Release
-from local_core.model.memory import Rows
-from local_core.model.model import Model
-from local_core.model.numbering import ASIDE
-from local_core.model.subtopics import with_a_subtopic_in_each
-from local_core.model.table import GUIDED
 from local_core.steering.relearning import Relearning, require_memory
+from local_core.topics.examples import Examples, find_conflicts
+from local_core.topics.filing import Release
+from local_core.topics.memory import Rows
+from local_core.topics.model import Model
+from local_core.topics.numbering import ASIDE
+from local_core.topics.subtopics import with_a_subtopic_in_each
+from local_core.topics.table import GUIDED
+
+MOVE_SWEEPS = 4
 
 
 def move(model: Model, block: Block, topics: np.ndarray) -> tuple[Model, Release | None]:
@@ -40,13 +39,16 @@ def move(model: Model, block: Block, topics: np.ndarray) -> tuple[Model, Release
     vocabulary = replace(model.vocabulary, lexicon=model.lexicon)
     with one_blas_thread():
         known = Relearning(model, concatenate_blocks([others.block, Rows.of(block).block]), vocabulary)
-        documents, lesson = Sample(known.features, len(known.targets), weight=known.weight), known.lesson()
-        log_odds = log_odds_of(lesson.model(known.memberships), documents).astype(np.float32)
+        documents, constrained = (
+            FoldedSample(known.features, len(known.targets), weight=known.weight),
+            known.constrained(),
+        )
+        log_odds = log_odds_of(constrained.model(known.memberships), documents).astype(np.float32)
         rows = np.flatnonzero(np.isin(known.block.keys, block.keys))
-        leanings = pulls(documents, log_odds, known.clusters, rows)
-        leanings[rows] = NEVER * (1 - known.memberships[rows])
-        memberships = lesson.refine(softmax(log_odds + leanings), MOVE_SWEEPS, leanings)
-        return known.taught(model, lesson, memberships), Release(
+        priors = pulls(documents, log_odds, known.clusters, rows)
+        priors[rows] = NEVER * (1 - known.memberships[rows])
+        memberships = constrained.refine(softmax(log_odds + priors), MOVE_SWEEPS, priors)
+        return known.taught(model, constrained, memberships), Release(
             np.unique(topics), leaders=moved, vocabulary=vocabulary
         )
 
@@ -62,7 +64,7 @@ def add_guide(model: Model, guide: Guide) -> tuple[Model, Release]:
     )
     with one_blas_thread():
         known = Relearning(model, memory.block, replace(model.vocabulary, lexicon=model.lexicon))
-        is_guided, lesson = np.isin(known.targets, numbers), known.lesson()
+        is_guided, constrained = np.isin(known.targets, numbers), known.constrained()
         anchors = known.anchors.take(np.flatnonzero(is_guided[known.anchors.clusters]))
         if not len(anchors.clusters):
             return model, Release(numbers)
@@ -70,6 +72,6 @@ def add_guide(model: Model, guide: Guide) -> tuple[Model, Release]:
         guess = first_guess(resemblance, anchors, len(is_guided))
         is_own = known.memberships > 0
         start = np.where(is_own, np.maximum(guess, STAYING), np.where(is_guided, guess, NEVER))
-        leanings = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
-        memberships = grow(lesson, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, leanings)
-        return known.taught(model, lesson, memberships), Release(numbers)
+        priors = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
+        memberships = grow(constrained, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, priors)
+        return known.taught(model, constrained, memberships), Release(numbers)

@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from local_core.arrays.hashing import find_keys
+from local_core.arrays import find_keys
 from local_core.data.blocks import Block
 from local_core.data.census import Census
 from local_core.engine.parallel import one_blas_thread
-from local_core.engine.stage import Engine, Partial
-from local_core.engine.sums import Sums
+from local_core.engine.stage import Engine, Partial, Sums
 from local_core.errors import ThinInputError
-from local_core.model.batches import Batch, CountRows, hashed_rows, marks_of
-from local_core.model.memory import rows_to_remember
 from local_core.run import Run, summarise, summary_pass
 from local_core.steering.adding import added_up
 from local_core.steering.learning import learn
 from local_core.steering.overlap import times_known
 from local_core.steering.relearning import require_memory
 from local_core.steering.rereading import reread
+from local_core.topics.batches import Batch, CountRows, hashed_rows, marks_of
+from local_core.topics.memory import rows_to_remember
 
 
 @dataclass

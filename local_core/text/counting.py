@@ -10,9 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import hash_strings
-from local_core.arrays.rows import without_empty_columns
-from local_core.arrays.sums import run_bounds
+from local_core.arrays import hash_strings, run_bounds, without_empty_columns
 
 _MOST_REMEMBERED = 400_000
 

@@ -1,4 +1,7 @@
-"""Find what a negation applies to, so that "not clean" and 不干净 are not read as "clean" and 干净."""
+"""Find what a negation or a concession applies to, so that "not clean" and 味道不错，就是太慢 are not read as praise.
+
+It is not what its text is about, and as a keyword it would make a topic of complaints read as praise.
+"""
 
 import re
 from enum import IntEnum
@@ -33,6 +36,17 @@ _STANDING_APART = f"(?<![{HAN}])[不没未无]"
 _SPACED_NEGATION = re.compile(
     # The space comes first, since one character is sought ten times as fast as a class of them.
     f" (?:(?<={_STANDING_APART} )|(?<={_STANDING_APART}[是有太会能够法] ))(?:([很太再]) )?(?=[{HAN}])"
+)
+# fmt: off
+PRAISE = frozenset([
+    "不错", "好吃", "好喝", "美味", "可口", "很好", "挺好", "满意", "喜欢", "很快", "挺快", "棒", "很棒", "赞",
+    "amazing", "awesome", "delicious", "excellent", "fine", "good", "great", "love", "loved", "lovely", "nice",
+    "perfect", "tasty",
+])
+# fmt: on
+_RESERVATION = re.compile(
+    r"但|就是|可是|不过|只是|可惜|虽然|然而|有点|一般|失望|难吃|[慢差]|太(?![好棒赞快香])"
+    r"|\b(?:but|however|although|though|except|unfortunately|too(?= \w)|not|never|slow|late|bad|poor)\b|n['’]t\b"
 )
 
 
@@ -100,3 +114,8 @@ def find_negated(roles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # "Not clean or quiet" denies both.
     goes_on = (roles[places + 1] == Role.OR) & (roles.take(places + 2, mode="clip") == Role.CONTENT)
     return np.concatenate([places, places[goes_on] + 2]), np.concatenate([negators, negators[goes_on]])
+
+
+def has_reservation(text: str) -> bool:
+    """The text is in lower case and Simplified characters."""
+    return bool(_RESERVATION.search(text) or HAN_NEGATION.search(text))

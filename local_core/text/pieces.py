@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import scramble
-from local_core.arrays.sums import run_bounds
+from local_core.arrays import run_bounds, scramble
 from local_core.text.negation import MARK
 from local_core.text.scripts import is_han
 from local_core.text.settings import TermSettings

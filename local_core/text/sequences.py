@@ -11,21 +11,22 @@ from importlib import resources
 
 import numpy as np
 
-from local_core.text.concessions import PRAISE, has_reservation
 from local_core.text.counting import Numbering
 from local_core.text.meaning_scheme import MeaningAnalyzer
 from local_core.text.negation import (
     HAN_NEGATION,
     MARK,
+    PRAISE,
     SPELLED_NEGATION,
     Role,
     close_up_negations,
     find_negated,
+    has_reservation,
     spell_negated,
 )
 from local_core.text.scripts import HAN, HAN_RUN, fold, is_han, simplified
-from local_core.text.segmenters import load_segmenter
 from local_core.text.settings import TermSettings
+from local_core.text.word_scheme import load_segmenter
 
 _NUMBER = "0"
 _GAP = re.compile(r"( +|-)")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import resources
 
 from local_core.errors import PeakMeansWarning
-from local_core.text.markup import strip_markup
+from local_core.text.cleaning import strip_markup
 from local_core.text.scripts import HAN, HAN_RUN, fold, split_scripts
 
 WORDS = "words"

@@ -7,9 +7,7 @@ import numpy as np
 
 from local_core.errors import PeakMeansWarning
 from local_core.trends.breakdown import MAX_VALUES, Breakdown
-from local_core.trends.candidates import Candidate, Subject, without_echoes
-from local_core.trends.differences import differences
-from local_core.trends.findings import Finding
+from local_core.trends.findings import Candidate, Finding, Subject, differences, without_echoes
 from local_core.trends.stretches import Stretches
 from local_core.trends.tables import GroupTable, Timeline, daily_table_of, group_table_of, timeline_of
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.trends.candidates import Candidate, Subject
-from local_core.trends.chance import FALSE_ALARMS, Contrast
-from local_core.trends.findings import Finding
+from local_core.trends.findings import FALSE_ALARMS, Candidate, Contrast, Finding, Subject
 from local_core.trends.tables import Table, Timeline
 
 _WEEK = 7

@@ -15,10 +15,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from jobs.driver.options import HandOver
 from local_core import __version__
-from local_core.engine.tuning import tune_process
+from local_core.engine.workers import tune_process
 from local_core.errors import InputError, JobError, PeakMeansWarning
+from peakmeans.runners.options import HandOver
 
 COMMANDS = {
     "cluster": "sort documents into topics",

@@ -5,12 +5,10 @@ import argparse
 from local_core.engine.progress import log
 from local_core.methods.registry import METHODS
 from peakmeans import api
-from peakmeans.cli import options, runners
-from peakmeans.cli.ignored import report_boilerplate, report_repeats
+from peakmeans.cli import options
 from peakmeans.cli.open import open_workbench
-from peakmeans.cli.text_table import print_topics
-from peakmeans.cli.trends import report_trends
-from peakmeans.io.inputs import Paths
+from peakmeans.cli.terminal import print_topics, report_boilerplate, report_repeats, report_trends
+from peakmeans.readers.inputs import Paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_row_arguments(parser)
     options.add_term_arguments(parser)
     options.add_method_arguments(parser)
-    group = runners.add_runner_arguments(parser)
+    group = options.add_runner_arguments(parser)
     group.add_argument("--assignments", metavar="URI", help="where on HDFS to leave them (default: under --hdfs-dir)")
 
 

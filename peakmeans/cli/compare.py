@@ -8,14 +8,13 @@ from local_core.engine.progress import log
 from local_core.errors import InputError, import_extra
 from local_core.methods.registry import METHODS, make_methods
 from peakmeans.cli import options
-from peakmeans.cli.text_table import MEASURE_TITLES, text_table
-from peakmeans.evaluation.comparison import MEASURES, Standing, compare
-from peakmeans.evaluation.comparison_plot import plot_comparison
-from peakmeans.evaluation.labels import with_labels
-from peakmeans.io.inputs import Input
-from peakmeans.io.output.files import OutputFiles
-from peakmeans.io.output.tables import write_table
+from peakmeans.cli.terminal import MEASURE_TITLES, text_table
+from peakmeans.evaluation.comparison import MEASURES, Standing, compare, plot_comparison
+from peakmeans.evaluation.scoring import with_labels
+from peakmeans.exports.files import OutputFiles
+from peakmeans.exports.tables import write_table
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
 
 _TABLE, _PLOT = "comparison.csv", "comparison.png"
 _DECIMALS = {"clusters": 0, "unassigned": 0, "iterations": 0, "seconds": 1}

@@ -7,9 +7,8 @@ from local_core.engine.progress import log
 from local_core.errors import InputError
 from peakmeans import api
 from peakmeans.cli import options
-from peakmeans.cli.text_table import print_topics
-from peakmeans.cli.trends import report_trends
-from peakmeans.io.inputs import Paths
+from peakmeans.cli.terminal import print_topics, report_trends
+from peakmeans.readers.inputs import Paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

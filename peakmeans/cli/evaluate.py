@@ -5,12 +5,9 @@ import dataclasses
 import json
 import sys
 
-from peakmeans.cli.options import add_label_argument, given
-from peakmeans.cli.reading import add_read_arguments
-from peakmeans.cli.text_table import MEASURE_TITLES, text_table
-from peakmeans.evaluation.labels import with_labels
-from peakmeans.evaluation.metrics import Evaluation
-from peakmeans.evaluation.scoring import score_run
+from peakmeans.cli.options import add_label_argument, add_read_arguments, given
+from peakmeans.cli.terminal import MEASURE_TITLES, text_table
+from peakmeans.evaluation.scoring import Evaluation, score_run, with_labels
 from peakmeans.options import Options
 
 _WIDEST_CONFUSION = 30

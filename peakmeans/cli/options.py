@@ -7,9 +7,105 @@ from dataclasses import fields
 from typing import Any
 
 from local_core.methods.registry import METHODS
-from peakmeans.cli.reading import add_read_arguments, add_trend_arguments
-from peakmeans.io.output.tables import FORMATS
+from local_core.trends.tables import PERIODS
+from peakmeans.exports.tables import FORMATS
 from peakmeans.options import OPTION_NAMES
+from peakmeans.readers.dates import DATE_ORDERS
+from peakmeans.readers.sources import INPUT_FORMATS
+from peakmeans.runners.options import RUNNERS
+
+
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the input")
+    group.add_argument(
+        "--text-column",
+        action="append",
+        metavar="C",
+        help="the column with the text; repeat it to join several (default: the one that holds prose)",
+    )
+    group.add_argument("--id-column", metavar="C", help="the column with your own ids (default: one named id)")
+    group.add_argument("--encoding", metavar="E", help="such as utf-8, gbk, big5 or cp1252 (default: detected)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the longest)")
+    group.add_argument(
+        "--header-row", type=int, metavar="N", help="the row that names the columns, or 0 for none (default: detected)"
+    )
+    group.add_argument(
+        "--input-format", choices=INPUT_FORMATS, help="text is one document a line (default: by name and content)"
+    )
+    group.add_argument(
+        "--keep-going", action="store_true", help="name each damaged line or document and go on, instead of stopping"
+    )
+
+
+def add_trend_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("time and groups")
+    group.add_argument("--date-column", metavar="C", help="the column with each document's date (default: detected)")
+    group.add_argument(
+        "--date-order",
+        choices=DATE_ORDERS,
+        help="how to read 01/02/2025: dmy is day first (default: as the column shows)",
+    )
+    group.add_argument("--no-dates", action="store_true", help="look for no dates, and write no trends")
+    group.add_argument("--period", choices=PERIODS, help="what to count the dates by (default: chosen from their span)")
+    group.add_argument(
+        "--by", action="append", metavar="C", help="break the topics down by this column; repeat it for several"
+    )
+    return group
+
+
+def add_cluster_arguments(parser: argparse.ArgumentParser, default: str) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("runners")
+    choices = RUNNERS if default == "single" else RUNNERS[2:]
+    group.add_argument(
+        "--runner", type=str.lower, choices=choices, default=default, help=f"what runs the passes (default: {default})"
+    )
+    group.add_argument("--libraries", metavar="FILE", help="what `peakmeans pack` made, local or on HDFS")
+    group.add_argument("--work-dir", metavar="DIR", help="for local working files (default: the temporary folder)")
+    group.add_argument("--hdfs-dir", metavar="URI", help="for working files on HDFS (default: /user/YOU/peakmeans)")
+    group.add_argument(
+        "-D", action="append", default=[], dest="jobconf", metavar="KEY=VALUE", help="a Hadoop or Spark option"
+    )
+    group.add_argument(
+        "--master",
+        metavar="URL",
+        help="for --runner spark: local[4], spark://HOST:7077 or yarn (default: Spark's setting, else this machine)",
+    )
+    group.add_argument(
+        "--column-names",
+        type=_names,
+        metavar="A,B",
+        help="the columns of a table on a cluster that has no header (default: 1, 2, ...)",
+    )
+    group.add_argument(
+        "--max-skipped",
+        type=float,
+        metavar="SHARE",
+        help="fail if a larger share of the records on a cluster cannot be read (default: 0.01)",
+    )
+    group.add_argument("--mrjob", default="", metavar="ARGS", help='more for mrjob, as in --mrjob="--conf-path F"')
+    return group
+
+
+def add_runner_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = add_cluster_arguments(parser, "single")
+    group.add_argument("--workers", type=positive, metavar="N", help="the most tasks or processes at once")
+    group.add_argument("--splits", type=positive, metavar="N", help="the number of parts that the data is cut into")
+    group.add_argument("--keep-work", action="store_true", help="keep every job's output when the run succeeds")
+    group.add_argument("--dry-run", action="store_true", help="print the run as a shell script, job by job")
+    group.add_argument(
+        "--step", action="store_true", help="prepare the next job; print its name and folders, or `done`"
+    )
+    return group
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.replace("，", ",").split(","))
+
+
+def positive(text: str) -> int:
+    if not text.strip().isdigit() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, not {text!r}")
+    return int(text)
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from peakmeans.io.output.drafts import replacing
+from peakmeans.exports.files import replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from jobs.driver.libraries import pack_libraries
+    from peakmeans.runners.libraries import pack_libraries
 
     path = Path(args.output)
     if not path.name.endswith((".tar", ".tar.gz")):

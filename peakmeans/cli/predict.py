@@ -3,8 +3,8 @@
 import argparse
 
 from peakmeans import api
-from peakmeans.cli import options, runners
-from peakmeans.io.inputs import Paths
+from peakmeans.cli import options
+from peakmeans.readers.inputs import Paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--summary", metavar="DIR", help="a local folder for trends and groups (default: beside FILE)")
     options.add_input_arguments(parser)
     options.add_row_arguments(parser)
-    runners.add_runner_arguments(parser)
+    options.add_runner_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,19 +7,19 @@ from local_core.engine.parallel import usable_cores
 from local_core.engine.progress import log
 from local_core.errors import InputError, import_extra
 from local_core.methods.registry import make_methods
-from peakmeans.cli import options, runners
-from peakmeans.cli.text_table import text_table
+from peakmeans.cli import options
+from peakmeans.cli.terminal import text_table
 from peakmeans.evaluation.speedup import plot_speedup, speedup_rows, time_jobs
-from peakmeans.io.inputs import Input
-from peakmeans.io.output.files import OutputFiles
-from peakmeans.io.output.tables import write_table
+from peakmeans.exports.files import OutputFiles
+from peakmeans.exports.tables import write_table
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
 
 _TABLE, _PLOT = "speedup.csv", "speedup.png"
 
 
 def _numbers(text: str) -> list[int]:
-    return sorted({runners.positive(part) for part in text.replace("，", ",").split(",")})
+    return sorted({options.positive(part) for part in text.replace("，", ",").split(",")})
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sizes", type=_numbers, metavar="N,N", help="leading documents of local input (default: all)")
     parser.add_argument(
         "--measure-up-to",
-        type=runners.positive,
+        type=options.positive,
         metavar="N",
         help="model larger numbers of workers (default: this machine's cores; no limit on Hadoop)",
     )
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_input_arguments(parser)
     options.add_term_arguments(parser)
     options.add_method_arguments(parser, k_default="6, as in the paper")
-    runners.add_cluster_arguments(parser, default="local")
+    options.add_cluster_arguments(parser, default="local")
     parser.set_defaults(k=6)
 
 

@@ -4,14 +4,13 @@ import argparse
 import sys
 
 from local_core.engine.progress import log
-from local_core.model.news import News
-from local_core.model.table import TopicTable
 from local_core.run import Run
+from local_core.topics.news import News
+from local_core.topics.table import TopicTable
 from peakmeans import api
-from peakmeans.cli import options, runners
-from peakmeans.cli.text_table import text_table
-from peakmeans.cli.trends import report_trends
-from peakmeans.io.inputs import Paths
+from peakmeans.cli import options
+from peakmeans.cli.terminal import report_trends, text_table
+from peakmeans.readers.inputs import Paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR2", help="another folder for all the results (default: DIR)")
     options.add_input_arguments(parser)
     options.add_row_arguments(parser)
-    group = runners.add_runner_arguments(parser)
+    group = options.add_runner_arguments(parser)
     group.add_argument("--assignments", metavar="URI", help="where on a cluster to leave those of the batch")
 
 

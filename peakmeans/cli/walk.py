@@ -8,12 +8,11 @@ from jobs.walk.folder import Setup, Walk
 from jobs.walk.views import Trace
 from local_core.engine.machine import Machine
 from local_core.errors import InputError
-from local_core.methods.corpus import gather_corpus
-from local_core.methods.reading import read_input
+from local_core.methods.corpus import gather_corpus, read_input
 from local_core.methods.registry import make_methods
 from peakmeans.cli import options
-from peakmeans.io.inputs import Input
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

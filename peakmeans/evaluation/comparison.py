@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ from local_core.engine.progress import log
 from local_core.engine.stage import DataSet
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.base import Method
-from local_core.methods.reading import read_input
-from peakmeans.evaluation.labels import labels_of, report_unscored, require_labels
-from peakmeans.evaluation.metrics import OVERALL, Evaluation, evaluate
-from peakmeans.io.inputs import Input
+from local_core.methods.corpus import read_input
+from peakmeans.evaluation.scoring import OVERALL, Evaluation, evaluate, labels_of, report_unscored, require_labels
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
 
 MEASURES = (*OVERALL, "clusters", "unassigned", "iterations", "seconds")
+_PANELS = {"ari": "ARI", "nmi": "NMI", "iterations": "Iterations", "seconds": "Seconds"}
 
 
 class RememberingMachine(Machine):
@@ -128,3 +129,21 @@ def compare(
         "seconds": {"preparing": preparing},
     }
     return sorted(standings, key=lambda standing: -standing.mean("ari") if standing.runs else 2), record
+
+
+def plot_comparison(path: Path, standings: Sequence[Standing]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 1.4 + 0.36 * len(standings)), layout="constrained")
+    panels = figure.subplots(1, len(_PANELS), sharey=True)
+    for panel, (measure, title) in zip(panels, _PANELS.items(), strict=True):
+        means = [standing.mean(measure) for standing in standings]
+        spreads = [standing.spread(measure) or 0 for standing in standings]
+        bars = panel.barh([standing.method for standing in standings], means, xerr=spreads, color="#4c78a8")
+        panel.bar_label(bars, fmt="%.0f" if measure == "iterations" else "%.2f", padding=3)
+        panel.margins(x=0.2)
+        panel.set_title(title)
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].invert_yaxis()
+    figure.supxlabel("Lines show one standard deviation over the seeds of a random method.", fontsize="small")
+    figure.savefig(path, dpi=130)

@@ -13,10 +13,10 @@ from local_core.data.documents import Documents
 from local_core.engine.progress import log
 from local_core.errors import InputError
 from local_core.methods.base import Method
-from local_core.model.labelling import Label
+from local_core.topics.labelling import Label
 from peakmeans.engines import open_engine
-from peakmeans.io.inputs import Input
 from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
 
 _TOTAL = "total"
 

@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import hash_strings
-from local_core.data.block_maker import BlockMaker
+from local_core.arrays import hash_strings
+from local_core.data.block_maker import BlockMaker, EncoderRecipe
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
-from local_core.data.encoder_recipe import EncoderRecipe
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.registry import METHODS
-from local_core.model import editing
-from local_core.model.keywords import FEWEST_READABLE, KEYWORDS, TITLE_SEPARATOR, TITLE_WORDS
-from local_core.model.model import Model
-from local_core.model.rule import Rule
-from local_core.model.table import TopicTable
 from local_core.text.settings import WORDS
 from local_core.text.spellings import Lexicon
-from peakmeans.io.model_schema import KINDS
+from local_core.topics import editing
+from local_core.topics.keywords import FEWEST_READABLE, KEYWORDS, TITLE_SEPARATOR, TITLE_WORDS
+from local_core.topics.model import Model
+from local_core.topics.rule import Rule
+from local_core.topics.table import TopicTable
+from peakmeans.exports.schema import KINDS
 
 _AS_FORMAT_2: dict[str, tuple[str, dict[str, Any]]] = {
     "InputForm": ("input", {"boilerplate": None}),

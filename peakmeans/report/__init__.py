@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from local_core.run import Run
-from peakmeans.report.content import report_content, report_language
+from peakmeans.report.content import report_content, report_language, topic_hues
 from peakmeans.report.page import render_page, shared_script, shared_style
-from peakmeans.report.relatives import topic_hues
 from peakmeans.report.wording import topic_labels
 
 __all__ = [

@@ -7,10 +7,8 @@ import numpy as np
 
 from local_core.trends.analysis import Trends
 from local_core.trends.findings import Finding
-from local_core.trends.periods import resolution
-from local_core.trends.tables import GroupTable, Timeline
-from peakmeans.report.sharing import clipped
-from peakmeans.report.wording import Words
+from local_core.trends.tables import GroupTable, Timeline, resolution
+from peakmeans.report.wording import Words, clipped
 
 MOST_GROUPS = 10
 """Of one column. A column may hold the names of people, so the page has no more of its values than it shows."""

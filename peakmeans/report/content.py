@@ -3,23 +3,96 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import local_core
-from local_core.model.model import Model
-from local_core.model.table import topic_rows
-from local_core.model.tree import topic_tree
+from local_core.methods.base import TopicChoice
+from local_core.methods.peaks import DecisionGraph
 from local_core.run import Run
 from local_core.text.scripts import HAN_RUN, variant_characters
-from peakmeans.io.output.language import language_of
+from local_core.topics.model import Model
+from local_core.topics.table import TopicTable, topic_rows
+from local_core.topics.tree import topic_likeness, topic_tree
+from peakmeans.exports.tables import language_of
 from peakmeans.report.breakdowns import date_span, group_content, time_content, time_series
-from peakmeans.report.evidence import choice_evidence, peak_evidence, rounded
 from peakmeans.report.findings import Teller
 from peakmeans.report.quotes import choose_quotes
-from peakmeans.report.relatives import RELATED_FROM, leaf_order, relatives, topic_hues
-from peakmeans.report.sharing import clipped, file_name
-from peakmeans.report.wording import Words, topic_labels
+from peakmeans.report.wording import Words, clipped, file_name, topic_labels
 
+_BEST_POINTS = 500
+_OTHER_POINTS = 2500
+_SHORTEST_CURVE = 30
+RELATED_FROM = 0.15
+"""The likeness from which a topic is named as related. Fainter ones only help to arrange the map."""
+_FAINTEST = 0.03
+_MOST_RELATIVES = 6
+_FIRST_HUE = 255
 _NAMED_FILES = 3
+
+
+def rounded(values: ArrayLike) -> list[float]:
+    """Four significant digits, which is more than a chart can show."""
+    return [float(f"{value:.4g}") for value in np.nan_to_num(np.asarray(values, float), posinf=0, neginf=0).tolist()]
+
+
+def peak_evidence(graph: DecisionGraph) -> dict[str, Any]:
+    """The decision graph with the peaks first, thinned to the best points and an even draw of the rest."""
+    n_points, n_peaks = len(graph.zeta), len(graph.chosen)
+    by_zeta = np.argsort(-graph.zeta, kind="stable")
+    is_peak = np.isin(by_zeta, graph.chosen)
+    others = by_zeta[~is_peak]
+    step = max(1, -(-(len(others) - _BEST_POINTS) // _OTHER_POINTS))
+    kept = np.concatenate([graph.chosen, others[:_BEST_POINTS], others[_BEST_POINTS::step]])
+    ranks = np.flatnonzero(is_peak | (np.arange(n_points) < max(_SHORTEST_CURVE, 3 * n_peaks)))
+    return {
+        "total": n_points,
+        "chosen": n_peaks,
+        "density": rounded(graph.density[kept]),
+        "separation": rounded(graph.separation[kept]),
+        "ranks": (ranks + 1).tolist(),
+        "zeta": rounded(graph.zeta[by_zeta[ranks]]),
+        "isPeak": is_peak[ranks].tolist(),
+    }
+
+
+def choice_evidence(choice: TopicChoice) -> dict[str, Any]:
+    return {
+        "ks": [int(k) for k in choice.ks],
+        "scores": rounded(choice.scores),
+        "runnersUp": [int(k) for k in choice.runners_up],
+        "clarity": round(float(choice.clarity), 2),
+        "hasTopics": bool(choice.has_topics),
+    }
+
+
+def relatives(topics: TopicTable) -> list[list[dict[str, Any]]]:
+    """For each topic the most alike, in order, each with its `topic` and `likeness`."""
+    likeness = topic_likeness(topics.sums).round(2)
+    np.fill_diagonal(likeness, 0)
+    nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :_MOST_RELATIVES]
+    return [
+        [{"topic": other, "likeness": float(row[other])} for other in others if row[other] >= _FAINTEST]
+        for row, others in zip(likeness, nearest.tolist(), strict=True)
+    ]
+
+
+def leaf_order(joins: np.ndarray) -> list[int]:
+    """The topics as the tree lists them, each branch in one run."""
+    n_topics = len(joins) + 1
+    leaves, waiting = [], [2 * n_topics - 2]
+    while waiting:
+        node = waiting.pop()
+        if node < n_topics:
+            leaves.append(node)
+        else:
+            waiting += [int(joins[node - n_topics, 1]), int(joins[node - n_topics, 0])]
+    return leaves
+
+
+def topic_hues(topics: TopicTable, joins: np.ndarray | None = None) -> list[int]:
+    """In degrees. Topics that are alike get like colours. `joins` is their tree, if it is at hand."""
+    places = np.argsort(leaf_order(topic_tree(topics) if joins is None else joins))
+    return ((_FIRST_HUE + 360 * (places - places[0]) // len(places)) % 360).tolist()
 
 
 def report_language(model: Model, asked: str | None = None) -> str:

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from local_core.model.news import News
 from local_core.run import Run
+from local_core.topics.news import News
 from local_core.trends.findings import Finding
 from local_core.trends.tables import Timeline
 from peakmeans.report.breakdowns import change_kind
-from peakmeans.report.sharing import clipped
-from peakmeans.report.wording import Parts, Words
+from peakmeans.report.wording import Parts, Words, clipped
 
 _MOST_SENTENCES = 3
 """Of one kind, or about one column. The rest are marked further down the page."""

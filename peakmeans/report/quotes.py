@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from local_core.data.block_maker import QUOTE_LENGTH
-from local_core.model.model import Model
-from local_core.model.summary import Showcase, typical_documents
-from peakmeans.report.sharing import file_name
+from local_core.topics.model import Model
+from local_core.topics.summary import Showcase, typical_documents
+from peakmeans.report.wording import file_name
 
 QUOTES_PER_TOPIC = 3
 _CANDIDATES = 12

@@ -1,4 +1,4 @@
-"""The findings' sentences, and numbers and dates within them, in English and in Chinese."""
+"""The findings' sentences in English and Chinese, and what of the user's own names may go into a page."""
 
 import datetime
 import math
@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from local_core.model.table import TopicTable
-from peakmeans.report.sharing import clipped
+from local_core.topics.table import TopicTable
 
+_LONGEST_LABEL = 200
+_FOLDERS = re.compile(r".*[\\/]", re.DOTALL)
 Parts: TypeAlias = list[str | dict[str, Any]]
 """A sentence: text, and mentions of topics, each with its `topic`, `subtopic` and `text`."""
 
@@ -139,6 +140,14 @@ _PERIODS = {
     "quarter": (("Q{q} {y}", "Q{q} {y}"), ("{y}年第{q}季度", "{y} Q{q}")),
     "year": (("{y}", "{y}"), ("{y}年", "{y}")),
 }
+
+
+def file_name(path: str) -> str:
+    return clipped(_FOLDERS.sub("", path.rstrip("/\\")))
+
+
+def clipped(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else label[:_LONGEST_LABEL] + "…"
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from local_core.trends.tables import Timeline
-from peakmeans.workbench import passages
+from peakmeans.workbench import search
 from peakmeans.workbench.editions import Edition
 from peakmeans.workbench.edits import MAX_CHOSEN_DOCUMENTS, MAX_NAME_CHARACTERS
 from peakmeans.workbench.folder import own_files
-from peakmeans.workbench.query import MAX_QUERY_CHARACTERS
+from peakmeans.workbench.search import MAX_QUERY_CHARACTERS
 from peakmeans.workbench.selection import Selection
 from peakmeans.workbench.uploads import MAX_UPLOAD_BYTES
 from peakmeans.workbench.workbench import Workbench
@@ -74,7 +74,7 @@ def page_of(workbench: Workbench, edition: Edition, selection: Selection, start:
     query, catalogue, labels = selection.filters.query, edition.catalogue, edition.labels
     documents = []
     for at in selection.positions[start : start + PAGE_SIZE].tolist():
-        pieces, is_cut = passages.excerpt(workbench.index.text(catalogue.texts[at]), query)
+        pieces, is_cut = search.excerpt(workbench.index.text(catalogue.texts[at]), query)
         documents.append(
             {
                 "position": at,

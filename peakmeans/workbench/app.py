@@ -12,12 +12,12 @@ from flask import Blueprint, Flask, Response, abort, request, send_file
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
 from peakmeans.report import shared_script, shared_style
-from peakmeans.workbench import answers, passages
+from peakmeans.workbench import answers, search
 from peakmeans.workbench.editions import Changes, Edition
 from peakmeans.workbench.edits import Request
 from peakmeans.workbench.exports import export_table
 from peakmeans.workbench.guards import Keys, guard
-from peakmeans.workbench.query import Query
+from peakmeans.workbench.search import Query
 from peakmeans.workbench.selection import Filters, Selection
 from peakmeans.workbench.uploads import add_uploads
 from peakmeans.workbench.workbench import Action, Outdated, Workbench
@@ -95,7 +95,7 @@ def _reading(workbench: Workbench) -> Blueprint:
         texts = seen_edition().catalogue.texts
         if position >= len(texts):
             abort(404)
-        return {"pieces": passages.whole(workbench.index.text(texts[position]), Query.of(request.args.get("q", "")))}
+        return {"pieces": search.whole(workbench.index.text(texts[position]), Query.of(request.args.get("q", "")))}
 
     @routes.get("/api/export.<any(csv, xlsx):table_format>")
     def export(table_format: str) -> Response:

@@ -13,7 +13,7 @@ from local_core.engine.stage import Columns
 from local_core.trends.breakdown import Counts
 from local_core.trends.tables import Timeline, timeline_of
 from peakmeans.workbench.index import TextReader
-from peakmeans.workbench.query import name_key
+from peakmeans.workbench.search import name_key
 
 Indexer = Callable[[TextReader], np.ndarray]
 

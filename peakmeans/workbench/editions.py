@@ -10,11 +10,11 @@ import numpy as np
 
 from local_core.errors import InputError
 from local_core.methods.registry import METHODS
-from local_core.model.model import Model
 from local_core.run import Run
+from local_core.topics.model import Model
 from peakmeans import api
-from peakmeans.io.inputs import Paths
-from peakmeans.io.model_file import load_model
+from peakmeans.exports.model_file import load_model
+from peakmeans.readers.inputs import Paths
 from peakmeans.report import report_content, report_language, topic_labels
 from peakmeans.result import Result
 from peakmeans.workbench.catalogue import Catalogue, Indexer, Labels

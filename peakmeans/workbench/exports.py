@@ -8,7 +8,7 @@ import numpy as np
 
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from peakmeans.io.output.tables import write_batches
+from peakmeans.exports.tables import write_batches
 from peakmeans.workbench.editions import Edition
 from peakmeans.workbench.workbench import Workbench
 

@@ -4,8 +4,7 @@ import shutil
 from pathlib import Path
 
 from local_core.errors import InputError
-from peakmeans.io.output.drafts import clear_abandoned_drafts, drafting
-from peakmeans.io.output.files import RUN_FILE, OutputFiles, file_digest, read_ledger
+from peakmeans.exports.files import RUN_FILE, OutputFiles, clear_abandoned_drafts, drafting, file_digest, read_ledger
 
 MODEL_FILE = "model.npz"
 

@@ -12,8 +12,8 @@ from typing import Any
 from local_core.engine.progress import log
 from local_core.methods.base import Fit
 from local_core.run import Run
-from peakmeans.io.model_file import read_record, write_record
-from peakmeans.io.output.drafts import replacing
+from peakmeans.exports.files import replacing
+from peakmeans.exports.model_file import read_record, write_record
 
 MOST_STEPS = 50
 _RECORD, _STATE = "history.json", "state.npz"

@@ -15,8 +15,8 @@ from xxhash import xxh3_128_digest, xxh32_intdigest
 
 from local_core.engine.parallel import parallel_map, usable_cores
 from local_core.engine.progress import Progress
-from peakmeans.workbench import words
-from peakmeans.workbench.query import Term
+from peakmeans.workbench import search
+from peakmeans.workbench.search import Term
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS texts (number INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, text TEXT NOT NULL);
@@ -39,7 +39,7 @@ class TextIndex:
             self._start_anew()
 
     def _connect(self) -> None:
-        rules = f"{words.RULES_VERSION} {metadata.version('PyStemmer')} {metadata.version('OpenCC')}"
+        rules = f"{search.RULES_VERSION} {metadata.version('PyStemmer')} {metadata.version('OpenCC')}"
         version = xxh32_intdigest(rules.encode()) // 2
         self._database = sqlite3.connect(self._path or ":memory:", check_same_thread=False)
         if self._database.execute("PRAGMA user_version").fetchone()[0] not in (0, version):
@@ -106,4 +106,4 @@ class TextIndex:
 
 
 def _entries(texts: _Fresh) -> list[tuple[int, str, str]]:
-    return [(number, *words.index_entry(text)) for number, _, text in texts]
+    return [(number, *search.index_entry(text)) for number, _, text in texts]

@@ -7,12 +7,12 @@ from typing import Any
 
 from local_core.data.documents import Documents
 from local_core.errors import InputError
-from local_core.model.model import Model
-from local_core.model.table import subtopic_rows, topic_rows
+from local_core.topics.model import Model
+from local_core.topics.table import subtopic_rows, topic_rows
 from peakmeans.io.history.folder import Folder
 from peakmeans.io.history.inputs import MissingInputError
 from peakmeans.io.history.rows import read_assignments
-from peakmeans.io.inputs import Input
+from peakmeans.readers.inputs import Input
 from peakmeans.report import topic_hues, topic_labels
 from peakmeans.workbench.catalogue import Labels
 from peakmeans.workbench.folder import MODEL_FILE

@@ -11,7 +11,7 @@ import numpy as np
 from local_core.errors import InputError
 from peakmeans.workbench.catalogue import Catalogue, Labels
 from peakmeans.workbench.index import TextIndex
-from peakmeans.workbench.query import Query, Term
+from peakmeans.workbench.search import Query, Term
 
 ORDERS = ("newest", "oldest", "strongest", "weakest", "input")
 GROUP_PREFIX = "by."

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from werkzeug.datastructures import FileStorage
 
 from local_core.errors import InputError
-from peakmeans.io.output.files import RUN_FILE
+from peakmeans.exports.files import RUN_FILE
 from peakmeans.workbench.places import make_private
 from peakmeans.workbench.workbench import Workbench
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from peakmeans.io.model_file import load_model
+from peakmeans.exports.model_file import load_model
 from peakmeans.reopening import has_no_text
 from peakmeans.workbench import editions
 from peakmeans.workbench.catalogue import heirs

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from jobs.task.records import MAX_DOCUMENT_CHARACTERS
+from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS
 from tests.footers import ENGLISH, messages, with_footers
 from tests.helpers import PEAKMEANS, ROOT, awkward_corpus, cluster, labels_in, read_csv, results, run, write_jsonl
 from tests.jobs.test_cluster import hadoop, hdfs_folder  # noqa: F401

@@ -13,13 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs.driver.stores import HdfsStore
-from jobs.task.lines import LineFormat
-from jobs.task.partitioning import key_for_each_reducer, reducer_of
-from jobs.task.tables import TableLayout
-from jobs.task.text_input import _read
+from jobs.task.base import key_for_each_reducer, reducer_of
 from local_core.errors import JobError
+from local_core.methods.corpus import _read
 from peakmeans.evaluation.scoring import score_run
-from peakmeans.io.reading.options import ReadOptions
+from peakmeans.readers.lines import LineFormat, TableLayout
+from peakmeans.readers.sources import ReadOptions
 from tests.helpers import cluster, corpus, labels_in, read_csv, run, write_jsonl
 
 TEXTS = corpus(200)[0]

@@ -12,12 +12,12 @@ from contextlib import suppress
 
 import pytest
 
-from jobs.driver.options import RunnerOptions
-from jobs.driver.publishing import Publisher
 from jobs.driver.stores import HdfsStore
-from jobs.driver.workspace import Workspace
 from jobs.runner import open_submitter
 from local_core.errors import InputError, JobError
+from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners.publishing import Publisher
+from peakmeans.runners.workspace import Workspace
 from tests.helpers import PEAKMEANS, cluster, corpus, run, write_jsonl
 from tests.jobs import fake_hadoop
 
@@ -125,7 +125,7 @@ def test_a_runner_that_is_killed_between_the_two_moves(hdfs, tmp_path):
     )
     hadoop.chmod(0o700)
     script = (
-        "import os; from jobs.driver.hdfs_output import *; os.environ['RUNNER'] = str(os.getpid());"
+        "import os; from jobs.driver.hdfs import *; os.environ['RUNNER'] = str(os.getpid());"
         f"HdfsOutput(HdfsStore(['{hadoop}']), '{OUT}', 'new').adopt('{draft}')"
     )
     # The pipe stays open until the process that publishes has ended too.

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.task import records
-from jobs.task.records import Fields, parse_json_line
 from local_core.errors import InputError
-from peakmeans.io.reading.columns import choose_fields
+from peakmeans.readers import records
+from peakmeans.readers.columns import choose_fields
+from peakmeans.readers.records import Fields, parse_json_line
 
 SENTENCES = ["The parcel came two weeks late", "I was charged twice for one order", "Cannot log in since Monday"]
 

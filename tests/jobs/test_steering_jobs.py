@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from jobs.driver.hdfs_output import HdfsOutput
+from jobs.driver.hdfs import HdfsOutput
 from local_core.errors import JobError
 from tests.helpers import cluster, corpus, labels_in, results, run, write_jsonl
 from tests.jobs.test_hdfs_input import jsonl, put, remote_rows

@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from local_core.boilerplate.excerpts import Excerpts
-from local_core.boilerplate.finding import find_boilerplate
+from local_core.text.boilerplate.finding import Excerpts, find_boilerplate
 from tests.footers import CHINESE, ENGLISH, messages, with_footers
 
 

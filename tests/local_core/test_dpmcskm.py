@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from local_core.arrays.rows import inverse_document_frequency, tf_idf, unit_points
-from local_core.arrays.sums import FIXED_POINT
+from local_core.arrays import FIXED_POINT, inverse_document_frequency, tf_idf, unit_points
 from local_core.engine.machine import Machine
-from local_core.engine.sums import as_matrices
+from local_core.engine.stage import as_matrices
 from local_core.errors import InputError, PeakMeansWarning
-from local_core.methods.dpmcskm import peak_stages, similarity
-from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres, run_mcskm
+from local_core.methods.dpmcskm import mcskm as similarity
+from local_core.methods.dpmcskm import peak_stages
+from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres, UnitRows, comparer, run_mcskm, similarities
 from local_core.methods.dpmcskm.peak_stages import Cutoff, find_peaks
-from local_core.methods.dpmcskm.similarity import UnitRows, comparer, similarities
 from local_core.methods.peaks import bin_of_rank, cutoff_rank
 from peakmeans import DPMCSKM
 from tests import reference

@@ -9,9 +9,9 @@ import pytest
 from scipy import sparse
 
 import peakmeans
-from local_core.model import editing
-from local_core.model.keywords import with_keywords
-from local_core.model.table import TopicTable
+from local_core.topics import editing
+from local_core.topics.keywords import with_keywords
+from local_core.topics.table import TopicTable
 from peakmeans import PeakMeans
 
 

@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 import peakmeans as pm
-from local_core.methods.baselines.pairs import Pairs
+from local_core.methods.baselines.density import Pairs
 from local_core.methods.registry import METHODS
 from peakmeans.estimators import ESTIMATORS
 from tests.helpers import ROOT, cluster, labels_in, read_csv

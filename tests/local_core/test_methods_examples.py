@@ -5,18 +5,16 @@ import pytest
 from scipy import sparse
 
 import peakmeans as pm
-from local_core.data.features import Features
-from local_core.methods.baselines import density, gw_knn, spherical
-from local_core.methods.baselines.classifiers import squared_distances
-from local_core.methods.baselines.embedding import KeywordSum, Projection
+from local_core.data.vocabulary import Features
+from local_core.methods.baselines import density, gw_knn
+from local_core.methods.baselines import kmeans as spherical
+from local_core.methods.baselines.classifiers import KeywordSum, Projection, squared_distances
+from local_core.methods.baselines.density import Pairs
 from local_core.methods.baselines.euclidean import Cloud, number_by_first_member
-from local_core.methods.baselines.gk_means import KernelMeans
+from local_core.methods.baselines.gk_means import KernelMeans, automatic_epochs
 from local_core.methods.baselines.kmeans import best_kmeans
-from local_core.methods.baselines.lsa_dp import Regression
-from local_core.methods.baselines.pairs import Pairs
-from local_core.methods.baselines.paths import Paths
-from local_core.methods.baselines.word_vectors import automatic_epochs
-from peakmeans.evaluation import metrics
+from local_core.methods.baselines.lsa_dp import Paths, Regression
+from peakmeans.evaluation import scoring as metrics
 
 LINE = np.array([0.0, 1, 2, 4, 10, 11, 13])[:, None]
 AS_LISTED = Cloud(Features(None, LINE), Projection(None), Pairs(LINE))

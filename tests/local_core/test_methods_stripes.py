@@ -8,10 +8,11 @@ from sklearn.cluster import DBSCAN
 
 import peakmeans as pm
 from local_core.engine.machine import Machine
-from local_core.methods.baselines import density, pairs
+from local_core.methods.baselines import density
+from local_core.methods.baselines import density as pairs
+from local_core.methods.baselines.density import Pairs
 from local_core.methods.baselines.euclidean import number_by_first_member
-from local_core.methods.baselines.pairs import Pairs
-from local_core.methods.baselines.paths import Paths
+from local_core.methods.baselines.lsa_dp import Paths
 from local_core.methods.peaks import cutoff_rank, rank_by_density
 
 

@@ -7,15 +7,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
-from local_core.arrays.rows import tf_idf
-from local_core.data.features import Features
+from local_core.arrays import tf_idf
+from local_core.data.vocabulary import Features
 from local_core.errors import InputError
 from local_core.methods.default import fit
 from local_core.methods.default.chance import has_topics
-from local_core.methods.default.fit import fit_sample
-from local_core.methods.default.rounds import tally, update
-from local_core.methods.default.subtopics import find_subtopics
-from local_core.methods.default.weighing import vector_weight
+from local_core.methods.default.fit import find_subtopics, fit_sample
+from local_core.methods.default.method import tally, update
+from local_core.methods.default.starts import vector_weight
 
 TERMS = 2000
 

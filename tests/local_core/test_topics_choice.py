@@ -9,12 +9,12 @@ from scipy.cluster.hierarchy import is_valid_linkage
 from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
-from local_core.data.features import Features
+from local_core.data.vocabulary import Features
 from local_core.methods.default.chance import has_topics
 from local_core.methods.default.fit import fit_sample
-from local_core.model.table import TopicTable
-from local_core.model.tree import cut_tree, likeness_order, topic_tree
 from local_core.text.settings import MEANING, TermSettings
+from local_core.topics.table import TopicTable
+from local_core.topics.tree import cut_tree, likeness_order, topic_tree
 from tests.local_core.test_topics import blobs, fitted, planted
 
 

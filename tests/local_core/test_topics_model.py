@@ -7,10 +7,9 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
-from local_core.data.features import Features
-from local_core.methods.default.familiarity import calibrate
-from local_core.methods.default.mixture import Sample
-from local_core.methods.default.rounds import tally, update
+from local_core.data.vocabulary import Features
+from local_core.methods.default.method import calibrate, tally, update
+from local_core.methods.default.mixture import FoldedSample
 from tests.local_core.test_topics import blobs, fitted, planted
 
 
@@ -92,7 +91,7 @@ def test_spliced_documents_have_both_topics_and_plain_ones_have_one():
 def test_documents_of_an_unseen_topic_are_unfamiliar():
     counts, labels = planted([100] * 5, length=40)
     known = Features(counts[labels < 4])
-    model = calibrate(fitted(known, 4).classifier, Sample(known, 1))[0]
+    model = calibrate(fitted(known, 4).classifier, FoldedSample(known, 1))[0]
     counts, labels = planted([100] * 5, length=40, seed=1)
     unfamiliar = model.classify(Features(counts)).unfamiliar
     assert unfamiliar[labels == 4].mean() > 0.9

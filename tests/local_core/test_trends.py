@@ -15,7 +15,7 @@ from local_core.errors import PeakMeansWarning
 from local_core.trends import breakdown
 from local_core.trends.analysis import find_trends
 from local_core.trends.breakdown import Breakdown
-from local_core.trends.chance import Contrast
+from local_core.trends.findings import Contrast
 
 PARENTS = np.repeat(np.arange(5), 4)
 

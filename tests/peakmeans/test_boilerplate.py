@@ -8,7 +8,7 @@ import pytest
 
 import peakmeans
 from peakmeans import PeakMeans
-from peakmeans.io import inputs
+from peakmeans.readers import inputs
 from tests.footers import CHINESE, ENGLISH, messages, with_footers
 from tests.helpers import cluster, labels_in, read_csv, run, write_jsonl
 
@@ -66,7 +66,7 @@ def test_an_encoder_sees_each_message_once_and_bare(monkeypatch, texts):
         seen.extend(batch)
         return np.array([[len(text), text.count("a"), 1] for text in batch], float)
 
-    monkeypatch.setattr("peakmeans.io.encoder.encoding.Encoder", lambda *_: encode)
+    monkeypatch.setattr("peakmeans.encoder.encoding.Encoder", lambda *_: encode)
     monkeypatch.setattr("peakmeans.options.Options.encoder_recipe", lambda _: inputs.EncoderRecipe("made-up"))
     peakmeans.cluster(texts, 3)
     assert seen == CLEAN

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from peakmeans.cli import main
-from peakmeans.cli.text_table import text_table
-from peakmeans.io.output.tables import FORMATS, write_table
+from peakmeans.cli.terminal import text_table
+from peakmeans.exports.tables import FORMATS, write_table
 
 CLASSES, CLUSTERS = ["体育"] * 3 + ["news"] * 3, [0, 0, 1, 1, -1, -1]
 

@@ -14,7 +14,7 @@ import peakmeans
 from local_core.methods.default import odds
 from local_core.text import meaning_scheme, schemes
 from peakmeans import InputError, PeakMeans
-from peakmeans.io import model_file
+from peakmeans.exports import model_file
 from tests.helpers import ROOT, corpus, labels_in, read_csv, run, write_jsonl
 
 N_DAMAGED = 60

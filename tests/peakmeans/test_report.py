@@ -15,10 +15,9 @@ from local_core.methods.peaks import DecisionGraph
 from local_core.methods.registry import METHODS
 from peakmeans import api
 from peakmeans.report import report_content, write_report
-from peakmeans.report.evidence import peak_evidence
+from peakmeans.report.content import peak_evidence
 from peakmeans.report.quotes import excerpt
-from peakmeans.report.sharing import file_name
-from peakmeans.report.wording import _SENTENCES, Words, percent, plain
+from peakmeans.report.wording import _SENTENCES, Words, file_name, percent, plain
 from tests.helpers import ROOT, TOPICS, cluster, corpus, read_csv, run, write_jsonl
 
 SAMPLE, TICKETS, CHINESE = (ROOT / "examples" / name for name in ("sample.csv", "tickets.csv", "tickets.zh.csv"))

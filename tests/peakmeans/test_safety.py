@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from python_calamine import load_workbook
 
-from peakmeans.io.output import drafts
+from peakmeans.exports import files as drafts
 from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run, write_jsonl
 
 TEXTS = [f"the of and the {text}" for text in corpus(120)[0]]
@@ -214,7 +214,7 @@ def test_assignments_from_a_second_process_are_the_same_and_its_failure_loses_no
 
 IN_WORKERS = """
 import os, signal, multiprocessing.connection as c
-from peakmeans.io.reading import reader
+from peakmeans.readers import reader
 reader.is_full = lambda n_documents, _: n_documents >= 10
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it as ignored.
 parent, send = os.getpid(), c.Connection._send

@@ -7,9 +7,9 @@ import os
 import signal
 import sys
 
-from jobs.spark.engine import SparkEngine
-from jobs.spark.publishing import SparkPublisher
 from peakmeans.cli import main
+from peakmeans.spark.engine import SparkEngine
+from peakmeans.spark.files import SparkPublisher
 
 
 def pause_before(owner, method, is_due):

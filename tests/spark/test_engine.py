@@ -36,7 +36,7 @@ def expected(table, tmp_path_factory):
 def test_local_files_give_the_same_bytes(tmp_path, monkeypatch, arguments):
     source = write_jsonl(tmp_path / "工单 1.jsonl", awkward_corpus(500))
     single = cluster(source, tmp_path / "single", *arguments)
-    monkeypatch.setattr("peakmeans.io.reading.reader.is_full", lambda n_documents, _: n_documents >= 70)
+    monkeypatch.setattr("peakmeans.readers.reader.is_full", lambda n_documents, _: n_documents >= 70)
     assert results(cluster(source, tmp_path / "spark", *arguments, *SPARK, "--splits", 3)) == results(single)
 
 

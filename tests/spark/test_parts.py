@@ -9,15 +9,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from jobs.driver.options import RunnerOptions
-from jobs.spark import copies, merging
-from jobs.spark.datasets import Blocks, keep
-from jobs.spark.files import SparkFolders
-from jobs.spark.packing import pack, unpack
-from jobs.spark.publishing import SparkPublisher
-from jobs.spark.session import explained, settings_of
 from local_core.data.blocks import Block, CopyCounter
 from local_core.errors import InputError, JobError
+from peakmeans.runners.options import RunnerOptions
+from peakmeans.spark import copies
+from peakmeans.spark import datasets as merging
+from peakmeans.spark.datasets import Blocks, keep, pack, unpack
+from peakmeans.spark.files import SparkFolders, SparkPublisher
+from peakmeans.spark.session import explained, settings_of
 
 pytestmark = pytest.mark.spark
 

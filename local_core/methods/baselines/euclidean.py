@@ -9,18 +9,15 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import Matrix
-from local_core.data.features import Features, row_keys
+from local_core.arrays import Matrix
+from local_core.data.vocabulary import Features, row_keys
 from local_core.engine.machine import Machine
 from local_core.engine.parallel import one_blas_thread
 from local_core.engine.progress import log
 from local_core.errors import InputError, PeakMeansWarning
-from local_core.methods.base import Corpus, Fit, Method
-from local_core.methods.baselines.classifiers import FittedLabels, NearestCentre
-from local_core.methods.baselines.density import PeakTree
-from local_core.methods.baselines.embedding import KeywordSum, Projection
-from local_core.methods.baselines.pairs import Pairs
-from local_core.methods.parameters import WHOLE, parameter
+from local_core.methods.base import WHOLE, Corpus, Fit, Method, parameter
+from local_core.methods.baselines.classifiers import FittedLabels, KeywordSum, NearestCentre, Projection
+from local_core.methods.baselines.density import Pairs, PeakTree
 from local_core.methods.peaks import require_distinct
 
 LSA_DIMS = 10

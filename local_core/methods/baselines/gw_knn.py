@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from local_core.methods.base import Fit
-from local_core.methods.baselines.density import share_of
+from local_core.methods.base import COUNT, Fit, Range, parameter, passes, seed
+from local_core.methods.baselines.density import Pairs, share_of, squared_lengths
 from local_core.methods.baselines.euclidean import (
     Cloud,
     EuclideanMethod,
@@ -15,8 +15,6 @@ from local_core.methods.baselines.euclidean import (
     random_starts,
 )
 from local_core.methods.baselines.kmeans import best_kmeans
-from local_core.methods.baselines.pairs import Pairs, squared_lengths
-from local_core.methods.parameters import COUNT, Range, parameter, passes, seed
 
 LIGHTEST = 1e-300
 _MOST_STARTING_CLUSTERS = 20

@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import unit_rows
-from local_core.data.features import Features
+from local_core.arrays import unit_rows
+from local_core.data.vocabulary import Features
 from local_core.engine.parallel import one_blas_thread
-from local_core.methods.default.mixture import Sample
+from local_core.methods.default.mixture import FoldedSample
 from local_core.methods.default.starts import coordinates
-from local_core.model.memory import Rows
+from local_core.topics.memory import Rows
 
 _FEWEST_IN_A_GROUP = 4
 _DIMENSIONS = 100
@@ -25,7 +25,7 @@ def blurred(rows: Rows, topics: np.ndarray) -> Rows:
     if len(rows.keys) < 2:
         return rows
     with one_blas_thread():
-        documents = Sample(Features(rows.counts if rows.counts.nnz else None, rows.vectors), 1, folds=1)
+        documents = FoldedSample(Features(rows.counts if rows.counts.nnz else None, rows.vectors), 1, folds=1)
         groups = _small_groups(np.hstack(list(map(unit_rows, coordinates(documents, _DIMENSIONS)))), topics)
     random, entries = np.random.default_rng(0), rows.counts.tocoo()
     group_of, vectors = np.empty(len(topics), np.int64), None if rows.vectors is None else rows.vectors.copy()

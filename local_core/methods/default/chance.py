@@ -7,25 +7,27 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from local_core.data.features import Features
-from local_core.methods.default.constants import (
-    CHANCE_CHARACTERS,
-    CHANCE_DEVIATIONS,
-    CHANCE_ROWS,
-    COUNTS_ABOVE_CHANCE,
-    PHRASES_ABOVE_CHANCE,
-    SHUFFLES,
-    SURE_DEVIATIONS,
-    SURVEYS,
-    SWAP_ROUNDS,
-    TEXTS_ABOVE_CHANCE,
-    VECTORS_ABOVE_CHANCE,
-)
-from local_core.methods.default.mixture import Sample
+from local_core.data.vocabulary import Features
+from local_core.methods.default.choice import SURVEYS
+from local_core.methods.default.mixture import FoldedSample
 from local_core.methods.default.search import start
 from local_core.methods.default.starts import coordinates
 from local_core.text.sequences import reader_for
 from local_core.text.settings import TermSettings
+
+CHANCE_ROWS = (150, 1000)
+"""The test is made on so many rows, and on more if they show nothing."""
+SHUFFLES = 16
+CHANCE_DEVIATIONS = 4
+SURE_DEVIATIONS = 20
+"""So far above chance, even a small margin shows topics. Random words have reached 15."""
+CHANCE_CHARACTERS = 400
+SWAP_ROUNDS = 3
+PHRASES_ABOVE_CHANCE = 1.2
+TEXTS_ABOVE_CHANCE = 1.3
+"""Even random words of a text come together a little, as the parts of a compound do."""
+COUNTS_ABOVE_CHANCE = 1.03
+VECTORS_ABOVE_CHANCE = 1.15
 
 
 @dataclass
@@ -109,7 +111,7 @@ def _beats_chance(
 
 def _information_rate(vectors: np.ndarray) -> float:
     """The most that a few topics say about the vectors, for each nat of ln k."""
-    documents, (dimensions, count) = Sample(Features(None, vectors), 1), SURVEYS[-1]
+    documents, (dimensions, count) = FoldedSample(Features(None, vectors), 1), SURVEYS[-1]
     count = min(count, max(len(vectors) // 2, 1))
     ks = list(range(2, max(count * 3 // 4, 2) + 1))
     cuts = start(documents, coordinates(documents, dimensions), dimensions, count, ks)
@@ -118,7 +120,7 @@ def _information_rate(vectors: np.ndarray) -> float:
 
 def _vectors_are_clustered(vectors: np.ndarray) -> bool:
     """More so than vectors from one bell curve of the same shape."""
-    view = Sample(Features(None, vectors), 1).vectors
+    view = FoldedSample(Features(None, vectors), 1).vectors
     assert view is not None
     noise = np.random.default_rng(0).standard_normal(view.points.shape) * np.sqrt(view.variances)
     by_chance = _information_rate(view.centre + noise @ view.axes.T)

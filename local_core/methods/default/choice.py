@@ -6,27 +6,32 @@ import numpy as np
 
 from local_core.engine.parallel import side_by_side
 from local_core.methods.base import TopicChoice
-from local_core.methods.default.constants import (
-    AGREEMENT,
-    AGREEMENT_ROWS,
-    CHANCE_AGREEMENT,
-    CHORD,
-    CLEAR_LEAD,
-    FEW_COST,
-    GRID,
-    MANY_COST,
-    SURVEYS,
-    TIE,
-    TOPIC_COST,
-    USABLE_NUMBERS,
-    WIDE_SURVEYS,
-)
-from local_core.methods.default.mixture import Sample
-from local_core.methods.default.search import Cut, search, start
+from local_core.methods.default.mixture import FoldedSample
+from local_core.methods.default.search import MOST_DIMENSIONS, Cut, search, start
 from local_core.methods.default.starts import coordinates
 
+SURVEYS = ((60, 150), (45, 75), (20, 60), (30, 50), (12, 40), (20, 30), (10, 20), (6, 12))
+"""The dimensions and the number of fine topics of each start. The slowest come first, so that threads end together."""
+WIDE_SURVEYS = ((MOST_DIMENSIONS, 600), (MOST_DIMENSIONS, 400))
+CHANCE_AGREEMENT = 0.5
+GRID = [*range(2, 15), 16, 18, 20, 22, 25, *np.geomspace(28, 400, 24).round().astype(int).tolist()]
+CHORD = 1.04
+"""The curve is measured from its chord, made this much steeper."""
+TOPIC_COST = 0.2
+"""Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
+AGREEMENT = 0.2
+"""Full agreement among the starts is worth this share of the greatest information."""
+AGREEMENT_ROWS = 2000
+USABLE_NUMBERS = (5, 25)
+FEW_COST = 0.45
+"""Too few topics cost this share of the information that they miss, times the squared log of how many times too few."""
+MANY_COST = 0.06
+TIE = 0.01
+"""A number whose score is this much lower has 1/e of the say."""
+CLEAR_LEAD = 0.05
 
-def _survey(documents: Sample, scales: tuple[tuple[int, int], ...]) -> list[dict[int, Cut]]:
+
+def _survey(documents: FoldedSample, scales: tuple[tuple[int, int], ...]) -> list[dict[int, Cut]]:
     """Each start's cuts, by their number of groups: all numbers for which it has a few fine topics to a group."""
     n = len(documents.features)
     points = coordinates(documents, max(dimensions for dimensions, _ in scales))
@@ -82,7 +87,7 @@ class _Curve:
         return shares - chord + AGREEMENT * agreement - costs
 
 
-def choose_k(documents: Sample, has_topics: bool) -> tuple[list[Cut], TopicChoice]:
+def choose_k(documents: FoldedSample, has_topics: bool) -> tuple[list[Cut], TopicChoice]:
     """The starts' cuts into the best number of groups, which is 1 if there are no topics, and the evidence.
 
     All numbers are runners-up for now, since crumbs may yet be given up.

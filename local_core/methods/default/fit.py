@@ -1,39 +1,53 @@
-"""Fit the default method to the sample."""
+"""Fit the default method to the sample, and divide each topic into subtopics by the same search."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from local_core.data.features import Features
-from local_core.engine.parallel import one_blas_thread
+from local_core.data.vocabulary import Features
+from local_core.engine.parallel import one_blas_thread, side_by_side
 from local_core.methods.base import Fit
 from local_core.methods.default.choice import choose_k
-from local_core.methods.default.constants import (
-    COARSE_SWEEPS,
-    CRUMB,
-    FINAL_SWEEPS,
-    FINE_SWEEPS,
-    ROWS_PER_TOPIC,
-    SEARCH_ENTRIES,
-    VOTE_STEEPNESS,
-)
-from local_core.methods.default.freezing import build_model, freeze, freeze_large, log_odds_of
-from local_core.methods.default.mixture import Mixture, Sample, softmax
-from local_core.methods.default.odds import TopicOdds
-from local_core.methods.default.search import Cut, consensus, search
+from local_core.methods.default.mixture import FoldedSample, Mixture, one_hot, size_shares, softmax
+from local_core.methods.default.odds import TopicOdds, build_model, freeze, freeze_large, log_odds_of
+from local_core.methods.default.search import COARSE_SWEEPS, FINE_SWEEPS, Cut, consensus, search
 from local_core.methods.peaks import require_distinct
+from local_core.topics.tree import cut_tree, likeness_order
+
+VOTE_STEEPNESS = 250
+"""With k given, a start's vote is weighted by e to the power of this times its merit."""
+SEARCH_ENTRIES = 1_000_000
+"""The search reads only about this many entries of the counts."""
+ROWS_PER_TOPIC = 100
+FINAL_SWEEPS = 3
+CRUMB = 0.1
+"""A topic is given up if it has less than this share of the mean size."""
+MIN_DOCUMENTS = 2
+"""A term must occur in this many distinct documents."""
+SUBTOPICS_PER_ROOT = 1.5
+"""There are about this many subtopics, times the square root of the number of documents."""
+SMALL_SUBTOPIC = 6
+"""But their mean size is at least this."""
+LOOK_ALIKE = 0.3
+"""Subtopics of one topic are joined if their correlation is higher."""
+SUBTOPIC_TERMS = 4000
+SUBTOPIC_STARTS = 3
+SUBTOPIC_FOLDS = 8
+SUBTOPIC_ENTRIES = 600_000
+SUBTOPIC_ROWS = 30
+"""The searches read about this many entries of the counts in all, but at least this many rows for each subtopic."""
 
 
-def first_rows(sample: Sample, entries: float, least: int) -> Sample:
+def first_rows(sample: FoldedSample, entries: float, least: int) -> FoldedSample:
     """Rows come in hash order, so the first ones are a fair draw for a search that cannot afford all."""
     features = sample.features
     n = len(features)
     affordable = n if features.counts is None else int(np.searchsorted(features.counts.indptr, entries))
     wanted = max(affordable, least)
-    return Sample(features[:wanted], 1, sample.workers, weight=sample.weight) if wanted < 0.8 * n else sample
+    return FoldedSample(features[:wanted], 1, sample.workers, weight=sample.weight) if wanted < 0.8 * n else sample
 
 
-def finish(sample: Sample, searched: Sample, cuts: list[Cut], steepness: float = 0) -> Mixture:
+def finish(sample: FoldedSample, searched: FoldedSample, cuts: list[Cut], steepness: float = 0) -> Mixture:
     """Refine, on the whole sample, the topics that the cuts of its first rows agree on."""
     memberships = consensus(searched, cuts, steepness)
     if searched is not sample:
@@ -61,7 +75,7 @@ def fit_sample(
     k, choice = n_clusters or 1, None
     require_distinct(k, len(features))
     with one_blas_thread():
-        sample = Sample(features, k, workers, weight=weight)
+        sample = FoldedSample(features, k, workers, weight=weight)
         searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")
@@ -78,3 +92,56 @@ def fit_sample(
             model = freeze(sample, mixture, k)
     peaks = max(cuts, key=lambda cut: cut.merit).peaks
     return Fit(model, FINE_SWEEPS + COARSE_SWEEPS + FINAL_SWEEPS, peaks, choice)
+
+
+def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
+    """The columns of the terms that recur most in these rows, and the rows on those columns."""
+    if features.counts is None:
+        return np.arange(0), features
+    held_by = np.bincount(features.counts.indices, minlength=features.counts.shape[1])
+    commonest = np.argsort(-held_by, kind="stable")[:SUBTOPIC_TERMS]
+    columns = np.sort(commonest[: max(np.count_nonzero(held_by >= MIN_DOCUMENTS), 1)])
+    return columns, Features(features.counts[:, columns], features.vectors)
+
+
+def _without_look_alikes(sample: FoldedSample, mixture: Mixture) -> Mixture:
+    """Join the parts of an intent that was divided only because it is larger than most."""
+    joins = likeness_order(sample.likeness(mixture), mixture.shares, 0)
+    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - LOOK_ALIKE))
+    if not n_joins:
+        return mixture
+    return sample.refine(mixture.memberships @ one_hot(cut_tree(joins, len(mixture.shares) - n_joins)), sweeps=1)
+
+
+def relearn_subtopics(features: Features, labels: np.ndarray, weight: float) -> tuple[np.ndarray, TopicOdds]:
+    """Some columns, and a model over them that gives one topic's rows these labels, which count from 0."""
+    columns, inside = _on_own_terms(features)
+    sample, memberships = FoldedSample(inside, 1, folds=1, weight=weight), one_hot(labels)
+    return columns, build_model(sample, sample.sums(memberships), size_shares(memberships.sum(axis=0)), len(labels))
+
+
+def divide_topic(
+    features: Features, n_all: int, least_size: float, weight: float, k: int | None = None
+) -> tuple[np.ndarray, TopicOdds]:
+    """Some columns, and a model over them that divides these of `n_all` rows into parts of `least_size` up."""
+    columns, inside = _on_own_terms(features)
+    usual_size = max(np.sqrt(n_all) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
+    k = k or max(round(len(inside) / usual_size), 1)
+    sample = FoldedSample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
+    searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n_all, SUBTOPIC_ROWS * k)
+    mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
+    return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
+
+
+def find_subtopics(
+    features: Features, model: TopicOdds, least_size: float, weight: float, workers: int
+) -> list[tuple[np.ndarray, TopicOdds]]:
+    labels = model.choose(features)
+
+    def divide(topic: int) -> tuple[np.ndarray, TopicOdds]:
+        rows = np.flatnonzero(labels == topic)
+        inside = features[rows] if len(rows) else features[:1]  # A guided topic may be empty.
+        return divide_topic(inside, len(features), least_size, weight)
+
+    with one_blas_thread():
+        return side_by_side(divide, range(model.n_clusters), workers, cost=labels.tolist().count)

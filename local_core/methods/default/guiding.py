@@ -5,30 +5,32 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from local_core.data.features import Features
+from local_core.data.vocabulary import Features
 from local_core.engine.parallel import one_blas_thread
-from local_core.methods.default.constants import (
-    ANCHOR_SAY,
-    CLAIM,
-    GUIDE_SWEEPS,
-    KINSHIP,
-    NARROW,
-    OWN_SAY,
-    REACH,
-    RIDGE_PENALTY,
-    RIDGE_STEPS,
-    SLIGHT_CLAIM,
-    START_EXAMPLES,
-    STAYING,
-    TRUST,
-    WITNESSES,
-)
-from local_core.methods.default.freezing import freeze
-from local_core.methods.default.lessons import NEVER, Anchors, Lesson
+from local_core.methods.default.constraints import NEVER, Anchors, ConstrainedFit, Resemblance, products
 from local_core.methods.default.mixture import one_hot, softmax
-from local_core.methods.default.odds import TopicOdds
-from local_core.methods.default.resemblance import Resemblance, products
-from local_core.model.memory import places_in_groups
+from local_core.methods.default.odds import TopicOdds, freeze
+from local_core.topics.memory import places_in_groups
+
+GUIDE_SWEEPS = 8
+RIDGE_PENALTY, ANCHOR_WEIGHT, RIDGE_STEPS, MEMBERSHIP_WEIGHT = 5, 10, 12, 0.15
+"""For the last step, a regression on the memberships; and the weight of those beside its answer."""
+START_EXAMPLES = 2000
+"""The first guess is solved for at most so many rows of a guide."""
+TRUST = 2.0
+"""A standard deviation of that guess is worth these log odds."""
+STAYING = 2.5
+"""A document leaves a found topic for a guided one at first only if the guess stands out by so many deviations."""
+WITNESSES = 20
+"""The documents nearest to a guided topic's rows show where it lies, and how broad it is."""
+NARROW = 2.5
+"""It is only a corner of a found topic if they are so many times as alike as that topic's documents."""
+CLAIM = 0.3
+"""A broad one takes the place of each found topic that holds this share of them."""
+SLIGHT_CLAIM, KINSHIP = 0.15, 0.03
+"""Or that holds the first share, and has the second correlation with it."""
+REACH = 25
+"""A guided topic has strayed if fewer than one in so many of its documents have anything in common with its rows."""
 
 
 def fit_guided(
@@ -46,30 +48,35 @@ def fit_guided(
         guided = first_guess(resemblance, anchors, n_guided) + claims[found] * ~np.isin(found, free)[:, None]
         memberships = softmax(TRUST * np.hstack([guided, staying], dtype=np.float32))
         while True:
-            lesson = Lesson(features, anchors, n_guided + len(free), weight)
+            constrained = ConstrainedFit(features, anchors, n_guided + len(free), weight)
             memberships = (
-                grow(lesson, memberships, resemblance, anchors)
+                grow(constrained, memberships, resemblance, anchors)
                 if len(free)
-                else lesson.refine(memberships, GUIDE_SWEEPS)
+                else constrained.refine(memberships, GUIDE_SWEEPS)
             )
             kept = _holding_out(memberships[:, n_guided:], found[:, None] == free, n_free)
             if n_free is None:
                 is_kin = (
-                    lesson.sample.correlations(lesson.mixture(memberships).memberships)[n_guided:, :n_guided] > KINSHIP
+                    constrained.sample.correlations(constrained.mixture(memberships).memberships)[n_guided:, :n_guided]
+                    > KINSHIP
                 ) & (claims[free] > SLIGHT_CLAIM)
                 kept = kept[~is_kin[kept].any(axis=1)]
             if len(kept) == len(free):
                 break
             free, memberships = free[kept], memberships[:, np.append(np.arange(n_guided), n_guided + kept)]
         memberships = _second_opinion(resemblance, anchors, memberships)
-        return freeze(lesson.sample, lesson.mixture(memberships), n_guided + len(free))
+        return freeze(constrained.sample, constrained.mixture(memberships), n_guided + len(free))
 
 
 def grow(
-    lesson: Lesson, start: np.ndarray, resemblance: Resemblance, anchors: Anchors, leanings: np.ndarray | None = None
+    constrained: ConstrainedFit,
+    start: np.ndarray,
+    resemblance: Resemblance,
+    anchors: Anchors,
+    priors: np.ndarray | None = None,
 ) -> np.ndarray:
     """The memberships after the sweeps. A guided topic that strays gets only documents that are like its rows."""
-    memberships = lesson.refine(start, GUIDE_SWEEPS, leanings)
+    memberships = constrained.refine(start, GUIDE_SWEEPS, priors)
     wanted = one_hot(anchors.clusters, start.shape[1])
     is_alike = (
         products(resemblance.points, [(view.T @ wanted).T for view in resemblance.points_of(anchors.features)]) > 0
@@ -78,7 +85,7 @@ def grow(
     if not has_strayed.any():
         return memberships
     barred = NEVER * (has_strayed & ~is_alike)
-    return lesson.refine(start * (barred == 0), GUIDE_SWEEPS, barred if leanings is None else barred + leanings)
+    return constrained.refine(start * (barred == 0), GUIDE_SWEEPS, barred if priors is None else barred + priors)
 
 
 def first_guess(resemblance: Resemblance, anchors: Anchors, k: int) -> np.ndarray:
@@ -100,7 +107,9 @@ def _second_opinion(resemblance: Resemblance, anchors: Anchors, memberships: np.
     k, usual = memberships.shape[1], memberships.mean(axis=0)
     views = zip(resemblance.points, resemblance.points_of(anchors.features), strict=True)
     points = sparse.hstack([sparse.vstack(list(map(sparse.csr_array, view))) for view in views], format="csr")
-    say = np.append(np.ones(len(memberships)), np.full(len(anchors.clusters), ANCHOR_SAY)).astype(np.float32)[:, None]
+    say = np.append(np.ones(len(memberships)), np.full(len(anchors.clusters), ANCHOR_WEIGHT)).astype(np.float32)[
+        :, None
+    ]
     wanted = points.T @ (say * (np.vstack([memberships, one_hot(anchors.clusters, k)]) - usual))
 
     def apply(weights: np.ndarray) -> np.ndarray:
@@ -108,7 +117,7 @@ def _second_opinion(resemblance: Resemblance, anchors: Anchors, memberships: np.
 
     operator = sparse.linalg.LinearOperator((wanted.size, wanted.size), apply, dtype=np.float32)
     weights = sparse.linalg.cg(operator, wanted.ravel(), maxiter=RIDGE_STEPS)[0].reshape(-1, k)
-    return one_hot(((points @ weights)[: len(memberships)] + usual + OWN_SAY * memberships).argmax(axis=1), k)
+    return one_hot(((points @ weights)[: len(memberships)] + usual + MEMBERSHIP_WEIGHT * memberships).argmax(axis=1), k)
 
 
 def _claims(resemblance: Resemblance, anchors: Anchors, found: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""The default method: fit on a sample, then refine over all documents."""
+"""The default method: fit on a sample, refine over all documents, and set the limit for unfamiliar ones.
+
+A model fits its own documents better than any others. So the limit is set on documents that were left out.
+"""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
@@ -6,26 +9,106 @@ from dataclasses import KW_ONLY, dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from local_core.arrays import FIXED_POINT, sum_by_cluster, to_fixed_point, with_values
 from local_core.data.blocks import Block
-from local_core.data.vocabulary import TermLimits, Vocabulary
+from local_core.data.vocabulary import Features, TermLimits, Vocabulary
 from local_core.engine.parallel import one_blas_thread
-from local_core.engine.stage import Partial
-from local_core.engine.sums import Sums, as_matrices, by_cluster
+from local_core.engine.stage import Partial, Sums, as_matrices, by_cluster
 from local_core.errors import InputError
-from local_core.methods.base import Corpus, Fit, Method
+from local_core.methods.base import COUNT, Corpus, Fit, Method, parameter
 from local_core.methods.default.chance import has_topics
-from local_core.methods.default.constants import GUIDE_SWEEPS, LARGE_SAMPLE, LEAST_SIZES, MAX_TERMS, MIN_DOCUMENTS
-from local_core.methods.default.familiarity import calibrate
-from local_core.methods.default.fit import fit_sample
-from local_core.methods.default.guiding import fit_guided
-from local_core.methods.default.lessons import Anchors
-from local_core.methods.default.mixture import Sample
-from local_core.methods.default.odds import TopicOdds
-from local_core.methods.default.rounds import tally, update
-from local_core.methods.default.subtopics import find_subtopics
-from local_core.methods.default.weighing import vector_weight
-from local_core.methods.parameters import COUNT, parameter
+from local_core.methods.default.constraints import Anchors
+from local_core.methods.default.fit import MIN_DOCUMENTS, find_subtopics, fit_sample
+from local_core.methods.default.guiding import GUIDE_SWEEPS, fit_guided
+from local_core.methods.default.mixture import FOLDS, FoldedSample, one_hot, size_shares
+from local_core.methods.default.odds import TopicOdds, build_model, log_odds_of, settle
+from local_core.methods.default.starts import vector_weight
+from local_core.methods.default.terms import term_shares
+from local_core.methods.default.vectors import directions
 from local_core.text.settings import MEANING
+
+LEAST_FIT = 0.25
+MOST_UNFAMILIAR = 0.05
+"""A document is unfamiliar if it fits less than a quarter as well as the median one, and worse than 95% of all."""
+CALIBRATION_ROWS = 2000
+MAX_TERMS = 20_000
+"""The vocabulary keeps this many of the commonest terms."""
+LARGE_SAMPLE = 20_000
+"""One round over all documents is enough after this many. A smaller sample gains from a second."""
+LEAST_SIZES = (2, 10)
+"""The default of `min_topic_size` is a fifth of the square root of the number of documents, within these bounds."""
+
+
+def tally(model: TopicOdds, features: Features) -> dict[str, np.ndarray]:
+    """One block's fixed-point sums for each topic. Blocks merge by addition."""
+    shares = None if features.counts is None else term_shares(features.counts)
+    labels = model.log_odds(shares, features.vectors).argmax(axis=1)
+    members = labels[:, None] == np.arange(model.n_clusters)
+    totals = {"sizes": members.sum(axis=0, dtype=np.int64)}
+    if shares is not None:
+        totals["terms"] = sum_by_cluster(shares, members).toarray()
+    if features.vectors is not None:
+        points = to_fixed_point(directions(features.vectors))
+        totals["vectors"] = np.array([points[rows].sum(axis=0) for rows in members.T])
+    return totals
+
+
+def update(model: TopicOdds, totals: dict[str, np.ndarray], sample: Features, weight: float) -> TopicOdds:
+    """The model of the merged tallies. No topic is empty on the sample."""
+    sizes = totals["sizes"]
+    with one_blas_thread():
+        documents = FoldedSample(sample, model.n_clusters, weight=weight)
+        sums = [] if documents.terms is None else [totals["terms"].T / FIXED_POINT]
+        if (view := documents.vectors) is not None:
+            sums.append(view.axes.T @ (totals["vectors"].T / FIXED_POINT - np.outer(view.centre, sizes)))
+        sums = [np.ascontiguousarray(part, np.float32) for part in sums]
+        updated = build_model(documents, sums, size_shares(sizes), int(sizes.sum()))
+    return settle(updated, documents, log_odds_of(updated, documents), log_odds_of(model, documents).argmax(axis=1))
+
+
+def calibrate(model: TopicOdds, documents: FoldedSample) -> tuple[TopicOdds, TopicOdds]:
+    """The model for new documents, and one that finds the same share of its own documents unfamiliar."""
+    if model.n_clusters == 1:
+        return model, model
+    log_odds = log_odds_of(model, documents)
+    own, left_out = (
+        model.fit_of(log_odds),
+        _fits_when_left_out(documents, one_hot(log_odds.argmax(1), model.n_clusters)),
+    )
+    if not len(left_out) or (usual := float(np.median(left_out))) <= 0:
+        return model, model
+    limit = min(LEAST_FIT * usual, float(np.quantile(left_out, MOST_UNFAMILIAR, method="lower")))
+    own_limit = float(np.sort(own)[round(np.mean(left_out < limit) * len(own))])
+    return replace(model, least_fit=limit), replace(model, least_fit=own_limit)
+
+
+def _fits_when_left_out(documents: FoldedSample, memberships: np.ndarray) -> np.ndarray:
+    """Of the rows of some folds, each under the model of all other folds. Rows with no known term are passed over."""
+    features, n = documents.features, len(memberships)
+    totals, sizes = documents.sums(memberships), memberships.sum(axis=0)
+    held_by = (
+        None if features.counts is None else np.bincount(features.counts.indices, minlength=features.counts.shape[1])
+    )
+    step, fits = min(-(-n // (2 * FOLDS)), CALIBRATION_ROWS // 2), []
+    for start in range(0, min(n, CALIBRATION_ROWS), step):
+        rows = slice(start, start + step)
+        part = memberships[rows]
+        sums = [total - own for total, own in zip(totals, documents.sums(part, rows), strict=True)]
+        if documents.terms is not None:
+            np.maximum(sums[0], 0, out=sums[0])
+        rest = build_model(documents, sums, size_shares(sizes - part.sum(axis=0)), max(n - len(part), 1))
+        seen = features[rows] if held_by is None else _on_known_terms(features[rows], held_by)
+        fits.append(rest.fit_of(rest.log_odds(None if seen.counts is None else term_shares(seen.counts), seen.vectors)))
+    return np.concatenate(fits)
+
+
+def _on_known_terms(features: Features, held_by: np.ndarray) -> Features:
+    """Without the terms that the vocabulary has only because of these rows."""
+    counts = features.counts
+    assert counts is not None
+    is_known = held_by - np.bincount(counts.indices, minlength=len(held_by)) >= MIN_DOCUMENTS
+    known = Features(with_values(counts, counts.data * is_known[counts.indices]), features.vectors)
+    return known if features.vectors is not None else known[np.flatnonzero(counts @ is_known)]
 
 
 @dataclass
@@ -98,7 +181,7 @@ class Default(Method):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
             model = update(model, as_matrices(totals, model.n_clusters), corpus.sample, weight)
         with one_blas_thread():
-            model, for_fitted = calibrate(model, Sample(corpus.sample, 1, folds=1, weight=weight))
+            model, for_fitted = calibrate(model, FoldedSample(corpus.sample, 1, folds=1, weight=weight))
         fit = replace(fit, classifier=model, for_fitted=for_fitted, n_iter=fit.n_iter + rounds)
         if self.subtopics or self.n_clusters is None:
             least_size = least_size if divides else len(corpus.sample)

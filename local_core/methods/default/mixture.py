@@ -6,11 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from local_core.arrays.rows import raise_to
-from local_core.data.features import Features
-from local_core.methods.default.constants import FOLDS, SHARPNESS_ALONE, SHARPNESS_BESIDE_TERMS, VECTORS_AS_JUDGE
+from local_core.arrays import raise_to
+from local_core.data.vocabulary import Features
 from local_core.methods.default.terms import TermView
 from local_core.methods.default.vectors import VectorView
+
+FOLDS = 12
+SHARPNESS_ALONE = 4.0
+"""Vectors alone are assigned almost outright, as in k-means."""
+SHARPNESS_BESIDE_TERMS = 0.8
+VECTORS_AS_JUDGE = 0.2
+"""Vectors judge a partition less well than terms do, and favour too few topics."""
 
 
 def size_shares(sizes: np.ndarray) -> np.ndarray:
@@ -48,7 +54,7 @@ class Mixture:
         return Mixture(self.memberships[:, topics], self.shares[topics], [sums[:, topics] for sums in self.sums])
 
 
-class Sample:
+class FoldedSample:
     """Rows cut into folds, with a view of their terms, of their vectors or of both."""
 
     def __init__(self, features: Features, k: int, workers: int = 1, folds: int = FOLDS, weight: float = 1) -> None:
@@ -66,10 +72,10 @@ class Sample:
         self.views = [view for view in (self.terms, self.vectors) if view is not None]
         self.weights = [1, weight][: len(self.views)]
 
-    def refine(self, memberships: np.ndarray, sweeps: int, leanings: np.ndarray | None = None) -> Mixture:
+    def refine(self, memberships: np.ndarray, sweeps: int, priors: np.ndarray | None = None) -> Mixture:
         """In each sweep, take out each fold in turn and share its documents among the topics of the rest.
 
-        `leanings` are log odds that each document has for each topic whatever the others do.
+        `priors` are log odds that each document has for each topic whatever the others do.
         """
         parts = [memberships[rows] for rows in self.folds]
         sizes = np.array([np.ones(len(part), np.float32) @ part for part in parts])
@@ -82,7 +88,7 @@ class Sample:
                 shares = size_shares(sizes.sum(axis=0))
                 logits = sum((tracker.take_out(index, shares) for tracker in trackers), np.log(shares))
                 log_odds[self.folds[index]] = logits
-                parts[index] = softmax(logits if leanings is None else logits + leanings[self.folds[index]])
+                parts[index] = softmax(logits if priors is None else logits + priors[self.folds[index]])
                 sizes[index] = np.ones(len(logits), np.float32) @ parts[index]
                 for tracker in trackers:
                     tracker.put_back(index, parts[index])

@@ -9,35 +9,39 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy  # Its sub-packages load when they are first used.
 
-from local_core.data.features import Features
-from local_core.methods.default.constants import (
-    AT_HOME,
-    CANDIDATE_SWEEPS,
-    CANDIDATES,
-    CHOSEN_FOR_FREE,
-    CORE,
-    CORNER,
-    FALSE_ALARMS,
-    FEWEST_FOR_A_TOPIC,
-    FEWEST_NEW,
-    FINE_SWEEPS,
-    GROWN_RATE,
-    GROWTH_SWEEPS,
-    MOST_CANDIDATES,
-    MOST_DIMENSIONS,
-    MOST_ODDS,
-    MOST_OLD,
-    NEW_RATE,
-    NOTABLE_SHARE,
-    SAME_AS_OLD,
-    SAME_NEWS,
-    SUSPECT_CHANCE,
-    SUSPECT_RATE,
-)
-from local_core.methods.default.lessons import NEVER
-from local_core.methods.default.mixture import Sample, one_hot
+from local_core.data.vocabulary import Features
+from local_core.methods.default.constraints import NEVER
+from local_core.methods.default.mixture import FoldedSample, one_hot
+from local_core.methods.default.search import FINE_SWEEPS, MOST_DIMENSIONS
 from local_core.methods.default.starts import coordinates, peak_start
-from local_core.model.tree import cut_tree, likeness_order
+from local_core.topics.tree import cut_tree, likeness_order
+
+CANDIDATES = (1, 3)
+"""A batch is divided into this many times the number of topics, to look for new ones."""
+MOST_CANDIDATES = 300
+CANDIDATE_SWEEPS = 4
+SUSPECT_RATE, SUSPECT_CHANCE = 0.5, 0.01
+"""A candidate is looked into if the earlier documents join it at less than this share of the batch's rate."""
+SAME_NEWS = 0.05
+"""Suspects are one thing if their correlation is higher."""
+SAME_AS_OLD = 0.27
+"""And one is an old topic or subtopic that has grown, if their correlation, times its share there, is higher."""
+GROWTH_SWEEPS = 6
+CORE = 0.6
+"""It is judged by the share of its documents that fit it best, since any topic has look-alikes at its edge."""
+NEW_RATE, MOST_OLD = 0.15, 0.5
+"""There the earlier documents must have at most this share of the batch's rate, and be at most this share as many."""
+GROWN_RATE, FALSE_ALARMS = 2 / 3, 0.01
+"""And something that they had at the first share of the rate would look as new only so often."""
+CHOSEN_FOR_FREE = 3
+"""So many documents are no evidence, since the search picks those that happen to share rare words."""
+MOST_ODDS = 3
+"""The earlier documents count as at most so many times the batch, since one writer's letters are no separate draws."""
+FEWEST_NEW = 6
+FEWEST_FOR_A_TOPIC, NOTABLE_SHARE = 12, 0.1
+"""A new topic needs so many documents, or this share of the batch. With fewer it can be a subtopic."""
+AT_HOME, CORNER = 0.7, 0.3
+"""It is also a subtopic if an old topic would have had most of it, and it has less than this share of the mean size."""
 
 
 @dataclass
@@ -75,7 +79,7 @@ class Comparison:
         """The largest first."""
         if self._n_batch < FEWEST_NEW or not self._odds:
             return []
-        documents = Sample(self.features, self._k, weight=self.weight)
+        documents = FoldedSample(self.features, self._k, weight=self.weight)
         groups = _grouped(documents, self._suspects(documents))
         while groups.max() >= 0:
             groups, is_core, is_new = self._grown(documents, groups)
@@ -90,9 +94,9 @@ class Comparison:
         n_old, n_new = (np.bincount(labels[rows] + 1, minlength=count + 1)[1:] for rows in (self.is_old, ~self.is_old))
         return n_old, n_new
 
-    def _suspects(self, documents: Sample) -> np.ndarray:
+    def _suspects(self, documents: FoldedSample) -> np.ndarray:
         """For each row of the batch, a candidate that few earlier documents join, or -1."""
-        batch = Sample(self.features[np.flatnonzero(~self.is_old)], self._k, weight=self.weight)
+        batch = FoldedSample(self.features[np.flatnonzero(~self.is_old)], self._k, weight=self.weight)
         most = min(MOST_CANDIDATES, self._n_batch // FEWEST_NEW)
         counts = sorted({min(times * (self._k + 1), most) for times in CANDIDATES})
         points, suspects = coordinates(batch, min(counts[-1], MOST_DIMENSIONS)), np.full(len(self.is_old), -1)
@@ -114,12 +118,12 @@ class Comparison:
                     suspects[rows[suspects[rows] < 0]] = suspects.max() + 1
         return suspects
 
-    def _grown(self, documents: Sample, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _grown(self, documents: FoldedSample, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The groups once they have competed with the old clusters, the rows in their cores, and which are new."""
         k, count = self._k, int(groups.max()) + 1
         memberships = one_hot(np.where(groups >= 0, k + groups, self.clusters), k + count)
-        leanings = NEVER * (1 - memberships) * (self.is_old & (self.clusters >= 0))[:, None]
-        log_odds = documents.refine(memberships, GROWTH_SWEEPS, leanings).log_odds
+        priors = NEVER * (1 - memberships) * (self.is_old & (self.clusters >= 0))[:, None]
+        log_odds = documents.refine(memberships, GROWTH_SWEEPS, priors).log_odds
         assert log_odds is not None
         claimed, leads = (log_odds.argmax(axis=1) - k).clip(min=-1), log_odds.max(axis=1) - log_odds[:, :k].max(axis=1)
         groups, cores = np.where(self.is_old, -1, claimed), np.full(len(claimed), -1)
@@ -140,7 +144,7 @@ class Comparison:
         taken = np.bincount(kinds, is_claimed[is_placed])
         return bool(((2 * taken > np.bincount(kinds)) & (2 * taken >= taken.sum())).any())
 
-    def _described(self, documents: Sample, is_member: np.ndarray, is_core: np.ndarray) -> Novelty:
+    def _described(self, documents: FoldedSample, is_member: np.ndarray, is_core: np.ndarray) -> Novelty:
         rows = np.flatnonzero(is_member)
         homes = np.bincount(self.clusters[rows] + 1)
         is_large = len(rows) >= min(FEWEST_FOR_A_TOPIC, NOTABLE_SHARE * self._n_batch)
@@ -149,7 +153,7 @@ class Comparison:
         grown = self._old_look_alike(documents, is_member, home)
         return Novelty(rows, rows[is_core[rows]], home, bool(is_corner or not is_large), is_large, grown)
 
-    def _old_look_alike(self, documents: Sample, is_member: np.ndarray, home: int) -> int | None:
+    def _old_look_alike(self, documents: FoldedSample, is_member: np.ndarray, home: int) -> int | None:
         at_home = self.is_old & (self.clusters == home) & (home >= 0)
         parts = np.unique(self.parts[at_home])
         groups = np.column_stack([is_member, at_home, at_home[:, None] & (self.parts[:, None] == parts)])
@@ -158,7 +162,7 @@ class Comparison:
         return int(np.append(-1, parts)[correlations.argmax()]) if sameness > SAME_AS_OLD else None
 
 
-def _grouped(documents: Sample, suspects: np.ndarray) -> np.ndarray:
+def _grouped(documents: FoldedSample, suspects: np.ndarray) -> np.ndarray:
     """Join the suspects that are parts of one thing."""
     if suspects.max() < 1:
         return suspects

@@ -5,23 +5,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from local_core.engine.parallel import side_by_side
-from local_core.methods.default.constants import (
-    BALANCE_BONUS,
-    COARSE_SWEEPS,
-    ENTROPY_POWER,
-    EVENNESS,
-    FINE_SWEEPS,
-    MOST_DIMENSIONS,
-    MOVE_ROUNDS,
-    MOVES,
-    STARTS,
-    VOTES,
-    WORK,
-)
-from local_core.methods.default.mixture import Mixture, Sample, one_hot
+from local_core.methods.default.mixture import FoldedSample, Mixture, one_hot
 from local_core.methods.default.starts import coordinates, peak_start
 from local_core.methods.peaks import DecisionGraph
-from local_core.model.tree import cut_tree, likeness_order
+from local_core.topics.tree import cut_tree, likeness_order
+
+STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
+"""The dimensions and the number of fine topics of each start, as multiples of k."""
+MOST_DIMENSIONS = 200
+WORK = 200_000_000
+"""The starts, times k, times the entries of the counts, stay under this."""
+EVENNESS = (0, 0.1, 0.3, 0.6)
+"""Each gives one tree of the fine topics: 0 suits a few huge topics beside tiny ones, and 0.6 equal sizes."""
+MOVES = 10
+MOVE_ROUNDS = 4
+"""Up to this many fine topics change their group, each the best of `MOVES` that are tried."""
+VOTES = 2
+FINE_SWEEPS = 3
+COARSE_SWEEPS = 3
+ENTROPY_POWER = 0.72
+"""Below 1, splitting a large topic can pay; above 0, it must add information in proportion."""
+BALANCE_BONUS = 0.05
+"""Topics of nearly equal size win against others that are this much better."""
 
 
 @dataclass
@@ -34,7 +39,7 @@ class Cut:
     groups: np.ndarray
     information: float = 0.0
 
-    def regrouped(self, documents: Sample, groupings: list[np.ndarray]) -> list["Cut"]:
+    def regrouped(self, documents: FoldedSample, groupings: list[np.ndarray]) -> list["Cut"]:
         found = zip(groupings, documents.information(self.fine, groupings), strict=True)
         return [replace(self, groups=groups, information=information) for groups, information in found]
 
@@ -58,7 +63,7 @@ def _without_dead(fine: Mixture, k: int) -> Mixture:
     return fine.only(np.sort(np.argsort(-fine.shares, kind="stable")[: max(alive, k)]))
 
 
-def start(documents: Sample, points: list[np.ndarray], dimensions: int, count: int, ks: list[int]) -> list[Cut]:
+def start(documents: FoldedSample, points: list[np.ndarray], dimensions: int, count: int, ks: list[int]) -> list[Cut]:
     """Grow up to `count` fine topics from density peaks, and give their best cut into each number of groups."""
     labels, peaks = peak_start(points, dimensions, count, documents.weights)
     fine = _without_dead(documents.refine(one_hot(labels, len(peaks.chosen)), FINE_SWEEPS), max(ks))
@@ -69,7 +74,7 @@ def start(documents: Sample, points: list[np.ndarray], dimensions: int, count: i
     return [max(cuts[at : at + len(trees)], key=lambda cut: cut.merit) for at in range(0, len(cuts), len(trees))]
 
 
-def _scales(documents: Sample, k: int, most_starts: int) -> list[tuple[int, int]]:
+def _scales(documents: FoldedSample, k: int, most_starts: int) -> list[tuple[int, int]]:
     """The dimensions and the number of fine topics of each start. Large problems get fewer starts."""
     most = min(max(300, k * 3 // 2), max(k, len(documents.features) // 3)) if k > 1 else 1
     distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in STARTS)
@@ -77,7 +82,7 @@ def _scales(documents: Sample, k: int, most_starts: int) -> list[tuple[int, int]
     return list(distinct)[: min(max(2, WORK // (entries * k + 1)), most_starts) if k > 1 else 1]
 
 
-def search(documents: Sample, k: int, most_starts: int = len(STARTS)) -> list[Cut]:
+def search(documents: FoldedSample, k: int, most_starts: int = len(STARTS)) -> list[Cut]:
     """A cut into up to k groups from each start."""
     scales = _scales(documents, k, most_starts)
     points = coordinates(documents, max(dimensions for dimensions, _ in scales))
@@ -100,7 +105,7 @@ def _doubtful_moves(likeness: np.ndarray, groups: np.ndarray) -> list[np.ndarray
     return [np.where(topics == topic, targets[topic], groups) for topic in movable[:MOVES]]
 
 
-def _regroup(documents: Sample, cut: Cut) -> Cut:
+def _regroup(documents: FoldedSample, cut: Cut) -> Cut:
     """Undo the tree's poor joins: make the best of the doubtful moves, as long as merit rises."""
     for _ in range(MOVE_ROUNDS):
         groupings = [cut.groups, *_doubtful_moves(cut.likeness, cut.groups)]
@@ -111,7 +116,7 @@ def _regroup(documents: Sample, cut: Cut) -> Cut:
     return cut
 
 
-def consensus(documents: Sample, cuts: list[Cut], steepness: float) -> np.ndarray:
+def consensus(documents: FoldedSample, cuts: list[Cut], steepness: float) -> np.ndarray:
     """The memberships of the best start's topics, after all starts have voted on each document.
 
     Equal votes, at a `steepness` of 0, are the steadiest. A high one lets a start of clearly higher merit prevail.

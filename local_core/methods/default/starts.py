@@ -1,15 +1,28 @@
-"""Where the search starts: density peaks among the documents' leading coordinates."""
+"""Where the search starts: density peaks among the leading coordinates, and the weight of vectors beside terms."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
-from local_core.methods.default.axes import leading_axes
-from local_core.methods.default.constants import BLOCK, MEANS_PASSES, MEANS_ROWS, PEAK_ROWS
-from local_core.methods.default.mixture import Sample
+from local_core.arrays import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
+from local_core.data.vocabulary import Features
+from local_core.methods.default.mixture import FoldedSample, one_hot
+from local_core.methods.default.vectors import leading_axes
 from local_core.methods.peaks import DecisionGraph, choose_peaks, kernel_weights, nearest_denser, rank_by_density
+
+PEAK_ROWS = 1000
+MEANS_ROWS = 6000
+MEANS_PASSES = 8
+BLOCK = 250
+WEIGHING_ROWS = 3000
+WEIGHING_TOPICS = (7, 20)
+WEIGHING_SIZE = 30
+"""The numbers of clusters that are tried, and their least mean size."""
+SLIGHT_INFORMATION = 0.03
+"""Terms that give much less than these nats are no judge of the vectors."""
+WEIGHT_POWER = 3
+LEAST_WEIGHT = 0.1
 
 
 def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
@@ -27,7 +40,7 @@ def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarr
     return points - typical.T * (typical @ points)
 
 
-def coordinates(documents: Sample, dimensions: int) -> list[np.ndarray]:
+def coordinates(documents: FoldedSample, dimensions: int) -> list[np.ndarray]:
     """For each view, the documents' coordinates, the most telling first."""
     found = [] if documents.terms is None else [_spectral_coordinates(documents.terms.rows, dimensions)]
     return found if documents.vectors is None else [*found, documents.vectors.points]
@@ -64,3 +77,28 @@ def peak_start(
         )
         centres = unit_rows(members @ some + 1e-6 * centres)
     return (points @ centres.T).argmax(axis=1), graph
+
+
+def vector_weight(features: Features) -> float:
+    """Up to 1, if the vectors' clusters foretell the terms as well as the terms' own do, or are very tight.
+
+    So an encoder that does not know the documents' language or trade has little say.
+    """
+    if features.counts is None or features.vectors is None:
+        return 1.0
+    documents = FoldedSample(features[:WEIGHING_ROWS], 1)
+    most = max(len(documents.features) // WEIGHING_SIZE, 2)
+    points = coordinates(documents, min(max(WEIGHING_TOPICS), most))
+
+    def gains(view_points: np.ndarray, k: int) -> list[float]:
+        """What clusters of these points say about the terms, and the share of the vectors' variance they explain."""
+        mixture = documents.refine(one_hot(peak_start([view_points], k, k)[0]), sweeps=0)
+        views = zip(documents.views, mixture.sums, strict=True)
+        return [max(float(view.gains(sums, mixture.shares).sum()), 0) for view, sums in views]
+
+    def worth(k: int) -> float:
+        (by_terms, _), (by_vectors, tightness) = (gains(view_points, k) for view_points in points)
+        return max((by_vectors + SLIGHT_INFORMATION) / (by_terms + SLIGHT_INFORMATION), tightness)
+
+    best = max(map(worth, {min(k, most) for k in WEIGHING_TOPICS}))
+    return float(np.clip(best**WEIGHT_POWER, LEAST_WEIGHT, 1))

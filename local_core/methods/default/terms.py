@@ -6,18 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.rows import put_rows, raise_to, row_sums, with_values, without_empty_columns
+from local_core.arrays import put_rows, raise_to, row_sums, with_values, without_empty_columns
 from local_core.engine.parallel import parallel_map
-from local_core.methods.default.constants import (
-    BACKGROUND,
-    COMMONNESS,
-    EMPHASIS,
-    LEAST_TRUST,
-    LENGTH_POWER,
-    LIKENESS,
-    PRIOR_OCCURRENCES,
-    SHARPNESS,
-)
+
+SHARPNESS = 5.0
+"""Turns a document's mean log lift into log odds, if documents have one term each."""
+LENGTH_POWER = 0.25
+"""Sharpness grows with this power of the mean number of terms: the mean lift of a long document is surer."""
+LEAST_TRUST = 0.15
+"""Sharpness is divided by the share of the lifts that the prior leaves, but by no less than this."""
+BACKGROUND = 0.2
+"""The share of background words in a topic, against 1 for its own."""
+PRIOR_OCCURRENCES = 3.0
+"""Each term starts with this many occurrences that favour no topic, so that a rare one says little."""
+EMPHASIS = 0.7
+"""The power of its information by which a term is weighted."""
+COMMONNESS = 0.3
+"""In comparing partitions, the power of its frequency by which a term is weighted: broad topics share common words."""
+LIKENESS = 0.8
+"""In comparing topics, the power of its frequency by which a term's squared excess is divided."""
 
 
 def term_shares(counts: sparse.csr_array) -> sparse.csr_array:

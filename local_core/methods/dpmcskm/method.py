@@ -4,13 +4,11 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from local_core.data.features import Features
+from local_core.data.vocabulary import Features
 from local_core.engine.stage import DataSet
-from local_core.methods.base import Corpus, Fit, Method
-from local_core.methods.dpmcskm.mcskm import SphericalCentres, run_mcskm
+from local_core.methods.base import COUNT, SHARE, Corpus, Fit, Method, Range, parameter, passes
+from local_core.methods.dpmcskm.mcskm import ONE, SphericalCentres, UnitRows, run_mcskm
 from local_core.methods.dpmcskm.peak_stages import Normalise, find_peaks
-from local_core.methods.dpmcskm.similarity import ONE, UnitRows
-from local_core.methods.parameters import COUNT, SHARE, Range, parameter, passes
 
 _BELOW_ONE = Range("at least 0 and below 1", lambda value: 0 <= value < 1)
 _MOST_GUESSING_ROWS = 2000

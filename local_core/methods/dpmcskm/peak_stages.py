@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays.hashing import scramble
-from local_core.arrays.rows import unit_points
+from local_core.arrays import scramble, unit_points
 from local_core.data.blocks import Block
-from local_core.data.features import Features
-from local_core.data.vocabulary import Vocabulary
-from local_core.engine.stage import Accumulator, DataSet, Engine, Partial
-from local_core.engine.sums import Sums, as_matrices, by_cluster
-from local_core.methods.dpmcskm.similarity import ONE, UnitRows, comparer
+from local_core.data.vocabulary import Features, Vocabulary
+from local_core.engine.stage import Accumulator, DataSet, Engine, Partial, Sums, as_matrices, by_cluster
+from local_core.methods.dpmcskm.mcskm import ONE, UnitRows, comparer
 from local_core.methods.peaks import (
     DecisionGraph,
     best_peaks,

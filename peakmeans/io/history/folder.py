@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from local_core.methods.base import Fit
-from local_core.model.model import Model
-from local_core.model.summary import typical_documents
 from local_core.run import Run
+from local_core.topics.model import Model
+from local_core.topics.summary import typical_documents
+from peakmeans.exports.files import RUN_FILE, file_digest, read_ledger
+from peakmeans.exports.model_file import read_record, write_record
 from peakmeans.io.history.inputs import Origin
 from peakmeans.io.history.rows import SavedRows
-from peakmeans.io.model_file import read_record, write_record
-from peakmeans.io.output.files import RUN_FILE, file_digest, read_ledger
 
 HISTORY_FILE = "history.npz"
 _QUOTES_KEPT = 12

@@ -10,8 +10,8 @@ import numpy as np
 
 from local_core.data.documents import Documents
 from local_core.errors import InputError
-from peakmeans.io.inputs import Input
-from peakmeans.io.reading.options import ReadOptions
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.sources import ReadOptions
 
 _OF_THE_FILE = ("encoding", "sheet", "input_format", "header_row", "keep_going", "date_order")
 _OF_THE_COLUMNS = ("text_columns", "id_column", "date_column")

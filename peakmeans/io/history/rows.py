@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from local_core.engine.stage import Columns
-from local_core.model.labelling import COLUMNS, as_columns
-from local_core.model.numbering import without_aside
-from peakmeans.io.output.tables import as_spreadsheet_text, require_writer
+from local_core.topics.labelling import COLUMNS, as_columns
+from local_core.topics.numbering import without_aside
+from peakmeans.exports.tables import as_spreadsheet_text, require_writer
 
 _ROWS_PER_BATCH = 4000
 _TYPES: dict[str, Callable[[Any], Any]] = {

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 
-from peakmeans.io.encoder import Encoder, choose_encoder
+from peakmeans.encoder import Encoder, choose_encoder
 from tests.helpers import ROOT, read_csv
 
 ONNX = "Xenova/all-MiniLM-L6-v2"

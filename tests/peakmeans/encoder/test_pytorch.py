@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 
-from local_core.data.encoder_recipe import EncoderRecipe
+from local_core.data.block_maker import EncoderRecipe
 from peakmeans import PeakMeans
-from peakmeans.io.encoder import Encoder, choose_encoder
+from peakmeans.encoder import Encoder, choose_encoder
 from tests.helpers import ROOT
 from tests.peakmeans.encoder.models import (
     ANIMALS,

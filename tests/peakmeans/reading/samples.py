@@ -9,8 +9,8 @@ import pyarrow
 import pyarrow.parquet
 import xlsxwriter
 
-from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_documents
+from peakmeans.readers.reader import read_documents
+from peakmeans.readers.sources import ReadOptions
 
 A, B = "the parcel came two weeks late", "my card was charged twice today"
 ENGLISH = ["The parcel came late, and the box was torn", 'It says "wrong password" again', "The café didn’t rush us"]

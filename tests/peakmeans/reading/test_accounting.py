@@ -8,8 +8,8 @@ import random
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_documents, read_vectors
+from peakmeans.readers.reader import read_documents, read_vectors
+from peakmeans.readers.sources import ReadOptions
 from tests.peakmeans.reading.samples import CHINESE, SAID, A, B, delimited, parquet, read_path, workbook
 
 ANSWERS = [[f"2025-03-0{n + 1} 10:00", 100 + n, "Yes", text] for n, text in enumerate(SAID)]

@@ -8,9 +8,9 @@ import random
 import pyarrow
 import pytest
 
-from jobs.task.lines import LineFormat
 from local_core.errors import InputError
-from peakmeans.io.reading import streams, workbooks
+from peakmeans.readers import streams, workbooks
+from peakmeans.readers.lines import LineFormat
 from tests.peakmeans.reading.samples import (
     CHINESE,
     ENGLISH,

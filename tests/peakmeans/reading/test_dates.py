@@ -12,11 +12,11 @@ import pandas
 import polars
 import pytest
 
-from jobs.task.dates import day_of
 from local_core.data.documents import Documents
 from local_core.errors import InputError
-from peakmeans.io.inputs import Input
-from peakmeans.io.reading.options import ReadOptions
+from peakmeans.readers.dates import day_of
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.sources import ReadOptions
 from tests.peakmeans.reading.samples import SAID, delimited, parquet, workbook
 
 DAYS = [datetime.date(2024, 12, 2) + datetime.timedelta(3 * n) for n in range(30)]
@@ -279,5 +279,5 @@ def test_no_dates():
 
 def test_a_table_without_dates_loads_no_date_parser():
     source_of(table(n=range(9), size=["12-14"] * 9))
-    code = "from peakmeans.io.reading.reader import *; import sys; list(read_documents(['a.csv'], ReadOptions()))"
+    code = "from peakmeans.readers.reader import *; import sys; list(read_documents(['a.csv'], ReadOptions()))"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'dateutil' not in sys.modules"], check=True)

@@ -8,11 +8,11 @@ import pandas
 import pytest
 
 from peakmeans import api
-from peakmeans.io.inputs import Input
-from peakmeans.io.model_file import load_model
-from peakmeans.io.reading.hdfs_lines import find_line_format
-from peakmeans.io.reading.memory import to_remember
-from peakmeans.io.reading.options import ReadOptions
+from peakmeans.exports.model_file import load_model
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.line_format import find_line_format
+from peakmeans.readers.memory import to_remember
+from peakmeans.readers.sources import ReadOptions
 from tests.peakmeans.reading.samples import SAID, A, B, read_path, workbook
 
 TABLE = [["key", "title", "body"], *([f"k{n}", f"{A} {n}", text] for n, text in enumerate(SAID))]

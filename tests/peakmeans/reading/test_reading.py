@@ -11,9 +11,9 @@ import pyarrow.parquet
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.io.reading import decoding, json_files, streams
-from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_vectors, read_word_list
+from peakmeans.readers import decoding, json_files, streams
+from peakmeans.readers.reader import read_vectors, read_word_list
+from peakmeans.readers.sources import ReadOptions
 from tests.peakmeans.reading.samples import CHINESE, ENGLISH, TRADITIONAL, A, B, delimited, read_path, workbook
 
 IDS = ["007", "12345678901234567890123", "007"]

@@ -12,11 +12,10 @@ from pathlib import Path
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.cli.options import given
-from peakmeans.cli.reading import add_read_arguments
-from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_documents, read_vectors
+from peakmeans.cli.options import add_read_arguments, given
 from peakmeans.options import Options
+from peakmeans.readers.reader import read_documents, read_vectors
+from peakmeans.readers.sources import ReadOptions
 
 TEXT = "快递晚了两周才到，盒子也破了。"
 TABLE = f"id,said,stars\n1,{TEXT},5\n"
@@ -114,7 +113,7 @@ def test_options_from_the_command_line():
 def test_an_ascii_locale_changes_nothing_and_no_heavy_library_is_loaded():
     write({"in/新闻/一.txt": TEXT})
     script = (
-        "import sys; from peakmeans.io.reading.reader import *; (batch,) = read_documents(['in'], ReadOptions());"
+        "import sys; from peakmeans.readers.reader import *; (batch,) = read_documents(['in'], ReadOptions());"
         "print(ascii([batch.rows, batch.texts, {'sklearn', 'pyarrow', 'python_calamine'} & set(sys.modules)]))"
     )
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -13,8 +13,8 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from local_core.errors import InputError
-from peakmeans.io.reading.options import ReadOptions
-from peakmeans.io.reading.reader import read_documents
+from peakmeans.readers.reader import read_documents
+from peakmeans.readers.sources import ReadOptions
 from tests.peakmeans.reading.samples import CHINESE, A, B, mail, parquet, pdf_file, read_path, word_file, workbook
 
 RIS = (

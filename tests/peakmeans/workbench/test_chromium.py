@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from peakmeans.io.model_file import load_model
+from peakmeans.exports.model_file import load_model
 from tests.helpers import cluster, labels_in, read_csv
 from tests.peakmeans.workbench.conftest import MARKUP, write_export
 

@@ -3,7 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from peakmeans.io.model_file import load_model
+from peakmeans.exports.model_file import load_model
 from tests.helpers import labels_in, read_csv, run
 from tests.peakmeans.workbench.conftest import write_export
 

@@ -8,10 +8,10 @@ import pytest
 
 from local_core.data.documents import Documents
 from local_core.errors import InputError
-from peakmeans.workbench import passages
+from peakmeans.workbench import search as passages
 from peakmeans.workbench.catalogue import Catalogue, Labels, heirs
 from peakmeans.workbench.index import TextIndex
-from peakmeans.workbench.query import Query
+from peakmeans.workbench.search import Query
 from peakmeans.workbench.selection import Filters, Selection
 
 TEXTS = {

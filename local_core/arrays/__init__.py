@@ -1,1 +1,0 @@
-"""Small tools for numpy and scipy arrays. Nothing here knows of documents."""

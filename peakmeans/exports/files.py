@@ -1,0 +1,211 @@
+"""Replace our own files all together or not at all, and never one that somebody has changed."""
+
+import hashlib
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import portalocker
+from xxhash import xxh3_64_hexdigest, xxh3_128
+
+from local_core.engine.progress import log
+from local_core.engine.workers import uninterrupted
+from local_core.errors import InputError
+
+_PREFIX = ".peakmeans-draft-"
+_NEW, _OLD, _SWAPPED = "new", "old", "swapped"
+RUN_FILE = "run.json"
+CARRIED_ON = "changed_in_place"
+"""In a ledger: these results took the place of those that they were made from, so they cannot be made again."""
+
+
+class Draft:
+    """A hidden folder beside the files that it will replace, so that moving them is only a rename."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.files = path, path / _NEW
+
+    def swap_in(self, old_names: Iterable[str]) -> None:
+        """The old files go first, so that the folder never mixes two runs. If one cannot, they all come back."""
+        (self._path / _OLD).mkdir()
+        for name in old_names:
+            try:
+                (self._path.parent / name).replace(self._path / _OLD / name)
+            except PermissionError:
+                raise InputError(
+                    f"{self._path.parent / name} is locked, so nothing was replaced. Close it in Excel or in "
+                    "whichever program has it open, and run again."
+                ) from None
+        (self._path / _SWAPPED).touch()
+
+
+@contextmanager
+def drafting(folder: Path, name: str) -> Iterator[Draft]:
+    """Only one run at a time may draft under one `name`. What was not swapped in is thrown away."""
+    folder.mkdir(parents=True, exist_ok=True)
+    clear_abandoned_drafts(folder)
+    path = folder / f"{_PREFIX}{xxh3_64_hexdigest(name.encode(errors='replace'))}"
+    try:
+        path.mkdir(mode=0o700)
+    except FileExistsError:
+        raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another place with -o.") from None
+    with _settling(path):
+        (path / _NEW).mkdir()
+        yield Draft(path)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a file to write, which takes the place of `path` if no error occurs."""
+    with drafting(path.parent, path.name) as draft:
+        yield draft.files / path.name
+        (draft.files / path.name).replace(path)
+
+
+def clear_abandoned_drafts(folder: Path) -> None:
+    """Finish or undo what a killed run left. A living run holds its draft's lock."""
+    for path in folder.glob(f"{_PREFIX}*"):
+        with suppress(portalocker.LockException, FileNotFoundError, PermissionError), _settling(path):
+            pass
+
+
+@contextmanager
+def _settling(path: Path) -> Iterator[None]:
+    """Hold a draft's lock. At the end, move its new files in if they were swapped, and else its old ones back."""
+    with (path / "lock").open("a") as lock:
+        portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        try:
+            yield
+        finally:
+            with uninterrupted():
+                for file in (path / (_NEW if (path / _SWAPPED).exists() else _OLD)).glob("*"):
+                    if not (path.parent / file.name).exists():
+                        file.replace(path.parent / file.name)
+                # The old files go before the mark, or a kill here would bring them back.
+                shutil.rmtree(path / _OLD, ignore_errors=True)
+                lock.close()
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def not_ours(path: Path) -> InputError:
+    return InputError(f"{path} exists, and peakmeans did not write it. Move it away, or choose another place with -o.")
+
+
+def read_ledger(path: Path) -> dict[str, Any]:
+    """The record of an earlier run; empty if there is none."""
+    try:
+        record = json.loads(path.read_bytes())
+        return record if record["program"] == "peakmeans" and all(map(_is_plain_name, record["files"])) else {}
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return {}
+
+
+class OutputFiles:
+    """Some files in a folder, and a ledger beside them with a digest of each. All other files are left alone."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        names: Sequence[str],
+        inputs: Sequence[str] = (),
+        ledger: str = RUN_FILE,
+        renewed: Collection[Path] = (),
+    ) -> None:
+        """Refuse at once, before any work, if the files could not be written.
+
+        `renewed` are files whose content the new ones carry on, so that replacing them loses no change.
+        """
+        self.path, self._names, self._ledger = Path(folder), names, ledger
+        self._inputs, self._renewed = ({Path(name).resolve() for name in paths} for paths in (inputs, renewed))
+        existing = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
+        if not existing.is_dir():
+            raise InputError(f"{existing} is a file, but -o needs a folder. Choose another place.")
+        if not os.access(existing, os.W_OK):
+            raise InputError(f"{existing} cannot be written to. Choose another place with -o.")
+        clear_abandoned_drafts(self.path)
+        self._earlier_files()
+
+    @contextmanager
+    def writing(self, record: dict[str, Any], expected: str | None = None) -> Iterator[Path]:
+        """Yield a folder for the new files. When they are all there, `record` goes into the ledger and they move in.
+
+        `expected` is the digest that the ledger had when the results were made from this folder.
+        """
+        with drafting(self.path, self._ledger) as draft:
+            if expected is not None and expected != file_digest(self.path / self._ledger):
+                raise InputError(f"Another command has changed {self.path} meanwhile, so nothing was saved. Try again.")
+            yield draft.files
+            digests = {name: file_digest(draft.files / name) for name in self._names}
+            ledger = json.loads(json.dumps({"program": "peakmeans", **record, "files": digests}, default=str))
+            ledger["files"][self._ledger] = _own_digest(ledger, self._ledger)
+            text = json.dumps(ledger, ensure_ascii=False, indent=2) + "\n"
+            (draft.files / self._ledger).write_text(text, "utf-8", "backslashreplace")
+            earlier = self._earlier_files()
+            if None in earlier.values():
+                self._keep_copies(earlier, draft.files, "What an older release wrote here may hold your changes")
+            elif read_ledger(self.path / self._ledger).get(CARRIED_ON) and not record.get(CARRIED_ON):
+                self._keep_copies(earlier, draft.files, "What was here holds your edits or updates")
+            draft.swap_in(earlier)
+
+    def recorded(self) -> dict[str, str | None]:
+        """The digest of each file of the earlier run. Release 0.1.0 recorded none."""
+        files = read_ledger(self.path / self._ledger).get("files", {})
+        return files if isinstance(files, dict) else dict.fromkeys(files)
+
+    def _earlier_files(self) -> dict[str, str | None]:
+        """Those that are still there, all of which may go."""
+        ours = self.recorded()
+        if ours.keys() - {self._ledger} and ours.keys().isdisjoint(self._names):
+            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another -o.")
+        present = [
+            name for name in dict.fromkeys([*ours, *self._names, self._ledger]) if os.path.lexists(self.path / name)
+        ]
+        for name in present:
+            path = self.path / name
+            if path.resolve() in self._inputs:
+                raise InputError(f"{path} is an input, and would be overwritten. Choose another -o.")
+            if name not in ours:
+                raise not_ours(path)
+            if ours[name] is not None and path.resolve() not in self._renewed and ours[name] != self._digest_now(name):
+                raise InputError(
+                    f"{path} has been changed since peakmeans wrote it, so it was left as it is. "
+                    "Rename it, move it away or delete it, or choose another place with -o."
+                )
+        return {name: ours[name] for name in present}
+
+    def _digest_now(self, name: str) -> str:
+        path = self.path / name
+        return (
+            _own_digest(read_ledger(path), name)
+            if name == self._ledger
+            else file_digest(path)
+            if path.is_file()
+            else ""
+        )
+
+    def _keep_copies(self, names: Collection[str], drafts: Path, reason: str) -> None:
+        candidates = (f"earlier-{number}" for number in itertools.count(1))
+        kept = next(name for name in candidates if not os.path.lexists(self.path / name))
+        (drafts / kept).mkdir()
+        for name in names:
+            shutil.copy2(self.path / name, drafts / kept)
+        log.info("%s, so it is kept in %s.", reason, self.path / kept)
+
+
+def _is_plain_name(name: str) -> bool:
+    return name == Path(name).name and name not in ("", "..")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
+
+
+def _own_digest(ledger: dict[str, Any], name: str) -> str:
+    """Of all that a ledger says but this digest itself."""
+    return xxh3_128(json.dumps(ledger | {"files": ledger["files"] | {name: ""}}).encode()).hexdigest()

@@ -1,0 +1,119 @@
+"""`model.npz`: numpy arrays and one JSON description. Opening it never runs code."""
+
+import functools
+import os
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import orjson
+from xxhash import xxh3_64
+
+from local_core import __version__
+from local_core.data.block_maker import EncoderRecipe
+from local_core.errors import InputError
+from local_core.topics.model import Model
+from peakmeans.encoder import encoder_libraries
+from peakmeans.exports.files import not_ours, replacing
+from peakmeans.exports.schema import from_record, to_record
+from peakmeans.io.model_format1 import migrate
+
+FORMAT_VERSION = 2
+MAX_MODEL_BYTES = 4 * 2**30
+_FORMAT = "peakmeans model"
+
+
+@functools.cache
+def versions(encoder: EncoderRecipe | None) -> dict[str, str]:
+    """Of all that can change a label."""
+    libraries = ("numpy", "scipy", "rjieba", "jieba", "PyStemmer", "OpenCC", *encoder_libraries(encoder))
+    return {"peakmeans": __version__, "python": platform.python_version()} | {
+        name: metadata.version(name) for name in libraries
+    }
+
+
+def replace_model(model: Model, path: Path) -> None:
+    """Save it, unless that would destroy anything but an earlier model."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name the input too, to renew all the results, or give -o a file name.")
+    if path.exists():
+        try:
+            load_model(path)
+        except InputError:
+            raise not_ours(path) from None
+    save_model(model, path)
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        write_record(file, {"model": model}, versions=versions(model.form.encoder))
+
+
+def write_record(file: BinaryIO, parts: dict[str, Any], **plain: Any) -> None:
+    """`parts` go by the schema, and `plain` values as they are."""
+    arrays: dict[str, np.ndarray] = {}
+    record = {"format": _FORMAT, "version": FORMAT_VERSION, **plain, "parts": list(parts)}
+    record |= {name: to_record(part, arrays, name) for name, part in parts.items()}
+    description = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY)
+    arrays["description"] = np.frombuffer(description, np.uint8)
+    np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
+
+
+def model_file_in(path: str | os.PathLike[str]) -> Path:
+    """The path itself, or the model in a folder of results."""
+    return Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    path = model_file_in(path)
+    if not path.exists():
+        raise InputError(f"There is no model at {path}. Name the model.npz that `peakmeans cluster` wrote.")
+    if "model" not in (parts := read_record(path)):
+        raise InputError(f"{path} is not a model. Name the model.npz beside it.")
+    return parts["model"]
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        try:
+            return _read(file, path)
+        except _Refused as refusal:
+            raise InputError(str(refusal)) from None
+        except Exception:  # Damage can surface anywhere in zipfile, numpy or our own code, as an error of any type.
+            raise InputError(
+                f"{path} is not a whole peakmeans model: it is cut short, damaged or another kind of file. "
+                "Copy it again, or run `peakmeans cluster` again."
+            ) from None
+
+
+class _Refused(Exception):
+    """A model that may be whole, but cannot be used."""
+
+
+def _read(file: BinaryIO, path: Path) -> dict[str, Any]:
+    with np.lib.npyio.NpzFile(file) as archive:
+        assert archive.zip is not None
+        if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
+            raise _Refused(f"{path} expands beyond {MAX_MODEL_BYTES // 2**30} GB, the limit for a model.")
+        arrays = dict(archive)
+    description = orjson.loads(arrays["description"].tobytes())
+    if description["format"] == _FORMAT and description["version"] > FORMAT_VERSION:
+        raise _Refused(
+            f"{path} has format {description['version']}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade peakmeans."
+        )
+    if description["version"] == 1:
+        return {"model": migrate(description["model"], arrays)}
+    if arrays.pop("checksum") != _checksum(arrays):
+        raise ValueError("wrong checksum")
+    return {name: from_record(description[name], arrays) for name in description["parts"]}
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> np.uint64:
+    """Of every array's name, type, shape and values. The archive's own checks cover only some of these."""
+    digest = xxh3_64()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+    return np.uint64(digest.intdigest())

@@ -1,0 +1,126 @@
+"""The schema of a saved model, format 2: JSON, in which each array is replaced by its name in the archive.
+
+The names in the file are those below, whatever the classes and their fields are called. A change makes a new format.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.data.block_maker import EncoderRecipe, InputForm
+from local_core.data.documents import Documents
+from local_core.data.vocabulary import Vocabulary
+from local_core.methods.base import TopicChoice
+from local_core.methods.baselines.classifiers import FittedLabels, KeywordSum, NearestCentre, Projection
+from local_core.methods.default.odds import TopicOdds
+from local_core.methods.dpmcskm.mcskm import SphericalCentres
+from local_core.methods.peaks import DecisionGraph
+from local_core.text.boilerplate.cutting import Boilerplate
+from local_core.text.boilerplate.finding import Ignored
+from local_core.text.settings import TermSettings
+from local_core.text.spellings import Lexicon
+from local_core.topics.batches import Batch
+from local_core.topics.examples import Examples
+from local_core.topics.filing import Filed
+from local_core.topics.memory import Rows
+from local_core.topics.model import Model
+from local_core.topics.news import News
+from local_core.topics.repeats import Repeats, Tally
+from local_core.topics.rule import Divider, Rule
+from local_core.topics.summary import Showcase
+from local_core.topics.table import TopicTable
+from local_core.trends.breakdown import Breakdown, Counts
+
+KINDS: dict[str, tuple[type, str]] = {
+    "model": (
+        Model,
+        "method parameters input rules topics strengths_add outliers reading no_text repeats subtopics "
+        "filed examples memory batches",
+    ),
+    "filed": (Filed, "keys topics subtopics unfamiliar batches"),
+    "examples": (Examples, "rows topics is_guide"),
+    "rows": (Rows, "keys terms counts vectors"),
+    "batch": (Batch, "size distinct content digest rows counts had_news"),
+    "repeats": (Repeats, "keys targets subtopics"),
+    "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
+    "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),
+    "encoder": (
+        EncoderRecipe,
+        "name backend revision checksum prompt weights tokenizer max_tokens lower_case pooling pools_prompt normalises",
+    ),
+    "terms": (
+        TermSettings,
+        "function_words stop_words dictionary segmenter longest_word scheme opening keep_chat_marks",
+    ),
+    "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles since"),
+    "rule": (Rule, "vocabulary classifier targets fallback dividers"),
+    "divider": (Divider, "columns classifier targets"),
+    "vocabulary": (Vocabulary, "terms idf words lexicon idle"),
+    "lexicon": (Lexicon, "words terms"),
+    "log odds": (
+        TopicOdds,
+        "bias log_shares log_lift emphasis vector_weights pinned usual_spread least_fit "
+        "sharpness confidence second_share second_gain",
+    ),
+    "spherical centres": (SphericalCentres, "centres mac srl idf"),
+    "nearest centre": (NearestCentre, "embedding centres variance unfamiliar_radii"),
+    "projection": (Projection, "idf basis"),
+    "keyword sum": (KeywordSum, "vectors weights precedence n_words"),
+    "fitted labels": (FittedLabels, "keys labels scores n_clusters"),
+    # Only in a folder's history.npz:
+    "showcase": (Showcase, "keys copies labels parts points documents"),
+    "documents": (Documents, "rows ids texts columns problems dates groups numbers"),
+    "choice": (TopicChoice, "ks scores runners_up clarity has_topics"),
+    "peaks": (DecisionGraph, "density separation zeta chosen"),
+    "tally": (Tally, "copies previews"),
+    "ignored": (Ignored, "text share with_rest"),
+    "news": (News, "n_documents n_earlier counts earlier among new new_subtopics"),
+    "breakdown": (Breakdown, "n_documents days groups"),
+    "counts": (Counts, "column values cells counts has_too_many"),
+}
+"""Each kind of record: the class that holds it, and the file's name for each of that class's fields, in their order."""
+
+_KIND_OF = {holder: kind for kind, (holder, _) in KINDS.items()}
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def to_record(value: Any, arrays: dict[str, np.ndarray], path: str) -> Any:
+    """A JSON value. Its arrays go into `arrays` under their paths, such as `model/rules/0/classifier/bias`."""
+    if isinstance(value, np.ndarray):
+        arrays[path] = value
+        return {"kind": "array", "name": path}
+    if isinstance(value, sparse.csr_array):
+        parts = {part: to_record(getattr(value, part), arrays, f"{path}/{part}") for part in _SPARSE_PARTS}
+        return {"kind": "sparse", "shape": list(map(int, value.shape)), **parts}
+    if dataclasses.is_dataclass(value):
+        kind = _KIND_OF[type(value)]
+        named = zip(KINDS[kind][1].split(), dataclasses.fields(value), strict=False)
+        return {"kind": kind} | {
+            name: to_record(getattr(value, field.name), arrays, f"{path}/{name}") for name, field in named
+        }
+    if isinstance(value, dict):
+        return {"kind": "mapping", "pairs": list(value.items())}
+    if isinstance(value, list):
+        return [item if type(item) is str else to_record(item, arrays, f"{path}/{at}") for at, item in enumerate(value)]
+    return value
+
+
+def from_record(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return [item if type(item) is str else from_record(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value["kind"] == "array":
+        return arrays[value["name"]]
+    if value["kind"] == "sparse":
+        return sparse.csr_array(tuple(from_record(value[part], arrays) for part in _SPARSE_PARTS), shape=value["shape"])
+    if value["kind"] == "mapping":
+        return dict(value["pairs"])
+    holder, names = KINDS[value["kind"]]
+    parts = [from_record(value[name], arrays) for name in names.split()]
+    # A frozen class may be a cache's key, so its lists are tuples.
+    is_frozen = holder.__dataclass_params__.frozen  # type: ignore[attr-defined]
+    return holder(*(tuple(part) if is_frozen and isinstance(part, list) else part for part in parts))

@@ -1,0 +1,72 @@
+"""trends.csv, groups.csv and summary.xlsx."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from local_core.engine.stage import Columns
+from local_core.trends.analysis import Trends
+from local_core.trends.tables import GroupTable, Table
+from peakmeans.exports.tables import write_batches
+
+TREND_FILES = ("trends.csv", "groups.csv", "summary.xlsx")
+_DECIMALS = 6
+_VALUES_WITH_ZEROS = 200
+"""A count of 0 gets a row only for so many of a column's commonest values."""
+
+
+def trend_columns(trends: Trends) -> Iterator[Columns]:
+    """A row for each period and topic."""
+    if trends.timeline:
+        yield _long_form(trends.timeline, "period", len(trends.timeline.names))
+
+
+def group_columns(trends: Trends) -> Iterator[Columns]:
+    """A row for each value and topic."""
+    for table in trends.groups:
+        columns = _long_form(table, "value", _VALUES_WITH_ZEROS)
+        yield {"column": [table.column] * len(columns["value"]), **columns}
+
+
+def _long_form(table: Table, label: str, n_with_zeros: int) -> Columns:
+    """Documents without a topic come last, as cluster -1, if there are any."""
+    counts = np.column_stack([table.topics, table.unassigned]) if table.unassigned.any() else table.topics
+    rows, places = np.nonzero((counts > 0) | (np.arange(len(counts)) < n_with_zeros)[:, None])
+    shares = counts[rows, places] / np.maximum(table.totals[rows], 1)
+    columns = {
+        label: [table.names[row] for row in rows],
+        "cluster": np.where(places < table.topics.shape[1], places, -1).tolist(),
+        "count": counts[rows, places].tolist(),
+        "share": shares.round(_DECIMALS).tolist(),
+    }
+    if isinstance(table, GroupTable):
+        overall = np.maximum(counts.sum(axis=0), 1) / table.totals.sum()
+        columns["lift"] = (shares / overall[places]).round(_DECIMALS).tolist()
+    return columns
+
+
+def trend_files(trends: Trends, prefix: str = "") -> list[str]:
+    """The names of those that `write_trend_files` writes."""
+    is_written = (bool(trends.timeline), bool(trends.groups), True)
+    return [prefix + name for name, wanted in zip(TREND_FILES, is_written, strict=True) if wanted]
+
+
+def write_trend_files(
+    folder: Path,
+    trends: Trends,
+    topics: list[dict[str, Any]],
+    subtopics: list[dict[str, Any]],
+    language: str | None = None,
+    prefix: str = "",
+) -> None:
+    """`topics` and `subtopics` are the rows of clusters.csv and subtopics.csv."""
+    from peakmeans.exports.workbook import write_workbook
+
+    trends_csv, groups_csv, workbook = (folder / f"{prefix}{name}" for name in TREND_FILES)
+    if trends.timeline:
+        write_batches(trends_csv, "csv", trend_columns(trends))
+    if trends.groups:
+        write_batches(groups_csv, "csv", group_columns(trends))
+    write_workbook(workbook, trends, topics, subtopics, language)

@@ -1,0 +1,157 @@
+"""From a cell to the day that it names, in the spellings that people and their programs use."""
+
+import datetime
+import functools
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from local_core.data.documents import Documents
+from peakmeans.readers.records import Record, as_typed, cell_of
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+_LONGEST_DATE = 80
+_LONGEST_VALUE = 200
+_CLOCK = re.compile(
+    r"(?:T|(?<=\d{4}):|(?<![\d./:-]))\d\d?(?::\d\d?|[时時点點])[\d:.,分秒]*"
+    r"(?: ?[AaPp]\.?[Mm](?![a-z])\.?)?(?: ?(?!OCT|SEPT)(?:Z|UTC|[A-Z]{1,4}T)\b)?(?: ?[+-]\d[\d:]*)?"
+    r"|(?<= )\d\d\.\d\d\.\d\d(?:\.\d+)?(?: [AP]M)?$"
+)
+_ASIDES = re.compile(
+    r"(?:星期|周|週|礼拜)[一二三四五六日天]|[上中下]午|凌晨|早上|晚上|\(.*\)|\[.*\]|\b[A-Z][a-z]+/[A-Z][\w/]+"
+    r"|\b(?i:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?i:day)?\b|\b(?:at|AM|PM)\b"
+)
+_THREE_NUMBERS = re.compile(r"(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d\d|\d{4})")
+_YEAR_FIRST = re.compile(r"\d{4}([-/. ]+\d\d?){1,2}")
+_MONTH_NAME = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_CHINESE = re.compile(r"(\d{4}|\d\d) ?年(?: ?(\d\d?) ?月份?(?: ?(\d\d?) ?[日号號]?)?)?")
+_QUARTER = re.compile(r"(\d{4})[-/ 年]?(?:Q|第)?([1-4])(?:季度|(?<=Q.))|Q([1-4])[-/ ](\d{4})")
+_NUMBER = re.compile(r"(\d+)(?:[.,](\d+))?")
+_CHINESE_DIGITS = str.maketrans("〇零○一二三四五六七八九", "000123456789")
+_PLACEHOLDERS = {"1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"}
+"""What databases and spreadsheets write where there is no date."""
+_EXCEL_DAY_0, _UNIX_DAY_0 = datetime.date(1899, 12, 30), datetime.date(1970, 1, 1)
+
+
+def day_of(cell: Any, order: str | None = None) -> str:
+    """The day as it is written, whatever its time zone: `2025-03-01`. An empty string if the cell names none.
+
+    A month, a quarter or a year gives its first day. A cell such as 01/02/2025 is read only in a given order.
+    """
+    text = without_time(cell)
+    if number := _NUMBER.fullmatch(text):
+        return _day_of_number(number[1], has_fraction=bool((number[2] or "").strip("0")))
+    day = _day_of_text(text, order)
+    return day if "1500" < day < "2200" and day not in _PLACEHOLDERS else ""
+
+
+def without_time(cell: Any) -> str:
+    """What is left has few distinct values in a column, so each needs parsing only once."""
+    text = as_typed(cell)
+    return "" if len(text) > _LONGEST_DATE else _tidied(_CLOCK.sub(" ", text.replace("：", ":")))
+
+
+def three_numbers(text: str) -> tuple[str, ...] | None:
+    """Those of a date without its time, if it does not itself say which of them is the day."""
+    found = _THREE_NUMBERS.fullmatch(text)
+    return found.groups() if found else None
+
+
+def is_date(cell: Any) -> bool:
+    """In some order or other."""
+    return any(day_of(cell, order) for order in DATE_ORDERS)
+
+
+def is_placeholder(cell: Any) -> bool:
+    text = without_time(cell)
+    return text.startswith(("0000", "0001", "9999")) or text == "0" or _day_of_text(text, "dmy") in _PLACEHOLDERS
+
+
+@functools.lru_cache(maxsize=2**16)
+def _tidied(text: str) -> str:
+    return " ".join(_ASIDES.sub(" ", unicodedata.normalize("NFKC", text)).split()).strip(" ,.'\"=")
+
+
+@functools.lru_cache(maxsize=2**16)
+def _day_of_text(text: str, order: str | None) -> str:
+    try:
+        day = _parsed(text, order)
+    except (ValueError, OverflowError):
+        return ""
+    return day.isoformat() if day else ""
+
+
+def _parsed(text: str, order: str | None) -> datetime.date | None:
+    if numbers := three_numbers(text):
+        return _from_parts(*(numbers[order.index(part)] for part in "ymd")) if order else None
+    text = _with_arabic_digits(text)
+    if chinese := _CHINESE.fullmatch(text):
+        return _from_parts(*chinese.groups("1"))
+    if quarter := _QUARTER.fullmatch(text):
+        return datetime.date(int(quarter[1] or quarter[4]), 3 * int(quarter[2] or quarter[3]) - 2, 1)
+    if re.fullmatch(r"\d{4}-W\d\d|\d{8}T\d{4,6}Z?", text):
+        return datetime.datetime.fromisoformat(text).date()
+    if _YEAR_FIRST.fullmatch(text) or (_MONTH_NAME.search(text) and re.search(r"\d", text)):
+        from dateutil import parser
+
+        # A date without a year gets this one, and so is out of range.
+        return parser.parse(text, default=datetime.datetime(4, 1, 1), ignoretz=True).date()
+    return None
+
+
+def _from_parts(year: str, month: str, day: str) -> datetime.date:
+    return datetime.datetime.strptime(f"{year} {month} {day}", "%y %m %d" if len(year) == 2 else "%Y %m %d").date()
+
+
+def _with_arabic_digits(text: str) -> str:
+    """二十一 is 21, and 十 is 10."""
+    return re.sub(r"(\d?)十(\d?)", lambda ten: (ten[1] or "1") + (ten[2] or "0"), text.translate(_CHINESE_DIGITS))
+
+
+def _day_of_number(digits: str, has_fraction: bool) -> str:
+    """The kinds of number hardly overlap within the years that documents come from."""
+    length = len(digits)
+    if length == 5 and 20_000 < int(digits) < 60_000:  # Excel's, from 1954 to 2064
+        return (_EXCEL_DAY_0 + datetime.timedelta(int(digits))).isoformat()
+    if length == 4 and not has_fraction:
+        return f"{int(digits)}-01-01" if 1500 < int(digits) < 2200 else ""
+    if (length in (6, 8) and digits.startswith(("19", "20"))) or (length in (10, 12, 14) and digits.startswith("20")):
+        return "" if has_fraction else day_of(f"{digits[:4]}-{digits[4:6]}-{digits[6:8] or 1}")
+    if length in (10, 13, 16, 19) and digits.startswith("1"):  # Unix time, from seconds to nanoseconds
+        return (_UNIX_DAY_0 + datetime.timedelta(seconds=int(digits[:10]))).isoformat()
+    return ""
+
+
+@dataclass(frozen=True)
+class Facets:
+    """Which columns hold the date and the groups."""
+
+    date_column: str | None = None
+    date_order: str | None = None
+    """Without it, a cell such as 01/02/2025 has no date. It is empty once it has been sought in vain."""
+    by: tuple[str, ...] = ()
+    is_order_known: bool = True
+    """False if the order makes no difference to these cells, and so must not be kept for others."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.date_column, *self.by) if self.date_column else self.by
+
+    def append(self, documents: Documents, record: Record) -> None:
+        """For the document that was added last. Give an empty record for one that could not be read."""
+        # A batch may join files of which only some have these columns.
+        if self.date_column or documents.dates:
+            documents.dates += [""] * (len(documents) - 1 - len(documents.dates))
+            documents.dates.append(day_of(self.date_cell(record), self.date_order))
+        if self.by or documents.groups:
+            documents.groups += [{} for _ in range(len(documents) - 1 - len(documents.groups))]
+            documents.groups.append({column: group_value(cell_of(record, column)) for column in self.by})
+
+    def date_cell(self, record: Record) -> object:
+        return cell_of(record, self.date_column) if self.date_column else None
+
+
+def group_value(cell: object) -> str:
+    return " ".join(as_typed(cell).split())[:_LONGEST_VALUE]

@@ -1,0 +1,224 @@
+"""Whatever the user gives as documents, as batches: files, texts, data frames and matrices."""
+
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays import Matrix
+from local_core.data.block_maker import EncoderRecipe, InputForm
+from local_core.data.documents import Documents, is_full
+from local_core.errors import InputError
+from local_core.text.settings import TermSettings
+from peakmeans.encoder import with_vectors
+from peakmeans.readers.memory import recalling, to_remember
+from peakmeans.readers.reader import read_documents, read_vectors
+from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, Fields, Record, as_text, too_long
+from peakmeans.readers.sources import Inputs, ReadOptions, Source
+
+_ROWS_PER_BATCH = 4096
+_REMOTE = re.compile(r"(hdfs|file|table|s3a|gs|abfss?|viewfs)://\S+")
+
+
+class Paths(list[str]):
+    """Strings that are known to be paths, and so are never taken for texts."""
+
+
+@dataclass
+class Input:
+    read: Callable[[], Iterable[Documents]]
+    """Starts from the first document at each call."""
+    numbers: Matrix | None = None
+    """A row for each document: the user's embeddings beside texts, or else all there is."""
+    has_text: bool = True
+    paths: Sequence[str] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    fields: list[Fields] = field(default_factory=list)
+    """Receives the columns that the text and the id are taken from, once reading starts."""
+
+    @classmethod
+    def of(cls, data: Any, options: ReadOptions, vectors: Any = None) -> "Input":
+        """From paths, or from what `in_memory` takes."""
+        if isinstance(data, Input):
+            return data
+        data = Paths([os.fspath(data)]) if isinstance(data, str | os.PathLike) else data
+        if isinstance(data, Paths) or (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
+            return cls.of_files(list(map(os.fspath, data)), options, vectors)
+        if is_frame(data):
+            return cls._of_table(frame_source(data), options, vectors)
+        if options.by or options.period or options.date_column:
+            raise InputError("A list of texts has no dates or groups. Give a data frame with those columns.")
+        return cls.in_memory(data, vectors)
+
+    @classmethod
+    def of_files(cls, paths: Sequence[str], options: ReadOptions, vectors: Any = None) -> "Input":
+        options = recalling(options, paths)
+        if any("://" in path for path in paths):
+            return cls(tuple, _embeddings(vectors), paths=paths, options=options)  # Only a runner reads these.
+        return replace(cls._of_table(paths, options, vectors), paths=paths)
+
+    @classmethod
+    def in_memory(cls, X: Any, vectors: Any = None, remembered: Mapping[str, Any] | None = None) -> "Input":
+        """From texts in any container, or from a matrix."""
+        if isinstance(X, str | bytes | os.PathLike | Mapping) and not sparse.issparse(X):
+            raise InputError(f"X must be a list of texts, not a {type(X).__name__}. Of a dict, give its values().")
+        if is_frame(X) and np.shape(X)[1] > 1 and any(isinstance(cell, str) for cell in np.asarray(X[:100]).flat):
+            return cls._of_table(frame_source(X), ReadOptions(remembered=remembered or {}), vectors)
+        X = list(X) if isinstance(X, Iterable) and not hasattr(X, "shape") else X
+        if (texts := _texts(X)) is not None:
+            return cls(lambda: _text_batches(texts), _embeddings(vectors))
+        if vectors is not None:
+            raise InputError("vectors go beside texts. To cluster them alone, give them as X.")
+        matrix = checked_matrix(X, "X")
+        return cls(lambda: _text_batches([""] * matrix.shape[0]), matrix, has_text=False)
+
+    @classmethod
+    def _of_table(cls, inputs: Inputs, options: ReadOptions, vectors: Any) -> "Input":
+        if vectors is not None or (table := read_vectors(inputs, options)) is None:
+            fields: list[Fields] = []
+            read = partial(read_documents, inputs, options, fields)
+            return cls(read, _embeddings(vectors), options=options, fields=fields)
+        documents, matrix = table
+        parts = [
+            range(len(matrix))[start : start + _ROWS_PER_BATCH] for start in range(0, len(matrix), _ROWS_PER_BATCH)
+        ]
+        return cls(lambda: map(documents.take, parts), matrix, has_text=False, options=options)
+
+    def by_position(self) -> "Input":
+        """With each row named by its place, from 0."""
+
+        def read() -> Iterator[Documents]:
+            places = map(str, itertools.count())
+            return (replace(batch, rows=list(itertools.islice(places, len(batch)))) for batch in self.read())
+
+        return replace(self, read=read)
+
+    def reading(self) -> dict[str, Any]:
+        """How the documents were read, for their model to remember."""
+        return to_remember(self.options, next(iter(self.fields), None), self.paths)
+
+    def form(self, terms: TermSettings | None, encoder: EncoderRecipe | None) -> InputForm:
+        width = None if self.numbers is None else self.numbers.shape[1]
+        if encoder and width:
+            raise InputError("An encoder takes text alone. Give either an encoder or your own numbers, not both.")
+        if self.has_text:
+            return InputForm(terms, encoder, width)
+        return InputForm(sparse_columns=width) if sparse.issparse(self.numbers) else InputForm(dimensions=width)
+
+    def batches(self, form: InputForm, workers: int | None = None) -> Iterator[Documents]:
+        """The documents with their numbers, for a model of this form."""
+        expected, given = _described(form), _described(self.form(form.terms, form.encoder))
+        if given != expected:
+            raise InputError(f"The model takes {expected}, but was given {given}.")
+        if form.encoder:
+            return (with_vectors(batch, form, workers) for batch in self.read())
+        return iter(self.read()) if self.numbers is None else _beside(self.read(), self.numbers)
+
+
+def _described(form: InputForm) -> str:
+    if form.terms is None and (form.dimensions or form.sparse_columns):
+        kind = "sparse" if form.dimensions is None else "dense"
+        return f"{kind} rows of {form.dimensions or form.sparse_columns} numbers"
+    return f"text with vectors of {form.dimensions} numbers" if form.dimensions else "text without vectors"
+
+
+def _beside(batches: Iterable[Documents], numbers: Matrix) -> Iterator[Documents]:
+    n_documents, n_rows = 0, numbers.shape[0]
+    for batch in batches:
+        n_documents += len(batch)
+        if n_documents <= n_rows:
+            yield replace(batch, numbers=numbers[n_documents - len(batch) : n_documents])
+    if n_documents != n_rows:
+        raise InputError(f"There are {n_documents:,} documents but {n_rows:,} vectors. Give one for each.")
+
+
+def _is_path(item: Any) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return bool(_REMOTE.fullmatch(item)) or bool(Source(Path(item), "").format_by_name) or os.path.isfile(item)  # noqa: PTH113
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "shape")
+
+
+def frame_source(frame: Any) -> Source:
+    import narwhals.stable.v1 as narwhals
+
+    def records() -> Iterator[Record]:
+        for row in narwhals.from_native(frame, eager_only=True).iter_rows():
+            yield {
+                str(name): None if _is_missing(cell) else cell for name, cell in zip(frame.columns, row, strict=True)
+            }
+
+    return Source(Path(), "frame", records=records)
+
+
+def _is_missing(cell: Any) -> bool:
+    """None, NaN, and pandas' NA and NaT, which are not plainly equal to themselves."""
+    if isinstance(cell, str | int):  # numpy would copy a text to find its dimensions.
+        return False
+    return cell is None or (np.ndim(cell) == 0 and (cell == cell) not in {True})
+
+
+def _texts(X: Any) -> list[str] | None:
+    """The texts of a list or of one column; None if it holds numbers."""
+    if sparse.issparse(X) or not isinstance(X, Iterable) or getattr(X, "shape", ())[1:] not in ((), (1,)):
+        return None
+    items = X if isinstance(X, list) else np.asarray(X, object).ravel().tolist()
+    if not (any(isinstance(item, str | bytes) for item in items) or all(map(_is_missing, items))):
+        return None
+    texts = [as_text(str(item)) for item in items]
+    for position, item in enumerate(items):
+        if isinstance(item, bytes):
+            raise InputError(f"X[{position}] is bytes. Decode it first.")
+        if len(texts[position]) > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(f"X[{position}]")
+    return texts
+
+
+def _text_batches(texts: list[str]) -> Iterator[Documents]:
+    """A row is named by its position, from 0."""
+    start = characters = 0
+    for end, text in enumerate(texts, 1):
+        characters += len(text)
+        if is_full(end - start, characters) or end == len(texts):
+            yield Documents(list(map(str, range(start, end))), [""] * (end - start), texts[start:end])
+            start, characters = end, 0
+
+
+def checked_matrix(values: object, name: str) -> Matrix:
+    """Numbers in rows, as float64; a sparse matrix in canonical form."""
+    from sklearn.utils import check_array
+
+    try:
+        matrix = check_array(values, accept_sparse="csr", dtype=np.float64, input_name=name)
+    except ValueError as error:
+        raise InputError(f"{name} must be texts, a sparse matrix, or rows and columns of numbers. {error}") from None
+    if sparse.issparse(matrix):
+        matrix = sparse.csr_array(matrix, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix
+
+
+def _embeddings(vectors: Any) -> np.ndarray | None:
+    if not isinstance(vectors, str | os.PathLike):
+        return None if vectors is None else checked_matrix(np.asarray(vectors), "vectors")
+    path = os.fspath(vectors)
+    if Path(path).suffix.lower() != ".npy":
+        if (table := read_vectors([path], ReadOptions())) is None:
+            raise InputError(f"{path} is not a table of numbers. Give a .npy file, or one row of numbers a document.")
+        return table[1]
+    try:
+        values = np.load(path)
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path} could not be read as a numpy array ({error}). Save it with numpy.save.") from None
+    return checked_matrix(values, path)

@@ -1,0 +1,184 @@
+"""The format of input on HDFS, from the first lines of its first file."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from local_core.errors import InputError
+from peakmeans.readers.columns import column_names, distinct_names, peek
+from peakmeans.readers.delimited import choose_dialect, delimited_rows, looks_like_table
+from peakmeans.readers.facets import Choice, FacetChooser
+from peakmeans.readers.fields import FieldChooser
+from peakmeans.readers.headers import commonest, find_header, trimmed
+from peakmeans.readers.lines import (
+    HIVE_DELIMITER,
+    LineFormat,
+    TableLayout,
+    bare,
+    header_key,
+    partition_columns,
+    require_lines,
+    unpacked_name,
+    with_partitions,
+)
+from peakmeans.readers.memory import remembered_encoding
+from peakmeans.readers.records import Record, cell_of
+from peakmeans.readers.sources import Notices, ReadOptions, Source
+
+LineSource = Callable[[str], Generator[bytes, None, None]]
+
+_FILES_TRIED = 20
+"""A writer that had nothing to write leaves files with only a header, or a compressed nothing."""
+_FILES_FOR_DATES, _LINES_FOR_DATES = 8, 20_000
+
+
+def find_line_format(
+    options: ReadOptions, names: Sequence[str], paths: Sequence[str], lines_of: LineSource
+) -> tuple[LineFormat, Choice]:
+    """`names` are those that the user gave for the columns of a table."""
+    _require_one_kind(paths, options)
+    partitions = tuple(dict.fromkeys(name for path in paths for name in partition_columns(bare(path))))
+    for path in paths[:_FILES_TRIED]:
+        with closing(lines_of(path)) as lines:
+            head = [line.rstrip(b"\r\n") for line in peek(lines, len)[0]]
+        require_lines(path, head[0] if head else b"")
+        if any(map(bytes.strip, head)):
+            notices = Notices(path, options.keep_going)
+            line_format = replace(_form_of(head, path, options, names, notices), partitions=partitions)
+            line_format = replace(line_format, has_question_marks=any("?" in path for path in paths))
+            if sample := _sample(line_format, head, path):
+                cells_of = partial(_further_cells, line_format, paths, lines_of)
+                line_format, choice = _with_columns(line_format, sample, cells_of, options, notices)
+                return line_format, replace(choice, column_names=tuple(names or _remembered_names(options)))
+    raise InputError(f"{paths[0]} is empty. Check the export.")
+
+
+def _remembered_names(options: ReadOptions) -> Sequence[str]:
+    return options.remembered.get("column_names", ())
+
+
+def _format_by_name(path: str) -> str | None:
+    return Source(Path(unpacked_name(path)), path).format_by_name
+
+
+def _require_one_kind(paths: Sequence[str], options: ReadOptions) -> None:
+    kinds = {kind: path for path in reversed(paths) if (kind := _format_by_name(path))}
+    if len(kinds) > 1 and not options.input_format:
+        raise InputError(f"{' and '.join(sorted(kinds.values()))} differ in format. On HDFS, all files need the same.")
+
+
+def _encoding(head: Sequence[bytes], options: ReadOptions) -> str:
+    name = options.encoding or remembered_encoding(options, io.BytesIO(b"\n".join(head))) or "utf-8"
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise InputError(f"There is no encoding {name!r}. Name one such as utf-8 or gbk.") from None
+
+
+def _form_of(head: list[bytes], path: str, options: ReadOptions, names: Sequence[str], notices: Notices) -> LineFormat:
+    plain = LineFormat(False, _encoding(head, options), keep_going=options.keep_going)
+    lines = [plain.decoded(line) + "\n" for line in head]
+    start = "".join(line[:1000] for line in lines[:20]).lstrip()
+    form = options.input_format or ("json" if start.startswith('{"') else _format_by_name(path))
+    if form in ("excel", "parquet"):
+        raise InputError(f"Streaming reads only lines of text, not {form}. Use --runner spark, or a local copy.")
+    if form in (None, "json") and re.match(r'\[\s*\{\s*"|\{\s*\n', start):
+        raise InputError(f"{path} is one JSON document. On HDFS, write JSON Lines: one object on each line.")
+    if form in ("json", "jsonl") or (form is None and start.startswith("{")):
+        return replace(plain, is_json=True)
+    names_columns = names or options.header_row is not None or options.id_column or set(options.text_columns) - {"text"}
+    remembered = {*options.remembered.get("text_columns", ())} - {"text"}
+    if form == "text" or (form is None and not names_columns and not looks_like_table(lines[:200], remembered)):
+        return plain
+    return replace(plain, table=_layout(lines, "\t" if form == "tsv" else ",", options, names, notices))
+
+
+def _layout(lines: list[str], usual: str, options: ReadOptions, names: Sequence[str], notices: Notices) -> TableLayout:
+    delimiter, escape = choose_dialect(lines[:200], usual)
+    # The lines may end inside a cell, and a real fault is counted when a task meets it.
+    rows = dict(delimited_rows(iter(lines), delimiter, escape, Notices("", keep_going=True, quiet=True)))
+    filled = [(number, cells) for number, row in rows.items() if (cells := trimmed(row))]
+    if not filled:
+        return TableLayout(delimiter, ("1",))
+    n_cells = commonest([len(rows[number]) for number, _ in filled])
+    # A model's names are for tables like its own, and a header of other names says more.
+    if not names and len(_remembered_names(options)) == n_cells:
+        names = () if find_header(filled, options, Notices("", quiet=True)).cells else _remembered_names(options)
+    if names and options.header_row is None:
+        options = replace(options, header_row=filled[0][0] * (header_key(filled[0][1]) == header_key(list(names))))
+    header = find_header(filled, options, notices)
+    width = len(rows[header.number]) if header.cells else n_cells
+    if names and len(names) != width:
+        raise InputError(f"--column-names has {len(names)} names, but {notices.name} has {width} columns.")
+    given = [*(names or header.cells), *[""] * width][:width]
+    if header.cells and not given[0] and "id" not in header_key(given):
+        given[0] = "id"  # pandas and R leave the row names unnamed
+    has_breaks = any("\n" in cell for row in rows.values() for cell in row)
+    return TableLayout(
+        delimiter,
+        tuple(map(str, distinct_names(given, range(1, width + 1)))),
+        escape,
+        header_key(rows[header.number]) if header.cells else (),
+        header.number,
+        header.start if header.cells else 1,
+        spans_lines=delimiter != HIVE_DELIMITER and (delimiter != "\t" or bool(header.cells) or has_breaks),
+    )
+
+
+def _sample(line_format: LineFormat, head: list[bytes], path: str) -> list[Record]:
+    found = [record for _, record in line_format.records(enumerate(head, 1), path)]
+    sample = [record for record in found if not isinstance(record, InputError)]
+    problems = [record for record in found if isinstance(record, InputError)]
+    if problems and len(problems) >= len(sample):
+        raise problems[0]
+    return sample
+
+
+def _further_cells(
+    line_format: LineFormat, paths: Sequence[str], lines_of: LineSource, column: str
+) -> Iterator[object]:
+    """Enough of a column of dates to show whether the day or the month comes first, from files far apart."""
+    yield from (partition_columns(bare(path)).get(column) for path in paths)
+    for path in paths[:: -(-len(paths) // _FILES_FOR_DATES)]:
+        with closing(lines_of(path)) as lines:
+            head = (line.rstrip(b"\r\n") for line in islice(lines, _LINES_FOR_DATES))
+            records = (record for _, record in line_format.records(enumerate(head, 1), path))
+            yield from (cell_of(record, column) for record in records if isinstance(record, dict))
+
+
+def _with_columns(
+    line_format: LineFormat,
+    sample: list[Record],
+    cells_of: Callable[[str], Iterable[object]],
+    options: ReadOptions,
+    notices: Notices,
+) -> tuple[LineFormat, Choice]:
+    path = notices.name
+    partitions = line_format.partitions_of(bare(path))
+    whole = [with_partitions(record, partitions) for record in sample]
+    chooser = FieldChooser(options, several_files=False)
+    fields = chooser.choose(whole if options.id_column in partitions else sample, notices)
+    chooser.finish()
+    if line_format.table and not fields.id_column and len(column_names(sample)) > 1:
+        notices.announce("no column is named id, so the assignments have none (--id-column names one)")
+    facet_chooser = FacetChooser(options, lambda column: [(path, cells_of(column))])
+    choice = facet_chooser.choose(whole, fields, notices)
+    facet_chooser.finish(path)
+    if not choice.facets.is_order_known:
+        raise InputError(
+            f'The first dates in "{choice.facets.date_column}" of {path} do not show whether the day or the month '
+            "comes first. Add --date-order dmy or --date-order mdy, or go without dates with --no-dates."
+        )
+    return replace(
+        line_format,
+        text_columns=choice.text_columns,
+        id_column=choice.id_column,
+        keep_columns=options.keep_columns,
+        facets=choice.facets,
+    ), choice

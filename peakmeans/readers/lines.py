@@ -1,0 +1,326 @@
+"""Lines of a file on a cluster as documents. A record that cannot be read keeps its row, and says why."""
+
+import csv
+import itertools
+import posixpath
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from local_core.data.documents import Documents, is_full
+from local_core.errors import InputError
+from peakmeans.readers.dates import Facets
+from peakmeans.readers.records import (
+    DAMAGE,
+    MARK_DAMAGE,
+    MAX_DOCUMENT_CHARACTERS,
+    Fields,
+    Record,
+    as_json_values,
+    column_key,
+    parse_json_line,
+    undecodable,
+)
+
+CODEC_ENDINGS = (".gz", ".bz2", ".deflate", ".snappy", ".lz4", ".zst", ".lzo", ".lzo_deflate")
+"""A job unpacks a file by these endings alone, in lower case, and never by its content."""
+
+_RENAME = "Hadoop unpacks a file only if its name ends in {}, in lower case. Rename it"
+_USE_SPARK = "Streaming reads only lines of text. Use --runner spark"
+_REPACK = "Hadoop cannot unpack that. Use gzip"
+_NOT_LINES = [
+    ("compressed with gzip", r"gzip|gz", rb"\x1f\x8b", _RENAME.format(".gz")),
+    ("compressed with bzip2", r"bzip2|bz2?", rb"BZh\d1AY", _RENAME.format(".bz2")),
+    ("compressed with Zstandard", r"zstd?", rb"\x28\xb5\x2f\xfd", _RENAME.format(".zst")),
+    ("compressed with xz", r"xz|lzma", rb"\xfd7zXZ", _REPACK),
+    (
+        "a workbook or an archive",
+        r"xls[xmb]?|ods|zip|7z|rar|tar|tgz",
+        rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+        "Give a local copy",
+    ),
+    ("Parquet", r"parquet", rb"PAR1\x15", _USE_SPARK),
+    ("ORC", r"orc", rb"ORC(\Z|[^\x01\t]{0,2}\0)", _USE_SPARK),
+    ("Avro", r"avro", rb"Obj\x01[\x02-\x08]", _USE_SPARK),
+    ("a SequenceFile or an RCFile", r"seq|rc", rb"SEQ[\x04-\x06]|RCF\x01\0", "Export it as text"),
+    ("in UTF-16", r"utf16", rb"\xff\xfe|\xfe\xff", "Hadoop cannot cut that into lines. Convert it to UTF-8"),
+]
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+Line = tuple[str, str]
+"""A row's name, and the line without its ending."""
+
+HIVE_DELIMITER, _HIVE_NULL = "\x01", "\\N"
+Lines = Iterator[tuple[int, bytes]]
+"""Each with its byte offset."""
+Records = Iterator[tuple[str, Record | InputError]]
+
+
+def bare(uri: str) -> str:
+    """The path alone, spelled as a listing spells it."""
+    return posixpath.normpath(re.sub(r"^([\w+.-]+:(//[^/]*)?)?/*", "/", uri))
+
+
+def unpacked_name(path: str) -> str:
+    return path.rpartition(".")[0] if path.endswith(CODEC_ENDINGS) else path
+
+
+def require_lines(path: str, first_line: bytes = b"") -> None:
+    """Refuse a file that a job would not get as lines of text."""
+    ending = re.search(r"\.(\w+)$|$", unpacked_name(path))[1] or ""  # type: ignore[index]
+    for kind, endings, signature, advice in _NOT_LINES:
+        if re.fullmatch(endings, ending.lower()) or re.match(signature, first_line):
+            raise InputError(f"{path} is {kind}. {advice}.")
+
+
+def partition_columns(path: str) -> Record:
+    """Those of folders such as `dt=2025-03-01`, in which Hive and Spark write odd characters as %XX."""
+    pairs = (folder.partition("=") for folder in path.split("/")[:-1])
+    return {
+        unquote(name): None if value == _NO_PARTITION else unquote(value)
+        for name, sign, value in pairs
+        if name and sign
+    }
+
+
+@dataclass(frozen=True)
+class TableLayout:
+    """What the first file showed."""
+
+    delimiter: str
+    names: tuple[str, ...]
+    escape: str | None = None
+    header: tuple[str, ...] = ()
+    """Its cells as `column_key` spells them; none if the files have no header."""
+    header_row: int = 0
+    first_row: int = 1
+    """Where the data starts, below any titles and the header."""
+    spans_lines: bool = False
+    """A quoted cell may hold line breaks."""
+
+    @property
+    def needs_whole_files(self) -> bool:
+        """A task that started in the middle of a file would not know its header, or whether it is inside quotes."""
+        return self.spans_lines or self.first_row > 1
+
+    def records(self, lines: Iterator[Line], fields: Fields) -> Iterator[tuple[str, Record | InputError]]:
+        names, header, lacking = self.names, self.header, None
+        splitter = _Splitter(lines, self)
+        for number, (row, cells) in enumerate(splitter, 1):
+            if number == self.header_row and (header := header_key(cells)) != self.header:
+                names = tuple(cell.strip() for cell in cells)
+                splitter.width, lacking = len(names), _lacking_column(header, fields)
+                if lacking:  # Then it may be no header at all, and must not vanish.
+                    yield row, InputError(f'{row} is not a header with the column "{lacking}".')
+            if number < self.first_row or not any(map(str.strip, cells)) or _is_again(header, cells):
+                continue
+            if lacking:
+                yield row, InputError(f'{row} is in a file without the column "{lacking}".')
+            elif len(names) == 1:
+                yield row, {names[0]: self.delimiter.join(cells)}
+            elif _fits(cells, len(names)):
+                yield row, {name: None if cell == _HIVE_NULL else cell for name, cell in zip(names, cells)}  # noqa: B905
+            else:
+                yield row, InputError(f"{row} has {len(cells)} cells, but the table has {len(names)} columns.")
+
+
+def header_key(cells: list[str]) -> tuple[str, ...]:
+    keys = list(map(column_key, cells))
+    while keys and not keys[-1]:
+        keys.pop()
+    return tuple(keys)
+
+
+def _is_again(header: tuple[str, ...], cells: list[str]) -> bool:
+    """Files that were joined repeat their header."""
+    return bool(header) and column_key(cells[0][:1000]) == header[0] and header_key(cells) == header
+
+
+def _lacking_column(header: tuple[str, ...], fields: Fields) -> str | None:
+    if set(header).isdisjoint(map(column_key, fields.text_columns)):
+        return fields.text_columns[0]
+    return fields.id_column if fields.id_column and column_key(fields.id_column) not in header else None
+
+
+def _fits(cells: list[str], width: int) -> bool:
+    return len(cells) == width or (len(cells) > width and not any(cells[width:]))
+
+
+class _Splitter:
+    """Cuts lines into cells. Where quoting makes no row of a line, its quotes are only characters."""
+
+    def __init__(self, lines: Iterator[Line], layout: TableLayout) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
+        self._lines, self._layout, self.width = lines, layout, len(layout.names)
+        self._ahead: deque[Line] = deque()
+        # Spark writes a quote inside a cell as \" and other programs as "". The first file may have had neither.
+        self._escapes = (layout.escape, None if layout.escape else "\\")
+
+    def __iter__(self) -> Iterator[tuple[str, list[str]]]:
+        delimiter = self._layout.delimiter
+        while self._ahead or self._look_ahead():
+            row, line = self._ahead[0]
+            quoted = self._quoted_row() if '"' in line and delimiter != HIVE_DELIMITER else None
+            cells, n_lines = quoted or ([cell.lstrip(" ") for cell in line.split(delimiter)], 1)
+            for _ in range(n_lines):
+                self._ahead.popleft()
+            yield row, cells
+
+    def _look_ahead(self) -> bool:
+        if line := next(self._lines, None):
+            self._ahead.append(line)
+        return line is not None
+
+    def _feed(self, taken: list[str]) -> Iterator[str]:
+        while not taken or (self._layout.spans_lines and (len(taken) < len(self._ahead) or self._look_ahead())):
+            taken.append(self._ahead[len(taken)][1])
+            yield taken[-1] + "\n"
+
+    def _quoted_row(self) -> tuple[list[str], int] | None:
+        """The cells of the row that starts at the next line, and its number of lines."""
+        delimiter, fallback = self._layout.delimiter, None
+        for escape in self._escapes:
+            taken: list[str] = []
+            feed = self._feed(taken)
+            try:
+                cells = next(
+                    csv.reader(feed, delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True)
+                )
+            except csv.Error:
+                continue
+            # Tabs are rare in text, so lines that each have a row's worth of them are rows with stray quotes.
+            are_rows = delimiter == "\t" and all(line.count("\t") == self.width - 1 > 0 for line in taken)
+            if _fits(cells, self.width) and not (are_rows and len(taken) > 1):
+                return cells, len(taken)
+            if len(taken) == 1 and not are_rows:
+                fallback = fallback or (cells, 1)
+        return fallback
+
+
+@dataclass(frozen=True)
+class LineFormat:
+    """JSON Lines, a delimited table, or else one document a line."""
+
+    is_json: bool
+    encoding: str = "utf-8"
+    text_columns: tuple[str, ...] = ("text",)
+    id_column: str | None = None
+    keep_going: bool = False
+    """Read a line with invalid bytes all the same."""
+    table: TableLayout | None = None
+    keep_columns: bool = False
+    partitions: tuple[str, ...] = ()
+    """The names of the partition columns of all files. They always reach the assignments."""
+    facets: Facets = field(default_factory=Facets)
+    has_question_marks: bool = False
+    """In the files' names. Otherwise one shows that a name was garbled on its way to the task."""
+
+    @property
+    def fields(self) -> Fields:
+        return Fields(self.text_columns, self.id_column)
+
+    def needs_all_of(self, path: str) -> bool:
+        """Whether the file must not be split among tasks. A bzip2 file's offsets are counted from its start."""
+        return path.endswith(".bz2") or (self.table is not None and self.table.needs_whole_files)
+
+    def record(self, line: bytes, row: str) -> Record:
+        """That of a line which is not part of a table."""
+        text = self.decoded(line)
+        if DAMAGE in text:
+            raise undecodable(row, self.encoding)
+        if self.is_json:
+            return parse_json_line(text, row)
+        if HIVE_DELIMITER in text or (text.startswith('{"') and text.rstrip().endswith("}")):
+            raise InputError(f"{row} is a record with fields, but the first file is plain text.")
+        return {"text": text}
+
+    def decoded(self, line: bytes) -> str:
+        text = line.decode(self.encoding, MARK_DAMAGE).removeprefix("\ufeff")
+        return text.replace(DAMAGE, "\ufffd") if self.keep_going else text
+
+    def partitions_of(self, path: str) -> Record:
+        found = partition_columns(path)
+        return {name: found.get(name) for name in self.partitions}
+
+    def batches(self, lines: Lines, path: str) -> Iterator[Documents]:
+        """The documents in some lines of one file."""
+        partitions, fields = self.partitions_of(path), self.fields
+        batch, characters = Documents(), 0
+        for row, record in self.records(lines, path):
+            characters += self._append(batch, row, record, partitions, fields)
+            if is_full(len(batch), characters):
+                yield batch
+                batch, characters = Documents(), 0
+        if batch:
+            yield batch
+
+    def records(self, lines: Lines, path: str) -> Records:
+        first = list(itertools.islice(lines, 1))
+        try:
+            require_lines(path, first[0][1] if first and first[0][0] == 0 else b"")
+        except InputError as error:
+            return iter([(f"{path}:0", error)])
+        named = ((f"{path}:{offset}", line) for offset, line in itertools.chain(first, lines))
+        return self._line_records(named) if self.table is None else self._table_records(named, self.table)
+
+    def _line_records(self, lines: Iterator[tuple[str, bytes]]) -> Records:
+        for row, line in lines:
+            try:
+                if not self.is_json or line.strip():
+                    yield row, self.record(line, row)
+            except InputError as error:
+                yield row, error
+
+    def _table_records(self, lines: Iterator[tuple[str, bytes]], table: TableLayout) -> Records:
+        for row, record in table.records(((row, self.decoded(line)) for row, line in lines), self.fields):
+            is_damaged = isinstance(record, dict) and any(
+                DAMAGE in name + (cell or "") for name, cell in record.items()
+            )
+            yield row, undecodable(row, self.encoding) if is_damaged else record
+
+    def _append(
+        self, batch: Documents, row: str, found: Record | InputError, partitions: Record, fields: Fields
+    ) -> int:
+        """Add one document, and return about how many characters it holds."""
+        record, problem = ({}, str(found)) if isinstance(found, InputError) else (found, "")
+        record = with_partitions(record, partitions)
+        try:
+            document_id, text = fields.id_and_text(record, row)
+        except InputError as error:
+            (document_id, text), problem = Fields((), self.id_column).id_and_text(record, row), str(error)
+        if not (text or problem) and set(map(column_key, self.text_columns)).isdisjoint(map(column_key, record)):
+            problem = f'{row} has no field "{self.text_columns[0]}".'
+        batch.rows.append(row)
+        batch.ids.append(document_id)
+        batch.texts.append(text)
+        batch.problems.append(problem)
+        self.facets.append(batch, record)
+        if not self.keep_columns:
+            batch.columns += [as_json_values({name: record[name] for name in partitions})] if partitions else []
+            return len(text)
+        id_key = column_key(self.id_column or "")
+        kept = {name: record[name] for name in (*partitions, *record) if column_key(name) != id_key}
+        batch.columns.append(as_json_values(kept))
+        return len(text) + sum(len(cell) for cell in kept.values() if isinstance(cell, str))
+
+
+def with_partitions(record: Record, partitions: Record) -> Record:
+    """As in Hive and Spark, a folder's value counts for more than a field of the same name."""
+    if not partitions:
+        return record
+    return record | {name: value for name, value in partitions.items() if value is not None or name not in record}
+
+
+def joined_batches(batches: Iterable[Documents]) -> Iterator[Documents]:
+    """Small batches would give a small block each."""
+    waiting: list[Documents] = []
+    n_documents = n_characters = 0
+    for batch in batches:
+        waiting.append(batch)
+        n_documents, n_characters = n_documents + len(batch), n_characters + sum(map(len, batch.texts))
+        if is_full(n_documents, n_characters):
+            yield Documents.concatenate(waiting)
+            waiting, n_documents, n_characters = [], 0, 0
+    if waiting:
+        yield Documents.concatenate(waiting)

@@ -1,0 +1,214 @@
+"""The files behind the paths that the user gave. Those of a large folder are parsed on all cores."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from local_core.engine.parallel import parallel_map, usable_cores
+from local_core.errors import InputError
+from peakmeans.readers.formats import WHOLE_FILE, Records, read_records
+from peakmeans.readers.records import Record
+from peakmeans.readers.sources import (
+    STANDARD_INPUT,
+    TABLE_ENDINGS,
+    Inputs,
+    Notices,
+    ReadOptions,
+    Source,
+    ending,
+    os_errors,
+    printable,
+)
+
+Announce = Callable[[str], None]
+
+_RECORD_ENDINGS = {*TABLE_ENDINGS, ".mbox", ".mbx", ".ris", ".ciw"}
+_DOCUMENT_ENDINGS = {".txt", ".text", ".md", ".rst", ".html", ".htm", ".docx", ".pdf", ".eml"}
+_NOTE_NAMES = {"readme", "license", "licence"}
+_PART = re.compile(r"part-([mr]-)?0|\d{6}_\d+$")
+"""The output of Hadoop, Spark and Hive."""
+_SYSTEM_NAME = re.compile(
+    r"\.|~\$|__MACOSX|_SUCCESS|_(committed|started)_|.*\._COPYING_$"
+    r"|_(temporary|logs|metadata|common_metadata|spark_metadata|delta_log)$"
+)
+_READ_IN_TURN = 64
+"""So a small folder, or a look at the first file, starts no process."""
+_FILES_PER_TASK = 16
+
+
+def find_sources(inputs: Inputs, input_format: str | None, announce: Announce) -> list[Source]:
+    if isinstance(inputs, Source):
+        return [inputs]
+    if not inputs:
+        raise InputError("There is no input. Name a file or a folder, or - for standard input.")
+    paths = [_full_path(os.fspath(given)) for given in inputs]
+    sources = []
+    for path, name in zip(paths, _distinct_names(paths), strict=True):
+        if path != STANDARD_INPUT and path.is_dir():
+            sources += _folder_sources(path, name, input_format, announce)
+        else:
+            sources.append(Source(path, name))
+    return sources
+
+
+def _full_path(given: str) -> Path:
+    if given == "-":
+        return STANDARD_INPUT
+    path = Path(given)
+    with os_errors(given):
+        if not given or not path.exists():
+            raise InputError(f'"{printable(given)}" does not exist. Check the path.')
+        # A link to a file keeps its own name, whose ending tells the format.
+        return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _distinct_names(paths: Sequence[Path]) -> list[str]:
+    """The shortest ending of each path that no other path shares."""
+    names: dict[Path, str] = {}
+    for depth in range(1, max(len(path.parts) for path in paths) + 1):
+        endings: dict[str, list[Path]] = {}
+        for path in paths:
+            ending = "stdin" if path == STANDARD_INPUT else printable(Path(*path.parts[-depth:]).as_posix())
+            endings.setdefault(ending, []).append(path)
+        names = {owners[0]: ending for ending, owners in endings.items() if len(owners) == 1} | names
+    for path in paths:
+        if path not in names:
+            raise InputError(f"{printable(str(path))} is among the inputs twice. Name it once.")
+    return [names[path] for path in paths]
+
+
+def _folder_sources(root: Path, name: str, input_format: str | None, announce: Announce) -> list[Source]:
+    """Read the commonest of tables, documents and files with no ending. The rest are stray files."""
+    with os_errors(name):
+        files = dict(_walk(root, "", ()))
+    endings = {path: ending(path) for path in files}
+    tables = {path for path in files if endings[path] in _RECORD_ENDINGS or _PART.match(path.name)}
+    others = {path for path in files if path not in tables and path.stem.lower() not in _NOTE_NAMES}
+    documents = {path for path in others if endings[path] in _DOCUMENT_ENDINGS}
+    bare = {path for path in others if not endings[path]}
+    if others:  # Our own tables must not outvote these. Among tables alone, the reader passes over them.
+        tables = {path for path in tables if not _holds_assignments(path)}
+    chosen = max(tables, documents, bare, key=len) or (others if input_format else set())
+    if not chosen:
+        found = f", only {_kinds(list(files))}" if files else ""
+        raise InputError(
+            f"The folder {name} has no text files or tables{found}. "
+            "Put .txt, .docx, .pdf, .eml, .csv, .xlsx or .jsonl files in it."
+        )
+    if stray := [path for path in files if path not in chosen]:
+        more = f" and {len(stray) - 3:,} more ({_kinds(stray[3:])})" if len(stray) > 3 else ""
+        announce(f"{name}: skipped {', '.join(files[path] for path in stray[:3])}{more}")
+    is_document = chosen is not tables and input_format is None
+    return [
+        Source(path, f"{name}:{relative}", relative.split("/")[0] if "/" in relative else "", is_document)
+        for path, relative in files.items()
+        if path in chosen
+    ]
+
+
+def _kinds(paths: Sequence[Path]) -> str:
+    counts = Counter(printable(ending(path)) or "with no ending" for path in paths)
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common(8))
+
+
+def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[tuple[Path, str]]:
+    """Each file, and its path from the top folder."""
+    real = folder.resolve()
+    if real in above:  # a link back to an enclosing folder
+        return
+    results = _results_in(folder)
+    for entry in sorted(os.scandir(folder), key=lambda entry: os.fsencode(entry.name)):
+        if _SYSTEM_NAME.match(name := entry.name) or name in results:
+            continue
+        path = folder / name
+        if entry.is_file(follow_symlinks=False) or path.is_file():  # The first spares a call to the system.
+            yield path, prefix + printable(name)
+        elif path.is_dir():
+            yield from _walk(path, f"{prefix}{printable(name)}/", (*above, real))
+
+
+def _results_in(folder: Path) -> set[str]:
+    """The names of the files that an earlier run wrote here."""
+    names = _listed_in(folder / "run.json")
+    for ledger in folder.glob(".*.peakmeans"):
+        # Those of `predict`. Its assignments are known by their columns, so that they can be announced.
+        names |= _listed_in(ledger) - {ledger.stem[1:]}
+    return names
+
+
+def _listed_in(ledger: Path) -> set[str]:
+    try:
+        run = json.loads(ledger.read_bytes())
+        return {ledger.name, *run["files"]} if run["program"] == "peakmeans" else set()
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return set()
+
+
+def is_assignment(record: Record) -> bool:
+    """Whether peakmeans wrote this record."""
+    return record.keys() >= {"row", "cluster", "score", "also"}
+
+
+def _holds_assignments(path: Path) -> bool:
+    records = read_records(Source(path, path.name), ReadOptions(), Notices(path.name, quiet=True))
+    try:
+        return is_assignment(next(records, (0, {}))[1])
+    except InputError:  # It is reported if it is read.
+        return False
+
+
+@dataclass
+class Parsed:
+    """A file that is one sound document."""
+
+    record: Record
+    choices: list[str]
+
+    def records(self, notices: Notices) -> Records:
+        for choice in self.choices:
+            notices.announce(choice)
+        yield WHOLE_FILE, self.record
+
+
+def parsed_ahead(sources: list[Source], options: ReadOptions) -> Iterator[Parsed | None]:
+    """None for a file that the caller is to read itself, so that any trouble with it is reported in its turn."""
+    workers = options.workers or usable_cores()
+    n_in_turn = (
+        _READ_IN_TURN if workers > 1 and sum(one.is_document for one in sources) > _READ_IN_TURN else len(sources)
+    )
+    tasks = (sources[at : at + _FILES_PER_TASK] for at in range(n_in_turn, len(sources), _FILES_PER_TASK))
+    results = parallel_map(partial(_parse_all, options=options), tasks, workers, processes=True)
+    return chain([None] * n_in_turn, chain.from_iterable(results))
+
+
+def _parse_all(sources: list[Source], options: ReadOptions) -> list[Parsed | None]:
+    return [_parse(source, options) if source.is_document else None for source in sources]
+
+
+def _parse(source: Source, options: ReadOptions) -> Parsed | None:
+    notices = _Noted(source.name)
+    try:
+        found = list(islice(read_records(source, options, notices), 2))
+    except InputError:
+        return None
+    return Parsed(found[0][1], notices.choices) if [number for number, _ in found] == [WHOLE_FILE] else None
+
+
+class _Noted(Notices):
+    """Keeps what is announced, and gives up at a warning."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.choices: list[str] = []
+
+    def announce(self, choice: str) -> None:
+        self.choices.append(choice)
+
+    def warn(self, message: str) -> None:
+        raise InputError(message)

@@ -1,0 +1,233 @@
+"""Records from all the inputs as documents, or as vectors."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from local_core.data.documents import Documents, is_full
+from local_core.errors import InputError
+from peakmeans.readers.columns import is_number, listed, number_columns, peek
+from peakmeans.readers.dates import day_of, is_placeholder, three_numbers, without_time
+from peakmeans.readers.decoding import WORD_LIST_ENCODINGS, TextFile
+from peakmeans.readers.facets import Choice, FacetChooser, remembered_facets
+from peakmeans.readers.fields import FieldChooser, checked_records
+from peakmeans.readers.formats import WHOLE_FILE, Records, read_records, whole_text
+from peakmeans.readers.identify import binary_format, check_is_text
+from peakmeans.readers.listing import Parsed, find_sources, is_assignment, parsed_ahead
+from peakmeans.readers.records import Fields, Record, as_text, as_typed, cell_of, column_key
+from peakmeans.readers.sources import Inputs, Notices, ReadOptions, Source, Unread, logger
+from peakmeans.readers.streams import keeping_place, open_source
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass
+class _File:
+    source: Source
+    notices: Notices
+    sample: list[Record]
+    """The first records that could be read."""
+    records: Records
+    is_one_of_several: bool
+
+
+def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | None = None) -> Iterator[Documents]:
+    """Stream the documents of files, folders and standard input (`-`) in batches, in input order.
+
+    `chosen` receives the columns that are taken from the first file. If it has them, this is a second reading, and
+    nothing is said again.
+    """
+    batch, characters = Documents(), 0
+    for reading in _readings(inputs, options, quiet=bool(chosen)):
+        is_first = chosen == []
+        if chosen is not None and is_first:
+            chosen.append(reading.choice)
+        for number, record in reading.file.records:
+            characters += reading.append(batch, number, record)
+            if is_full(len(batch.rows), characters):
+                yield batch
+                batch, characters = Documents(), 0
+        if chosen and is_first:
+            chosen[0] = reading.choice  # The order of day and month may have shown only further down.
+    if batch:
+        yield batch
+
+
+def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.ndarray] | None":
+    """The rows of a table of numbers, which may also have ids, classes and the kept columns. None for text."""
+    first = None if options.text_columns else next(_files(inputs, options, quiet=True))
+    facets = remembered_facets(options, None)
+    others = [*options.label_columns, *facets.get("by", ()), facets.get("date_column", "")]
+    others += ["folder"] if first and first.source.folder else []
+    columns = number_columns(first.sample, first.source.name, options.id_column, others) if first else []
+    if not columns:
+        return None
+    from array import array
+
+    import numpy as np
+
+    logger.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
+    documents, numbers, seen = Documents(), array("d"), set(first.sample[0]) if first else set()
+    readings = _readings(inputs, replace(options, skip_text=True))
+    for reading, (position, record) in ((one, item) for one in readings for item in one.file.records):
+        reading.append(documents, position, record)
+        row, fields = documents.rows[-1], reading.choice
+        if not seen.issuperset(record):
+            known = {*map(column_key, [*seen, *columns, fields.id_column or ""])}
+            if new := [name for name in record if column_key(name) not in known and is_number(record[name])]:
+                raise InputError(f"The columns differ: {row} also has {listed(new)}. Give all rows the same columns.")
+        for column in columns:
+            value = cell_of(record, column)
+            if not is_number(value) or not math.isfinite(number := float(value)):
+                raise InputError(
+                    f'{row} has "{as_typed(value)[:40]}" in the column "{column}", where a number is needed. '
+                    "Fill it in or remove the row."
+                )
+            numbers.append(number)
+    return documents, np.array(numbers).reshape(len(documents), len(columns))
+
+
+def read_word_list(path: str) -> list[str]:
+    """The non-empty lines of a stop list or a dictionary."""
+    source = find_sources([path], None, _keep_quiet)[0]
+    if source.folder is not None:
+        raise InputError(f"{path} is a folder. Name a text file with one word on each line.")
+    with open_source(source) as file:
+        if binary_format(file, source):
+            raise InputError(f"{path} is not plain text. Save it as .txt, with one word on each line.")
+        # A damaged word matches nothing, so it is enough to name its line.
+        text = TextFile(file, Notices(source.name, keep_going=True), None, WORD_LIST_ENCODINGS)
+        check_is_text(text, source)
+        return [word for line in whole_text(text).split("\n") if (word := line.strip())]
+
+
+def _keep_quiet(message: str) -> None:
+    """Stands in for the logger during a look ahead, so that nothing is announced twice."""
+
+
+def _files(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_File]:
+    """Those that have records, and are not results of ours that lie in a folder."""
+    found = False
+    said: set[str] = set()
+    sources = find_sources(inputs, options.input_format, _keep_quiet if quiet else logger.info)
+    for source, parsed in zip(sources, parsed_ahead(sources, options), strict=True):
+        # What holds for many files of a folder is said for the first of them.
+        notices = Notices(source.name, options.keep_going, None if source.folder is None else said, quiet)
+        head, records = peek(_records(source, options, notices, parsed), _size)
+        if not head and source.folder is None:
+            raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
+        if not head or (source.folder is not None and is_assignment(head[0][1])):
+            if not quiet:
+                logger.info("%s: skipped, as %s", source.name, "peakmeans wrote it" if head else "it is empty")
+            continue
+        found = True
+        sample = [record for _, record in head if not isinstance(record, Unread)]
+        yield _File(source, notices, sample, records, len(sources) > 1)
+    if not found:
+        raise InputError("The files in the input folder are all empty, or results of peakmeans. Check the export.")
+
+
+def _size(item: tuple[int, Record]) -> int:
+    return sum(len(cell) for cell in item[1].values() if isinstance(cell, str))
+
+
+def _records(source: Source, options: ReadOptions, notices: Notices, parsed: Parsed | None) -> Records:
+    records: Records
+    if source.records:
+        records = enumerate(source.records(), 1)
+    else:
+        records = parsed.records(notices) if parsed else read_records(source, options, notices)
+    if source.is_document:
+        records = _or_unread(records, notices)
+    if source.folder or source.is_document:
+        return ((number, _with_folder(record, source)) for number, record in records)
+    return records
+
+
+def _or_unread(records: Records, notices: Notices) -> Records:
+    try:
+        yield from records
+    except InputError as error:
+        yield WHOLE_FILE, notices.fault(error)
+
+
+def _with_folder(record: Record, source: Source) -> Record:
+    record.setdefault("folder", source.folder)
+    return record
+
+
+@dataclass
+class _Reading:
+    """Fills batches with the records of one file."""
+
+    file: _File
+    choice: Choice
+    chooser: FacetChooser
+    options: ReadOptions
+
+    def append(self, documents: Documents, number: int, record: Record) -> int:
+        """Add one document, and return its length."""
+        name, options = self.file.source.name, self.options
+        row = name if number == WHOLE_FILE else f"{name}:{number}"
+        document_id, text = self.choice.id_and_text(record, row)
+        documents.rows.append(row)
+        documents.ids.append(document_id)
+        documents.texts.append(text)
+        self.choice.facets.append(documents, record)
+        if self.choice.facets.date_column and not documents.dates[-1]:
+            documents.dates[-1] = self._second_look(number, record)
+        if options.label_columns or options.keep_columns:
+            kept: dict[str, Any] = {column: cell_of(record, column) for column in options.label_columns}
+            if options.keep_columns:
+                used = {column_key(name) for name in chain(kept, [self.choice.id_column or ""])}
+                kept.update((str(name), cell) for name, cell in record.items() if column_key(name) not in used)
+            documents.columns.append(kept)
+        return len(text)
+
+    def _second_look(self, number: int, record: Record) -> str:
+        """At a cell that gave no day. It may be the file's first that needs the order of day and month."""
+        facets, notices = self.choice.facets, self.file.notices
+        if self.chooser.lacks_order(facets, record):
+            with keeping_place(self.file.source):
+                facets = self.chooser.with_order(facets, notices, is_late=True)
+            self.choice = replace(self.choice, facets=facets)
+        cell = facets.date_cell(record)
+        day = day_of(cell, facets.date_order)
+        was_reported = facets.date_order == "" and three_numbers(without_time(cell))
+        if not (day or was_reported) and as_text(cell).strip(" -/") and not is_placeholder(cell):
+            notices.doubt(number, f'no date can be read in "{facets.date_column}", so the trends leave it out')
+        return day
+
+
+def _readings(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_Reading]:
+    """The caller goes through each one's records before it asks for the next."""
+    choosers = None
+    for file in _files(inputs, options, quiet):
+        look_ahead = partial(_cells_by_file, inputs, options)
+        chooser, facet_chooser = choosers = choosers or (
+            FieldChooser(options, file.is_one_of_several),
+            FacetChooser(options, look_ahead, file.is_one_of_several),
+        )
+        choice = Choice(())
+        if file.sample:
+            with keeping_place(file.source):
+                choice = facet_chooser.choose(file.sample, chooser.choose(file.sample, file.notices), file.notices)
+        file.records = facet_chooser.seen.watching(file.records)
+        if choice.text_columns:
+            is_guess = not options.text_columns and not options.remembered.get("text_columns")
+            file.records = checked_records(
+                chooser.seen.watching(file.records), file.sample, choice, is_guess, file.notices
+            )
+        yield _Reading(file, choice, facet_chooser, options)
+        file.notices.finish()
+    for one in choosers or ():
+        one.finish()
+
+
+def _cells_by_file(inputs: Inputs, options: ReadOptions, column: str) -> Iterator[tuple[str, Iterator[object]]]:
+    for file in _files(inputs, options, quiet=True):
+        yield file.source.name, (cell_of(record, column) for _, record in file.records)

@@ -1,0 +1,218 @@
+"""From one record to its id, text and kept columns. Every engine parses records here."""
+
+import codecs
+import functools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from local_core.engine.stage import Columns
+from local_core.errors import InputError
+from local_core.topics.labelling import COLUMNS, KEPT, as_columns
+
+Record = dict[str, Any]
+
+MAX_DOCUMENT_CHARACTERS = 20_000_000
+MAX_NESTING = 100
+
+MARK_DAMAGE, DAMAGE = "peakmeans.mark", "\udc80"
+"""An error handler for decoding, and what it puts for invalid bytes. No valid text decodes to that."""
+
+JSON_DECODER = json.JSONDecoder(strict=False)
+"""Takes what orjson does not: NaN, lone surrogates, raw tabs in strings and integers beyond 64 bits."""
+
+# How pandas, R, databases and Excel write a missing value.
+_MISSING = frozenset({"nan", "null", "none", "na", "n/a", "<na>", "\\n", "#n/a", "#value!", "#ref!", "#name?"})
+_SHORTEST_SURE_TEXT = 12
+_PLAIN = frozenset({str, int, bool, type(None)})
+_LONGEST_NAME = 1000
+"""Of a field whose name is repeated for each field within it."""
+_NESTED = frozenset({dict, list})
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _mark_damage(error: Any) -> tuple[str, int]:
+    """Windows writes € as 0x80 in GBK, which Python's GBK does not know."""
+    if error.encoding.startswith("gb"):
+        return "€" if error.object[error.start] == 0x80 else DAMAGE, error.start + 1
+    return DAMAGE, error.end
+
+
+codecs.register_error(MARK_DAMAGE, _mark_damage)
+
+
+def parse_json_line(line: bytes | str, place: str) -> Record:
+    """The record on one line of JSON Lines in UTF-8. `place` names the line in an error."""
+    try:
+        value = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        pass
+    else:
+        if type(value) is dict and _PLAIN.issuperset(map(type, value.values())):
+            return value
+        record = as_record(value, place)
+        if not any(type(cell) is float and abs(cell) >= 2**63 for cell in record.values()):
+            return record
+    try:
+        text = line if isinstance(line, str) else line.decode()
+        # Joining files leaves byte-order marks at the start of lines.
+        value = without_surrogates(JSON_DECODER.decode(text.lstrip("\ufeff")))
+    except UnicodeDecodeError as error:
+        raise undecodable(place, "utf-8") from error
+    except (ValueError, RecursionError) as error:
+        raise broken_json(place, error) from error
+    return as_record(value, place)
+
+
+def broken_json(place: str, error: Exception) -> InputError:
+    if isinstance(error, RecursionError):
+        return _too_deep(place)
+    cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "too long a number"
+    return InputError(f"{place} is not valid JSON ({cause}). Repair or remove it.")
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(f"{place} is nested deeper than the limit of {MAX_NESTING} levels. Flatten or remove it.")
+
+
+def undecodable(place: str, encoding: str) -> InputError:
+    return InputError(f"{place} is not valid {encoding}. Repair it, or name the file's encoding with --encoding.")
+
+
+def too_long(place: str) -> InputError:
+    return InputError(
+        f"{place} is longer than the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for one document. "
+        "Split it or remove it."
+    )
+
+
+def without_surrogates(value: Any) -> Any:
+    """Replace the halves of emoji that a cut leaves in JSON strings, since they cannot be written as UTF-8."""
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {without_surrogates(name): without_surrogates(cell) for name, cell in value.items()}
+    return [without_surrogates(item) for item in value] if isinstance(value, list) else value
+
+
+def as_record(value: Any, place: str) -> Record:
+    """A JSON value as a flat record: nested fields are named `outer.inner`, and a bare string is `text`."""
+    if value is None or isinstance(value, str):
+        return {"text": value}
+    if not isinstance(value, dict):
+        raise InputError(f'{place} is neither an object nor a string. Write each document as {{"text": "..."}}.')
+    if _NESTED.isdisjoint(map(type, value.values())):
+        return value
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):
+        groups = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [
+            cell
+            for cells in groups
+            if not _NESTED.isdisjoint(map(type, cells))
+            for cell in cells
+            if type(cell) in _NESTED
+        ]
+        if not level:
+            return _flattened(value)
+    raise _too_deep(place)
+
+
+def _flattened(value: Record) -> Record:
+    if dict not in map(type, value.values()):
+        return value
+    record: Record = {}
+    for name, cell in value.items():
+        if isinstance(cell, dict):
+            record.update((f"{name[:_LONGEST_NAME]}.{inner}", item) for inner, item in _flattened(cell).items())
+        else:
+            record[name] = cell
+    return record
+
+
+def as_typed(value: Any) -> str:
+    """A cell as its author saw it: 12 and not 12.0, and nothing for null or NaN."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list):
+        return "\n".join(map(as_typed, value))
+    if isinstance(value, dict):
+        return as_typed(list(value.values()))
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def as_text(value: Any) -> str:
+    """A cell as a document, which is empty if the cell only says that the value is missing."""
+    text = as_typed(value)
+    return "" if len(text) < _SHORTEST_SURE_TEXT and text.strip().lower() in _MISSING else text
+
+
+@functools.lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def cell_of(record: Record, column: str) -> Any:
+    """The record's value for a column, however the record spells its name; None if it has none."""
+    if column in record:
+        return record[column]
+    key = column_key(column)
+    return next((value for name, value in record.items() if column_key(name) == key), None)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Which columns hold the text and the id."""
+
+    text_columns: tuple[str, ...]
+    id_column: str | None = None
+
+    def id_and_text(self, record: Record, place: str) -> tuple[str, str]:
+        text = ""
+        for column in self.text_columns:
+            part = record.get(column)
+            if type(part) is not str or len(part) < _SHORTEST_SURE_TEXT:  # Most cells need neither call.
+                part = as_text(cell_of(record, column))
+            text = f"{text}\n{part}" if text and part else text or part
+        if len(text) > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(place)
+        return "" if self.id_column is None else as_typed(cell_of(record, self.id_column)), text
+
+
+def with_kept_columns(batches: Iterable[Columns]) -> Iterator[Columns]:
+    """Our columns, and then those that the user kept."""
+    renamed: dict[str, str] = {}
+    taken: set[str] = set()
+    for batch in batches:
+        kept = as_columns(batch.get(KEPT, []))
+        # A user's column may be called "score" too, and even "input_score". Those that can keep their names do.
+        for name in sorted((name for name in kept if name not in renamed), key=lambda name: name.casefold() in COLUMNS):
+            free = name
+            while free in taken or free.casefold() in COLUMNS:
+                free = f"input_{free}"
+            renamed[name] = free
+            taken.add(free)
+        ours = {name: cells for name, cells in batch.items() if name != KEPT}
+        yield ours | {renamed[name]: cells for name, cells in kept.items()}
+
+
+def as_json_values(record: Record) -> Record:
+    """Dates, decimals and whole numbers beyond 64 bits become text, which JSON carries without loss."""
+    return {name: _as_json(cell) for name, cell in record.items()}
+
+
+def _as_json(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return list(map(_as_json, cell))
+    if isinstance(cell, dict):
+        return as_json_values(cell)
+    is_plain = cell is None or isinstance(cell, str | float) or (isinstance(cell, int) and abs(cell) < 2**63)
+    return cell if is_plain else as_typed(cell)

@@ -1,0 +1,167 @@
+"""One input file, how it is to be read, and what the user is told meanwhile."""
+
+import logging
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from local_core.errors import InputError
+from local_core.trends.tables import PERIODS
+from peakmeans.readers.dates import DATE_ORDERS
+from peakmeans.readers.records import Record
+
+STANDARD_INPUT = Path("-")
+
+TABLE_ENDINGS = {
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    **dict.fromkeys([".tsv", ".tab"], "tsv"),
+    ".csv": "csv",
+    ".parquet": "parquet",
+}
+logger = logging.getLogger("peakmeans")
+
+_NAMED = 20
+"""How many places of one kind are named for each file; the rest are counted."""
+_WAY_ON = "To go on past it, use --keep-going."
+INPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "text", "excel", "parquet")
+
+
+class Prepared(Record):
+    """A record whose format says what its `text` is, as that of a document or a mail does."""
+
+
+class Unread(Record):
+    """Keeps the place of a record that could not be read, and has been reported."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file to read."""
+
+    path: Path
+    name: str
+    """What `row` and messages call it."""
+    folder: str | None = None
+    """The top-level sub-folder, for a file found in a folder."""
+    is_document: bool = False
+    """Whether plain text in it is one document, and not one a line."""
+    records: Callable[[], Iterable[Record]] | None = None
+    """For a table that is in memory and has no file: its records, anew at each call."""
+
+    @property
+    def format_by_name(self) -> str | None:
+        return TABLE_ENDINGS.get(ending(self.path))
+
+
+Inputs = Sequence[str] | Source
+"""The paths that the user gave, or one table in memory."""
+
+
+def ending(path: Path) -> str:
+    """In lower case and without `.gz`. A number, as in `report.2024`, is no ending."""
+    suffix = os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
+    return suffix if suffix[1:].isalnum() and not suffix[1:].isdigit() else ""
+
+
+def printable(path: str) -> str:
+    """A path that is spelled the same in every locale and can be written as UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+@contextmanager
+def os_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {printable(str(error.filename or name))}: {error.strerror or error}. "
+            "Check the path and its permissions."
+        ) from error
+
+
+class Notices:
+    def __init__(self, name: str, keep_going: bool = False, said: set[str] | None = None, quiet: bool = False) -> None:
+        """The files of a folder share what was `said`. A look ahead is `quiet`, so that nothing is said twice."""
+        self.name, self.keep_going, self._quiet = name, keep_going, quiet
+        self._said = set() if said is None else said
+        self._places: dict[str, list[int]] = defaultdict(list)
+        self._counts: Counter[str] = Counter()
+        self._n_faults = 0
+
+    def announce(self, choice: str) -> None:
+        if choice not in self._said and not self._quiet:
+            self._said.add(choice)
+            logger.info("%s: %s", self.name, choice)
+
+    def warn(self, message: str) -> None:
+        if not self._quiet:
+            logger.warning("%s", message)
+
+    def doubt(self, row: int, cause: str) -> None:
+        """The row is read, but perhaps not as its author meant. `finish` names it."""
+        self._counts[cause] += 1
+        if self._counts[cause] <= _NAMED:
+            self._places[cause].append(row)
+
+    def fault(self, error: InputError) -> Unread:
+        """Stop at damage, unless the user asked to go on."""
+        if not self.keep_going:
+            raise InputError(f"{str(error).removesuffix(' ' + _WAY_ON)} {_WAY_ON}") from error
+        self._n_faults += 1
+        if self._n_faults <= _NAMED:
+            self.warn(f"Going on: {error}")
+        return Unread()
+
+    def finish(self) -> None:
+        for cause, rows in self._places.items():
+            count = self._counts[cause]
+            more = f" and {count - _NAMED:,} more" if count > _NAMED else ""
+            self.warn(f"{self.name}, {'row' if count == 1 else 'rows'} {', '.join(map(str, rows))}{more}: {cause}.")
+        if self._n_faults > _NAMED:
+            self.warn(f"{self.name}: went on past {self._n_faults:,} damaged places in all.")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read the inputs. Whatever is left out is worked out from each file."""
+
+    text_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    encoding: str | None = None
+    label_columns: tuple[str, ...] = ()
+    """Columns to carry in `Documents.columns`, under the names given here."""
+    keep_columns: bool = False
+    """Also carry every column but the id, with the whole text."""
+    sheet: str | None = None
+    input_format: str | None = None
+    header_row: int | None = None
+    """The row of a table that names its columns, counted from 1; 0 if none does."""
+    keep_going: bool = False
+    """Name a damaged line, record or document and go on, instead of stopping there."""
+    skip_text: bool = False
+    """Look for no text column and leave the texts empty, for a caller that wants only labels."""
+    date_column: str | None = None
+    date_order: str | None = None
+    """How to read a date such as 01/02/2025, where the column itself does not show it."""
+    no_dates: bool = False
+    period: str | None = None
+    """What dates are counted by. It is chosen from their span if it is left out."""
+    by: tuple[str, ...] = ()
+    """Columns to break the topics down by."""
+    workers: int | None = None
+    """The processes that read the documents of a folder; all cores if it is left out."""
+    remembered: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """How a model's own input was read. Each entry stands in for an option that is left out, where it suits a file."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "by", (self.by,) if isinstance(self.by, str) else tuple(self.by))
+        for name, value, known in (("date order", self.date_order, DATE_ORDERS), ("period", self.period, PERIODS)):
+            if value is not None and value not in known:
+                raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(known)}.")
+        if self.no_dates and (self.date_column or self.date_order or self.period):
+            raise InputError("--no-dates does not go with --date-column, --date-order or --period. Leave one out.")

@@ -1,0 +1,126 @@
+"""A model's columns for a DataFrame, and the encoder on the executors."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, cast
+
+import pandas as pd
+from pyspark import Broadcast, SparkContext, TaskContext
+from pyspark.sql import Column, DataFrame, types
+from pyspark.sql import functions as sql
+
+from local_core import pipeline
+from local_core.data.block_maker import BlockMaker, EncoderRecipe, InputForm
+from local_core.data.documents import Documents
+from local_core.engine.parallel import one_blas_thread
+from local_core.errors import InputError
+from local_core.topics.labelling import Label
+from local_core.topics.model import Model
+from peakmeans.encoder import with_vectors
+from peakmeans.encoder.encoding import load_backend
+from peakmeans.encoder.files import EncoderFiles
+from peakmeans.readers.columns import require_column
+from peakmeans.readers.records import Fields
+from peakmeans.spark.frames import RawRow, TableReader, as_prose, leaves_of
+from peakmeans.spark.output import COLUMN_TYPES
+from peakmeans.spark.session import Shipped, is_local, ship_code, ship_folder
+
+_SHIPPED: dict[tuple[str, EncoderRecipe], Shipped] = {}
+"""By application."""
+_FOUND = "_peakmeans_found"
+
+
+@dataclass(frozen=True)
+class Encode:
+    """Gives a batch its vectors, if the form has an encoder."""
+
+    form: InputForm
+    folder: Shipped | None = None
+
+    @classmethod
+    def on(cls, context: SparkContext, form: InputForm) -> "Encode":
+        recipe = form.encoder
+        if recipe is None:
+            return cls(form)
+        load_backend(recipe)  # It fails here, with its own message, if it is missing or has changed.
+        # PyTorch opens files that only it knows, so there each executor loads the encoder by its name.
+        if is_local(context.master) or recipe.backend == "pytorch":
+            return cls(form)
+        if (key := (context.applicationId, recipe)) not in _SHIPPED:
+            _SHIPPED[key] = ship_folder(context, _files_of(recipe))
+        return cls(form, _SHIPPED[key])
+
+    def __call__(self, batch: Documents) -> Documents:
+        recipe, task = self.form.encoder, TaskContext.get()
+        if recipe is None:
+            return batch
+        if self.folder is not None:
+            recipe = replace(recipe, name=str(self.folder.path.absolute()))
+        return with_vectors(batch, replace(self.form, encoder=recipe), task.cpus() if task else None)
+
+
+def _files_of(recipe: EncoderRecipe) -> dict[str, Path]:
+    files = EncoderFiles(recipe.name, recipe.revision)
+    weights = files.fetch(recipe.weights)
+    beside = {
+        recipe.weights + path.name.removeprefix(weights.name): path
+        for path in weights.parent.glob(f"{weights.name}?data*")
+    }
+    return {recipe.weights: weights, recipe.tokenizer: files.fetch(recipe.tokenizer), **beside}
+
+
+def with_labels(frame: DataFrame, model: Model, text_columns: Sequence[str], names: Mapping[str, str]) -> DataFrame:
+    """`names` says which of our columns to add, and what to call each."""
+    if model.form.terms is None or (model.form.dimensions and not model.form.encoder):
+        raise InputError("This model was fitted on numbers or vectors, and on Spark a model takes text alone.")
+    require_free(frame, names.values())
+    leaves, context = leaves_of(frame), frame.sparkSession.sparkContext
+    texts = [as_prose(*leaves[require_column(name, list(leaves), "The DataFrame")]) for name in text_columns]
+    ship_code(context, "peakmeans")
+    work = _Work(Encode.on(context, model.form), pipeline.block_maker_of(model), Label(model, previews=False))
+    found = _as_function(context.broadcast(work), list(names), texts)
+    ours = (sql.col(_FOUND)[name].alias(given) for name, given in names.items())
+    return frame.withColumn(_FOUND, found).select("*", *ours).drop(_FOUND)
+
+
+def require_free(frame: DataFrame, names: Iterable[str]) -> None:
+    taken = {name.casefold() for name in frame.columns}
+    for name in names:
+        if name.casefold() in taken:
+            raise InputError(
+                f'The DataFrame already has a column "{name}". Rename it, or call ours otherwise, '
+                'as in predictionCol="theme" or scoreCol="theme_score".'
+            )
+        taken.add(name.casefold())
+
+
+@dataclass
+class _Work:
+    encode: Encode
+    maker: BlockMaker
+    label: Label
+
+    def __call__(self, cells: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
+        found: dict[str, list[Any]] = {name: [] for name in wanted}
+        with one_blas_thread():
+            for batch in _batches(cells):
+                columns = self.label(self.maker(self.encode(batch)))
+                for name, values in found.items():
+                    values += columns[name]
+        return pd.DataFrame(found, dtype=object)
+
+
+def _as_function(work: "Broadcast[_Work]", wanted: list[str], texts: list[Column]) -> Column:
+    def label(cells: pd.DataFrame) -> pd.DataFrame:
+        return work.value(cells, wanted)
+
+    schema = types.StructType([types.StructField(name, COLUMN_TYPES[name]) for name in wanted])
+    # As bytes, since Arrow refuses a string that is not valid UTF-8.
+    cells = sql.struct(*(text.cast("binary").alias(str(at)) for at, text in enumerate(texts)))
+    return sql.pandas_udf(cast(Any, label), cast(Any, schema))(cells)
+
+
+def _batches(cells: pd.DataFrame) -> Iterator[Documents]:
+    rows = (RawRow(str(at), list(texts), {}) for at, texts in enumerate(cells.itertuples(index=False), 1))
+    return TableReader(Fields(tuple(cells.columns)))("DataFrame", rows)

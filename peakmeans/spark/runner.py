@@ -1,0 +1,91 @@
+"""Open the Spark engine for a use case."""
+
+import functools
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from local_core.data.block_maker import InputForm
+from local_core.engine.progress import Progress
+from local_core.engine.stage import Engine
+from local_core.errors import InputError
+from local_core.methods.registry import METHODS
+from peakmeans.options import Options
+from peakmeans.readers.inputs import Input
+from peakmeans.runners.workspace import Workspace
+from peakmeans.spark.engine import Destination, SparkEngine
+from peakmeans.spark.files import SparkFolders, SparkPublisher
+from peakmeans.spark.labelling import Encode
+from peakmeans.spark.output import FORMATS
+from peakmeans.spark.places import TABLE
+from peakmeans.spark.session import Spool, open_session, ship_code
+from peakmeans.spark.sources import FrameInput, open_source, places_for_spark, spooled_source
+
+
+@contextmanager
+def open_spark_engine(
+    source: Input, form: InputForm, options: Options, plan: str, output: str | None
+) -> Iterator[Engine]:
+    """The assignments are published last, once the caller has written its own results."""
+    if isinstance(source, FrameInput):
+        source.options = options.reading
+    running, progress, places = options.running, Progress(), places_for_spark(source.paths)
+    spark_reads = bool(places) or isinstance(source, FrameInput)
+    _require_spark_can_run(source, form, options, plan, spark_reads)
+    with ExitStack() as stack:
+        workspace = stack.enter_context(Workspace(output or secrets.token_hex(16), running.work_dir))
+        stack.callback(workspace.remove)
+        spool = None
+        if not spark_reads:
+            with progress.stage("staging"):
+                batches = source.batches(replace(form, encoder=None))
+                spool = Spool.write(progress.track("reading", batches, size=len), workspace.path)
+        with progress.stage("start"):
+            session = stack.enter_context(open_session(running, any(place.startswith(TABLE) for place in places)))
+            context = session.sparkContext
+            ship_code(context, "peakmeans")
+        destination = None
+        if running.assignments:
+            publisher = SparkPublisher(SparkFolders(context), running.assignments, workspace.run_token)
+            publisher.check()
+            stack.callback(publisher.clean_up)
+            destination = Destination(publisher.path, options.format or "parquet", publisher, plan == "update")
+        elif isinstance(source, FrameInput):
+            destination = Destination("the DataFrame that `transform` gives")
+        with progress.stage("listing"):
+            documents = (
+                spooled_source(context, spool, running.splits)
+                if spool
+                else open_source(session, source, places, running)
+            )
+        engine = SparkEngine(
+            session,
+            documents,
+            functools.partial(Encode.on, context),
+            lambda skips: skips.require_few(running.max_skipped, options.reading.keep_going),
+            destination,
+            workspace.path,
+            progress,
+        )
+        stack.callback(engine.release)
+        yield engine
+        engine.publish()
+
+
+def _require_spark_can_run(source: Input, form: InputForm, options: Options, plan: str, spark_reads: bool) -> None:
+    running = options.running
+    if plan in METHODS and not METHODS[plan].runs_on_cluster:
+        raise InputError(f"{plan} runs on one machine only. The methods for Spark are peakmeans and dpmcskm.")
+    if running.dry_run or running.step:
+        raise InputError("--dry-run and --step are about MapReduce jobs, and Spark runs none. Use --runner local.")
+    if running.column_names and not spark_reads:
+        raise InputError("--column-names is for tables that Spark reads. Name the input as a file:// place.")
+    if spark_reads and (source.numbers is not None or form.dimensions or form.sparse_columns):
+        raise InputError("Vectors go with their documents by position, which Spark's reading lacks. Use --encoder.")
+    if running.assignments and ("://" not in running.assignments or running.assignments.startswith(TABLE)):
+        raise InputError(
+            f"Assignments go to a folder such as hdfs:///topics or file:///topics, not {running.assignments}."
+        )
+    if running.assignments and (options.format or "parquet") not in FORMATS:
+        raise InputError(f"Assignments on a cluster are in one of: {', '.join(FORMATS)}. Change --format.")

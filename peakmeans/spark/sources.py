@@ -1,0 +1,177 @@
+"""Where the Spark engine's documents come from, and which of their columns are read."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from pyspark import RDD, SparkContext
+from pyspark.sql import Column, DataFrame, SparkSession, types
+from pyspark.sql import functions as sql
+
+from local_core.data.documents import Documents
+from local_core.errors import InputError
+from peakmeans.readers.columns import SAMPLE_RECORDS, find_column, names_text, require_column
+from peakmeans.readers.dates import without_time
+from peakmeans.readers.facets import Choice, FacetChooser
+from peakmeans.readers.fields import FieldChooser
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.line_format import find_line_format
+from peakmeans.readers.records import Fields, Record
+from peakmeans.readers.sources import Notices, ReadOptions
+from peakmeans.runners.options import RunnerOptions
+from peakmeans.spark.datasets import pack, unpack
+from peakmeans.spark.frames import LineReader, TableReader, as_prose, column, read_batches
+from peakmeans.spark.output import InputTypes
+from peakmeans.spark.places import (
+    LINES,
+    MAGIC_BYTES,
+    TABLE,
+    Files,
+    Table,
+    format_by_magic,
+    open_catalog_table,
+    table_of,
+)
+from peakmeans.spark.session import Spool, sql_settings
+
+_BATCHES_PER_SPLIT = 100
+_SAMPLE_CHARACTERS = 2000
+"""Of each cell that the choice of columns looks at."""
+_NOT_AS_TYPED = (types.BooleanType, types.FloatType, types.DoubleType)
+
+
+@dataclass
+class Source:
+    batches: "RDD[Documents]"
+    types: InputTypes = field(default_factory=lambda: InputTypes(None, {}))
+
+
+def spooled_source(context: SparkContext, spool: Spool, splits: int | None) -> Source:
+    """Batches that the driver has read. The partitions follow one another, so the rows stay in order."""
+    cores = context.defaultParallelism
+    # Each core gets as many splits, and a lost executor costs only a few short ones.
+    n_splits = splits or cores * (len(spool.spans) // (cores * _BATCHES_PER_SPLIT) + 1)
+    spool = spool.shipped(context)
+    shares = [replace(spool, spans=spans.tolist()) for spans in np.array_split(np.array(spool.spans), n_splits)]
+    return Source(context.parallelize(shares, n_splits).flatMap(iter))
+
+
+def evenly(session: SparkSession, plan: Callable[[], "RDD[Documents]"], splits: int | None) -> "RDD[Documents]":
+    """What `plan` reads, in `splits` partitions, or else in so many that no core is idle while others finish."""
+    batches, cores = plan(), session.sparkContext.defaultParallelism
+    wanted = splits or max(math.ceil(batches.getNumPartitions() / cores), 1) * cores
+    if wanted > batches.getNumPartitions():
+        with sql_settings(session, {"spark.sql.files.minPartitionNum": wanted}):
+            batches = plan()
+    n_parts = batches.getNumPartitions()
+    if n_parts == splits or (not splits and n_parts >= cores):
+        return batches
+    # Files that are small or cannot be split are dealt out after they have been read.
+    n_parts = splits or cores
+    return (
+        batches.mapPartitionsWithIndex(functools.partial(_deal, n_parts)).partitionBy(n_parts, int).values().map(unpack)
+    )
+
+
+def _deal(n_splits: int, part: int, batches: Iterable[Documents]) -> Iterator[tuple[int, bytes]]:
+    for number, batch in enumerate(batches, part):
+        yield number % n_splits, pack(batch)
+
+
+@dataclass
+class FrameInput(Input):
+    """A DataFrame. It is labelled by its model's `transform`, and so not in the run."""
+
+    frame: DataFrame | None = None
+
+
+def places_for_spark(paths: Sequence[str]) -> list[str]:
+    """The inputs as Spark names them; none if the driver is to read them, as one machine would."""
+    if not any("://" in path or _is_partitioned_parquet(Path(path)) for path in paths):
+        return []
+    if "-" in paths or (len(paths) > 1 and any(path.startswith(TABLE) for path in paths)):
+        raise InputError("Spark reads either files or one table. Join the inputs in a view, and name that.")
+    return [path if "://" in path else f"file://{Path(path).resolve()}" for path in paths]
+
+
+def _is_partitioned_parquet(path: Path) -> bool:
+    """Only Spark takes folders such as dt=2025-03-01 for columns."""
+    is_partitioned = False
+    while path.is_dir():
+        if (inside := min(path.glob("[!._]*"), default=None)) is None:
+            return False
+        path = inside
+        is_partitioned |= "=" in path.name and path.is_dir()
+    if not is_partitioned:
+        return False
+    with path.open("rb") as file:
+        return format_by_magic(file.read(MAGIC_BYTES), b"") == "parquet"
+
+
+def open_source(session: SparkSession, source: Input, places: Sequence[str], running: RunnerOptions) -> Source:
+    if isinstance(source, FrameInput):
+        assert source.frame is not None
+        table = table_of(source.frame, "DataFrame")
+    elif places[0].startswith(TABLE):
+        table = open_catalog_table(session, places[0])
+    elif (files := Files(session, places)).format == LINES:
+        return _of_lines(files, source, running)
+    else:
+        table = files.open_table()
+    return _of_table(table, source, running.splits)
+
+
+def _of_lines(files: Files, source: Input, running: RunnerOptions) -> Source:
+    line_format, choice = find_line_format(source.options, running.column_names, files.paths, files.first_lines)
+    source.fields.append(choice)
+    lines, reader = files.open_lines(), LineReader(line_format)
+    with files.unsplit() if line_format.table and line_format.table.needs_whole_files else nullcontext():
+        plan = functools.partial(read_batches, lines, [sql.col("value")], [], reader)
+        return Source(evenly(lines.sparkSession, plan, running.splits))
+
+
+def _of_table(table: Table, source: Input, splits: int | None) -> Source:
+    options, kinds = source.options, {name: table.frame.schema[name].dataType for name in table.names}
+    prose = {name: as_prose(column(name), kind) for name, kind in kinds.items()}
+    sample = _sample_of(table, prose)
+    choice = _choose_columns(table, prose, sample, options)
+    source.fields.append(choice)
+    fields = Fields(choice.text_columns, choice.id_column)
+    kept = [name for name in kinds if name != fields.id_column and (options.keep_columns or name in table.partitions)]
+    # Spark fills a column that a file lacks with nulls, so a text column that was renamed would go unnoticed.
+    unused = (name for name in kinds if name not in fields.text_columns and not any(row[name] for row in sample))
+    rivals = [
+        name for name in unused if table.is_stored and isinstance(kinds[name], types.StringType) and names_text(name)
+    ]
+    named = (find_column(name, kinds) for name in (fields.id_column or "", *choice.facets.columns))
+    carried = list(dict.fromkeys([*filter(None, named), *kept]))
+    typed = [name for name in carried if find_column(name, choice.facets.by) and isinstance(kinds[name], _NOT_AS_TYPED)]
+    reader = TableReader(fields, choice.facets, tuple(kept), tuple(rivals), tuple(typed), options.keep_going)
+    payloads = [prose[name] for name in (*fields.text_columns, *rivals)]
+    plan = functools.partial(read_batches, table.frame, payloads, carried, reader)
+    batches = evenly(table.frame.sparkSession, plan if table.is_stored else functools.cache(plan), splits)
+    return Source(batches, InputTypes(kinds.get(fields.id_column or ""), {name: kinds[name] for name in kept}))
+
+
+def _sample_of(table: Table, prose: Mapping[str, Column]) -> list[Record]:
+    cells = [sql.substring(cell, 1, _SAMPLE_CHARACTERS).cast("binary") for cell in prose.values()]
+    if not (rows := table.frame.select(cells).take(SAMPLE_RECORDS)):
+        raise InputError(f"{table.name} is empty: it has no rows.")
+    return [{name: cell.decode(errors="replace") for name, cell in zip(prose, row, strict=True)} for row in rows]
+
+
+def _choose_columns(table: Table, prose: Mapping[str, Column], sample: list[Record], options: ReadOptions) -> Choice:
+    def look_ahead(name: str) -> list[tuple[str, Iterable[object]]]:
+        days = table.frame.select(prose[name]).distinct().rdd.map(lambda row: without_time(row[0])).distinct()
+        return [(table.name, days.toLocalIterator())]
+
+    for name in options.text_columns:  # A table's schema is known, so none can turn up further down.
+        require_column(name, table.names, table.name)
+    notices, chooser = Notices(table.name), FacetChooser(options, look_ahead)
+    choice = chooser.choose(sample, FieldChooser(options, several_files=False).choose(sample, notices), notices)
+    chooser.finish(table.name)
+    return choice

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from hashlib import blake2b
+
 import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
@@ -100,13 +102,14 @@ def total_by_key(keys: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> tu
 
 
 def adding_matrix(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
-    """Multiplying by it adds up the rows that have the same group. Rows of later groups are left out."""
-    rows = np.flatnonzero(groups < n_groups)
+    """Multiplying by it adds up the rows that have the same group. Rows of a negative group are left out."""
+    rows = np.flatnonzero(groups >= 0)
     return sparse.csr_array((np.ones(len(rows), np.int8), (groups[rows], rows)), (n_groups, len(groups)))
 
 
 def hash_strings(strings: Sequence[str]) -> np.ndarray:
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, strings)), np.uint64, len(strings))
+    encoded = [text.encode(errors="surrogatepass") for text in strings]
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(strings))
 
 
 def scramble(values: np.ndarray) -> np.ndarray:
@@ -130,6 +133,21 @@ def hash_matrices(*parts: sparse.csr_array | np.ndarray | None) -> np.ndarray:
     """A hash of each row of some matrices that stand side by side."""
     joined = sparse.hstack([sparse.csr_array(part) for part in parts if part is not None], format="csr")
     return hash_rows(joined, scramble(np.arange(1, joined.shape[1] + 1, dtype=np.uint64)))
+
+
+def one_way(keys: np.ndarray) -> np.ndarray:
+    """A digest of each key that cannot be taken apart, whereas a key is a sum over terms. 0 stays 0."""
+    data = keys.astype("<u8").tobytes()
+    digests = b"".join([blake2b(data[at : at + 8], digest_size=8).digest() for at in range(0, len(data), 8)])
+    return np.frombuffer(digests, "<u8") * (keys != 0)
+
+
+def places_in_groups(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The rank of each value among those of its group."""
+    order = np.lexsort((values, groups))
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return places
 
 
 def find_keys(keys: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

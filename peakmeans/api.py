@@ -1,35 +1,10 @@
 """The use cases. The command line and the estimators are thin over them."""
 
-import os
-import shlex
-from dataclasses import fields, replace
-from pathlib import Path
-from typing import Any
+from local_core import fitting
 
-from local_core import pipeline
-from local_core.engine.machine import Machine
-from local_core.engine.progress import log
-from local_core.errors import InputError, ThinInputError
-from local_core.methods.base import Method
-from local_core.methods.registry import make_methods
-from local_core.run import Run
-from local_core.steering.changes import Changes
-from local_core.steering.relearning import require_learning
-from local_core.steering.rereading import redescribe, reread
-from local_core.steering.update import add_batch
-from local_core.topics.dated_labels import DatedLabel
-from local_core.topics.labelling import Label
-from local_core.topics.model import Model
-from peakmeans.editing import changed, edited, edited_model
-from peakmeans.engines import open_engine
-from peakmeans.exports.model_file import model_file_in, replace_model
-from peakmeans.exports.predictions import AssignmentsFile, BatchSummary, summary_folder
-from peakmeans.io.history.inputs import Origin
-from peakmeans.options import OPTION_NAMES, Options
-from peakmeans.readers.guides import GuideText
-from peakmeans.readers.inputs import Input
-from peakmeans.reopening import Earlier, Place, has_no_text, without_text
-from peakmeans.result import Past, Result, is_same_folder, results_folder
+Place = str | os.PathLike[str]
+_OF_OTHER_COLUMNS = ("by", "date_column", "date_order", "no_dates", "keep_columns")
+"""In an edit, these options need the input again."""
 
 
 def cluster(
@@ -66,29 +41,40 @@ def cluster(
     >>> result.topics[1]["size"], "card" in result.topics[1]["keywords"]
     (2, True)
     """
-    options = Options.of(**{name: given.pop(name) for name in OPTION_NAMES & given.keys()})
+    return Result(fit(data, n_clusters, method=method, output=output, guide=guide, **given), given.get("workers"))
+
+
+def fit(
+    data: Any, n_clusters: int | None = None, *, method: str, output: Place | None = None, guide: Any = None, **given: Any
+) -> NewProject:
+    options = Options.of(**{name: given.pop(name) for name in OPTION_NAMES & given.keys()}, hash_cells=True)
     [chosen] = make_methods([method], n_clusters, given)
     guide_text = None if guide is None else _guide_for(chosen, guide)
-    source, output = Input.of(data, options.reading, options.vectors), os.fspath(output) if output else None
+    source, output = _input(data, options), os.fspath(output) if output else None
     if output and "://" in output:
-        raise InputError("-o is a local folder, for the model and the report. Name a place on HDFS with --assignments.")
-    options = without_text(options, output) if output and has_no_text(Path(output)) else options
-    form = source.form(options.terms, options.encoder_recipe())
+        raise InputError("`output` is a local folder, for the model and the report. Name a place on HDFS with `assignments`.")
+    folder = Folder(output, source.paths, options.running.workers) if output else None
+    options = _without_text(options, folder.path) if folder and folder.has_no_text else options
+    form, settings = source.form(options.terms, options.encoder_recipe()), _settings(Settings(), options)
     if output and not source.has_text and (form.dimensions or 0) <= 3 and not chosen.zero_is_a_point:
-        log.warning("warning: %s uses only each row's direction. For points in space, try --method cfsfdp.", method)
-    past = Past([Origin.of(source, options.vectors, runner=options.running.runner)])
+        log.warning("warning: %s uses only each row's direction. For points in space, try `method` cfsfdp.", method)
     with open_engine(source, form, options, method, output) as engine:
-        if output:
-            results_folder(output, source, options, engine, past)
+        if folder:
+            folder.expecting(settings, has_rows="assignments" not in engine.facts)
         try:
-            run = pipeline.fit(engine, chosen, form, options.outliers, options.no_text, guide_text)
+            fitted = fitting.fit(engine, chosen, form, bool(options.outliers), options.no_text, guide_text)
         except ThinInputError as error:
             raise _explained(error, source, options) from None
-        run.model.reading = source.reading()
-        result = Result(run, engine, source, options, past)
-        if output:
-            result.write(output)
-        return result
+        made = new_project(fitted, engine, source, _origin(source, options, output), settings)
+        if folder:
+            folder.save(made)
+        return made
+
+
+def open_model(path: Place) -> Model:
+    """That of a file, or the latest of a folder's project."""
+    folder = Folder(path)
+    return folder.read().state.shared_model() if Path(path).is_dir() and folder.has_store else load_model(path)
 
 
 def predict(model_path: Place, data: Any, output: Place, summary: Place | None = None, **given: Any) -> None:
@@ -96,70 +82,84 @@ def predict(model_path: Place, data: Any, output: Place, summary: Place | None =
 
     Their trends and groups go beside that file, or into the local folder `summary`.
     """
-    output = os.fspath(output)
-    earlier = Earlier.open(model_path, given | {"assignments": output if "://" in output else None}, inherit=False)
-    model, options = earlier.model, earlier.options
-    maker = pipeline.block_maker_of(model, previews=not options.no_text)
+    output, own = os.fspath(output), Folder(model_path)
+    model = own.read().model if Path(model_path).is_dir() and own.has_store else load_model(model_path)
+    require_rule(model)
+    options = _options_under(model, model_path, given | {"assignments": output if "://" in output else None})
     source = Input.of(data, options.reading, options.vectors)
+    model = dataclasses.replace(model, outliers=model.outliers if options.outliers is None else options.outliers)
     folder = summary_folder(summary, output, options.reading, bool(options.running.dry_run), source.paths)
     with open_engine(source, model.form, options, "predict", output) as engine:
         file = None if "://" in output else AssignmentsFile(Path(output), options.format, source.paths)
+        maker, label = block_maker_of(model, previews=not options.no_text), Label(model, not options.no_text)
+        model = dataclasses.replace(model, reading=model.reading | remembered_facets(options.reading, None))
         if folder:
-            run = redescribe(engine, blocks := reread(engine, model), model)
-            run.model.reading = model.reading | source.reading()
-            assignments, beside = engine.label(Label(model, previews=not options.no_text), blocks), None
-        else:
-            assignments = engine.predict(maker, DatedLabel(model) if file else Label(model))
-            beside = BatchSummary(model, options.reading, options.language)
+            blocks = engine.read(maker, lambda _: None)
+            tally = Summarise(model, 0, 0, 2**62).run(engine, blocks).tally
+        labelled = engine.label(label, blocks) if folder else engine.predict(maker, label)
         if file:
-            file.write(assignments, options.reading.keep_columns, beside)
+            file.write(model, labelled, options.reading.keep_columns, options.language, with_trends=not folder)
         if folder:
-            folder.write(run, options.language)
+            folder.write(State(model, Sample.none(), Tally()).counted(tally), options.language)
 
 
-def update(folder: Place, data: Any, output: Place | None = None, **given: Any) -> Result | None:
+def update(folder: Place, data: Any, output: Place | None = None, *, replace: bool = False, **given: Any) -> Result | None:
     """Add documents to a folder of results, or to a copy of it in `output`. None if it already has them all.
 
-    Its topics keep their numbers and names, and new ones come last. `given` are options of `peakmeans update`.
+    Its topics keep their numbers and names, and new ones come last. With `replace`, the documents take the place of
+    the earlier batch from the same path. `given` are options of `peakmeans update`.
     """
-    earlier, output = Earlier.open(folder, given), os.fspath(output or model_file_in(folder).parent)
-    if earlier.folder is None:
-        raise InputError(f"{folder} is not a folder of results. Name the one that `peakmeans cluster` wrote.")
-    require_learning(earlier.model.method, "take further documents")
-    if earlier.options.outliers and not earlier.folder.parameters.get("outliers"):
-        command = f"peakmeans edit {shlex.quote(os.fspath(folder))} --outliers"
-        raise InputError(f"--outliers would change the earlier rows too. Run first: {command}")
-    if has_no_text(Path(output)) and not earlier.options.no_text:
-        raise InputError(f"{output} was made with --no-text, and {folder} holds text. Choose another place with -o.")
-    run, options = earlier.folder.run(earlier.model), earlier.options
-    if run is None or (options.no_text and not has_no_text(earlier.folder.path)):
-        inputs = shlex.join(path for origin in earlier.origins() for path in origin.paths) or "INPUT..."
-        raise InputError(
-            f"{folder} must meet its documents again before it can be updated. "
-            f"Run once: peakmeans edit {shlex.quote(os.fspath(folder))} {inputs}{' --no-text' * options.no_text}"
-        )
-    source, origins = Input.of(data, options.reading, options.vectors), earlier.origins()
-    origin = Origin.of(source, options.vectors, origins, options.running.runner)
-    source, past = origin.marked(source), earlier.past([*origins, origin], earlier.rows())
-    with open_engine(source, run.model.form, options, "update", output) as engine:
-        results_folder(output, source, options, engine, past)
-        if (added := add_batch(engine, run)) is None:
-            log.info("%s already has these documents, so nothing was added.", folder)
-            if not is_same_folder(earlier.folder, output):
-                Result(run, Machine(), source, options, replace(past, origins=origins)).saved(output)
-            return None
-        run, origin.skipped = added
-        run.model.reading = run.model.reading | source.reading()
-        return Result(run, engine, source, options, past).saved(output)
+    own = Folder.holding(folder, given.get("workers")) or Folder(folder)
+    with _changing(own, output, erases=replace or bool(given.get("no_text"))) as (project, progress):
+        added = add_documents(project, data, os.fspath(output or own.path), replace, progress, **given)
+    if not (added.n_new or added.n_changed or added.n_replaced):
+        log.info("%s already has these documents, so nothing was added.", folder)
+        return None
+    rows = {"new": added.n_new, "changed": added.n_changed, "known": added.n_known, "replaced": added.n_replaced}
+    return Result(project, project.workers, **rows)
 
 
-def update_model(model: Model, data: Any, **given: Any) -> Result | None:
-    """As `update`, for a model in memory. The result's assignments are those of the added documents alone."""
-    options = Options.of(**given, no_text=model.no_text, remembered=model.reading)
-    source = Input.of(data, options.reading, options.vectors)
-    with open_engine(source, model.form, options, "update", None) as engine:
-        added = add_batch(engine, Run.of(model))
-        return added and Result(added[0], engine, source, options, Past([]))
+def add_documents(
+    project: Project,
+    data: Any,
+    folder: str | None = None,
+    replaces: bool = False,
+    progress: Progress | None = None,
+    adds_all: bool = False,
+    **given: Any,
+) -> Added:
+    """One edit that adds a batch to a project, unless it has all of that already."""
+    model, settings = project.model, project.settings
+    require_learning(model.method, "take further documents")
+    inherited = {
+        "keep_columns": settings.keep_columns and not given.get("no_text"),
+        "format": None if settings.format == Settings.format else settings.format,
+    }
+    options = _options_under(model, None, inherited | _set_in(given) | {"hash_cells": True, "same_columns": True})
+    if options.outliers not in (None, model.outliers):
+        raise InputError("`outliers` would change the earlier rows too. Change that first, with `peakmeans edit`.")
+    source = _input(data, options)
+    replaced = batches_from(project, _origin(source, options, folder).paths) if replaces else []
+    if replaces and not replaced:
+        log.info("No earlier batch came from there, so this one is added.")
+    if places := [project.origins[number].assignments for number in replaced if project.origins[number].assignments]:
+        place = options.running.assignments or places[-1]
+        running = dataclasses.replace(options.running, assignments=place, overwrites=place.rstrip("/") in places)
+        options = dataclasses.replace(options, running=running)
+    origin = _origin(source, options, folder, [one for number, one in project.origins.items() if number not in replaced])
+    source = with_suffix(source, origin.suffix)
+    with project.change({"kind": "batch", "files": [Path(path).name for path in source.paths]}):
+        if options.no_text and not model.no_text:
+            erase_text(project)
+        with open_engine(source, model.form, options, "update", folder) as engine:
+            added = add_batch(project, engine, source, origin, replaced, adds_all)
+        if not (added.n_new or added.n_changed or added.n_replaced or project.erases):
+            raise NothingChanged
+        project.state = project.state.with_model(reading=merged(model.reading, source.reading()))
+        project.settings = _settings(project.settings, options, engine.facts)
+        if progress:
+            progress.seconds.update(engine.progress.seconds)
+    return added
 
 
 def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: Any = None, **given: Any) -> Result:
@@ -168,44 +168,181 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
     Parameters
     ----------
     data : optional
-        The documents, if they are not where the folder says.
+        The documents, if the folder does not hold their text.
     guide : dict, path or data frame, optional
         Further topics of your own, or further examples for topics that have those names.
     **given
-        Any of ``names={0: "Billing"}``, ``moves={"tickets.csv:17": "Billing"}``, ``split={2: 3}``, ``merge=[[1, 4]]``,
-        ``drop=[5]`` and ``coarsen=4``, and any option of `peakmeans edit`.
+        Any of ``names={0: "Billing"}``, ``moves={"tickets.csv:17": "Billing"}``, ``similar=True``, ``split={2: 3}``,
+        ``under={"s17": 2}``, ``merge=[[1, 4]]``, ``drop=["s5"]``, ``coarsen=4`` and ``renumber=True``, and any option
+        of `peakmeans edit`.
     """
-    changes = _changes(guide, {field.name: given.pop(field.name) for field in fields(Changes) if field.name in given})
-    earlier = Earlier.open(path, given)
-    place = Path(output or (earlier.folder.path if earlier.folder else earlier.model_file))
-    if data is None and (earlier.folder is None or place.suffix == ".npz" or place.is_file()):
-        result = edited_model(earlier, changes)
-        replace_model(result.run.model, place)
-        return result
-    if has_no_text(place) and not earlier.options.no_text:
-        earlier = Earlier.open(path, given | {"no_text": without_text(earlier.options, place).no_text})
-    # Other documents must not take the place of a folder's own by a slip, nor ever that of its history.
-    is_guarded = is_same_folder(earlier.folder, place) and (output is None or len(earlier.model.batches) > 1)
-    return edited(earlier, changes, data, may_differ=data is not None and not is_guarded).saved(place)
+    named = {field.name: given.pop(field.name) for field in dataclasses.fields(Changes) if field.name in given}
+    changes, workers = Changes(guide=None if guide is None else GuideText.of(guide), **named), given.get("workers")
+    folder = Folder.holding(path, workers)
+    if folder and (output is None or folder.is_at(output)):
+        with _changing(folder, None, erases=bool(given.get("no_text"))) as (project, _):
+            _edit(project, changes, data, _options_under(project.model, path, given))
+        return Result(project, workers)
+    place = Path(output or model_file_in(path))
+    is_model = place.suffix == ".npz" or place.is_file() or (folder is None and data is None)
+    project = folder.read().copy() if folder else Project.of_model(load_model(path), workers)
+    options = _options_under(project.model, path, given)
+    options = _without_text(options, place) if not is_model and Folder(place).has_no_text else options
+    if data is None and folder is None and (changes.guide or changes.moves or changes.split):
+        raise InputError("A split, a move and a guide need the documents. Name the input after the model.")
+    if data is not None and not (folder and is_model):
+        source = _input(data, options)
+        if not (matches := Matches.of(project, [source])).n_found == len(matches.numbers):
+            state = project.state.with_model(no_text=options.no_text)
+            origin, settings = _origin(source, options, os.fspath(place)), _settings(project.settings, options)
+            project, data = described_by(state, Machine(workers, source.batches), source, origin, settings).stored(workers), None
+            options = dataclasses.replace(options, reading=ReadOptions(period=options.reading.period, remembered=project.model.reading))
+        else:
+            data = source
+    _edit(project, changes, data, options, folder and folder.path)
+    if is_model:
+        replace_model(project.state.shared_model(), place)
+    else:
+        Folder(place, data.paths if isinstance(data, Input) else (), workers).save(project)
+    return Result(project, workers)
 
 
-def reopen(folder: Place, data: Any = None) -> Result:
-    """A folder's results with their documents, for `change`. `data` are those documents, if they have moved."""
-    return Earlier.open(folder, {}).with_documents(data)
+def _edit(project: Project, changes: Changes, data: Any, options: Options, folder: Path | None = None) -> None:
+    reading, source = options.reading, None if data is None else _input(data, options)
+    with project.change({"kind": "edit"}):
+        if options.no_text:
+            erase_text(project)
+        if reading.keep_columns and project.settings.keep_columns:
+            reading = dataclasses.replace(reading, keep_columns=False)
+        needs_columns = any(getattr(reading, name) for name in _OF_OTHER_COLUMNS) and project.has_rows
+        if needs_columns or (source and project.has_rows):
+            sources = [source] if source else list(recorded_inputs(project, reading, folder))
+            matches = Matches.of(project, sources)
+            _require_own_documents(project, matches, source)
+            matches.supply_texts(project)
+            if needs_columns:
+                matches.renew_columns(project, reading.keep_columns)
+                project.state = project.state.with_model(reading=project.model.reading | sources[0].reading())
+                project.erases = True
+        if reading.period:
+            project.state = project.state.with_model(reading=project.model.reading | {"period": reading.period})
+        if options.outliers is not None:
+            set_outliers(project, options.outliers)
+        project.settings = _settings(project.settings, options)
+        apply(project, changes, None if project.has_rows else source)
 
 
-def recorded_input(folder: Place, data: Any = None) -> Input:
-    """A folder's documents, in the order of its assignments. They are not checked against it."""
-    return Earlier.open(folder, {}).input(data)[0]
+def _require_own_documents(project: Project, matches: Matches, source: Input | None) -> None:
+    n_stored = sum(np.count_nonzero(marks.documents >= 0) for marks in project.marks().values())
+    if source and 2 * matches.n_found < min(len(matches.numbers), n_stored):
+        raise InputError(
+            f"The documents in {', '.join(source.paths[:3]) or 'the input'} are not those that these results were made "
+            "from. To add them, use `peakmeans update`. To sort them into a new folder, name that with `output`."
+        )
 
 
-def change(result: Result, *, guide: Any = None, **changes: Any) -> Result:
-    """Edit what `reopen` gave, in memory. The keywords are those of `edit`."""
-    return changed(result, _changes(guide, changes))
+def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None) -> Result:
+    """Erase documents from a folder of results, and all that was learnt from them alone. It cannot be undone.
+
+    Parameters
+    ----------
+    ids : list
+        Their ids, or their `row`s in the assignments.
+    before : str or date
+        Those of earlier days go, as in ``before="2025-01-01"``. Documents without a date stay.
+    """
+    names, day = list(map(as_typed, [ids] if isinstance(ids, str | int) else ids)), before and day_of(before)
+    if bool(names) == (before is not None):
+        raise InputError("Name the documents to forget either by their ids or by a date.")
+    if before is not None and not day:
+        raise InputError(f'"{before}" is no date, or could be two. Write it as 2025-03-01.')
+    own = Folder.holding(folder) or Folder(folder)
+    project, n_forgotten, unknown = _forget(own, names, day)
+    if unknown:
+        done = f" The other {n_forgotten:,} were forgotten." if n_forgotten else ""
+        raise InputError(f"No document has the id or row {listed(unknown)}.{done}")
+    return Result(project, forgotten=n_forgotten)
 
 
-def _changes(guide: Any, given: dict[str, Any]) -> Changes:
-    return Changes(guide=None if guide is None else GuideText.of(guide), **given)
+def _forget(folder: Folder, ids: list[str], day: str | None) -> tuple[Project, int, list[str]]:
+    """Also in the sub-folders that keep earlier results. Gives the number of its own rows, and the ids that none has."""
+    unknown = set(ids)
+    for earlier in folder.earlier_folders():
+        unknown.intersection_update(_forget(earlier, ids, day)[2])
+    with folder.changing(erases=True) as project:
+        unknown.intersection_update(unknown_ids(project, ids))
+        with project.change({"kind": "forget"}):
+            n_forgotten = forget_rows(project, ids, day)
+            project.erases = True  # An earlier state may have had them.
+    remove_old_caches(folder.path)
+    return project, n_forgotten, [one for one in ids if one in unknown]
+
+
+@contextmanager
+def _changing(folder: Folder, output: Place | None, erases: bool) -> Iterator[tuple[Project, Progress]]:
+    """The folder's project, to be changed in place, or else a copy that is then saved in `output`."""
+    progress = Progress()
+    if output is None or folder.is_at(output):
+        with folder.changing(erases, progress) as project:
+            yield project, progress
+            for earlier in folder.earlier_folders() if erases and project.model.no_text else ():
+                earlier.erase_text()
+        if erases:
+            remove_old_caches(folder.path)
+        return
+    project, other = folder.read().copy(), Folder(output, workers=folder.workers)
+    other.expecting(project.settings, project.has_rows)
+    yield project, progress
+    if other.has_no_text and not project.model.no_text:
+        raise InputError(f"{output} was made with `no_text`, and {folder.path} holds text. Choose another `output`.")
+    other.save(project)
+
+
+def _input(data: Any, options: Options) -> Input:
+    """One whose documents a project will store."""
+    source = Input.of(data, dataclasses.replace(options.reading, hash_cells=True), options.vectors)
+    source.is_kept = True
+    return source
+
+
+def _origin(source: Input, options: Options, folder: str | None, earlier: Collection[Origin] = ()) -> Origin:
+    return origin_of(source, options.vectors, folder, earlier)
+
+
+def _set_in(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were really given. False only says something of `outliers`."""
+    return {
+        name: value
+        for name, value in given.items()
+        if value is not None and (value is not False or name == "outliers") and not (isinstance(value, str | list | tuple) and not value)
+    }
+
+
+def _options_under(model: Model, path: Place | None, given: dict[str, Any]) -> Options:
+    """With what a model remembers."""
+    options = Options.of(**_set_in(given), remembered=model.reading)
+    # A model of format 1 leaves it to its folder to remember.
+    is_in_folder = path is not None and Folder(model_file_in(path).parent).has_no_text and Path(model_file_in(path)).exists()
+    return _without_text(options, path or "The model") if model.no_text or is_in_folder else options
+
+
+def _without_text(options: Options, place: Place) -> Options:
+    if options.reading.keep_columns:
+        raise InputError(f"{place} was made with `no_text`, and `keep_columns` could copy text. Leave that out.")
+    if not options.no_text:
+        log.info("%s was made with `no_text`, so these results hold no text either.", place)
+    return dataclasses.replace(options, no_text=True)
+
+
+def _settings(settings: Settings, options: Options, facts: dict[str, Any] | None = None) -> Settings:
+    """Those that are left out stay as they are."""
+    return dataclasses.replace(
+        settings,
+        format=options.format or settings.format,
+        language=options.language or settings.language,
+        keep_columns=options.reading.keep_columns or settings.keep_columns,
+        parameters=(settings.parameters if facts is None else {}) | options.record() | (facts or {}),
+    )
 
 
 def _guide_for(method: Method, guide: Any) -> GuideText:

@@ -74,13 +74,14 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
             if isinstance(given[name], str):
                 raise InputError(f"{name} must be a list of words, not {given[name]!r}.")
         del given["n_jobs"]
-        result = api.cluster(Input.in_memory(X, vectors), method=self.name, guide=guide, **given)
-        fit = result.run.fit
+        made = api.fit(Input.in_memory(X, vectors), method=self.name, guide=guide, **given)
+        state, result = made.state, Result(made)
+        fit = state.evidence
         assert fit is not None
         self.n_iter_, self.choice_, self.decision_graph_, self.details_ = fit.n_iter, fit.choice, fit.peaks, fit.details
         self.__dict__.pop("news_", None)
         self.boilerplate_, self.repeated_ = result.boilerplate, result.repeated
-        return self._adopt(result.run.model, result.columns)
+        return self.adopt(made)
 
     def fit_transform(self, X: Any, y: Any = None, vectors: Any = None, guide: Any = None) -> np.ndarray:
         """Fit, and give what `transform` gives for the same documents."""
@@ -90,13 +91,13 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Clusterer":
         """Open a model that `save` or the command line wrote. It comes back as the estimator of its method."""
-        model = load_model(path)
+        model = api.open_model(path)
         estimator = ESTIMATORS[model.method]().set_params(**model.parameters, outliers=model.outliers)
         if (terms := model.form.terms) is not None:
             estimator.set_params(stop_words=terms.stop_words, dictionary=terms.dictionary, segmenter=terms.segmenter)
         if model.form.encoder is not None:
             estimator.set_params(encoder=model.form.encoder.name)
-        return estimator._adopt(model)
+        return estimator.adopt(model)
 
     @property
     def n_features_in_(self) -> int:

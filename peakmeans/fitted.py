@@ -1,130 +1,149 @@
 """A fitted model as Python users meet it. The estimators are this, with parameters and `fit`."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from typing import Any, Self
-
-import numpy as np
-
-from local_core import pipeline
-from local_core.engine.machine import Machine
-from local_core.engine.stage import Columns
-from local_core.run import Run
-from local_core.steering.changes import Changes, apply
-from local_core.steering.rereading import redescribe, reread
-from local_core.steering.update import add_batch
-from local_core.topics import editing
-from local_core.topics.labelling import Label, verdict_columns
-from local_core.topics.model import Model
-from local_core.topics.numbering import renumbered, without_aside
-from local_core.topics.subtopics import subtopic_numbers
-from local_core.topics.table import subtopic_rows
-from local_core.topics.tree import topic_tree
-from local_core.topics.verdict import Judgement
-from peakmeans.exports.model_file import save_model
-from peakmeans.readers.guides import GuideText
-from peakmeans.readers.inputs import Input
-
-_ROW_ATTRIBUTES = ("labels_", "scores_", "also_", "subtopic_labels_")
+_PLACED = ("node", "score", "also", "unfamiliar")
 
 
 class FittedModel:
-    """Labels new documents, and is edited and saved. `X` is texts or a matrix; `vectors` go beside texts."""
+    """Labels new documents, and is edited and saved. `X` is texts or a matrix; `vectors` go beside texts.
+
+    Its lists have an entry for each number. One that an edit of a folder has left unused is empty.
+    """
 
     outliers: bool
     n_jobs: int | None = None
 
-    @classmethod
-    def of(cls, model: Model, assignments: Iterable[Columns]) -> "FittedModel":
-        fitted = FittedModel()
-        fitted.outliers = model.outliers
-        return fitted._adopt(model, assignments)
-
     def predict(self, X: Any, vectors: Any = None) -> np.ndarray:
         """The cluster of each document; -1 if it has no term of the vocabulary."""
-        return np.concatenate([np.empty(0, int), *(verdict.labels for verdict in self._judge(X, vectors))])
+        numbers = np.append(self._fitted().topics.numbers, -1)
+        return numbers[np.concatenate([np.empty(0, int), *(verdict.labels for verdict in self._judge(X, vectors))])]
 
     def transform(self, X: Any, vectors: Any = None) -> np.ndarray:
         """Documents by topics: how strongly each belongs to each. The entry of its own cluster is its score."""
-        parts = [verdict.strengths for verdict in self._judge(X, vectors)]
-        return np.concatenate([np.empty((0, self.n_clusters_)), *parts])
+        parts, numbers = [verdict.strengths for verdict in self._judge(X, vectors)], self.model_.topics.numbers
+        strengths = np.zeros((sum(map(len, parts)), numbers[-1] + 1))
+        strengths[:, numbers] = np.concatenate([np.empty((0, len(numbers))), *parts])
+        return strengths
 
     def assign(self, X: Any, vectors: Any = None) -> dict[str, Any]:
         """The columns `cluster`, `score`, `also`, `unfamiliar` and any `subtopic`, ready for a data frame."""
-        return _joined(map(verdict_columns, self._judge(X, vectors)), self.model_)
+        return _as_arrays(self._fitted(), self._place(X, vectors))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the same `model.npz` as the command line."""
-        save_model(self._fitted(), path)
+        model = self._fitted()
+        save_model(replace(self._made.state, model=model).shared_model() if self._made else model, path)
 
-    def rename(self, names: Mapping[int, str]) -> Self:
-        """Name topics, as in ``rename({0: "Delivery"})``."""
-        return self._adopt(editing.rename(self._fitted(), names))
+    def rename(self, names: Mapping[Reference, str]) -> Self:
+        """Name topics or subtopics, as in ``rename({0: "Delivery", "s4": "Lost parcels"})``."""
+        return self._edit(Changes(names=names))
 
-    def merge(self, *groups: Iterable[int | str]) -> Self:
-        """Make one topic of each group of cluster numbers or names."""
-        return self._renumber(editing.numbers_after_merging(self._fitted(), map(self._numbers, groups)))
+    def merge(self, *groups: Iterable[Reference]) -> Self:
+        """Make one topic of each group of numbers or names. The other numbers close up."""
+        return self._edit(Changes(merge=[one if isinstance(one, str | int) else list(one) for one in groups], renumber=True))  # type: ignore[misc]
 
     def coarsen(self, n_clusters: int) -> Self:
         """Merge along the topic tree until `n_clusters` topics are left."""
-        return self._renumber(editing.numbers_after_coarsening(self._fitted(), n_clusters))
+        return self._edit(Changes(coarsen=n_clusters, renumber=True))
 
-    def drop(self, *clusters: int | str) -> Self:
+    def drop(self, *clusters: Reference) -> Self:
         """Set junk topics aside: their documents get -1, now and later. The other numbers close up."""
-        return self._renumber(editing.numbers_after_dropping(self.n_clusters_, np.array(self._numbers(clusters))))
+        return self._edit(Changes(drop=clusters, renumber=True))
 
-    def split(self, cluster: int, X: Any, n_clusters: int | None = 2, vectors: Any = None) -> Self:
-        """Divide one topic by its documents among `X`, which the fitted attributes then describe."""
-        return self._change(Changes(split={cluster: n_clusters}), X, vectors)
+    def under(self, parents: Mapping[Reference, Reference]) -> Self:
+        """Give subtopics other parents, as in ``under({"s17": 2})``. With "new", one becomes a topic."""
+        return self._edit(Changes(under=parents))
 
-    def move(self, moves: Mapping[int, int | str], X: Any, vectors: Any = None) -> Self:
-        """Put documents, by their places in `X`, into other topics for good. Like documents follow them."""
-        return self._change(Changes(moves={str(place): topic for place, topic in moves.items()}), X, vectors)
+    def split(self, cluster: Reference, X: Any, n_clusters: int | None = 2, vectors: Any = None) -> Self:
+        """Divide one topic by its documents. Unless `X` are among the fitted ones, they take their place."""
+        return self._described_by(X, vectors)._edit(Changes(split={cluster: n_clusters}))
 
     def add_guide(self, guide: Any, X: Any, vectors: Any = None) -> Self:
-        """Add topics of your own, or examples for topics that have those names. `X` are the fitted documents."""
-        return self._change(Changes(guide=GuideText.of(guide)), X, vectors)
+        """Add topics of your own, or examples for topics that have those names. `X` are as for `split`."""
+        return self._described_by(X, vectors)._edit(Changes(guide=GuideText.of(guide)))
+
+    def move(self, moves: Mapping[int, Reference], X: Any, vectors: Any = None, similar: bool = False) -> Self:
+        """Put documents, by their places in `X`, into other topics for good. With `similar`, like ones follow."""
+        X = list(X) if isinstance(X, Iterator) else X
+        self._edit(Changes(moves=moves, similar=similar), self._input(X, vectors).by_position())
+        return self if self._is_listed else self._show(self._place(X, vectors))
 
     def update(self, X: Any, vectors: Any = None) -> Self:
-        """Add documents. Old topics keep their numbers, and `labels_` gains the new rows. `news_` says what changed."""
-        model, machine = self._fitted(), self._machine(X, vectors)
-        if (added := add_batch(machine, Run.of(model))) is None:
-            self.news_ = None
-            return self
-        run, earlier = added[0], {name: vars(self).get(name) for name in _ROW_ATTRIBUTES}
-        self._adopt(run.model, machine.label(Label(run.model), run.data or ()))
-        for name, before in earlier.items():
-            if before is not None:
-                setattr(
-                    self, name, before + vars(self)[name] if name == "also_" else np.append(before, vars(self)[name])
-                )
-            elif earlier["labels_"] is not None and name != "subtopic_labels_":
-                delattr(self, name)
-        self.news_ = run.news and run.news.record()
-        return self
-
-    def _numbers(self, topics: Iterable[int | str]) -> list[int]:
-        return [editing.find_topic(topic, self._fitted().topics.names) for topic in topics]
-
-    def _change(self, changes: Changes, X: Any, vectors: Any) -> Self:
-        model, machine = self._fitted(), Machine(self._workers(), self._input(X, vectors).by_position().batches)
-        data = reread(machine, model)
-        run = apply(machine, redescribe(machine, data, model), changes)[0]
-        if model.batches and changes.moves and run.model.batches is not model.batches:
-            # `X` are only some documents, such as the one that is moved, and would describe the topics poorly.
-            table = run.model.topics
-            table.keywords[: model.n_clusters], table.titles[: model.n_clusters] = (
-                model.topics.keywords,
-                model.topics.titles,
-            )
-        run.model.batches = model.batches or run.model.batches
-        return self._adopt(run.model, machine.label(Label(run.model), data))
+        """Add all of `X`. Old topics keep their numbers, and `labels_` gains the new rows. `news_` says what changed."""
+        source, project, earlier = replace(self._input(X, vectors), is_kept=True), self._project(), self._placed
+        first = project.store.next_number()
+        with project.change({"kind": "batch"}):
+            add_batch(project, Machine(self._workers(), source.batches), source, Origin([]), adds_all=True)
+        added = project.store.columns(_PLACED, range(first, project.store.next_number()))
+        self.news_ = project.state.news and project.state.news.record(project.model)
+        return self._show({name: (earlier[name] if earlier else []) + added[name] for name in _PLACED})
 
     @property
     def tree_(self) -> np.ndarray:
         """One row for each join of two topics: their nodes, as in scipy's `linkage`, and its cost."""
-        return topic_tree(self._fitted().topics)
+        return topic_joins(self._fitted().topics)
+
+    def adopt(self, made: Project | NewProject | Model) -> Self:
+        """Stand for a project, which is copied before it is edited, or for a model alone."""
+        self._made, self._is_own = None if isinstance(made, Model) else made, False
+        self.model_: Model = made if isinstance(made, Model) else made.state.model
+        self.outliers = getattr(self, "outliers", self.model_.outliers)
+        if isinstance(made, NewProject):
+            placed = _joined(made.rows.labelled)
+        else:
+            placed = made.store.columns(_PLACED) if isinstance(made, Project) else None
+        self._is_listed = bool(placed and placed["node"])
+        return self._show(placed if self._is_listed else None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle holds what a model's file holds, and no documents."""
+        made = vars(self).get("_made")
+        return vars(self) | ({"_made": None, "_is_own": False, "_is_listed": False, "model_": made.state.shared_model()} if made else {})
+
+    def _project(self) -> Project:
+        """Its own, in a temporary store that is made when it is first needed."""
+        model, made = self._fitted(), self._made
+        if not (self._is_own and isinstance(made, Project)):
+            if made is None:
+                made = Project.of_model(model)
+            else:
+                made = made.copy() if isinstance(made, Project) else made.stored(self._workers())
+            self._made, self._is_own = made, True
+        made.workers = self._workers()
+        if made.model.outliers != model.outliers:
+            with made.change({"kind": "edit"}):
+                set_outliers(made, model.outliers)
+        return made
+
+    def _described_by(self, X: Any, vectors: Any) -> Self:
+        source, project = replace(self._input(X, vectors), is_kept=True), self._project()
+        matches = Matches.of(project, [source])
+        if self._is_listed and matches.n_found == len(matches.numbers):
+            matches.supply_texts(project)
+            return self
+        return self.adopt(described_by(project.state, Machine(self._workers(), source.batches), source, Origin([]), Settings()))
+
+    def _edit(self, changes: Changes, others: Input | None = None) -> Self:
+        project = self._project()
+        with project.change({"kind": "edit"}):
+            apply(project, changes, others)
+        vars(self).pop("repeated_", None)
+        return self._show(project.store.columns(_PLACED) if self._is_listed else self._placed)
+
+    def _show(self, placed: Columns | None) -> Self:
+        """Set the fitted attributes."""
+        model = self.model_ = self._made.state.model if self._made else self.model_
+        self._placed, self.n_clusters_, self.subtopics_ = placed, model.n_clusters, subtopic_rows(model.subtopics)
+        rows, unused = {row["cluster"]: row for row in topic_rows(model.topics)}, {"name": "", "title": "", "size": 0}
+        rows_by_number = [rows.get(number, unused | {"keywords": []}) for number in range(max(rows) + 1)]
+        self.names_, self.titles_, self.keywords_, sizes = (
+            [row[name] for row in rows_by_number] for name in ("name", "title", "keywords", "size")
+        )
+        self.sizes_ = np.array(sizes)
+        if placed is not None:
+            columns = _as_arrays(model, placed)
+            self.labels_, self.scores_, self.also_ = columns["cluster"], columns["score"], columns["also"]
+            self.subtopic_labels_ = columns.get("subtopic")
+        return self
 
     def _fitted(self) -> Model:
         """The model under today's `outliers`, so that what is saved predicts as this does."""
@@ -138,42 +157,26 @@ class FittedModel:
     def _input(self, X: Any, vectors: Any) -> Input:
         return Input.in_memory(X, vectors, self._fitted().reading)
 
-    def _machine(self, X: Any, vectors: Any) -> Machine:
-        return Machine(self._workers(), self._input(X, vectors).batches)
+    def _blocks(self, X: Any, vectors: Any) -> Iterator[Block]:
+        require_rule(model := self._fitted())
+        return Machine(self._workers(), self._input(X, vectors).batches).stream(block_maker_of(model))
 
     def _judge(self, X: Any, vectors: Any) -> Iterator[Judgement]:
+        return map(self._fitted().judge, self._blocks(X, vectors))
+
+    def _place(self, X: Any, vectors: Any) -> Columns:
         model = self._fitted()
-        return map(model.judge, self._machine(X, vectors).stream(pipeline.block_maker_of(model)))
-
-    def _adopt(self, model: Model, assignments: Iterable[Columns] | None = None) -> Self:
-        self.model_: Model = model
-        self.n_clusters_, self.names_, self.sizes_ = model.n_clusters, model.topics.names, model.topics.sizes
-        self.keywords_, self.titles_ = model.topics.keywords, model.topics.titles
-        self.subtopics_ = subtopic_rows(model.subtopics) if model.subtopics else []
-        if assignments is not None:
-            columns = _joined(assignments, model)
-            self.labels_, self.scores_, self.also_ = columns["cluster"], columns["score"], columns["also"]
-            self.subtopic_labels_ = columns.get("subtopic")
-        return self
-
-    def _renumber(self, numbers: np.ndarray) -> Self:
-        if hasattr(self, "labels_"):
-            self.labels_ = without_aside(renumbered(self.labels_, numbers))
-            if self.subtopic_labels_ is not None:
-                parts = subtopic_numbers(self._fitted(), numbers)
-                self.subtopic_labels_ = without_aside(renumbered(self.subtopic_labels_, parts))
-        # These would need the documents again; `assign` gives them.
-        for stale in ("scores_", "also_", "repeated_"):
-            self.__dict__.pop(stale, None)
-        return self._adopt(editing.renumber(self._fitted(), numbers))
+        return _joined(node_columns(model, model.place(block)) for block in self._blocks(X, vectors))
 
 
-def _joined(batches: Iterable[Columns], model: Model) -> dict[str, Any]:
-    types = {"cluster": int, "score": float, "also": None, "unfamiliar": bool} | (
-        {"subtopic": int} if model.subtopics else {}
-    )
-    joined: Columns = {name: [] for name in types}
+def _joined(batches: Iterable[Columns]) -> Columns:
+    joined: Columns = {name: [] for name in _PLACED}
     for batch in batches:
         for name, values in joined.items():
             values += batch[name]
-    return {name: np.array(joined[name], kind) if kind else joined[name] for name, kind in types.items()}
+    return joined
+
+
+def _as_arrays(model: Model, placed: Columns) -> dict[str, Any]:
+    types, columns = {"cluster": int, "score": float, "unfamiliar": bool, "subtopic": int}, assignments(model, placed)
+    return {name: np.array(cells, types[name]) if name in types else cells for name, cells in columns.items() if name != "topic"}

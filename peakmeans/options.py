@@ -26,7 +26,7 @@ class Options:
     encoder: str | None = None
     vectors: Any = None
     """The user's own embeddings: an array, or a file."""
-    outliers: bool = False
+    outliers: bool | None = None
     no_text: bool = False
     format: str | None = None
     language: str | None = None
@@ -46,7 +46,7 @@ class Options:
         )
         options = cls(**own, reading=ReadOptions(**reading), running=RunnerOptions(**running))
         if options.reading.keep_columns and options.no_text:
-            raise InputError("--keep-columns could copy text that --no-text is to keep out. Give only one of them.")
+            raise InputError("`keep_columns` could copy text that `no_text` is to keep out. Give only one of them.")
         for name, value, known in (
             ("format", options.format or "csv", FORMATS),
             ("runner", options.running.runner, RUNNERS),
@@ -73,9 +73,10 @@ class Options:
 
     def record(self) -> dict[str, Any]:
         """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""
-        given = {**vars(self), **vars(self.reading), "workers": None, "runner": self.running.runner}
+        given = {**vars(self), **vars(self.reading), "runner": self.running.runner}
+        given |= dict.fromkeys(("workers", "hash_cells", "same_columns"))
         return {
-            name: value
+            name: os.fspath(value) if isinstance(value, os.PathLike) else value
             for name, value in given.items()
             if isinstance(value, str | int | os.PathLike | tuple) and value != ()
         }

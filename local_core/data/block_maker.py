@@ -74,9 +74,13 @@ class BlockMaker:
     """Counts cannot be negative, so a sparse matrix's negative values, as from hashing, get columns of their own."""
     zero_is_a_point: bool = False
     excerpts: bool = False
+    marks: bool = True
+    """Hash each id and text, so that the row can be known again."""
 
     def __call__(self, documents: Documents) -> Block:
         shown = documents.texts
+        if self.marks:
+            documents = replace(documents, cells=documents.cells | own_cells(documents, self.form.terms is not None))
         if self.form.boilerplate is not None:
             documents = replace(documents, texts=self.form.boilerplate.cut(shown))
             shown = [rest or whole for rest, whole in zip(documents.texts, shown, strict=True)]
@@ -115,6 +119,14 @@ class BlockMaker:
         if self.needs_counts:
             matrix = sparse.hstack([matrix.maximum(0), (-matrix).maximum(0)], format="csr")
         return Block(hash_matrices(matrix), copies, np.arange(matrix.shape[1], dtype=np.uint64), matrix)
+
+
+def own_cells(documents: Documents, has_text: bool) -> dict[str, np.ndarray]:
+    """The hashes of the ids, and of the texts or else of the rows of numbers."""
+    ids = hash_strings(documents.ids) * np.fromiter(map(bool, documents.ids), bool) if any(documents.ids) else None
+    texts = [text.strip().replace("\r\n", "\n") for text in documents.texts]
+    cells = {TEXT: hash_strings(texts) if has_text else one_way(hash_matrices(documents.numbers))}
+    return cells if ids is None else cells | {ID: ids}
 
 
 def _quote(text: str) -> str:

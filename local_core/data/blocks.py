@@ -50,6 +50,27 @@ class Block:
         """A hash of each document's terms, without any vector beside them."""
         return self.keys if self.vectors is None else hash_rows(self.counts, self.terms)
 
+    @property
+    def word_keys(self) -> np.ndarray:
+        """What a user's choice goes by: a text's terms, or else a row's numbers."""
+        keys = self.term_keys
+        return np.where(keys == 0, self.keys, keys)
+
+    @functools.cached_property
+    def digests(self) -> np.ndarray:
+        """The keys in a form that may be kept."""
+        return one_way(self.keys)
+
+    @functools.cached_property
+    def word_digests(self) -> np.ndarray:
+        return self.digests if self.vectors is None else one_way(self.word_keys)
+
+    def bare(self) -> "Block":
+        """Only its terms and vectors, in single precision."""
+        counts, vectors = self.counts, None if self.vectors is None else self.vectors.astype(np.float32)
+        entries = counts.data.astype(np.float32), counts.indices.astype(np.int32), counts.indptr.astype(np.int32)
+        return Block(self.keys, self.copies, self.terms, sparse.csr_array(entries, counts.shape), vectors)
+
     def take(self, rows: np.ndarray) -> "Block":
         """Some of the rows, without unused columns and without the spellings and excerpts."""
         counts, used = without_empty_columns(self.counts[rows])

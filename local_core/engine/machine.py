@@ -24,17 +24,22 @@ _BLOCKS_IN_MEMORY = 48
 class BlockStore:
     """A data set that spills into a private temporary file once it is large. Threads may read it side by side."""
 
-    def __init__(self, blocks: Iterable[Any]) -> None:
-        stream = iter(blocks)
-        self._held = list(itertools.islice(stream, _BLOCKS_IN_MEMORY))
+    def __init__(self, blocks: Iterable[Any] = ()) -> None:
+        self._held: list[Any] = []
         self._spilled: list[tuple[int, int]] = []
         self._lock = threading.Lock()
-        for block in stream:
-            if not self._spilled:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            self._spilled.append((self._file.tell(), self._file.write(pickle.dumps(block, protocol=5))))
-            self._file.flush()
+        for block in blocks:
+            self.append(block)
+
+    def append(self, block: Any) -> None:
+        if len(self._held) < _BLOCKS_IN_MEMORY:
+            self._held.append(block)
+            return
+        if not self._spilled:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        self._spilled.append((self._file.tell(), self._file.write(pickle.dumps(block, protocol=5))))
+        self._file.flush()
 
     def __len__(self) -> int:
         return len(self._held) + len(self._spilled)
@@ -69,6 +74,7 @@ class Machine:
     ) -> None:
         self.workers, self.progress, self._documents = workers or usable_cores(), Progress(), documents
         self.facts: dict[str, Any] = {}
+        self.lacks_assignments = False
 
     def stream(self, maker: BlockMaker, check_size: Callable[[int], None] = lambda _: None) -> Iterator[Block]:
         """The input as blocks, which are not kept."""

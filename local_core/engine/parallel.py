@@ -73,16 +73,13 @@ def parallel_map(
 
 
 @contextmanager
-def meanwhile(task: Callable[[], None], workers: int) -> Iterator[None]:
-    """Run a task that only writes files in a second process, beside the body of the `with`; or else before it."""
+def meanwhile(task: Callable[[], _Out], workers: int) -> Iterator[Callable[[], _Out]]:
+    """Run a task in a second process, beside the body of the `with`, or else after it. Yields what gives its result."""
     if workers == 1 or not _can_fork():
-        task()
-        yield
+        yield task
         return
     with ThreadPoolExecutor(1) as pool, forked(lambda _: task(), 1) as call:
-        done = pool.submit(call, None)
-        yield
-        done.result()
+        yield pool.submit(call, None).result
 
 
 @contextmanager

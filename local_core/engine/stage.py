@@ -50,6 +50,8 @@ class Engine(Protocol):
     """How many threads the caller may use for work of its own."""
     facts: dict[str, Any]
     """What the record of the run should say of the engine."""
+    lacks_assignments: bool
+    """They are to stay on a cluster, and their place holds none yet."""
 
     def read(self, maker: BlockMaker, check_size: Callable[[int], None]) -> DataSet[Block]:
         """The input as blocks, with duplicates numbered. An engine of limited size checks the count as it grows."""

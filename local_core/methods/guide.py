@@ -28,9 +28,9 @@ class Guide:
             message = f"The guide gives the same words to {one} and to {two}. They count only for the first."
             warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
-    def examples(self, numbers: np.ndarray | None = None) -> Examples:
-        """`numbers` are those of its topics in a model. Without them, they are the first."""
-        topics = self.topics if numbers is None else numbers[self.topics]
+    def examples(self, nodes: np.ndarray | None = None) -> Examples:
+        """`nodes` are those of its topics in a model. Without them, they are the first."""
+        topics = self.topics if nodes is None else nodes[self.topics]
         return Examples.of(self.rows, topics, np.ones(len(topics), bool))
 
     def warn_of_idle_rows(self, vocabulary: Vocabulary) -> None:

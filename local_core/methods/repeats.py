@@ -30,7 +30,7 @@ def set_apart(census: Partial, n_clusters: int | None, passed_over: np.ndarray |
     """Those with very many copies, and more copies than there are other documents with their rarest term.
 
     So a placeholder stands apart, while "tasty" stays among the many reviews that say so at more length.
-    `passed_over` are the keys of documents that already have a topic.
+    `passed_over` are the digests of documents that already have a topic.
     """
     if not census.get("repeated"):
         return NOTHING
@@ -38,7 +38,7 @@ def set_apart(census: Partial, n_clusters: int | None, passed_over: np.ndarray |
     copies = MANY_COPIES - 1 + extra[np.searchsorted(keys, rows.keys)]
     order = np.lexsort((rows.keys, -copies))
     order = order[np.diff(rows.counts.indptr)[order] > 0]
-    order = order if passed_over is None else order[~np.isin(rows.keys[order], passed_over)]
+    order = order if passed_over is None else order[~np.isin(rows.digests[order], passed_over)]
     rows, copies = rows.take(order), copies[order]
     places = np.flatnonzero(_stand_out(rows, copies, census, n_clusters))[:_MOST_MESSAGES]
     chosen = rows.take(places)

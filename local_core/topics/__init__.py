@@ -1,1 +1,1 @@
-"""A fitted model, whichever method made it: its table of topics, how it labels, and how it is edited."""
+"""A fitted model, whichever method made it: its tree of topics, how it labels, and what it knows of its documents."""

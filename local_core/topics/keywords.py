@@ -38,17 +38,28 @@ FEWEST_READABLE = 10
 _UNIT = re.compile(f"[{HAN}]|[^{HAN} -]+")
 
 
-def with_keywords(table: TopicTable) -> TopicTable:
-    """The table with keywords and titles from its mentions, of which only those worth keeping are left."""
-    rankings = _rank(table)
-    keywords = [ranking.keywords() for ranking in rankings]
-    titles = [ranking.title(words) for ranking, words in zip(rankings, keywords, strict=True)]
-    titles = _told_apart(titles, keywords, table.parents)
-    is_common, shown = table.mentions.sum(axis=0) >= FEWEST_READABLE, set(itertools.chain(*keywords))
-    weighed = {text for ranking in rankings for text in ranking.counts}
-    kept = [at for at, text in enumerate(table.expressions) if text in shown or (is_common[at] and text in weighed)]
-    expressions, mentions = [table.expressions[at] for at in kept], table.mentions[:, np.array(kept, int)]
-    return replace(table, keywords=keywords, titles=titles, expressions=expressions, mentions=mentions.sorted_indices())
+def with_keywords(model: Model, nodes: Collection[int] | None = None) -> Model:
+    """The model with new keywords and titles for some nodes, or for all, and with only the expressions worth keeping."""
+    if model.no_text:
+        model = replace(model, sums=model.sums.with_expressions(model.sums.mentions.sum(axis=0) > SEVERAL - 0.5))
+    tree, weighed = model.tree, set[str]()
+    words: dict[int, dict[str, Any]] = {
+        node: {"title": "", "keywords": (), "phrases": ()} for node in set(range(len(tree))) - set(tree.present)
+    }
+    for table in model.levels:
+        rankings = dict(zip(table.nodes.tolist(), _rank(table), strict=True))
+        weighed.update(text for ranking in rankings.values() for text in ranking.counts)
+        chosen = {node: one.keywords() for node, one in rankings.items() if nodes is None or node in nodes}
+        titles = [rankings[node].title(chosen[node]) if node in chosen else tree[node].title for node in rankings]
+        keywords = [chosen.get(node, []) for node in rankings]
+        for node, title in zip(rankings, _told_apart(titles, keywords, table.parents), strict=True):
+            if node in chosen:
+                phrases = [] if model.no_text or tree[node].parent is not None else rankings[node].phrases(chosen[node])
+                words[node] = {"title": title, "keywords": tuple(chosen[node]), "phrases": tuple(phrases)}
+    tree, sums = tree.changed(words), model.sums
+    shown, is_common = {word for topic in tree.topics for word in topic.keywords}, sums.mentions.sum(axis=0) >= FEWEST_READABLE
+    is_kept = [text in shown or (is_common[at] and text in weighed) for at, text in enumerate(sums.expressions)]
+    return replace(model, tree=tree, sums=sums.with_expressions(is_kept))
 
 
 def _told_apart(titles: list[str], keywords: list[list[str]], parents: np.ndarray) -> list[str]:
@@ -62,17 +73,12 @@ def _told_apart(titles: list[str], keywords: list[list[str]], parents: np.ndarra
     return found
 
 
-def other_phrases(table: TopicTable, keywords: list[list[str]]) -> list[list[str]]:
-    """Each topic's recurring phrases that are no part of a keyword."""
-    return [ranking.phrases(words) for ranking, words in zip(_rank(table), keywords, strict=True)]
-
-
 def _rank(table: TopicTable) -> list["_Ranking"]:
     """An expression is the better, the more of a topic's documents mention it, and the fewer of the others.
 
     A subtopic is told from its siblings as much as from all other documents.
     """
-    texts, sizes = table.expressions, table.distinct
+    texts, sizes = table.node_sums.expressions, table.distinct
     appeal = np.array([_CHARACTER_APPEAL if len(text) == 1 else 1 for text in texts])
     places = np.argsort(sorted(range(len(texts)), key=texts.__getitem__))
 
@@ -91,7 +97,7 @@ def _rank(table: TopicTable) -> list["_Ranking"]:
         outside = np.mean([(totals[columns] - counts).clip(min=0) / max(n - size, 1) for totals, n in groups], axis=0)
         lifts = (counts / max(size, 1) + _BACKGROUND) / (outside + _BACKGROUND)
         merits = counts * np.log(lifts).clip(min=_LEAST_CONTRAST) * appeal[columns]
-        if table.origins[topic] != REPEATED and not is_private[columns].all():
+        if table[topic].origin != REPEATED and not is_private[columns].all():
             merits[is_private[columns]] = 0
         best = np.lexsort((places[columns], -merits.round(4)))[: np.count_nonzero(merits)][:_WEIGHED]
         rankings.append(_Ranking({texts[columns[at]]: counts[at] for at in best}, size))
@@ -111,7 +117,7 @@ class _Ranking:
         for text, count in self.counts.items():
             if len(chosen) == KEYWORDS:
                 break
-            if _is_phrase(text) and count < _FEWEST_FOR_A_PHRASE and any(_lies_in(part, text) for part in self.counts):
+            if is_phrase(text) and count < _FEWEST_FOR_A_PHRASE and any(_lies_in(part, text) for part in self.counts):
                 continue
             if (count >= 1.5 or len(chosen) < TITLE_WORDS) and not any(_overlap(text, other) for other in chosen):
                 whole = self._completed(text)
@@ -135,12 +141,12 @@ class _Ranking:
         chosen: list[str] = []
         for text, count in self.counts.items():
             is_shown = any(text == other or _lies_in(text, other) for other in keywords + chosen)
-            if _is_phrase(text) and count >= 2 and not is_shown and not any(_lies_in(other, text) for other in chosen):
+            if is_phrase(text) and count >= 2 and not is_shown and not any(_lies_in(other, text) for other in chosen):
                 chosen.append(text)
         return chosen[:_PHRASES]
 
 
-def _is_phrase(text: str) -> bool:
+def is_phrase(text: str) -> bool:
     return len(_units(text)) > (3 if is_han(text) else 1)
 
 

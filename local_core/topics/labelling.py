@@ -1,15 +1,4 @@
-"""The assignments that users get back, the same from one machine and from a mapper."""
-
-import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
-
-from local_core.data.block_maker import PREVIEW_LENGTH
-from local_core.data.blocks import Block
-from local_core.engine.stage import Columns
-from local_core.topics.model import Model
-from local_core.topics.verdict import Judgement
+"""The assignments: what the store keeps of a verdict, and the columns that users get, on every engine."""
 
 COLUMNS = ("row", "id", "cluster", "score", "also", "preview", "unfamiliar", "topic", "subtopic")
 """The last two are there only if the model has names, and subtopics."""
@@ -17,19 +6,42 @@ KEPT = "kept"
 """Holds the values that each document brought along, which are passed on unread."""
 
 
-def verdict_columns(verdict: Judgement) -> Columns:
-    columns = {
-        "cluster": verdict.labels.tolist(),
+def node_columns(model: Model, verdict: Judgement) -> Columns:
+    """A verdict by nodes, which stays true when topics are merged, dropped or renumbered."""
+    return {
+        "node": verdict.nodes.tolist(),
         "score": verdict.scores.tolist(),
-        "also": verdict.other_clusters(),
+        "also": verdict.other_clusters(model.tree.top_level),
         "unfamiliar": verdict.unfamiliar.tolist(),
     }
-    return columns if verdict.subtopics is None else columns | {"subtopic": verdict.subtopics.tolist()}
+
+
+def assignments(model: Model, placed: Columns) -> Columns:
+    """From `node_columns` to the present numbers and names. Any other columns of the assignments are passed on."""
+    tree, nodes = model.tree, np.array(placed["node"], np.int64)
+    nodes[np.array(placed["unfamiliar"], bool) & model.outliers] = SET_ASIDE
+    places, numbers = tree.topic_places[nodes], np.append(model.topics.numbers, -1)
+    clusters, number_of = numbers[places].tolist(), numbers[tree.topic_places].tolist()
+
+    def others(also: list[int], own: int) -> list[int]:
+        found = dict.fromkeys(number_of[node] for node in also)
+        return [number for number in found if number != own and min(number, own) >= 0]
+
+    columns = placed | {
+        "cluster": clusters,
+        "score": np.where(places < 0, 0.0, placed["score"]).tolist(),
+        "also": [also and others(also, own) for also, own in zip(placed["also"], clusters, strict=True)],
+    }
+    if any(topic.name for topic in model.topics):
+        columns["topic"] = np.array([*(topic.name for topic in model.topics), ""], object)[places].tolist()
+    if model.subtopics:
+        columns["subtopic"] = np.append(model.subtopics.numbers, -1)[tree.subtopic_places[nodes]].tolist()
+    return {name: columns[name] for name in (*COLUMNS, KEPT) if name in columns}
 
 
 @dataclass
 class Label:
-    """The pass that gives each document its topic."""
+    """The pass that gives each document its node, beside what it brought along. `assignments` takes its result."""
 
     model: Model
     previews: bool = True
@@ -38,18 +50,19 @@ class Label:
         self.model = self.model.for_workers()
 
     def __call__(self, block: Block) -> Columns:
-        documents, found = block.documents, verdict_columns(self.model.judge(block))
+        documents = block.documents
         previews = [text[:PREVIEW_LENGTH] for text in documents.texts] if self.previews else [""] * len(block)
         if any(documents.problems):
             previews = [
                 f"[skipped: {why}]" if why else text for why, text in zip(documents.problems, previews, strict=True)
             ]
-        columns = {"row": documents.rows, "id": documents.ids, "preview": previews, **found}
-        if any(self.model.topics.names):
-            names = [*self.model.topics.names, ""]
-            columns["topic"] = [names[cluster] for cluster in found["cluster"]]
-        columns = {name: columns[name] for name in COLUMNS if name in columns}
+        columns = {"row": documents.rows, "id": documents.ids, "preview": previews}
+        columns |= node_columns(self.model, self.model.place(block)) | facet_columns(documents)
         return {**columns, KEPT: documents.columns} if documents.columns else columns
+
+    def assignments(self, block: Block) -> Columns:
+        """For rows that go to the user as they are."""
+        return assignments(self.model, self(block))
 
 
 def as_rows(batches: Iterable[Columns]) -> Iterator[dict[str, Any]]:

@@ -53,8 +53,8 @@ def count_mentions(
     in_texts.resize((len(texts), len(expressions)))
     is_word = np.append(lengths == 1, np.ones(len(expressions) - len(lengths), bool))
 
-    anchors = _rarest_terms(_terms_in(replace(settings, opening=0), vocabulary, expressions), holders.sum(axis=0))
-    seen, anchors_seen = members @ in_texts, members @ _terms_in(settings, vocabulary, texts) @ anchors
+    anchors = _rarest_terms(terms_in(replace(settings, opening=0), vocabulary, expressions), holders.sum(axis=0))
+    seen, anchors_seen = members @ in_texts, members @ terms_in(settings, vocabulary, texts) @ anchors
     # Only a known word can be in a topic whose previews lack it.
     held = (holders @ anchors).multiply(seen.sign()).maximum(holders @ anchors.multiply(is_known))
     entries = sparse.coo_array(held, dtype=np.float64)
@@ -157,7 +157,7 @@ def _with_known_words(found: list[str], words: list[str], reader: SequenceReader
     return expressions, np.array([text in known for text in expressions], bool)
 
 
-def _terms_in(settings: TermSettings, vocabulary: Vocabulary, texts: list[str]) -> sparse.csr_array:
+def terms_in(settings: TermSettings, vocabulary: Vocabulary, texts: list[str]) -> sparse.csr_array:
     """Texts by the vocabulary's terms, 1 where a text holds one."""
     counts, terms = analyzer_for(settings).count_words(texts).by_term()
     return select_columns(counts, terms, vocabulary.terms).sign()

@@ -1,86 +1,120 @@
-"""The table of topics. Naming, merging and splitting change it."""
+"""What the topics hold: sums over the documents of each node, and one level of the tree as a table."""
 
-from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from scipy import sparse
+@dataclass
+class TopicSums:
+    """One row for each node, or for each of the first ones. They describe topics, and decide no label or count."""
 
-from local_core.arrays import row_sums
+    distinct: np.ndarray
+    """The documents, with each duplicate counted once."""
+    points: sparse.csr_array
+    """Nodes by the vocabulary's columns: the sum of the distinct documents' unit rows."""
+    expressions: list[str]
+    """The words and phrases that could describe a topic."""
+    mentions: sparse.csr_array
+    """Nodes by expressions: about how many distinct documents mention each."""
 
-GUIDED, NEW = "guided", "new"
+    @classmethod
+    def none(cls) -> "TopicSums":
+        return cls(np.zeros(0, np.int64), sparse.csr_array((0, 0), dtype=np.float32), [], sparse.csr_array((0, 0)))
+
+    def plus(self, other: "TopicSums", sign: int = 1) -> "TopicSums":
+        """With the documents of another, or with the sign -1 without them. Both have the same vocabulary."""
+        n_nodes = max(len(self.distinct), len(other.distinct))
+        expressions = sorted({*self.expressions, *other.expressions})
+        place_of = {text: place for place, text in enumerate(expressions)}
+
+        def aligned(sums: TopicSums) -> tuple[np.ndarray, sparse.csr_array, sparse.csr_array]:
+            longer = adding_matrix(np.arange(len(sums.distinct)), n_nodes)
+            wider = adding_matrix(np.array([place_of[text] for text in sums.expressions], int), len(expressions)).T
+            return longer @ sums.distinct, longer @ sums.points, longer @ sums.mentions @ wider
+
+        distinct, points, mentions = (own + sign * more for own, more in zip(*map(aligned, (self, other)), strict=True))
+        return TopicSums(distinct.clip(min=0), points.sorted_indices(), expressions, mentions.maximum(0))
+
+    def on_terms(self, old: np.ndarray, new: np.ndarray) -> "TopicSums":
+        """For another vocabulary."""
+        return replace(self, points=select_columns(self.points.sorted_indices(), old, new)) if len(old) else self
+
+    def with_expressions(self, is_kept: Sequence[bool] | np.ndarray) -> "TopicSums":
+        kept = np.flatnonzero(is_kept)
+        expressions = [self.expressions[at] for at in kept]
+        return replace(self, expressions=expressions, mentions=self.mentions[:, kept].sorted_indices())
 
 
 @dataclass
 class TopicTable:
-    """One row for each topic, whose number is its place. The figures are of the documents that it was last given."""
+    """The present topics, or the present subtopics, in the order of their numbers. A topic's *place* is its row."""
 
-    names: list[str]
-    """The user's name for each, or an empty string."""
-    origins: list[str]
-    """Where each came from: "found" by the method, "guided" by the user, "new" in an update, "merged", "split", or
-    "repeated" for copies of a message."""
-    parents: np.ndarray
-    """The number of the broader topic that each lies in, or -1."""
-    sizes: np.ndarray
-    distinct: np.ndarray
-    """The sizes with each duplicate counted once."""
-    sums: sparse.csr_array
-    """Topics by columns: the sum of the distinct documents' unit rows."""
-    expressions: list[str]
-    """The words and phrases that could describe a topic."""
-    mentions: sparse.csr_array
-    """Topics by expressions: about how many distinct documents mention each."""
-    keywords: list[list[str]]
-    """Each one's telling words and phrases, best first."""
-    titles: list[str]
-    """For each, a few keywords that much of it mentions. Rows of numbers have none."""
-    since: list[str]
-    """The ISO day on which each new topic began, or an empty string."""
-
-    @classmethod
-    def without_documents(cls, names: list[str], origins: list[str]) -> "TopicTable":
-        zeros, nothing = np.zeros(len(names), np.int64), sparse.csr_array((len(names), 0))
-        keywords, titles, since = [list[str]() for _ in names], [""] * len(names), [""] * len(names)
-        return cls(names, origins, zeros - 1, zeros, zeros, nothing, [], nothing, keywords, titles, since)
-
-    def with_rows(self, names: list[str], origin: str, parents: np.ndarray | None = None) -> "TopicTable":
-        """With further rows that have no documents yet."""
-        added = TopicTable.without_documents(names, [origin] * len(names))
-        added.parents = added.parents if parents is None else parents
-        grown: dict[str, Any] = {"expressions": self.expressions}
-        for name in vars(self).keys() - grown:
-            old, new = getattr(self, name), getattr(added, name)
-            if sparse.issparse(old):
-                grown[name] = sparse.vstack([old, sparse.csr_array((len(names), old.shape[1]), dtype=old.dtype)], "csr")
-            else:
-                grown[name] = old + new if isinstance(old, list) else np.append(old, new)
-        return TopicTable(**grown)
+    tree: Tree
+    nodes: np.ndarray
+    places: np.ndarray
+    """The row that counts each node's documents, or -1."""
+    node_sizes: np.ndarray
+    node_sums: TopicSums
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self.nodes)
+
+    def __iter__(self) -> Iterator[Topic]:
+        return (self.tree[node] for node in self.nodes)
+
+    def __getitem__(self, place: int) -> Topic:
+        return self.tree[self.nodes[place]]
+
+    def total(self, by_node: Any) -> Any:
+        """Add up an array, or the rows of a sparse matrix, that has an entry for each of the first nodes."""
+        return adding_matrix(self.places[: by_node.shape[0]], len(self)) @ by_node
+
+    @functools.cached_property
+    def numbers(self) -> list[int]:
+        return self.tree.numbers(self.nodes)
+
+    @functools.cached_property
+    def parents(self) -> np.ndarray:
+        """The place of each subtopic's parent among the topics; -1 for a topic."""
+        return np.where([topic.parent is None for topic in self], -1, self.tree.topic_places[self.nodes])
+
+    @functools.cached_property
+    def sizes(self) -> np.ndarray:
+        return self.total(self.node_sizes)
+
+    @functools.cached_property
+    def distinct(self) -> np.ndarray:
+        return self.total(self.node_sums.distinct)
+
+    @functools.cached_property
+    def sums(self) -> sparse.csr_array:
+        return self.total(self.node_sums.points).sorted_indices()
+
+    @functools.cached_property
+    def mentions(self) -> sparse.csr_array:
+        return self.total(self.node_sums.mentions).sorted_indices()
 
     @property
     def cohesion(self) -> np.ndarray:
         """The mean cosine between a topic's distinct documents and its centre."""
         lengths = np.sqrt(row_sums(self.sums, np.square(self.sums.data, dtype=np.float64)))
-        return lengths / np.maximum(self.distinct, 1)
+        return (lengths / np.maximum(self.distinct, 1)).clip(max=1)
 
 
 def topic_rows(table: TopicTable) -> list[dict[str, Any]]:
-    described = zip(
-        table.sizes.tolist(), table.keywords, table.cohesion.tolist(), table.names, table.titles, strict=True
-    )
+    """The rows of clusters.csv, but for the typical documents."""
     return [
-        {"cluster": cluster, "size": size, "keywords": words, "cohesion": tightness, "name": name, "title": title}
-        | {"origin": table.origins[cluster], "since": table.since[cluster]}
-        for cluster, (size, words, tightness, name, title) in enumerate(described)
+        {"cluster": topic.number, "size": size, "keywords": list(topic.keywords), "cohesion": cohesion}
+        | {"name": topic.name, "title": topic.title, "origin": topic.origin, "since": topic.since}
+        | {"merged": table.tree.merged_into(node)}
+        for node, topic, size, cohesion in zip(
+            table.nodes, table, table.sizes.tolist(), table.cohesion.tolist(), strict=True
+        )
     ]
 
 
-def subtopic_rows(table: TopicTable) -> list[dict[str, Any]]:
+def subtopic_rows(table: TopicTable | None) -> list[dict[str, Any]]:
+    if table is None:
+        return []
     return [
         {"subtopic": row["cluster"], "cluster": parent}
-        | {name: row[name] for name in ("size", "title", "keywords", "cohesion", "since")}
-        for row, parent in zip(topic_rows(table), table.parents.tolist(), strict=True)
+        | {name: row[name] for name in ("size", "title", "keywords", "cohesion", "since", "name", "merged")}
+        for row, parent in zip(topic_rows(table), table.tree.numbers(table.tree.topic_of[table.nodes]), strict=True)
     ]

@@ -1,82 +1,242 @@
-"""Join topics pair by pair."""
+"""The tree of topics. A subtopic is a topic with a parent.
 
-import numpy as np
-from scipy import sparse
+Each topic has a *node*, its place in the tree's list, and a *number*, which users see. Rules, pins, counts and
+documents refer to nodes, and a node is never removed. So a merge, a drop or a new parent changes the tree alone.
+"""
 
-from local_core.arrays import unit_rows, with_values
-from local_core.topics.repeats import REPEATED, joins_with_repeats
-from local_core.topics.table import TopicTable
-
-
-def likeness_order(likeness: np.ndarray, shares: np.ndarray, evenness: float) -> np.ndarray:
-    """A tree that joins the best correlated topics first. The higher `evenness`, the sooner small ones are joined.
-
-    `likeness` holds the topics' inner products. Each join is two nodes, numbered as in scipy's linkage, and its cost.
-    """
-    k, products, sizes = len(shares), likeness.copy(), shares.astype(np.float64)
-    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-30))
-
-    def costs_of(rows: int | slice) -> np.ndarray:
-        correlations = products[rows] / np.multiply.outer(lengths[rows], lengths)
-        return (1 - correlations) * np.add.outer(1 / sizes[rows], 1 / sizes) ** -evenness
-
-    costs = costs_of(slice(None))
-    np.fill_diagonal(costs, np.inf)
-    cheapest, nodes, joins = costs.min(axis=1), np.arange(k), np.zeros((k - 1, 3))
-    for step in range(k - 1):
-        i, j = _cheapest_pair(costs, cheapest)
-        joins[step] = *sorted((nodes[i], nodes[j])), max(costs[i, j], 0)
-        products[i] += products[j]
-        products[:, i] += products[:, j]
-        sizes[i], lengths[i], nodes[i] = sizes[i] + sizes[j], max(products[i, i], 1e-30) ** 0.5, k + step
-        costs[:, j] = cheapest[j] = np.inf
-        costs[i] = costs[:, i] = np.where(costs[i] < np.inf, costs_of(i), np.inf)
-        cheapest[i] = costs[i].min()
-    return joins
+NO_TERMS, SET_ASIDE = -1, -2
+"""In place of a node: the document has no term that the model knows, or it was put into no topic on purpose."""
+FOUND, GUIDED, NEW, MERGED, SPLIT, REPEATED = "found", "guided", "new", "merged", "split", "repeated"
+"""Where a topic came from: the method, the user, an update, an edit, or the copies of one message."""
+DROPPED = "dropped"
+NO_NUMBER = -1
 
 
-def _cheapest_pair(costs: np.ndarray, cheapest: np.ndarray) -> tuple[int, int]:
-    """`cheapest` holds each row's least cost when it was last looked at, which spares a pass over the whole table."""
-    while True:
-        i = int(cheapest.argmin())
-        j = int(costs[i].argmin())
-        if not costs[i, j] > cheapest[i]:
-            return i, j
-        cheapest[i] = costs[i, j]
+@dataclass(frozen=True)
+class Topic:
+    number: int
+    """Topics count from 0, and so do subtopics."""
+    parent: int | None
+    origin: str
+    name: str = ""
+    ended: str = ""
+    """Why it is no longer there: `MERGED`, `SPLIT` or `DROPPED`."""
+    successor: int | None = None
+    """The node that has its documents after a merge or a split."""
+    batch: int = 1
+    """The batch that brought it."""
+    since: str = ""
+    """The ISO day on which a new topic began."""
+    title: str = ""
+    keywords: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()
+    """Further phrases that recur in it. They are document text, so a model's file has none."""
+
+    @property
+    def reference(self) -> str:
+        """As users write it: 3, or s17."""
+        return str(self.number) if self.parent is None else f"s{self.number}"
 
 
-def cut_tree(joins: np.ndarray, n_groups: int) -> np.ndarray:
-    """The group of each leaf when the joins stop at `n_groups`. Groups are numbered by their first leaf."""
-    k = len(joins) + 1
-    groups = np.arange(k)
-    first_leaf = list(range(k))
-    for left, right in joins[: max(k - n_groups, 0), :2].astype(int).tolist():
-        low, high = sorted((first_leaf[left], first_leaf[right]))
-        groups[groups == high] = low
-        first_leaf.append(low)
-    return np.unique(groups, return_inverse=True)[1]
+@dataclass
+class Tree:
+    """Its arrays have an entry for each node, and two more at the end for `SET_ASIDE` and `NO_TERMS`."""
+
+    topics: list[Topic]
+
+    def __len__(self) -> int:
+        return len(self.topics)
+
+    def __getitem__(self, node: int | np.integer) -> Topic:
+        return self.topics[node]
+
+    @functools.cached_property
+    def current(self) -> np.ndarray:
+        """The node that has each one's documents now."""
+
+        def followed(node: int) -> int:
+            successor = self[node].successor
+            return node if successor is None else followed(successor)
+
+        return np.array([*map(followed, range(len(self))), SET_ASIDE, NO_TERMS])
+
+    @functools.cached_property
+    def topic_of(self) -> np.ndarray:
+        """The top-level node that has each one's documents now."""
+        parents = [node if topic.parent is None else topic.parent for node, topic in enumerate(self.topics)]
+        return self.current[np.array([*parents, SET_ASIDE, NO_TERMS])[self.current]]
+
+    @functools.cached_property
+    def is_counted(self) -> np.ndarray:
+        """Whether each one's documents have a topic, which they do not if it or its parent was dropped."""
+        is_kept = np.array([*(topic.ended != DROPPED for topic in self.topics), False, False])
+        return is_kept[self.current] & is_kept[self.topic_of]
+
+    @functools.cached_property
+    def top_level(self) -> np.ndarray:
+        """The nodes of the present topics, by number."""
+        return self._present(has_parent=False)
+
+    @functools.cached_property
+    def second_level(self) -> np.ndarray:
+        """The nodes of the present subtopics, by number."""
+        return self._present(has_parent=True)
+
+    def _present(self, has_parent: bool) -> np.ndarray:
+        nodes = [
+            node
+            for node, topic in enumerate(self.topics)
+            if not topic.ended and self.is_counted[node] and (topic.parent is not None) == has_parent
+        ]
+        return np.array(sorted(nodes, key=lambda node: self[node].number), np.int64)
+
+    @property
+    def has_subtopics(self) -> bool:
+        return len(self.second_level) > 0
+
+    @property
+    def present(self) -> list[int]:
+        return [*self.top_level.tolist(), *self.second_level.tolist()]
+
+    @functools.cached_property
+    def topic_places(self) -> np.ndarray:
+        """The place in `top_level` of the topic that has each one's documents, or -1."""
+        return np.where(self.is_counted, self._places(self.top_level)[self.topic_of], -1)
+
+    @functools.cached_property
+    def subtopic_places(self) -> np.ndarray:
+        """Likewise in `second_level`."""
+        return self._places(self.second_level)[self.current]
+
+    def _places(self, nodes: np.ndarray) -> np.ndarray:
+        places = np.full(len(self) + 2, -1)
+        places[nodes] = np.arange(len(nodes))
+        return places
+
+    def numbers(self, nodes: Iterable[int]) -> list[int]:
+        return [self[node].number for node in nodes]
+
+    def children(self, parent: int) -> list[int]:
+        """A topic's subtopics, by number, whether or not the topic was dropped."""
+        nodes = (node for node, topic in enumerate(self.topics) if topic.parent is not None and not topic.ended)
+        return sorted((node for node in nodes if self.topic_of[node] == parent), key=lambda node: self[node].number)
+
+    def merged_into(self, node: int) -> list[int]:
+        """The numbers that a topic or a subtopic has taken in."""
+        others = (self[other] for other in np.flatnonzero(self.current[:-2] == node))
+        return sorted(other.number for other in others if other.ended == MERGED and other.number != NO_NUMBER)
+
+    def find(self, wanted: int | str, other_names: Mapping[int, str] | None = None) -> int:
+        """The node of a present topic that is given by its number, as `s17`, or by its name.
+
+        `other_names` are tried if no topic has that name.
+        """
+        text = str(wanted).strip()
+        match = re.fullmatch(r"([sS]?)([-+]?\d+)", text)
+        reference = match and f"{match[1].lower()}{int(match[2])}"
+        meant = {node for node in self.present if self[node].reference == reference}
+        if isinstance(wanted, str):
+            meant |= _called(text, {node: self[node].name for node in self.present}) or _called(text, other_names or {})
+        if len(meant) > 1:
+            one, other, *_ = (self[node].reference for node in sorted(meant))
+            remedy = f"Write the number as {match[1]}+{match[2]}, or rename that topic." if match else "Give the number."
+            raise InputError(f'"{text}" could be cluster {one} or cluster {other}. {remedy}')
+        if meant:
+            return meant.pop()
+        if reference is None:
+            raise InputError(f'No topic is called "{text}". Give its number, or its name as in clusters.csv.')
+        raise InputError(self._why_not_there(reference))
+
+    def _why_not_there(self, reference: str) -> str:
+        for node, topic in enumerate(self.topics):
+            if topic.reference == reference and topic.number != NO_NUMBER:
+                if topic.ended == MERGED:
+                    return f"Cluster {reference} was merged into {self[self.current[node]].reference}."
+                return f"Cluster {reference} was {topic.ended or DROPPED}."
+        if reference.startswith("s"):
+            hint = "See subtopics.csv." if self.has_subtopics else "It has no subtopics."
+            return f"The model has no subtopic {reference}. {hint}"
+        numbers = ", ".join(map(str, self.numbers(self.top_level)))
+        return f"The model has no cluster {reference}. Its clusters are {numbers}."
+
+    def changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Tree":
+        """With other values in some fields of some nodes."""
+        return Tree([replace(one, **changes[node]) if node in changes else one for node, one in enumerate(self.topics)])
+
+    def grown(self, origin: str, parent: int | None = None, count: int = 1, **values: Any) -> "Tree":
+        """With further topics at the end of the list, whose numbers have never been used."""
+        used = (topic.number for topic in self.topics if (topic.parent is None) == (parent is None))
+        first = max(used, default=-1) + 1
+        return Tree([*self.topics, *(Topic(first + at, parent, origin, **values) for at in range(count))])
+
+    def with_a_subtopic_in_each(self) -> "Tree":
+        """If there are subtopics, a topic that has none yet gets one."""
+        tree = self
+        for topic in self.top_level.tolist() if self.has_subtopics else ():
+            tree = tree if self.children(topic) else tree.grown(FOUND, topic)
+        return tree
+
+    def merged(self, nodes: Iterable[int]) -> "Tree":
+        """Make one of several topics, or of several subtopics. It keeps the lowest number."""
+        kept, *others = sorted(set(self.current[list(nodes)].tolist()), key=lambda node: self[node].number)
+        parts = [self[node] for node in (kept, *others)]
+        if len({part.parent is None for part in parts}) > 1:
+            raise InputError("A topic cannot be merged with a subtopic. Put the subtopic under it with `under`.")
+        origins = {part.origin for part in parts}
+        whole = {
+            "name": " / ".join(dict.fromkeys(part.name for part in parts if part.name)),
+            "origin": GUIDED if origins == {GUIDED, FOUND} else REPEATED if origins == {REPEATED} else MERGED,
+            "since": min(part.since for part in parts),
+            "batch": min(part.batch for part in parts),
+        }
+        tree = self.changed({kept: whole} | {node: {"ended": MERGED, "successor": kept} for node in others})
+        return tree._without_bare_topics(MERGED, int(tree.topic_of[kept])) if others else self
+
+    def dropped(self, nodes: Iterable[int]) -> "Tree":
+        """Set topics or subtopics aside, with their documents."""
+        tree = self.changed({node: {"ended": DROPPED} for node in nodes})
+        tree = tree._without_bare_topics(DROPPED, None) if self.has_subtopics else tree
+        if not len(tree.top_level):
+            raise InputError("That would drop every topic. Keep at least one.")
+        return tree
+
+    def placed_under(self, subtopic: int, parent: int | None) -> "Tree":
+        """Give a subtopic another parent. With None it gets a new one of its own, which takes over its name."""
+        own = self[subtopic]
+        if own.parent is None:
+            raise InputError(f"Cluster {own.reference} is no subtopic. To put it into another topic, merge the two.")
+        if parent is not None and self[parent].parent is not None:
+            raise InputError(f"{self[parent].reference} is a subtopic itself. Name a topic, or merge the two.")
+        if parent is None and self.children(int(self.topic_of[subtopic])) == [subtopic]:
+            raise InputError(f"{own.reference} is all of cluster {self[self.topic_of[subtopic]].reference} already.")
+        tree = self
+        if parent is None:
+            origin = REPEATED if own.origin == REPEATED else SPLIT
+            tree, parent = self.grown(origin, name=own.name, since=own.since, batch=own.batch), len(self)
+            tree = tree.changed({subtopic: {"name": ""}})
+        return tree.changed({subtopic: {"parent": parent}})._without_bare_topics(MERGED, parent)
+
+    def _without_bare_topics(self, ended: str, successor: int | None) -> "Tree":
+        """A topic that has lost its last subtopic goes the same way."""
+        if not self.has_subtopics and ended == MERGED:
+            return self
+        bare = np.setdiff1d(self.top_level, self.topic_of[self.second_level]).tolist()
+        return self.changed({node: {"ended": ended, "successor": successor} for node in bare})
+
+    def renumbered(self, order: Sequence[int] | None = None) -> "Tree":
+        """Number the present nodes without gaps, in their `order` or else in that of their numbers.
+
+        This is the only way in which a number changes.
+        """
+        topics, subtopics = itertools.count(), itertools.count()
+        numbers = {node: next(topics if self[node].parent is None else subtopics) for node in order or self.present}
+        return self.changed({node: {"number": numbers.get(node, NO_NUMBER)} for node in range(len(self))})
 
 
-def topic_tree(topics: TopicTable) -> np.ndarray:
-    """The order in which topics would merge, the most alike first, whatever their sizes.
-
-    Each join is two node numbers, as in scipy's linkage, and 1 less the cosine between the two branches.
-    """
-    is_repeated = np.array(topics.origins) == REPEATED
-    if is_repeated.all():
-        return _joins(topics.sums)
-    return joins_with_repeats(_joins(topics.sums[np.flatnonzero(~is_repeated)]), is_repeated)
+def _called(text: str, names: Mapping[int, str]) -> set[int]:
+    return {node for node, name in names.items() if name and name_key(name) == name_key(text)}
 
 
-def _joins(sums: sparse.csr_array) -> np.ndarray:
-    return likeness_order(topic_likeness(sums), np.ones(sums.shape[0]), 0)
-
-
-def topic_likeness(sums: sparse.csr_array) -> np.ndarray:
-    """Topics by topics: the cosines between their centres."""
-    centres: sparse.csr_array = unit_rows(sums.astype(np.float64))
-    # Terms that all topics hold would make the broadest topics look the most alike.
-    holders = np.square(abs(centres).sum(axis=0)) / np.maximum((centres * centres).sum(axis=0), 1e-300)
-    rarity = np.log((sums.shape[0] + 1) / np.maximum(holders, 1))
-    centres = unit_rows(with_values(centres, centres.data * rarity.take(centres.indices)))
-    return (centres @ centres.T).toarray()
+def name_key(name: str) -> str:
+    """Names that differ only in case, width or spaces are the same."""
+    return fold(" ".join(name.split()))

@@ -36,10 +36,10 @@ def run(args: argparse.Namespace) -> None:
     given = options.given(args) | options.method_parameters(args)
     found = api.cluster(
         Paths(args.inputs), args.k, method=args.method, output=args.output, guide=args.guide, **given
-    ).run
+    ).state
     report_boilerplate(found.ignored)
-    report_repeats(found.repeated)
-    choice, counts = found.fit and found.fit.choice, found.counts
+    report_repeats(found.repeats)
+    choice, counts = found.evidence and found.evidence.choice, found.counts
     if choice and choice.has_topics and choice.runners_up:
         log.info(
             "Chose %d topics (clarity %.2f, from 0 for a tie to 1). Runners-up, to try with -k: %s.",
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     print_topics(found.model)
     if len(found.model.subtopics or ()) > found.model.n_clusters:
         log.info("subtopics.csv divides them into %d subtopics.", len(found.model.subtopics or ()))
-    report_trends(found.trends)
+    report_trends(found)
     log.info("The results are in %s; open report.html first.", args.output)
     if args.open:
         open_workbench(args.output)

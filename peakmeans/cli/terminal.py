@@ -27,11 +27,15 @@ def text_table(rows: Sequence[Sequence[object]], words_in: Sequence[int] = (0,))
     )
 
 
+def label_of(topic: Topic) -> str:
+    return f"[{topic.name}] " * bool(topic.name) + topic.title
+
+
 def print_topics(model: Model) -> None:
     table, rows = model.topics, [["cluster", "size", "share", "title", "keywords"]]
-    for cluster, (size, name) in enumerate(zip(table.sizes, table.names, strict=True)):
-        share, title = size / max(table.sizes.sum(), 1), f"[{name}] " * bool(name) + table.titles[cluster]
-        rows.append([str(cluster), f"{size:,}", f"{share:.1%}", title, ", ".join(table.keywords[cluster])])
+    for topic, size in zip(table, table.sizes, strict=True):
+        share = size / max(table.sizes.sum(), 1)
+        rows.append([str(topic.number), f"{size:,}", f"{share:.1%}", label_of(topic), ", ".join(topic.keywords)])
     sys.stdout.write(text_table(rows, words_in=(3, 4)))
 
 
@@ -61,7 +65,8 @@ def _shown(text: str) -> str:
     return "".join(filter(str.isprintable, text[:_SHOWN_LENGTH])) + "..." * (len(text) > _SHOWN_LENGTH)
 
 
-def report_trends(trends: Trends) -> None:
+def report_trends(state: State) -> None:
+    trends = state.trends
     if timeline := trends.timeline:
         names = timeline.names[timeline.usual]
         undated = f" Documents without a date: {timeline.n_undated:,}." if timeline.n_undated else ""
@@ -75,8 +80,8 @@ def report_trends(trends: Trends) -> None:
         log.info("Beyond chance%s:", f", the strongest {_MOST_FINDINGS}" * (len(trends.findings) > _MOST_FINDINGS))
     elif timeline or trends.groups:
         log.info("No change over time and no difference between groups is beyond chance.")
-    for finding in trends.findings[:_MOST_FINDINGS]:
-        log.info("  %s", _sentence(finding))
+    for finding in finding_rows(trends, state.model)[:_MOST_FINDINGS]:
+        log.info("  %s", _sentence(Finding(**finding)))
 
 
 def _sentence(finding: Finding) -> str:

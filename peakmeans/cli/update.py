@@ -13,9 +13,17 @@ from peakmeans.cli.terminal import report_trends, text_table
 from peakmeans.readers.inputs import Paths
 
 
+_OTHER_ROWS = {
+    "changed": "Rows that took the place of those with their ids",
+    "known": "Rows that the folder already had, and that were passed over",
+    "replaced": "Rows of the replaced batch, which are forgotten",
+}
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="the folder of the earlier results")
     parser.add_argument("-o", "--output", metavar="DIR2", help="another folder for all the results (default: DIR)")
+    parser.add_argument("--replace", action="store_true", help="take the place of the earlier batch from the same path")
     options.add_input_arguments(parser)
     options.add_row_arguments(parser)
     group = options.add_runner_arguments(parser)
@@ -23,37 +31,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    result = api.update(args.folder, Paths(args.inputs), args.output, **options.given(args))
-    if result is None or (news := result.run.news) is None:
+    result = api.update(args.folder, Paths(args.inputs), args.output, replace=args.replace, **options.given(args))
+    if result is None:
         return
-    log.info("Documents added: %s, to %s before.", f"{news.n_documents:,}", f"{news.n_earlier:,}")
-    if n_skipped := len(result.past.origins[-1].skipped):
-        log.info("Rows that the folder already had, and that were passed over: %s.", f"{n_skipped:,}")
-    sys.stdout.write(_told(result.run, news))
-    report_trends(result.run.trends)
+    state, rows = result.state, result.rows
+    n_before = state.counts["documents"] - rows["new"] + rows["replaced"]
+    log.info("Documents added: %s, to %s before.", f"{rows['new']:,}", f"{n_before:,}")
+    for kind, what in _OTHER_ROWS.items():
+        if rows[kind]:
+            log.info("%s: %s.", what, f"{rows[kind]:,}")
+    if state.news and rows["new"] + rows["changed"]:
+        sys.stdout.write(_told(state.model, state.news))
+    report_trends(state)
     log.info("The results are in %s; open report.html first.", args.output or args.folder)
 
 
-def _told(run: Run, news: News) -> str:
-    topics, subtopics = run.model.topics, run.model.subtopics
+def _told(model: Model, news: News) -> str:
+    topics, subtopics = model.topics, model.levels[-1]
 
-    def row(what: str, topic: int) -> list[str]:
-        now, before = news.counts[topic] / news.n_documents, news.earlier[topic] / news.among[topic]
-        return [what, str(topic), f"{news.counts[topic]:,}", f"{now:.1%}", f"{before:.1%}", _called(topics, topic)]
+    def row(what: str, place: int) -> list[str]:
+        now, before, topic = news.counts[place] / news.n_documents, news.earlier[place] / news.among[place], topics[place]
+        return [what, str(topic.number), f"{news.counts[place]:,}", f"{now:.1%}", f"{before:.1%}", _called(topic)]
 
-    rows = [row("new topic", topic) for topic in news.new]
-    for part in news.new_subtopics:
-        assert subtopics is not None
-        size, title = subtopics.sizes[part], f"{_called(subtopics, part)} (subtopic {part})"
-        rows.append(
-            ["new subtopic", str(subtopics.parents[part]), f"{size:,}", f"{size / news.n_documents:.1%}", "0.0%", title]
-        )
-    rows += [row("grew", topic) for topic in news.grew] + [row("shrank", topic) for topic in news.shrank]
+    rows = [row("new topic", place) for place in news.new]
+    for place in news.new_subtopics:
+        size, title = subtopics.sizes[place], f"{_called(subtopics[place])} (subtopic {subtopics[place].number})"
+        parent = topics[subtopics.parents[place]].number
+        rows.append(["new subtopic", str(parent), f"{size:,}", f"{size / news.n_documents:.1%}", "0.0%", title])
+    rows += [row("grew", place) for place in news.grew] + [row("shrank", place) for place in news.shrank]
     if not rows:
         return "Nothing is new, and no topic grew or shrank beyond chance.\n"
     return text_table([["", "cluster", "added", "share", "before", "title"], *rows], words_in=(0, 5))
 
 
-def _called(table: TopicTable, row: int) -> str:
-    since = f", since {table.since[row]}" * bool(table.since[row])
-    return f"[{table.names[row]}] " * bool(table.names[row]) + table.titles[row] + since
+def _called(topic: Topic) -> str:
+    return label_of(topic) + f", since {topic.since}" * bool(topic.since)

@@ -20,8 +20,6 @@ from local_core.errors import InputError
 _PREFIX = ".peakmeans-draft-"
 _NEW, _OLD, _SWAPPED = "new", "old", "swapped"
 RUN_FILE = "run.json"
-CARRIED_ON = "changed_in_place"
-"""In a ledger: these results took the place of those that they were made from, so they cannot be made again."""
 
 
 class Draft:
@@ -30,7 +28,7 @@ class Draft:
     def __init__(self, path: Path) -> None:
         self._path, self.files = path, path / _NEW
 
-    def swap_in(self, old_names: Iterable[str]) -> None:
+    def move_out(self, old_names: Iterable[str]) -> None:
         """The old files go first, so that the folder never mixes two runs. If one cannot, they all come back."""
         (self._path / _OLD).mkdir()
         for name in old_names:
@@ -41,6 +39,9 @@ class Draft:
                     f"{self._path.parent / name} is locked, so nothing was replaced. Close it in Excel or in "
                     "whichever program has it open, and run again."
                 ) from None
+
+    def confirm(self) -> None:
+        """From now on the new files move in, even if this run is killed."""
         (self._path / _SWAPPED).touch()
 
 
@@ -53,7 +54,7 @@ def drafting(folder: Path, name: str) -> Iterator[Draft]:
     try:
         path.mkdir(mode=0o700)
     except FileExistsError:
-        raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another place with -o.") from None
+        raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another place with `output`.") from None
     with _settling(path):
         (path / _NEW).mkdir()
         yield Draft(path)
@@ -93,7 +94,7 @@ def _settling(path: Path) -> Iterator[None]:
 
 
 def not_ours(path: Path) -> InputError:
-    return InputError(f"{path} exists, and peakmeans did not write it. Move it away, or choose another place with -o.")
+    return InputError(f"{path} exists, and peakmeans did not write it. Move it away, or choose another place with `output`.")
 
 
 def read_ledger(path: Path) -> dict[str, Any]:
@@ -109,92 +110,85 @@ class OutputFiles:
     """Some files in a folder, and a ledger beside them with a digest of each. All other files are left alone."""
 
     def __init__(
-        self,
-        folder: str | os.PathLike[str],
-        names: Sequence[str],
-        inputs: Sequence[str] = (),
-        ledger: str = RUN_FILE,
-        renewed: Collection[Path] = (),
+        self, folder: str | os.PathLike[str], names: Sequence[str], inputs: Sequence[str] = (), ledger: str = RUN_FILE
     ) -> None:
-        """Refuse at once, before any work, if the files could not be written.
+        self.path, self.names, self._ledger = Path(folder), names, ledger
+        self._inputs = {Path(name).resolve() for name in inputs}
 
-        `renewed` are files whose content the new ones carry on, so that replacing them loses no change.
-        """
-        self.path, self._names, self._ledger = Path(folder), names, ledger
-        self._inputs, self._renewed = ({Path(name).resolve() for name in paths} for paths in (inputs, renewed))
+    def check(self) -> None:
+        """Refuse at once, before any work, if the files could not be written."""
         existing = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not existing.is_dir():
-            raise InputError(f"{existing} is a file, but -o needs a folder. Choose another place.")
+            raise InputError(f"{existing} is a file, but `output` needs a folder. Choose another place.")
         if not os.access(existing, os.W_OK):
-            raise InputError(f"{existing} cannot be written to. Choose another place with -o.")
+            raise InputError(f"{existing} cannot be written to. Choose another place with `output`.")
         clear_abandoned_drafts(self.path)
-        self._earlier_files()
+        self.earlier_files()
 
     @contextmanager
-    def writing(self, record: dict[str, Any], expected: str | None = None) -> Iterator[Path]:
-        """Yield a folder for the new files. When they are all there, `record` goes into the ledger and they move in.
-
-        `expected` is the digest that the ledger had when the results were made from this folder.
-        """
+    def writing(self) -> Iterator[Path]:
+        """Yield a folder for the new files. When they are all there, they move in."""
         with drafting(self.path, self._ledger) as draft:
-            if expected is not None and expected != file_digest(self.path / self._ledger):
-                raise InputError(f"Another command has changed {self.path} meanwhile, so nothing was saved. Try again.")
             yield draft.files
-            digests = {name: file_digest(draft.files / name) for name in self._names}
-            ledger = json.loads(json.dumps({"program": "peakmeans", **record, "files": digests}, default=str))
-            ledger["files"][self._ledger] = _own_digest(ledger, self._ledger)
-            text = json.dumps(ledger, ensure_ascii=False, indent=2) + "\n"
-            (draft.files / self._ledger).write_text(text, "utf-8", "backslashreplace")
-            earlier = self._earlier_files()
-            if None in earlier.values():
-                self._keep_copies(earlier, draft.files, "What an older release wrote here may hold your changes")
-            elif read_ledger(self.path / self._ledger).get(CARRIED_ON) and not record.get(CARRIED_ON):
-                self._keep_copies(earlier, draft.files, "What was here holds your edits or updates")
-            draft.swap_in(earlier)
+            self.finish(draft, {})
+            draft.confirm()
 
-    def recorded(self) -> dict[str, str | None]:
-        """The digest of each file of the earlier run. Release 0.1.0 recorded none."""
+    def finish(self, draft: Draft, record: dict[str, Any]) -> tuple[dict[str, str | None], dict[str, str]]:
+        """Write the ledger, and move the earlier files out of the way. Gives the digests of the old and new files."""
+        digests = {name: file_digest(draft.files / name) for name in self.names}
+        ledger = json.loads(json.dumps({"program": "peakmeans", **record, "files": digests}, default=str))
+        ledger["files"][self._ledger] = _own_digest(ledger, self._ledger)
+        text = json.dumps(ledger, ensure_ascii=False, indent=2) + "\n"
+        (draft.files / self._ledger).write_text(text, "utf-8", "backslashreplace")
+        earlier = self.earlier_files()
+        if None in earlier.values():
+            self.keep_copies(earlier, draft, "What an older release wrote here may hold your changes")
+        draft.move_out(earlier)
+        return earlier, ledger["files"]
+
+    def recorded(self) -> Collection[tuple[str, str | None]]:
+        """The name and digest of each file of the earlier run. Release 0.1.0 recorded no digests."""
         files = read_ledger(self.path / self._ledger).get("files", {})
-        return files if isinstance(files, dict) else dict.fromkeys(files)
+        return (files if isinstance(files, dict) else dict.fromkeys(files)).items()
 
-    def _earlier_files(self) -> dict[str, str | None]:
-        """Those that are still there, all of which may go."""
-        ours = self.recorded()
-        if ours.keys() - {self._ledger} and ours.keys().isdisjoint(self._names):
-            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another -o.")
-        present = [
-            name for name in dict.fromkeys([*ours, *self._names, self._ledger]) if os.path.lexists(self.path / name)
-        ]
-        for name in present:
-            path = self.path / name
+    def earlier_files(self) -> dict[str, str | None]:
+        """Those that are still there, with their digests. All of them may go."""
+        recorded, found = set(self.recorded()), dict[str, str | None]()
+        ours = {name for name, _ in recorded}
+        if ours - {self._ledger} and ours.isdisjoint(self.names):
+            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another `output`.")
+        for name in sorted({*ours, *self.names, self._ledger}):
+            if not os.path.lexists(path := self.path / name):
+                continue
             if path.resolve() in self._inputs:
-                raise InputError(f"{path} is an input, and would be overwritten. Choose another -o.")
+                raise InputError(f"{path} is an input, and would be overwritten. Choose another `output`.")
             if name not in ours:
                 raise not_ours(path)
-            if ours[name] is not None and path.resolve() not in self._renewed and ours[name] != self._digest_now(name):
+            found[name] = None if (name, None) in recorded else self.digest_now(name)
+            if (name, found[name]) not in recorded:
                 raise InputError(
                     f"{path} has been changed since peakmeans wrote it, so it was left as it is. "
-                    "Rename it, move it away or delete it, or choose another place with -o."
+                    "Rename it, move it away or delete it, or choose another place with `output`."
                 )
-        return {name: ours[name] for name in present}
+        return found
 
-    def _digest_now(self, name: str) -> str:
-        path = self.path / name
-        return (
-            _own_digest(read_ledger(path), name)
-            if name == self._ledger
-            else file_digest(path)
-            if path.is_file()
-            else ""
-        )
+    def digest_now(self, name: str) -> str:
+        if name == self._ledger:
+            return _own_digest(ledger, name) if isinstance((ledger := read_ledger(self.path / name)).get("files"), dict) else ""
+        return file_digest(self.path / name) if (self.path / name).is_file() else ""
 
-    def _keep_copies(self, names: Collection[str], drafts: Path, reason: str) -> None:
+    def place_for_copy(self, draft: Draft, reason: str) -> Path:
+        """A new sub-folder for results that cannot be made again."""
         candidates = (f"earlier-{number}" for number in itertools.count(1))
-        kept = next(name for name in candidates if not os.path.lexists(self.path / name))
-        (drafts / kept).mkdir()
+        name = next(name for name in candidates if not os.path.lexists(self.path / name))
+        log.info("%s, so it is kept in %s.", reason, self.path / name)
+        (draft.files / name).mkdir()
+        return draft.files / name
+
+    def keep_copies(self, names: Iterable[str], draft: Draft, reason: str) -> None:
+        place = self.place_for_copy(draft, reason)
         for name in names:
-            shutil.copy2(self.path / name, drafts / kept)
-        log.info("%s, so it is kept in %s.", reason, self.path / kept)
+            shutil.copy2(self.path / name, place)
 
 
 def _is_plain_name(name: str) -> bool:

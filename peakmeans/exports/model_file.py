@@ -20,7 +20,7 @@ from peakmeans.exports.files import not_ours, replacing
 from peakmeans.exports.schema import from_record, to_record
 from peakmeans.io.model_format1 import migrate
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_MODEL_BYTES = 4 * 2**30
 _FORMAT = "peakmeans model"
 
@@ -37,7 +37,7 @@ def versions(encoder: EncoderRecipe | None) -> dict[str, str]:
 def replace_model(model: Model, path: Path) -> None:
     """Save it, unless that would destroy anything but an earlier model."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the input too, to renew all the results, or give -o a file name.")
+        raise InputError(f"{path} is a folder. Name the input too, to make all the results, or give `output` a file name.")
     if path.exists():
         try:
             load_model(path)
@@ -47,18 +47,18 @@ def replace_model(model: Model, path: Path) -> None:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    with replacing(Path(path)) as draft, draft.open("wb") as file:
-        write_record(file, {"model": model}, versions=versions(model.form.encoder))
+    with replacing(Path(path)) as draft:
+        write_model(model, draft)
 
 
-def write_record(file: BinaryIO, parts: dict[str, Any], **plain: Any) -> None:
-    """`parts` go by the schema, and `plain` values as they are."""
+def write_model(model: Model, path: Path) -> None:
+    """It must be one that `State.shared_model` gave, or that was loaded."""
     arrays: dict[str, np.ndarray] = {}
-    record = {"format": _FORMAT, "version": FORMAT_VERSION, **plain, "parts": list(parts)}
-    record |= {name: to_record(part, arrays, name) for name, part in parts.items()}
-    description = orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY)
+    record = {"format": _FORMAT, "version": FORMAT_VERSION, "versions": versions(model.form.encoder)}
+    description = orjson.dumps(record | {"model": to_record(model, arrays, "model")}, option=orjson.OPT_SERIALIZE_NUMPY)
     arrays["description"] = np.frombuffer(description, np.uint8)
-    np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
+    with path.open("wb") as file:
+        np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
 
 
 def model_file_in(path: str | os.PathLike[str]) -> Path:
@@ -70,15 +70,20 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     path = model_file_in(path)
     if not path.exists():
         raise InputError(f"There is no model at {path}. Name the model.npz that `peakmeans cluster` wrote.")
-    if "model" not in (parts := read_record(path)):
-        raise InputError(f"{path} is not a model. Name the model.npz beside it.")
-    return parts["model"]
+    with reading_archive(path) as (description, arrays):
+        if "model" not in description:
+            raise _Refused(f"{path} is not a model. Name the model.npz beside it.")
+        if description["version"] < FORMAT_VERSION:
+            return migrate_model(description, arrays)
+        return from_record(description["model"], arrays)
 
 
-def read_record(path: Path) -> dict[str, Any]:
+@contextmanager
+def reading_archive(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+    """Yield a file's description and arrays. Whatever goes wrong in making sense of them is taken for damage."""
     with path.open("rb") as file:
         try:
-            return _read(file, path)
+            yield _read(file, path)
         except _Refused as refusal:
             raise InputError(str(refusal)) from None
         except Exception:  # Damage can surface anywhere in zipfile, numpy or our own code, as an error of any type.
@@ -92,7 +97,7 @@ class _Refused(Exception):
     """A model that may be whole, but cannot be used."""
 
 
-def _read(file: BinaryIO, path: Path) -> dict[str, Any]:
+def _read(file: BinaryIO, path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with np.lib.npyio.NpzFile(file) as archive:
         assert archive.zip is not None
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_MODEL_BYTES:
@@ -104,11 +109,9 @@ def _read(file: BinaryIO, path: Path) -> dict[str, Any]:
             f"{path} has format {description['version']}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade peakmeans."
         )
-    if description["version"] == 1:
-        return {"model": migrate(description["model"], arrays)}
-    if arrays.pop("checksum") != _checksum(arrays):
+    if description["version"] != 1 and arrays.pop("checksum") != _checksum(arrays):
         raise ValueError("wrong checksum")
-    return {name: from_record(description[name], arrays) for name in description["parts"]}
+    return description, arrays
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.uint64:

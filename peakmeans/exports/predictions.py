@@ -26,14 +26,16 @@ from peakmeans.readers.sources import ReadOptions
 class SummaryFolder(OutputFiles):
     """For trends that cannot lie beside the assignments, because those stay on a cluster."""
 
-    def write(self, run: Run, language: str | None) -> None:
-        parts = run.model.subtopics
-        self._names = trend_files(run.trends)
-        with self.writing({}) as drafts:
-            write_trend_files(
-                drafts, run.trends, topic_rows(run.model.topics), subtopic_rows(parts) if parts else [], language
-            )
-        log.info("Wrote %s to %s.", ", ".join(self._names), self.path)
+    def write(self, state: State, language: str | None) -> None:
+        with self.writing() as drafts:
+            self.names = _write_trends(state, drafts, language)
+        log.info("Wrote %s to %s.", ", ".join(self.names), self.path)
+
+
+def _write_trends(state: State, folder: Path, language: str | None, prefix: str = "") -> list[str]:
+    topics, subtopics = topic_rows(state.model.topics), subtopic_rows(state.model.subtopics)
+    write_trend_files(folder, state.trends, topics, subtopics, language, prefix)
+    return trend_files(state.trends, prefix)
 
 
 def summary_folder(
@@ -42,44 +44,15 @@ def summary_folder(
     """Refuse at once if trends were asked for and could not be written."""
     if path is None:
         if "://" in output and (options.by or options.period or options.date_column):
-            raise InputError(f"Trends and groups cannot lie in {output}. Name a local folder for them with --summary.")
+            raise InputError(f"Trends and groups cannot lie in {output}. Name a local folder for them with `summary`.")
         return None
     if "://" in os.fspath(path):
-        raise InputError(f"--summary is a folder on this machine, not {path}.")
+        raise InputError(f"`summary` is a folder on this machine, not {path}.")
     if is_dry_run:
-        raise InputError("--dry-run shows the one job of `predict`, and --summary takes more. Leave one out.")
-    return SummaryFolder(path, TREND_FILES, inputs, ledger=".summary.peakmeans")
-
-
-class BatchSummary:
-    """Counts the assignments on their way to a file."""
-
-    def __init__(self, model: Model, options: ReadOptions, language: str | None = None) -> None:
-        self._model, self._period, self._language = model, remembered_facets(options, None).get("period"), language
-        self._breakdown = Breakdown()
-        self._sizes: dict[str, Counter[int]] = {"cluster": Counter(), "subtopic": Counter()}
-
-    def counting(self, batches: Iterable[Columns]) -> Iterator[Columns]:
-        """Pass on what `DatedLabel` made, as plain assignments."""
-        for batch in batches:
-            plain, breakdown = split_off_breakdown(batch)
-            self._breakdown += breakdown
-            for name, sizes in self._sizes.items():
-                sizes.update(plain.get(name, ()))
-            yield plain
-
-    def write(self, folder: Path, prefix: str) -> list[str]:
-        """The names of the files; none if the documents had neither dates nor groups."""
-        table, parts = self._model.topics, self._model.subtopics
-        trends = find_trends(self._breakdown, len(table), parts.parents if parts else None, self._period)
-        if not trends.timeline and not trends.groups:
-            return []
-        topics, subtopics = (
-            [row | {"size": self._sizes[name][row[name]]} for row in rows]
-            for name, rows in (("cluster", topic_rows(table)), ("subtopic", subtopic_rows(parts) if parts else []))
-        )
-        write_trend_files(folder, trends, topics, subtopics, self._language, prefix)
-        return trend_files(trends, prefix)
+        raise InputError("`dry_run` shows the one job of `predict`, and `summary` takes more. Leave one out.")
+    folder = SummaryFolder(path, TREND_FILES, inputs, ledger=".summary.peakmeans")
+    folder.check()
+    return folder
 
 
 class AssignmentsFile(OutputFiles):
@@ -92,17 +65,18 @@ class AssignmentsFile(OutputFiles):
         self._format = table_format or (ending if ending in FORMATS else "csv")
         require_writer(self._format)
         if str(path) == "-":
-            raise InputError("-o needs the name of a file, such as new.csv. It does not write to standard output.")
+            raise InputError("`output` needs the name of a file, such as new.csv. It does not write to standard output.")
         if path.is_dir():
-            raise InputError(f"{path} is a folder, but -o needs the name of a file, such as {path / 'new.csv'}.")
+            raise InputError(f"{path} is a folder, but `output` needs the name of a file, such as {path / 'new.csv'}.")
         super().__init__(path.parent, [path.name], inputs, ledger=f".{path.name}.peakmeans")
+        self.check()
 
-    def recorded(self) -> dict[str, str | None]:
+    def recorded(self) -> Collection[tuple[str, str | None]]:
         if found := super().recorded():
             return found
         if self._file.is_file() and self._file.stat().st_size == 0:  # as mktemp leaves it
-            return {self._file.name: file_digest(self._file)}
-        return {self._file.name: None} if self._file.is_file() and self._holds_assignments() else {}
+            return [(self._file.name, file_digest(self._file))]
+        return [(self._file.name, None)] if self._file.is_file() and self._holds_assignments() else []
 
     def _holds_assignments(self) -> bool:
         columns, input_format = ("row", "cluster", "score", "also"), self._format.replace("xlsx", "excel")
@@ -113,22 +87,28 @@ class AssignmentsFile(OutputFiles):
             return False
         return True
 
-    def write(self, batches: Iterable[Columns], is_ragged: bool, summary: BatchSummary | None = None) -> None:
-        """With a `summary`, trends and groups go beside the file: new.trends.csv beside new.csv."""
-        counts: Counter[str] = Counter()
+    def write(
+        self, model: Model, labelled: Iterable[Columns], is_ragged: bool, language: str | None, with_trends: bool
+    ) -> None:
+        """Any trends and groups go beside the file: new.trends.csv beside new.csv."""
+        tallies = [Tally()]
 
         def counted() -> Iterator[Columns]:
-            for batch in with_kept_columns(summary.counting(batches) if summary else batches):
-                counts.update(documents=len(batch["row"]), unfamiliar=sum(batch["unfamiliar"]))
-                yield batch
+            for batch in labelled:
+                tallies.append(Tally.of(batch))
+                yield assignments(model, batch)
 
-        with self.writing({}) as drafts:
-            write_batches(drafts / self._file.name, self._format, counted(), is_ragged)
-            # new.csv and new.jsonl may share a folder.
-            beside = summary.write(drafts, f"{self._file.name.removesuffix('.csv')}.") if summary else []
-            self._names = [self._file.name, *beside]
+        with self.writing() as drafts:
+            write_batches(drafts / self._file.name, self._format, with_kept_columns(counted()), is_ragged)
+            state, beside = State(model, Sample.none(), Tally()).counted(Tally.joined(tallies)), []
+            if with_trends and (state.trends.timeline or state.trends.groups):
+                # new.csv and new.jsonl may share a folder.
+                beside = _write_trends(state, drafts, language, f"{self._file.name.removesuffix('.csv')}.")
+            self.names = [self._file.name, *beside]
+        counts = state.tally.counts
+        n_unfamiliar = counts @ state.tally.cells[:, UNFAMILIAR]
         log.info(
-            "Wrote %d rows to %s. Unlike any known topic: %d.", counts["documents"], self._file, counts["unfamiliar"]
+            "Wrote %d rows to %s. Unlike any known topic: %d.", counts.sum(), self._file, n_unfamiliar
         )
         if beside:
             log.info("Beside it: %s.", ", ".join(beside))

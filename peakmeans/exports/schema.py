@@ -1,4 +1,4 @@
-"""The schema of a saved model, format 2: JSON, in which each array is replaced by its name in the archive.
+"""The schema of a saved model, format 3: JSON, in which each array is replaced by its name in the archive.
 
 The names in the file are those below, whatever the classes and their fields are called. A change makes a new format.
 """
@@ -37,14 +37,19 @@ from local_core.trends.breakdown import Breakdown, Counts
 KINDS: dict[str, tuple[type, str]] = {
     "model": (
         Model,
-        "method parameters input rules topics strengths_add outliers reading no_text repeats subtopics "
-        "filed examples memory batches",
+        "method parameters input strengths_add tree rules repeats pins examples sizes sums pools batches "
+        "outliers no_text reading",
     ),
-    "filed": (Filed, "keys topics subtopics unfamiliar batches"),
-    "examples": (Examples, "rows topics is_guide"),
-    "rows": (Rows, "keys terms counts vectors"),
-    "batch": (Batch, "size distinct content digest rows counts had_news"),
-    "repeats": (Repeats, "keys targets subtopics"),
+    "tree": (Tree, "topics"),
+    "topic": (Topic, "number parent origin name ended successor batch since title keywords phrases"),
+    "sums": (TopicSums, "distinct points expressions mentions"),
+    "pins": (Pins, "digests nodes unfamiliar is_chosen"),
+    "examples": (Examples, "block nodes is_guide is_document"),
+    "pools": (Pools, "terms holders uses means deviations sizes nodes batches draws"),
+    "batch": (Batch, "number size distinct had_news"),
+    "repeats": (Repeats, "keys targets"),
+    "block": (Block, "keys copies terms counts vectors documents"),
+    "documents": (Documents, "rows ids texts"),
     "input": (InputForm, "terms encoder dimensions sparse_columns boilerplate"),
     "boilerplate": (Boilerplate, "shingles passages least takes_rest takes_name satellites values width slot"),
     "encoder": (
@@ -55,8 +60,7 @@ KINDS: dict[str, tuple[type, str]] = {
         TermSettings,
         "function_words stop_words dictionary segmenter longest_word scheme opening keep_chat_marks",
     ),
-    "topics": (TopicTable, "names origins parents sizes distinct sums expressions mentions keywords titles since"),
-    "rule": (Rule, "vocabulary classifier targets fallback dividers"),
+    "rule": (Rule, "vocabulary classifier targets dividers sources fallback"),
     "divider": (Divider, "columns classifier targets"),
     "vocabulary": (Vocabulary, "terms idf words lexicon idle"),
     "lexicon": (Lexicon, "words terms"),
@@ -69,19 +73,17 @@ KINDS: dict[str, tuple[type, str]] = {
     "nearest centre": (NearestCentre, "embedding centres variance unfamiliar_radii"),
     "projection": (Projection, "idf basis"),
     "keyword sum": (KeywordSum, "vectors weights precedence n_words"),
-    "fitted labels": (FittedLabels, "keys labels scores n_clusters"),
-    # Only in a folder's history.npz:
-    "showcase": (Showcase, "keys copies labels parts points documents"),
-    "documents": (Documents, "rows ids texts columns problems dates groups numbers"),
+    "fitted labels": (FittedLabels, "digests labels scores n_clusters"),
+    # Only in a project's store:
+    "tally": (Tally, "groups cells counts"),
+    "marks": (Marks, "rows files lines digests word_digests days nodes unfamiliar documents cells"),
+    "repeated": (Repeated, "key text copies"),
+    "ignored": (Ignored, "text share with_rest"),
+    "evidence": (Evidence, "n_iter peaks choice details n_only_common"),
     "choice": (TopicChoice, "ks scores runners_up clarity has_topics"),
     "peaks": (DecisionGraph, "density separation zeta chosen"),
-    "tally": (Tally, "copies previews"),
-    "ignored": (Ignored, "text share with_rest"),
-    "news": (News, "n_documents n_earlier counts earlier among new new_subtopics"),
-    "breakdown": (Breakdown, "n_documents days groups"),
-    "counts": (Counts, "column values cells counts has_too_many"),
 }
-"""Each kind of record: the class that holds it, and the file's name for each of that class's fields, in their order."""
+"""Each kind of record: the class that holds it, and the file's name for each field that is saved, in their order."""
 
 _KIND_OF = {holder: kind for kind, (holder, _) in KINDS.items()}
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -102,9 +104,11 @@ def to_record(value: Any, arrays: dict[str, np.ndarray], path: str) -> Any:
             name: to_record(getattr(value, field.name), arrays, f"{path}/{name}") for name, field in named
         }
     if isinstance(value, dict):
-        return {"kind": "mapping", "pairs": list(value.items())}
+        return {"kind": "mapping", "pairs": [[key, to_record(item, arrays, f"{path}/{key}")] for key, item in value.items()]}
+    if isinstance(value, str):  # JSON cannot hold half an emoji.
+        return value.encode(errors="replace").decode()
     if isinstance(value, list):
-        return [item if type(item) is str else to_record(item, arrays, f"{path}/{at}") for at, item in enumerate(value)]
+        return [item if type(item) is str and item.isascii() else to_record(item, arrays, f"{path}/{at}") for at, item in enumerate(value)]
     return value
 
 
@@ -118,9 +122,27 @@ def from_record(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     if value["kind"] == "sparse":
         return sparse.csr_array(tuple(from_record(value[part], arrays) for part in _SPARSE_PARTS), shape=value["shape"])
     if value["kind"] == "mapping":
-        return dict(value["pairs"])
+        return {key: from_record(item, arrays) for key, item in value["pairs"]}
     holder, names = KINDS[value["kind"]]
     parts = [from_record(value[name], arrays) for name in names.split()]
     # A frozen class may be a cache's key, so its lists are tuples.
     is_frozen = holder.__dataclass_params__.frozen  # type: ignore[attr-defined]
     return holder(*(tuple(part) if is_frozen and isinstance(part, list) else part for part in parts))
+
+
+def pack(value: Any) -> bytes:
+    """For the store: the record on one line, and then the bytes of its arrays."""
+    arrays: dict[str, np.ndarray] = {}
+    record = to_record(value, arrays, "")
+    layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+    head = orjson.dumps([record, layout], option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+    return b"".join([head, *(np.ascontiguousarray(array).data for array in arrays.values())])
+
+
+def unpack(packed: bytes) -> Any:
+    start, arrays = packed.index(b"\n") + 1, {}
+    record, layout = orjson.loads(packed[:start])
+    for name, kind, shape in layout:
+        arrays[name] = np.frombuffer(packed, kind, math.prod(shape), start).reshape(shape).copy()
+        start += arrays[name].nbytes
+    return from_record(record, arrays)

@@ -138,7 +138,7 @@ class Sheets:
 
     def subtopic_sheet(self) -> None:
         def cells(row: dict[str, Any]) -> list[Any]:
-            topic = self.topics[row["cluster"]]
+            topic = next(topic for topic in self.topics if topic["cluster"] == row["cluster"])
             figures = row["size"], row["size"] / max(topic["size"], 1)
             return [row["cluster"], _title(topic), row["subtopic"], _title(row), *figures, *_description(row)]
 
@@ -202,7 +202,7 @@ class Sheets:
         return columns + self._columns(("Documents", "count"), ("Share", "share", 9), ("Share otherwise", "share", 17))
 
     def _finding_row(self, finding: Finding) -> list[Any]:
-        subject = f"{finding.cluster}: {_title(self.topics[finding.cluster])}"
+        subject = f"{self.topics[finding.cluster]['cluster']}: {_title(self.topics[finding.cluster])}"
         if finding.subtopic is not None:
             subject += f" › {_title(self._subtopics[finding.subtopic])}"
         if finding.column:

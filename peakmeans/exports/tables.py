@@ -129,7 +129,7 @@ def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> N
 
     if len(columns) > _EXCEL_COLUMNS:
         raise InputError(
-            f"A workbook holds at most {_EXCEL_COLUMNS:,} columns, not {len(columns):,}. Choose another --format."
+            f"A workbook holds at most {_EXCEL_COLUMNS:,} columns, not {len(columns):,}. Choose another `format`."
         )
     # Its working files hold the text too, so they stay in a folder that goes however the run ends. It is zipped in
     # memory, since a zip file that meets a full disk complains again when it is collected.
@@ -139,21 +139,21 @@ def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> N
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(itertools.chain([{name: name for name in columns}], as_rows(batches))):
             if number > _EXCEL_ROWS:
-                raise InputError(f"A workbook holds at most {_EXCEL_ROWS:,} rows. Choose another --format.")
+                raise InputError(f"A workbook holds at most {_EXCEL_ROWS:,} rows. Choose another `format`.")
             for column, (name, cell) in enumerate(row.items()):
                 if isinstance(cell, int | float) and abs(cell) < 1e15:
                     sheet.write(number, column, cell)
                 elif len(text := _as_text(cell)) > _EXCEL_CELL:
                     raise InputError(
                         f'The column "{name}" of {row.get("row")} is longer than the {_EXCEL_CELL:,} characters '
-                        "that Excel allows in a cell. Choose another --format."
+                        "that Excel allows in a cell. Choose another `format`."
                     )
                 elif text:
                     sheet.write_string(number, column, text)
         try:
             workbook.close()
         except xlsxwriter.exceptions.FileSizeError:
-            raise InputError("These rows are too much for one workbook. Choose another --format.") from None
+            raise InputError("These rows are too much for one workbook. Choose another `format`.") from None
         except xlsxwriter.exceptions.FileCreateError as error:
             raise OSError(str(error)) from None
         path.write_bytes(zipped.getbuffer())

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from dataclasses import asdict
+
 import numpy as np
 
 from local_core.engine.stage import Columns
@@ -17,27 +19,27 @@ _VALUES_WITH_ZEROS = 200
 """A count of 0 gets a row only for so many of a column's commonest values."""
 
 
-def trend_columns(trends: Trends) -> Iterator[Columns]:
+def trend_columns(trends: Trends, numbers: list[int]) -> Iterator[Columns]:
     """A row for each period and topic."""
     if trends.timeline:
-        yield _long_form(trends.timeline, "period", len(trends.timeline.names))
+        yield _long_form(trends.timeline, "period", len(trends.timeline.names), numbers)
 
 
-def group_columns(trends: Trends) -> Iterator[Columns]:
+def group_columns(trends: Trends, numbers: list[int]) -> Iterator[Columns]:
     """A row for each value and topic."""
     for table in trends.groups:
-        columns = _long_form(table, "value", _VALUES_WITH_ZEROS)
+        columns = _long_form(table, "value", _VALUES_WITH_ZEROS, numbers)
         yield {"column": [table.column] * len(columns["value"]), **columns}
 
 
-def _long_form(table: Table, label: str, n_with_zeros: int) -> Columns:
+def _long_form(table: Table, label: str, n_with_zeros: int, numbers: list[int]) -> Columns:
     """Documents without a topic come last, as cluster -1, if there are any."""
     counts = np.column_stack([table.topics, table.unassigned]) if table.unassigned.any() else table.topics
     rows, places = np.nonzero((counts > 0) | (np.arange(len(counts)) < n_with_zeros)[:, None])
     shares = counts[rows, places] / np.maximum(table.totals[rows], 1)
     columns = {
         label: [table.names[row] for row in rows],
-        "cluster": np.where(places < table.topics.shape[1], places, -1).tolist(),
+        "cluster": np.append(numbers, -1)[places].tolist(),
         "count": counts[rows, places].tolist(),
         "share": shares.round(_DECIMALS).tolist(),
     }
@@ -45,6 +47,15 @@ def _long_form(table: Table, label: str, n_with_zeros: int) -> Columns:
         overall = np.maximum(counts.sum(axis=0), 1) / table.totals.sum()
         columns["lift"] = (shares / overall[places]).round(_DECIMALS).tolist()
     return columns
+
+
+def finding_rows(trends: Trends, model: Model) -> list[dict[str, Any]]:
+    """With the numbers of the topics and subtopics, for their places."""
+    topics, subtopics = model.topics.numbers, model.levels[-1].numbers
+    return [
+        asdict(one) | {"cluster": topics[one.cluster], "subtopic": None if one.subtopic is None else subtopics[one.subtopic]}
+        for one in trends.findings
+    ]
 
 
 def trend_files(trends: Trends, prefix: str = "") -> list[str]:
@@ -65,8 +76,9 @@ def write_trend_files(
     from peakmeans.exports.workbook import write_workbook
 
     trends_csv, groups_csv, workbook = (folder / f"{prefix}{name}" for name in TREND_FILES)
+    numbers = [row["cluster"] for row in topics]
     if trends.timeline:
-        write_batches(trends_csv, "csv", trend_columns(trends))
+        write_batches(trends_csv, "csv", trend_columns(trends, numbers))
     if trends.groups:
-        write_batches(groups_csv, "csv", group_columns(trends))
+        write_batches(groups_csv, "csv", group_columns(trends, numbers))
     write_workbook(workbook, trends, topics, subtopics, language)

@@ -79,7 +79,7 @@ def place(sheet: Worksheet, row: int, drawn: Iterable[Chart]) -> None:
 def _featured(sheets: Sheets, column: str) -> list[tuple[int, str]]:
     """Topics with their colours: those with a finding in this column or in time, and then the largest."""
     notable = dict.fromkeys(finding.cluster for finding in sheets.trends.findings if finding.column == column)
-    topics = dict.fromkeys([*notable, *(topic["cluster"] for topic in sheets.by_size)])
+    topics = dict.fromkeys([*notable, *map(sheets.topics.index, sheets.by_size)])
     return list(zip(topics, _COLOURS[: max(len(notable), _FEWEST_SERIES)], strict=False))
 
 

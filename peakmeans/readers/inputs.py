@@ -42,6 +42,9 @@ class Input:
     options: ReadOptions = field(default_factory=ReadOptions)
     fields: list[Fields] = field(default_factory=list)
     """Receives the columns that the text and the id are taken from, once reading starts."""
+    kept: BlockStore = field(default_factory=BlockStore, init=False)
+    """What `batches` gave when it was last gone through, if it was asked to keep that."""
+    is_kept: bool = False
 
     @classmethod
     def of(cls, data: Any, options: ReadOptions, vectors: Any = None) -> "Input":
@@ -117,9 +120,18 @@ class Input:
         expected, given = _described(form), _described(self.form(form.terms, form.encoder))
         if given != expected:
             raise InputError(f"The model takes {expected}, but was given {given}.")
+        # What was kept spares a second reading, and is the same even if the file has changed.
+        batches = self.kept or (self.read() if self.numbers is None else _beside(self.read(), self.numbers))
         if form.encoder:
-            return (with_vectors(batch, form, workers) for batch in self.read())
-        return iter(self.read()) if self.numbers is None else _beside(self.read(), self.numbers)
+            batches = (with_vectors(batch, form, workers) for batch in batches)
+        return self._keeping(batches) if self.is_kept and batches is not self.kept else iter(batches)
+
+    def _keeping(self, batches: Iterable[Documents]) -> Iterator[Documents]:
+        kept = BlockStore()
+        for batch in batches:
+            kept.append(batch)
+            yield batch
+        self.kept = kept
 
 
 def _described(form: InputForm) -> str:

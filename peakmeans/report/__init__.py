@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from local_core.run import Run
+from local_core.run import State
 from peakmeans.report.content import report_content, report_language, topic_hues
 from peakmeans.report.page import render_page, shared_script, shared_style
 from peakmeans.report.wording import topic_labels
@@ -19,6 +19,6 @@ __all__ = [
 ]
 
 
-def write_report(path: Path, run: Run, parameters: dict[str, Any]) -> None:
+def write_report(path: Path, state: State, parameters: dict[str, Any]) -> None:
     """Write one file that needs no other, and whose bytes depend on nothing but the arguments."""
-    path.write_bytes(render_page(report_content(run, parameters)).encode("utf-8", "replace"))
+    path.write_bytes(render_page(report_content(state, parameters)).encode("utf-8", "replace"))

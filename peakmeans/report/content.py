@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 import local_core
 from local_core.methods.base import TopicChoice
 from local_core.methods.peaks import DecisionGraph
-from local_core.run import Run
+from local_core.run import State
 from local_core.text.scripts import HAN_RUN, variant_characters
 from local_core.topics.model import Model
 from local_core.topics.table import TopicTable, topic_rows
-from local_core.topics.tree import topic_likeness, topic_tree
+from local_core.topics.tree import topic_likeness, topic_joins
 from peakmeans.exports.tables import language_of
 from peakmeans.report.breakdowns import date_span, group_content, time_content, time_series
 from peakmeans.report.findings import Teller
@@ -91,7 +91,7 @@ def leaf_order(joins: np.ndarray) -> list[int]:
 
 def topic_hues(topics: TopicTable, joins: np.ndarray | None = None) -> list[int]:
     """In degrees. Topics that are alike get like colours. `joins` is their tree, if it is at hand."""
-    places = np.argsort(leaf_order(topic_tree(topics) if joins is None else joins))
+    places = np.argsort(leaf_order(topic_joins(topics) if joins is None else joins))
     return ((_FIRST_HUE + 360 * (places - places[0]) // len(places)) % 360).tolist()
 
 
@@ -99,38 +99,38 @@ def report_language(model: Model, asked: str | None = None) -> str:
     return asked or language_of(topic_rows(model.topics))
 
 
-def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
+def report_content(state: State, parameters: dict[str, Any]) -> dict[str, Any]:
     """Of the `parameters` it reads `inputs` and `language`."""
-    model, fit, trends = run.model, run.fit, run.trends
+    model, fit, trends = state.model, state.evidence, state.trends
     words = Words(report_language(model, parameters.get("language")))
     labels = topic_labels(model.topics, words.language)
     subtopic_labels = topic_labels(model.subtopics, words.language, "subtopic") if model.subtopics else []
-    joins = topic_tree(model.topics)
-    topics = _topics(run, labels, subtopic_labels, joins)
+    joins = topic_joins(model.topics)
+    topics = _topics(state, labels, subtopic_labels, joins)
     is_numeric = model.form.terms is None
     has_text = not is_numeric and not model.no_text
     date_column = model.reading.get("date_column") or ""
     return {
         "version": local_core.__version__,
         "language": words.language,
-        "headline": words.text("headline", k=len(labels), n=run.counts["documents"]),
+        "headline": words.text("headline", k=len(labels), n=state.counts["documents"]),
         "source": _source(parameters.get("inputs", ()), words),
         "notes": [] if has_text else [words.text("numeric" if is_numeric else "noText")],
         "isNumeric": is_numeric,
         "hasText": has_text,
         "counts": {
-            "documents": run.counts["documents"],
-            "unassigned": run.counts["unassigned"],
-            "withoutTerms": run.counts.get("without_terms", 0),
-            "copies": run.n_unassigned_copies,
+            "documents": state.counts["documents"],
+            "unassigned": state.counts["unassigned"],
+            "withoutTerms": state.counts.get("without_terms", 0),
+            "copies": state.n_unassigned_copies,
         },
-        "findings": Teller(run, words, labels, subtopic_labels).findings(),
+        "findings": Teller(state, words, labels, subtopic_labels).findings(),
         "topics": topics,
         "time": trends.timeline and time_content(trends.timeline, date_column, words),
-        "span": trends.timeline and date_span(trends.timeline, run.breakdown.days.values, words),
+        "span": trends.timeline and date_span(trends.timeline, state.breakdown.days.values, words),
         "groups": [group_content(table, trends.findings) for table in trends.groups],
         "relatedFrom": RELATED_FROM,
-        "simplified": _simplified_forms([*labels, *subtopic_labels, *map("".join, model.topics.keywords)]),
+        "simplified": _simplified_forms([*labels, *subtopic_labels, *("".join(topic.keywords) for topic in model.topics)]),
         "method": model.method,
         "settings": _settings(model.parameters),
         "givenK": model.parameters.get("n_clusters") is not None,
@@ -142,35 +142,34 @@ def report_content(run: Run, parameters: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _topics(run: Run, labels: list[str], subtopic_labels: list[str], joins: np.ndarray) -> list[dict[str, Any]]:
-    table, quotes = run.model.topics, choose_quotes(run.model, run.showcase)
+def _topics(state: State, labels: list[str], subtopic_labels: list[str], joins: np.ndarray) -> list[dict[str, Any]]:
+    table, quotes = state.model.topics, choose_quotes(state.model, state.showcase)
     columns: dict[str, list[Any]] = {
         "label": labels,
-        "name": [clipped(name) for name in table.names],
-        "title": table.titles,
-        "origin": table.origins,
-        "since": table.since,
+        "number": table.numbers,
+        "name": [clipped(topic.name) for topic in table],
+        **{name: [getattr(topic, name) for topic in table] for name in ("title", "origin", "since")},
         "size": table.sizes.tolist(),
         "distinct": table.distinct.tolist(),
         "cohesion": rounded(table.cohesion),
-        "keywords": table.keywords,
-        "phrases": run.phrases,
-        "subtopics": _subtopics(run, subtopic_labels, quotes.subtopics),
+        "keywords": [list(topic.keywords) for topic in table],
+        "phrases": [list(topic.phrases) for topic in table],
+        "subtopics": _subtopics(state, subtopic_labels, quotes.subtopics),
         "related": relatives(table),
         "quotes": quotes.topics,
         "hue": topic_hues(table, joins),
     }
-    rows = zip(time_series(run.trends, len(table)), *columns.values(), strict=True)
+    rows = zip(time_series(state.trends, len(table)), *columns.values(), strict=True)
     return [dict(zip(columns, values, strict=True)) | series for series, *values in rows]
 
 
-def _subtopics(run: Run, labels: list[str], quotes: list[str]) -> list[list[dict[str, Any]]]:
+def _subtopics(state: State, labels: list[str], quotes: list[str]) -> list[list[dict[str, Any]]]:
     """Each topic's, largest first. A topic's only subtopic would just repeat it."""
-    found: list[list[dict[str, Any]]] = [[] for _ in run.model.topics.names]
-    if table := run.model.subtopics:
-        series = time_series(run.trends, len(table), of_subtopics=True)
+    found: list[list[dict[str, Any]]] = [[] for _ in state.model.topics]
+    if table := state.model.subtopics:
+        series = time_series(state.trends, len(table), of_subtopics=True)
         for at in np.argsort(-table.sizes, kind="stable").tolist():
-            row = {"subtopic": at, "title": labels[at], "origin": table.origins[at], "size": int(table.sizes[at])}
+            row = {"subtopic": at, "title": labels[at], "number": table.numbers[at], "origin": table[at].origin, "size": int(table.sizes[at])}
             found[table.parents[at]].append(row | {"quote": quotes[at]} | series[at])
     return [rows if len(rows) > 1 else [] for rows in found]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from local_core.run import Run
+from local_core.run import State
 from local_core.topics.news import News
 from local_core.trends.findings import Finding
 from local_core.trends.tables import Timeline
@@ -28,7 +28,7 @@ def _found(kind: str, parts: Parts, detail: Parts | None = None, **about: int | 
 
 @dataclass
 class Teller:
-    run: Run
+    state: State
     words: Words
     labels: list[str]
     subtopic_labels: list[str]
@@ -38,7 +38,7 @@ class Teller:
 
         One about time also names the `topic` and `subtopic` whose line shows it.
         """
-        news, timeline = self.run.news, self.run.trends.timeline
+        news, timeline = self.state.news, self.state.trends.timeline
         return [
             *(self._batch(news) if news else ()),
             *(self._new_topics(news) if news else ()),
@@ -63,8 +63,8 @@ class Teller:
         return sentence, words.joined(figures, self._parent(one.cluster, one.subtopic))
 
     def _largest(self) -> dict[str, Any]:
-        words, fit, n_documents = self.words, self.run.fit, self.run.counts["documents"]
-        sizes: list[int] = self.run.model.topics.sizes.tolist()
+        words, fit, n_documents = self.words, self.state.evidence, self.state.counts["documents"]
+        sizes: list[int] = self.state.model.topics.sizes.tolist()
         first, *others = sorted(range(len(sizes)), key=lambda topic: -sizes[topic])
         others = [topic for topic in others if sizes[topic]]
         if not others:
@@ -86,10 +86,10 @@ class Teller:
         return _found("largest", sentence, together if others[2:] else [])
 
     def _changes(self, timeline: Timeline) -> Found:
-        changes = [one for one in self.run.trends.findings if one.start]
+        changes = [one for one in self.state.trends.findings if one.start]
         if not changes and len(timeline.names[timeline.usual]) > 1 and len(self.labels) > 1:
             yield _found("steady", self.words.parts("steady"))
-        if news := self.run.news:  # What the batch brought has been told already.
+        if news := self.state.news:  # What the batch brought has been told already.
             told = [one for one in changes if one.cluster in news.new or one.subtopic in news.new_subtopics]
             changes = [one for one in changes if change_kind(one) != "fresh" or one not in told]
         for kind in ("fresh", "rise", "peak", "fall"):
@@ -109,7 +109,7 @@ class Teller:
         return self._contrast(key, one, start=start, when=self.words.text(preposition, start=start, end=end))
 
     def _differences(self) -> Found:
-        trends, words = self.run.trends, self.words
+        trends, words = self.state.trends, self.words
         for table in trends.groups:
             column = words.text("quoted", text=clipped(table.column))
             own = [one for one in trends.findings if not one.start and one.column == table.column]
@@ -143,12 +143,12 @@ class Teller:
                 yield _found("batch", words.parts(also, topics=words.listed([self._topic(one) for one in rest])))
 
     def _new_topics(self, news: News) -> Found:
-        words, model = self.words, self.run.model
+        words, model = self.words, self.state.model
         told: list[tuple[int, int | None, Parts, str]] = []
         for topic in sorted(news.new, key=lambda topic: -news.counts[topic]):
             n = int(news.counts[topic])
             parts = words.parts("new", topic=self._topic(topic), n=n, share=n / news.n_documents)
-            told.append((topic, None, parts, model.topics.since[topic]))
+            told.append((topic, None, parts, model.topics[topic].since))
         if table := model.subtopics:
             for part in news.new_subtopics:
                 topic = int(table.parents[part])
@@ -162,7 +162,7 @@ class Teller:
             yield _found("fresh", words.parts("alsoNew", topics=words.listed(rest)))
 
     def _caveats(self) -> Found:
-        counts, topics, timeline = self.run.counts, self.run.model.topics, self.run.trends.timeline
+        counts, topics, timeline = self.state.counts, self.state.model.topics, self.state.trends.timeline
         amounts = {
             "unassigned": counts["unassigned"],
             "copies": int(topics.sizes.sum() - topics.distinct.sum()),

@@ -34,7 +34,7 @@ def choose_quotes(model: Model, showcase: Showcase) -> Quotes:
     featured = [_featured(model, showcase, texts, topic) for topic in range(model.n_clusters)]
     briefs = []
     if table:
-        typical = typical_documents(table, showcase.points, showcase.parts, _CANDIDATES)
+        typical = showcase.typical(table, _CANDIDATES)
         for members, topic in zip(typical, table.parents.tolist(), strict=True):
             briefs.append(
                 "".join(

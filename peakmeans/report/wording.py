@@ -203,6 +203,5 @@ def plain(parts: Parts) -> str:
 def topic_labels(table: TopicTable, language: str, kind: str = "topic") -> list[str]:
     """What each topic, or with that `kind` each subtopic, goes by: its name, or its title, or its number."""
     return [
-        clipped(name or title) or Words(language).text(kind, number=str(number))
-        for number, (name, title) in enumerate(zip(table.names, table.titles, strict=True))
+        clipped(topic.name or topic.title) or Words(language).text(kind, number=str(topic.number)) for topic in table
     ]

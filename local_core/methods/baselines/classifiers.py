@@ -36,6 +36,9 @@ class Projection:
         projected[squared_lengths(projected) < _NEGLIGIBLE * squared_lengths(rows)] = 0
         return unit_rows(projected)
 
+    def on_terms(self, columns: np.ndarray) -> "Projection":
+        return Projection(*(None if by_term is None else by_term[columns] for by_term in (self.idf, self.basis)))
+
 
 def lsa_basis(rows: Matrix, dims: int) -> np.ndarray:
     """Columns by dimensions: the leading right singular vectors, without centring."""
@@ -67,6 +70,9 @@ class KeywordSum:
 
     def points(self, features: Features) -> np.ndarray:
         return unit_rows(self.sums(features.counts))
+
+    def on_terms(self, columns: np.ndarray) -> "KeywordSum":
+        return KeywordSum(self.vectors[columns], self.weights[columns], self.precedence[columns], self.n_words)
 
 
 def squared_distances(points: Matrix, centres: np.ndarray) -> np.ndarray:
@@ -100,12 +106,17 @@ class NearestCentre:
         members = labels[:, None] == np.arange(self.n_clusters)
         return Verdict(labels, np.exp(-squares / (2 * self.variance)), members, is_far)
 
+    def on_terms(self, columns: np.ndarray) -> "NearestCentre":
+        is_by_term = isinstance(self.embedding, Projection) and self.embedding.basis is None
+        centres = self.centres[:, columns] if is_by_term else self.centres
+        return replace(self, embedding=self.embedding.on_terms(columns), centres=centres)
+
 
 @dataclass
 class FittedLabels:
     """For methods with no rule for new documents: the fitted ones, looked up by their content."""
 
-    keys: np.ndarray
+    digests: np.ndarray
     labels: np.ndarray
     scores: np.ndarray
     n_clusters: int
@@ -116,12 +127,15 @@ class FittedLabels:
         best = np.full(labels.max() + 2, -np.inf)
         np.maximum.at(best, labels, log_merit)
         gaps = np.subtract(log_merit, best[labels], out=np.zeros(len(labels)), where=log_merit < best[labels])
-        keys, first = np.unique(row_keys(sample), return_index=True)
-        return cls(keys, labels[first], np.exp(gaps[first]), int(labels.max()) + 1)
+        digests, first = np.unique(one_way(row_keys(sample)), return_index=True)
+        return cls(digests, labels[first], np.exp(gaps[first]), int(labels.max()) + 1)
 
     def classify(self, features: Features) -> Verdict:
-        keys = row_keys(features)
-        at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        labels = np.where(self.keys[at] == keys, self.labels[at], -1)
+        at, is_fitted = find_keys(one_way(row_keys(features)), self.digests)
+        labels = np.where(is_fitted, np.append(self.labels, -1)[at], -1)
         members = labels[:, None] == np.arange(self.n_clusters)
-        return Verdict(labels, members * self.scores[at, None], members, labels < 0)
+        return Verdict(labels, members * np.append(self.scores, 0)[at, None], members, labels < 0)
+
+    def on_terms(self, columns: np.ndarray) -> "FittedLabels":
+        """No document can be looked up on other terms. Pins then keep each where it is."""
+        return FittedLabels(self.digests[:0], self.labels[:0], self.scores[:0], self.n_clusters)

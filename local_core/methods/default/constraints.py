@@ -79,15 +79,15 @@ class Anchors:
 
     @classmethod
     def of(cls, examples: Examples, vocabulary: Vocabulary, documents: Features) -> "Anchors":
-        """Those that have something in common with the documents. Their clusters are the examples' topics."""
-        block = examples.rows.block
+        """Those that have something in common with the documents. Their clusters are the examples' nodes."""
+        block = examples.block
         matching = np.flatnonzero(~examples.is_guide | has_a_match(block, vocabulary))
         usable, features = vocabulary.features(block.take(matching))
         usable = matching[usable]
         if documents.vectors is not None:
             features, kept = _with_borrowed_vectors(features, documents)
             usable = usable[kept]
-        topics, is_guide = examples.topics[usable], examples.is_guide[usable]
+        topics, is_guide = examples.nodes[usable], examples.is_guide[usable]
         kinds = np.unique(topics, return_inverse=True)[1]
         n_rows = np.bincount(kinds, is_guide).clip(min=1)[kinds]
         return cls(features, topics, np.where(is_guide, np.ceil(GUIDE_WEIGHT / n_rows), MOVE_WEIGHT).astype(np.int64))

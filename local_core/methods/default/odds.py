@@ -34,7 +34,7 @@ class TopicOdds:
     vector_weights: np.ndarray | None = None
     """Dimensions by topics."""
     pinned: np.ndarray | None = None
-    """Only if a topic would be empty: for each topic, the signature of one document that always goes to it."""
+    """Only if a topic would be empty: for each topic, the digest of one document that always goes to it."""
     usual_spread: float = 1.0
     """The standard deviation of a typical document's log odds."""
     least_fit: float | None = None
@@ -63,7 +63,7 @@ class TopicOdds:
             parts.append(sparse.csr_array(directions(vectors)) @ self.vector_weights)
         log_odds = sum(parts, self.bias)
         if self.pinned is not None:
-            rows, topics = np.nonzero(signatures(shares, vectors)[:, None] == self.pinned)
+            rows, topics = np.nonzero(one_way(signatures(shares, vectors))[:, None] == self.pinned)
             log_odds[rows, topics] = log_odds[rows].max(axis=1) + 1e-6
         return log_odds
 
@@ -93,6 +93,10 @@ class TopicOdds:
             members[rows, second] = self._gain_from_mixing(shares, labels, second) > self.second_gain
         members[rows, labels] = True
         return Verdict(labels, strengths, members, unfamiliar)
+
+    def on_terms(self, columns: np.ndarray) -> "TopicOdds":
+        log_lift, emphasis = (None if rows is None else rows[columns] for rows in (self.log_lift, self.emphasis))
+        return replace(self, log_lift=log_lift, emphasis=emphasis, pinned=None)
 
     def _gain_from_mixing(self, shares: sparse.csr_array, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """It is positive only if some terms clearly belong to the second topic, not if both topics share them."""
@@ -157,7 +161,7 @@ def settle(model: TopicOdds, documents: FoldedSample, log_odds: np.ndarray, labe
     k, pinned = model.n_clusters, None
     if len(np.unique(log_odds.argmax(axis=1))) < k:
         margins = np.where(labels[:, None] == np.arange(k), log_odds - log_odds.max(axis=1, keepdims=True), -np.inf)
-        pinned = signatures(*documents.rows)[margins.argmax(axis=0)]
+        pinned = one_way(signatures(*documents.rows)[margins.argmax(axis=0)])
     return with_spread(replace(model, pinned=pinned), log_odds)
 
 

@@ -114,6 +114,9 @@ class SphericalCentres:
     def classify(self, features: Features) -> Verdict:
         return self.assign(unit_points(features.points(self.idf)))
 
+    def on_terms(self, columns: np.ndarray) -> "SphericalCentres":
+        return replace(self, centres=self.centres[:, columns], idf=None if self.idf is None else self.idf[columns])
+
 
 @dataclass
 class Round(Sums):

@@ -53,6 +53,21 @@ class Boilerplate:
             result[text] = "\n".join(pieces)
         return result
 
+    def as_far_as_in(self, batches: Iterable[Sequence[str]]) -> "Boilerplate | None":
+        """Without what none of these texts has, which changes nothing in how they are cut."""
+        is_found, words = np.zeros(len(self.shingles), bool), np.empty(0, np.uint64)
+        for texts in batches:
+            units = Units.of(list(map(strip_markup, texts)))
+            for shingles in (units.shingles(self.width), sign_offs(units, self.width, self.slot)):
+                is_found |= np.isin(self.shingles, shingles[2])
+            words = np.union1d(words, units.keys)
+        passages = self.passages[is_found]
+        possible = [satellite_keys(words, one, side) for one in np.unique(passages)[:, None] for side in (BEFORE, AFTER)]
+        if not possible:
+            return None
+        satellites, values = np.intersect1d(self.satellites, np.concatenate(possible)), np.intersect1d(self.values, words)
+        return replace(self, shingles=self.shingles[is_found], passages=passages, satellites=satellites, values=values)
+
     def cover(self, units: Units) -> np.ndarray:
         """True for the units that are boilerplate."""
         fixed, around = self.parts(units)

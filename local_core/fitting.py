@@ -1,0 +1,130 @@
+"""From documents to a model with its figures. Every method and every engine goes this way."""
+
+
+@dataclass
+class Fitted:
+    """A model that has met its first batch. Its keywords are found last, since labels do not have to wait for them."""
+
+    state: State
+    summary: Summary
+    data: DataSet[Block]
+
+    def described(self) -> State:
+        """The state with keywords and titles."""
+        model = self.state.model
+        state = replace(self.state, model=with_keywords(without_spellings(model, self.summary.described(model))))
+        return state.without_text() if model.no_text else state
+
+
+def fit(
+    engine: Engine,
+    method: Method,
+    form: InputForm,
+    outliers: bool = False,
+    no_text: bool = False,
+    guide_for: Callable[[BlockMaker], Guide] | None = None,
+) -> Fitted:
+    """Read the engine's input and find its topics. `guide_for` reads the guide just as the documents were read."""
+    reading = read_input(engine, method, form)
+    guide = guide_for and guide_for(method.block_maker(reading.form))
+    model, found, corpus = fit_blocks(engine, reading.data, method, reading.form, reading.census, guide)
+    fitted = finish(replace(model, outliers=outliers, no_text=no_text), found, corpus)
+    return replace(fitted, state=replace(fitted.state, ignored=reading.ignored))
+
+
+def block_maker_of(model: Model, previews: bool = False) -> BlockMaker:
+    """What makes blocks for a model."""
+    maker = METHODS[model.method].block_maker(model.form)
+    return replace(maker, lexicon=model.lexicon, previews=previews, spellings=False, sequences=False, marks=False)
+
+
+def require_rule(model: Model) -> None:
+    if not METHODS[model.method].labels_new_documents:
+        raise InputError(
+            f"{model.method} has no rule for new documents: it labels only those it was fitted on. "
+            "Cluster them all together, or use the default method."
+        )
+
+
+def fit_blocks(
+    engine: Engine,
+    data: DataSet[Block],
+    method: Method,
+    form: InputForm,
+    census: Partial | None = None,
+    guide: Guide | None = None,
+) -> tuple[Model, Fit, Corpus]:
+    """A model that can label, but whose topics have no figures yet. A topic's node is its number."""
+    corpus = gather_corpus(engine, data, method, census, form.terms, guide)
+    if guide:
+        guide.warn_of_idle_rows(corpus.vocabulary)
+    found, repeats = fit_beside_repeats(method, corpus)
+    n_apart = repeats.n_topics
+    if found.choice is not None and not found.choice.has_topics and (len(corpus.sample) > 1 or not n_apart):
+        which = "The documents that are not copies of one message" if n_apart else "These documents"
+        message = f"{which} show no distinct topics, so they form one cluster. Give `n_clusters` to divide them."
+        warnings.warn(message, PeakMeansWarning, stacklevel=2)
+    tree = Tree([Topic(number, None, GUIDED, name) for number, name in enumerate(guide.names if guide else [])])
+    tree = tree.grown(FOUND, count=found.n_topics - len(tree)).grown(REPEATED, count=n_apart)
+    rule, targets = Rule(corpus.vocabulary, found.classifier, found.topics), repeats.targets.copy()
+    for topic, (columns, classifier) in zip(found.topics.tolist(), found.subtopics or (), strict=False):
+        rule.dividers.append(Divider(columns, classifier, len(tree) + np.arange(classifier.n_clusters)))
+        tree = tree.grown(FOUND, topic, classifier.n_clusters)
+    for message_at in np.flatnonzero(targets >= 0) if found.subtopics else ():
+        tree, targets[message_at] = tree.grown(REPEATED, int(targets[message_at])), len(tree)
+    examples = guide.examples() if guide else None
+    model = Model(method.name, method.parameters(), form, method.strengths_add, tree.with_a_subtopic_in_each(), [rule])
+    model.repeats, model.examples = Repeats(repeats.keys, np.where(targets < 0, SET_ASIDE, targets)), examples
+    return replace(model, pins=examples.pins()) if examples else model, found, corpus
+
+
+def finish(model: Model, found: Fit, corpus: Corpus) -> Fitted:
+    """Count a new model's topics, and number them by falling size, after any that are guided."""
+    stage = summary_pass(model, 1, corpus.n_distinct)
+    stage.common_terms = corpus.common_terms
+    stage.least_fit = found.own_least_fit if corpus.sample_is_complete else None
+    summary = stage.run(corpus.engine, corpus.data)
+    state = first_state(model, summary)
+    sizes, n_guided = state.model.topics.sizes, found.n_guided
+    warn_of_empty_topics([topic.name for topic in model.topics][:n_guided], sizes[:n_guided])
+    order = np.append(np.arange(n_guided), n_guided + np.argsort(-sizes[n_guided:], kind="stable"))
+    evidence = Evidence(found.n_iter, found.peaks, found.choice, found.details, summary.n_only_common)
+    state = replace(state, evidence=evidence).with_model(tree=_by_size(state.model, order.tolist()))
+    return Fitted(state, summary, corpus.data)
+
+
+def _by_size(model: Model, topics: list[int]) -> Tree:
+    """The tree with its topics in this order, and the largest subtopics of each first. Empty ones join the largest."""
+    tree, subtopics = model.tree, []
+    for topic in topics if tree.has_subtopics else ():
+        largest, *others = sorted(tree.children(topic), key=lambda node: -model.sizes[node])
+        subtopics += [largest, *(node for node in others if model.sizes[node])]
+        tree = tree.changed({node: {"ended": MERGED, "successor": largest} for node in others if not model.sizes[node]})
+    return tree.renumbered(topics + subtopics)
+
+
+def summary_pass(model: Model, batch: int, n_distinct: int) -> Summarise:
+    """For a model that will have met so many distinct documents."""
+    return Summarise(model, batch, sample_size(model), max(n_distinct, 1))
+
+
+def sample_size(model: Model) -> int:
+    """How many documents a model keeps to learn from."""
+    if not METHODS[model.method].learns:
+        return 0
+    weights = getattr(model.rules[0].classifier, "vector_weights", None)
+    return rows_to_learn_from(model.vocabulary, 0 if weights is None else len(weights))
+
+
+def first_state(model: Model, summary: Summary) -> State:
+    """That of a model whose only documents are those of the summary."""
+    marks = summary.marks
+    batch = Batch(1, len(marks), int(np.count_nonzero(np.unique(marks.digests))))
+    model = replace(model, sums=summary.sums, batches=[batch], pins=Pins.joined([summary.pins, model.pins]))
+    return State(model, summary.sample, Tally()).counted(summary.tally).with_marks(marks, summary.quotes)
+
+
+def without_spellings(model: Model, sums: TopicSums) -> Model:
+    """The model with these sums. A rare term may be somebody's name, so it no longer knows how any is spelled."""
+    rules = [replace(rule, vocabulary=replace(rule.vocabulary, words=[])) for rule in model.rules]
+    return replace(model, sums=sums, rules=rules if model.vocabulary.words else model.rules)

@@ -1,0 +1,134 @@
+"""Teach a model with documents that the user has moved or with a further guide, and divide one of its topics.
+
+Each gives the new model, and a `Resorting` that says which of the documents that it has met now go elsewhere.
+"""
+
+Resorting = Callable[[Block, np.ndarray], np.ndarray]
+"""From some documents and their nodes to their new nodes."""
+_LEAST_COSINE = 0.03
+
+
+def let_similar_follow(state: State, moved: Sample) -> tuple[Model, Resorting]:
+    """The moved documents are pinned already. Only those that have something in common with one may follow it."""
+    leaders = Examples.of(moved.block, moved.nodes, np.zeros(len(moved), bool))
+    model = replace(state.model, examples=leaders.after(state.model.examples))
+    vocabulary, sample = replace(model.vocabulary, lexicon=model.lexicon), sample_to_learn_from(state, "move similar documents")
+    with one_blas_thread():
+        known = Relearning(model, Sample.joined([moved, sample]).distinct(), vocabulary)
+        documents, fit = FoldedSample(known.features, len(known.targets), weight=known.weight), known.constrained()
+        log_odds = log_odds_of(fit.model(known.memberships), documents).astype(np.float32)
+        rows = np.flatnonzero(np.isin(known.sample.block.keys, moved.block.keys))
+        priors = pulls(documents, log_odds, known.clusters, rows)
+        priors[rows] = NEVER * (1 - known.memberships[rows])
+        model = known.taught(model, fit, fit.refine(softmax(log_odds + priors), MOVE_SWEEPS, priors))
+    leading, features = vocabulary.features(leaders.block)
+    topics, points = model.tree.topic_of[leaders.nodes[leading]], unit_points(features.points(vocabulary.idf))
+    drawn = _drawn_to(model, topics)
+
+    def resorting(block: Block, nodes: np.ndarray) -> np.ndarray:
+        chosen, found = drawn(block, nodes), nodes.copy()
+        rows = np.flatnonzero(chosen != nodes)
+        usable, features = vocabulary.features(block.take(rows))
+        rows, cosines = rows[usable], (unit_points(features.points(vocabulary.idf)) @ points.T).toarray()
+        follows = (cosines * (model.tree.topic_of[chosen[rows], None] == topics)).sum(axis=1) > _LEAST_COSINE
+        found[rows[follows]] = chosen[rows[follows]]
+        return found
+
+    return model, resorting
+
+
+def add_guide(state: State, guide: Guide) -> tuple[Model, Resorting, np.ndarray]:
+    """A name that the model has gets further examples, and any other is a new topic. Also gives the nodes of both."""
+    sample, model, tree = sample_to_learn_from(state, "take a guide"), state.model, state.model.tree
+    node_of = {name_key(tree[node].name): node for node in tree.present}
+    for name in guide.names:
+        if name_key(name) not in node_of:
+            node_of[name_key(name)], tree = len(tree), tree.grown(GUIDED, name=name, batch=0)
+    nodes = np.array([node_of[name_key(name)] for name in guide.names])
+    guide.warn_of_idle_rows(model.vocabulary)
+    examples, tree = guide.examples(nodes), tree.with_a_subtopic_in_each()
+    pins = Pins.joined([examples.pins(), model.pins])
+    model = replace(model, tree=tree, examples=examples.after(model.examples), pins=pins)
+    with one_blas_thread():
+        known = Relearning(model, sample, replace(model.vocabulary, lexicon=model.lexicon))
+        is_guided, fit = np.isin(known.targets, tree.topic_of[nodes]), known.constrained()
+        anchors = known.anchors.take(np.flatnonzero(is_guided[known.anchors.clusters]))
+        if len(anchors.clusters):
+            resemblance = Resemblance(known.features, known.weight)
+            guess, is_own = first_guess(resemblance, anchors, len(is_guided)), known.memberships > 0
+            start = np.where(is_own, np.maximum(guess, STAYING), np.where(is_guided, guess, NEVER))
+            priors = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
+            memberships = grow(fit, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, priors)
+            model = known.taught(model, fit, memberships)
+    return model, _drawn_to(model, tree.topic_of[nodes]), nodes
+
+
+def _drawn_to(model: Model, topics: np.ndarray) -> Resorting:
+    """A document changes its topic only if the classifier, or the user, now puts it into one of these."""
+    free = replace(model, pins=model.pins.take(model.pins.is_chosen))
+
+    def resorting(block: Block, nodes: np.ndarray) -> np.ndarray:
+        chosen, topic_of = free.place(block).nodes, model.tree.topic_of
+        return np.where(np.isin(topic_of[chosen], topics) & (topic_of[chosen] != topic_of[nodes]), chosen, nodes)
+
+    return resorting
+
+
+def split(
+    engine: Engine, inside: Iterable[Block], model: Model, node: int, n_parts: int | None
+) -> tuple[Model, Resorting, list[int]]:
+    """Divide a topic or a subtopic by fitting the default method to its documents. Also gives the parts' nodes."""
+    tree, whole = model.tree, model.tree[node]
+    if model.form.sparse_columns is not None and model.method != Default.name:
+        raise InputError(f"Clusters that {model.method} found in a sparse matrix cannot be split. Fit a larger k.")
+    if whole.origin == REPEATED:
+        raise InputError(f"Cluster {whole.reference} cannot be split: it holds only copies of a much-repeated message.")
+    has_children = whole.parent is None and tree.has_subtopics
+    # A rule cannot set messages apart, so boilerplate is not looked for again.
+    method = Default(n_parts, keep_boilerplate=True, subtopics=has_children, min_topic_size=model.parameters.get("min_topic_size"))
+    method.validate()
+    others = [replace(one.take(np.flatnonzero(~model.repeats.holds(one))), spellings=one.spellings) for one in inside]
+    try:
+        parts = finish(*fit_blocks(engine, others, method, model.form)).state.model
+    except ThinInputError as error:
+        raise InputError(f"Cluster {whole.reference} cannot be split. {error}") from error
+    replaced = [child for child in tree.children(node) if tree[child].origin != REPEATED]
+    sources = np.flatnonzero(np.isin(tree.current[:-2], [node, *replaced]))
+    tree, nodes = _grafted(tree, node, parts.tree, has_children)
+    first_child = int(nodes[parts.tree.second_level[0]]) if has_children else None
+    tree = tree.changed({child: {"ended": SPLIT, "successor": first_child} for child in replaced})
+    [rule] = without_spellings(parts, parts.sums).rules
+    dividers = [one and replace(one, targets=nodes[one.targets]) for one in rule.dividers if has_children]
+    rule = Rule(rule.vocabulary, rule.classifier, nodes[rule.targets], dividers, sources, int(parts.tree.top_level[0]))
+
+    def resorting(block: Block, old: np.ndarray) -> np.ndarray:
+        return np.where(np.isin(old, sources) & ~model.repeats.holds(block), rule.choose(block), old)
+
+    examples = model.examples and replace(model.examples, nodes=resorting(model.examples.block, model.examples.nodes))
+    divided = replace(model, tree=tree, rules=[*model.rules, rule], examples=examples)
+    return divided, resorting, nodes[parts.tree.top_level].tolist()
+
+
+def _grafted(tree: Tree, node: int, parts: Tree, with_children: bool) -> tuple[Tree, np.ndarray]:
+    """The tree with the topics of `parts` in place of a node, and the node that each of theirs has become.
+
+    The largest keeps the node, and the others come last.
+    """
+    whole, nodes = tree[node], np.full(len(parts), node)
+    nodes[parts.top_level[1:]] = len(tree) + np.arange(len(parts.top_level) - 1)
+    tree = tree.changed({node: {"origin": SPLIT}})
+    tree = tree.grown(SPLIT, whole.parent, len(parts.top_level) - 1, batch=whole.batch, since=whole.since)
+    for child in parts.second_level.tolist() if with_children else ():
+        nodes[child], tree = len(tree), tree.grown(FOUND, int(nodes[parts.topic_of[child]]), batch=whole.batch)
+    return tree, nodes[parts.current[:-2]]
+
+
+def name_parts(tree: Tree, parts: list[int]) -> Tree:
+    """The parts of a topic that had a name are told apart by a keyword of each."""
+    name, names = tree[parts[0]].name, dict[int, str]()
+    for place, part in enumerate(parts if name else (), 1):
+        others = {word for other in parts if other != part for word in tree[other].keywords[:TITLE_WORDS]}
+        choices = [*(word for word in tree[part].keywords if word not in others), str(place), f"{place}.{part}"]
+        taken = {name_key(one) for one in (*names.values(), *(tree[node].name for node in tree.present))}
+        names[part] = next(offer for choice in choices if name_key(offer := f"{name}: {choice}") not in taken)
+    return tree.changed({part: {"name": name} for part, name in names.items()})

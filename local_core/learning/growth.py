@@ -1,0 +1,176 @@
+"""What a model learns from a batch: new words, new topics and new subtopics."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from local_core.arrays import find_keys, inverse_document_frequency, total_by_key
+from local_core.data.blocks import select_columns
+from local_core.data.vocabulary import Vocabulary
+from local_core.engine.stage import Partial
+from local_core.methods.default.fit import MIN_DOCUMENTS
+from local_core.methods.default.method import MAX_TERMS
+from local_core.text.boilerplate.finding import find_boilerplate
+from local_core.text.schemes import analyzer_for
+from local_core.text.spellings import Lexicon, commonest_words, merge_spellings
+from local_core.topics.model import Model
+
+RECENT_SHARE = 0.15
+"""The latest small batches are judged together, up to this share of all documents, so that a trickle is found too."""
+UPDATE_SWEEPS = 2
+_MOST_TERMS = 2 * MAX_TERMS
+
+
+def learn_batch(state: State, census: Partial, batch: int, known: np.ndarray) -> Model:
+    """The model with a batch's words, and with its new topics and subtopics.
+
+    `known` are the digests of the documents that it has met.
+    """
+    model, earlier = state.model, sample_to_learn_from(state, "take further documents")
+    ignored = boilerplate_terms(model, census)
+    apart = set_apart(census, None, known) if census["excerpts"] else NOTHING
+    vocabulary = grown_vocabulary(model, model.n_distinct, census, ignored, apart.terms)
+    model = _with_repeats(model, apart.repeats, batch)
+    pieces = [
+        Sample(piece.bare(), model.place(piece).nodes, np.zeros(len(piece), bool), np.full(len(piece), batch))
+        for piece in census["sample"]
+    ]
+    known_rows = Relearning(model, Sample.joined([earlier, *pieces]).distinct(), vocabulary)
+    return _Growth(model, known_rows, batch).learn(np.isin(vocabulary.terms, ignored), int(census["totals"][0]))
+
+
+@dataclass
+class _Growth:
+    """The model's tree grows, and `rows` gets the new places of the batch's documents."""
+
+    model: Model
+    rows: Relearning
+    batch: int
+
+    def learn(self, is_ignored: np.ndarray, n_added: int) -> Model:
+        rows, is_old = self.rows, self.rows.sample.batches != self.batch
+        # A guided topic may have waited for this batch, and its documents are then no novelty.
+        is_waiting = np.bincount(rows.clusters[rows.clusters >= 0], minlength=len(rows.targets)) == 0
+        if is_waiting.any():
+            chosen = self._refined(is_old).argmax(axis=1)
+            rows.clusters = np.where(is_waiting[chosen], chosen, rows.clusters)
+        judged = np.flatnonzero(~np.append(is_waiting, False)[rows.clusters])
+        features = rows.features.without(is_ignored)[judged]
+        is_past = rows.sample.batches[judged] < self._first_recent(n_added)
+        is_new = np.zeros(len(is_old), bool)
+        for novelty in Comparison(features, is_past, rows.clusters[judged], rows.parts[judged], rows.weight).novelties():
+            # Earlier batches stay where they are, so this one must have some of it.
+            if np.count_nonzero(~is_old[core := judged[novelty.core]]) > 1:
+                self._add(replace(novelty, rows=judged[novelty.rows]))
+                is_new[core] = True
+        return rows.taught(self.model, rows.constrained(), self._refined(is_old | is_new))
+
+    def _refined(self, stays: np.ndarray) -> np.ndarray:
+        memberships = self.rows.memberships
+        priors = NEVER * (1 - memberships) * (stays & (self.rows.clusters >= 0))[:, None]
+        return self.rows.constrained().refine(memberships, UPDATE_SWEEPS, priors)
+
+    def _first_recent(self, n_added: int) -> int:
+        """The number of the earliest batch that is judged together with the one that is being added."""
+        room, first = RECENT_SHARE * sum(batch.size for batch in self.model.batches) - n_added, self.batch
+        for batch in reversed(self.model.batches[1:]):
+            if batch.had_news or (room := room - batch.size) < 0:
+                break
+            first = batch.number
+        return first
+
+    def _add(self, novelty: Novelty) -> None:
+        rows, members, home, tree = self.rows, novelty.rows, novelty.home, self.model.tree
+        if novelty.grown is not None:
+            rows.clusters[members] = home
+            rows.parts[members] = novelty.grown if novelty.grown >= 0 else rows.parts[members]
+        elif tree.has_subtopics and novelty.is_corner and home >= 0 and tree.is_counted[rows.targets[home]]:
+            self._add_subtopics(members, home, np.zeros(len(members), np.int64))
+        elif novelty.is_large:
+            # Several new things may be alike only in being unlike the old, as in another language.
+            usual_size = len(rows.features) / (len(rows.targets) + 1)
+            topics = self._divided(members, max(int(len(members) / usual_size), 1))
+            for topic in np.argsort(-np.bincount(topics), kind="stable"):
+                self._add_topic(members[topics == topic])
+
+    def _add_topic(self, members: np.ndarray) -> None:
+        rows, tree = self.rows, self.model.tree
+        cluster, rows.targets = len(rows.targets), np.append(rows.targets, len(tree))
+        rows.clusters[members] = cluster
+        self.model = replace(self.model, tree=tree.grown(NEW, batch=self.batch))
+        if tree.has_subtopics:
+            self._add_subtopics(members, cluster, self._divided(members))
+
+    def _add_subtopics(self, members: np.ndarray, cluster: int, labels: np.ndarray) -> None:
+        rows, tree = self.rows, self.model.tree
+        rows.clusters[members], rows.parts[members] = cluster, len(tree) + labels
+        tree = tree.grown(NEW, int(rows.targets[cluster]), int(labels.max()) + 1, batch=self.batch)
+        self.model = replace(self.model, tree=tree)
+
+    def _divided(self, members: np.ndarray, k: int | None = None) -> np.ndarray:
+        """A label for each row: up to k parts, or else subtopics of the usual size."""
+        inside, least = self.rows.features[members], self.model.parameters.get("min_topic_size") or FEWEST_NEW
+        columns, classifier = divide_topic(inside, len(self.rows.features), least, self.rows.weight, k)
+        return Divider(columns, classifier, np.arange(classifier.n_clusters)).subtopics(inside)
+
+
+def _with_repeats(model: Model, messages: Repeats, batch: int) -> Model:
+    """Each much-repeated message that the model has not met is a topic of its own."""
+    tree, target_of = model.tree, dict(zip(model.repeats.keys.tolist(), model.repeats.targets.tolist(), strict=True))
+    for key in np.setdiff1d(messages.keys, model.repeats.keys).tolist():
+        tree = tree.grown(REPEATED, batch=batch)
+        tree = tree.grown(REPEATED, len(tree) - 1, batch=batch) if tree.has_subtopics else tree
+        target_of[key] = len(tree) - 1
+    keys = sorted(target_of)
+    repeats = Repeats(np.array(keys, np.uint64), np.array([target_of[key] for key in keys], np.int64))
+    return replace(model, tree=tree, repeats=repeats)
+
+
+
+def grown_vocabulary(
+    model: Model, n_earlier: int, census: Partial, ignored: np.ndarray, needed: np.ndarray
+) -> Vocabulary:
+    """`n_earlier` is the number of distinct documents that the model has met.
+
+    No `ignored` term is added, unless it is `needed`.
+    """
+    old, n_batch = replace(model.vocabulary, lexicon=model.lexicon), int(census["totals"][1])
+    if model.form.terms is None or old.idf is None or old.lexicon is None or not len(old.terms) or not n_batch:
+        return old
+    (terms, held_by), old_held_by = (
+        census["frequencies"],
+        np.rint((1 + n_earlier) * np.exp(1 - old.idf) - 1).clip(min=1),
+    )
+    # A full vocabulary left terms out that the earlier documents had, and those must not pass for new.
+    least = 2 * old_held_by.min() * n_batch / n_earlier if len(old.terms) >= MAX_TERMS else 0
+    idle = np.union1d(old.idle, np.setdiff1d(ignored, old.terms))
+    unwanted = np.concatenate([idle, *analyzer_for(model.form.terms).small_terms()])
+    is_wanted = find_keys(terms, old.terms)[1] | ((held_by >= max(least, MIN_DOCUMENTS)) & ~np.isin(terms, unwanted))
+    is_wanted |= np.isin(terms, needed)
+    terms, held_by = terms[is_wanted], held_by[is_wanted]
+    joined, _, totals = total_by_key([old.terms, terms], [old_held_by.astype(np.int64), held_by])
+    rates = totals / (n_earlier + n_batch)
+    np.maximum.at(rates, np.searchsorted(joined, terms), held_by / n_batch)
+    kept = np.sort(np.argsort(-rates, kind="stable")[:_MOST_TERMS])
+    terms, idf = joined[kept], inverse_document_frequency(totals[kept], n_earlier + n_batch)
+    if not census["spellings"]:
+        return Vocabulary(terms, idf, [], old.lexicon, idle)
+    spellings = merge_spellings(census["spellings"], terms)
+    lexicon = Lexicon.of(
+        np.append(old.lexicon.word_keys, spellings.keys), np.append(old.lexicon.term_keys, spellings.terms)
+    )
+    return Vocabulary(terms, idf, commonest_words(spellings, terms), lexicon, idle)
+
+
+def boilerplate_terms(model: Model, census: Partial) -> np.ndarray:
+    """Those that the batch owes mostly to a footer or the like that the model does not know.
+
+    The model cannot start cutting it out, since that would change the keys of documents that it has met.
+    """
+    excerpts = next(iter(census.get("excerpts", [])), None)
+    if excerpts is None or model.form.terms is None or not (findings := find_boilerplate(excerpts)):
+        return np.empty(0, np.uint64)
+    analyzer = analyzer_for(model.form.terms)
+    counts, terms = analyzer.count_words(excerpts.texts).by_term()
+    left = select_columns(*analyzer.count_words(findings.boilerplate.cut(excerpts.texts)).by_term(), terms)
+    return terms[2 * left.sign().sum(axis=0) < counts.sign().sum(axis=0)]

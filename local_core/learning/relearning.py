@@ -1,0 +1,76 @@
+"""Make one new rule for all of a model's topics, from its sample."""
+
+
+def require_learning(method: str, purpose: str) -> None:
+    if not METHODS[method].learns:
+        raise InputError(f"Only the default method can {purpose}, not {method}.")
+
+
+def sample_to_learn_from(state: State, purpose: str) -> Sample:
+    require_learning(state.model.method, purpose)
+    if not len(sample := state.learning_sample()):
+        raise InputError(
+            f"This model cannot {purpose}, since it has no sample of its documents. "
+            "Run once: peakmeans edit MODEL INPUT... -o FOLDER"
+        )
+    return sample
+
+
+class Relearning:
+    """Some documents, each in the cluster that stands for its topic. A merged topic keeps a cluster for each part."""
+
+    def __init__(self, model: Model, sample: Sample, vocabulary: Vocabulary) -> None:
+        self._model, self._vocabulary, tree = model, vocabulary, model.tree
+        # Copies, and single documents that were set aside, go by their keys. No rule should lead others after them.
+        passed_over = [SET_ASIDE, *(node for node, topic in enumerate(tree.topics) if topic.origin == REPEATED)]
+        kept = np.flatnonzero(~model.repeats.holds(sample.block) & ~np.isin(tree.topic_of[sample.nodes], passed_over))
+        usable, self.features = vocabulary.features(sample.block.take(kept))
+        self.sample, self.weight = sample.take(kept[usable]), vector_weight(self.features)
+        topics, self.parts = tree.topic_of[self.sample.nodes], tree.current[self.sample.nodes]
+        codes, self.anchors = self._codes(self.sample.block, topics), Anchors.none(self.features)
+        if examples := model.examples:
+            examples = examples.take(np.flatnonzero(~np.isin(tree.topic_of[examples.nodes], passed_over)))
+            coded = replace(examples, nodes=self._codes(examples.block, tree.topic_of[examples.nodes]))
+            self.anchors = Anchors.of(coded, vocabulary, self.features)
+        known = np.union1d(codes[topics >= 0], self.anchors.clusters)
+        self.clusters = np.where(topics >= 0, np.searchsorted(known, codes), -1)
+        self.anchors.clusters = np.searchsorted(known, self.anchors.clusters)
+        first = tree.topic_of[model.rules[0].targets]
+        self.targets = np.where(known < len(first), first[known.clip(max=len(first) - 1)], known - len(first))
+        """The node of each cluster's topic."""
+
+    def _codes(self, block: Block, topics: np.ndarray) -> np.ndarray:
+        """The best cluster of the first rule that leads to each row's topic, or else a number beyond those."""
+        rule = self._model.rules[0]
+        leads_there = self._model.tree.topic_of[rule.targets] == topics[:, None]
+        strengths = rule.judge(block, *rule.vocabulary.features(block)).strengths
+        return np.where(
+            leads_there.any(axis=1), (leads_there * (1 + strengths)).argmax(axis=1), len(rule.targets) + topics
+        )
+
+    @property
+    def memberships(self) -> np.ndarray:
+        return one_hot(self.clusters, len(self.targets))
+
+    def constrained(self) -> ConstrainedFit:
+        return ConstrainedFit(self.features, self.anchors, len(self.targets), self.weight)
+
+    def taught(self, model: Model, constrained: ConstrainedFit, memberships: np.ndarray) -> Model:
+        """`model` has the tree of all topics and subtopics. It gets the rule that these memberships give."""
+        documents = FoldedSample(self.features, 1, folds=1, weight=self.weight)
+        rule = Rule(self._vocabulary, calibrate(constrained.model(memberships), documents)[0], self.targets)
+        if model.tree.has_subtopics:
+            clusters = memberships.argmax(axis=1)
+            rule.dividers = [
+                self._divider(clusters == cluster, model.tree, topic) if model.tree.is_counted[topic] else None
+                for cluster, topic in enumerate(self.targets.tolist())
+            ]
+        return replace(model, rules=[rule])
+
+    def _divider(self, is_inside: np.ndarray, tree: Tree, topic: int) -> Divider:
+        """It also leads to the subtopics that were dropped, so that documents like theirs stay out."""
+        rows = np.flatnonzero(is_inside & (tree.topic_of[self.parts] == topic) & (self.parts != topic))
+        subtopics, labels = np.unique(self.parts[rows], return_inverse=True)
+        if not len(rows):  # With one subtopic to choose from, any document will do to learn it.
+            rows, labels, subtopics = np.arange(1), np.arange(1), np.array(tree.children(topic)[:1])
+        return Divider(*relearn_subtopics(self.features[rows], labels, self.weight), subtopics)

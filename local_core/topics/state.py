@@ -1,0 +1,220 @@
+"""All that is known of a project but its single documents: the model, the sample, the counts and the latest news."""
+
+_FALSE_ALARMS = 0.05
+_LEAST_FACTOR = 1.2
+
+
+@dataclass
+class Repeated:
+    """A much-repeated message, as the results list it."""
+
+    key: int
+    text: str
+    copies: int
+
+
+@dataclass
+class Evidence:
+    """How the fit went. It says nothing once the topics have been changed."""
+
+    n_iter: int
+    peaks: Any
+    choice: Any
+    details: dict[str, Any]
+    n_only_common: int
+    """The documents whose terms were all too common for the method."""
+
+
+@dataclass
+class Showcase:
+    """The sample's quoted documents, by the present topics."""
+
+    labels: np.ndarray
+    parts: np.ndarray
+    """The places of their subtopics; in a model without any, their labels again."""
+    points: sparse.csr_array
+    """Unit rows."""
+    documents: Documents
+
+    def typical(self, table: TopicTable, count: int) -> list[np.ndarray]:
+        """For each topic or subtopic, the documents that are nearest to its centre."""
+        points, labels = self.points, self.labels if table[0].parent is None else self.parts
+        own = table.sums.toarray()[np.repeat(labels, np.diff(points.indptr)), points.indices]
+        closeness = row_sums(points, points.data * own)
+        members = (np.flatnonzero(labels == row) for row in range(len(table)))
+        return [rows[np.argsort(-closeness[rows], kind="stable")[:count]] for rows in members]
+
+
+@dataclass
+class News:
+    """What a batch changed. Topics and subtopics are given by their places."""
+
+    n_documents: int
+    """In the batch."""
+    n_earlier: int
+    counts: np.ndarray
+    """Each topic's documents in the batch."""
+    earlier: np.ndarray
+    """Each topic's documents before it."""
+    among: np.ndarray
+    """For each topic, all documents before it since that topic began."""
+    new: list[int]
+    new_subtopics: list[int]
+    """Those inside old topics."""
+
+    @classmethod
+    def of(cls, model: Model, tally: Tally, batch: Batch) -> "News":
+        added = tally.where(tally.cells[:, BATCH] == batch.number).sizes(len(model.tree), model.outliers)
+        counts, before = model.topics.total(added), model.batches[:-1]
+        among = [sum(one.size for one in before if one.number >= topic.batch) for topic in model.topics]
+        new = [place for place, topic in enumerate(model.topics) if topic.batch == batch.number]
+        parts = enumerate(zip(model.subtopics, model.subtopics.parents, strict=True)) if model.subtopics else ()
+        inside = [place for place, (part, parent) in parts if part.batch == batch.number and parent not in new]
+        n_earlier = sum(one.size for one in before)
+        among_all = np.array([n_since or n_earlier for n_since in among])
+        return cls(batch.size, n_earlier, counts, model.topics.sizes - counts, among_all, new, inside)
+
+    @property
+    def grew(self) -> list[int]:
+        """The topics whose share has risen beyond chance, the clearest first."""
+        return self._larger(self.counts, self._n_in_old_topics, self.earlier, self.among)
+
+    @property
+    def shrank(self) -> list[int]:
+        return self._larger(self.earlier, self.among, self.counts, self._n_in_old_topics)
+
+    @property
+    def _n_in_old_topics(self) -> np.ndarray:
+        """A new topic lowers the share of every other, which is no news about them."""
+        return np.full(len(self.counts), self.n_documents - self.counts[self.new].sum())
+
+    def _larger(self, here: np.ndarray, of_here: np.ndarray, there: np.ndarray, of_there: np.ndarray) -> list[int]:
+        chances = scipy.special.bdtrc(here - 1, here + there, of_here / (of_here + of_there).clip(min=1))
+        is_larger = (chances < _FALSE_ALARMS / 2 / len(here)) & (here * of_there > _LEAST_FACTOR * there * of_here)
+        is_larger[self.new] = False
+        return [int(topic) for topic in np.argsort(chances, kind="stable") if is_larger[topic]]
+
+    def record(self, model: Model) -> dict[str, Any]:
+        """By the topics' numbers."""
+        found: dict[str, Any] = {"documents": self.n_documents}
+        for name in ("new", "new_subtopics", "grew", "shrank"):
+            table = model.levels[-1] if name == "new_subtopics" else model.topics
+            found[name] = [table.numbers[place] for place in getattr(self, name)]
+        return found
+
+
+@dataclass
+class State:
+    """It is never changed in place, so what is derived from it is worked out once."""
+
+    model: Model
+    sample: Sample
+    tally: Tally
+    repeated: list[Repeated] = field(default_factory=list)
+    ignored: list[Ignored] = field(default_factory=list)
+    """The boilerplate that the fit found. The model has it only as hashes."""
+    evidence: Evidence | None = None
+
+    @classmethod
+    def of(cls, model: Model) -> "State":
+        """All that a model tells by itself."""
+        sizes = np.append(model.sizes, sum(batch.size for batch in model.batches) - model.sizes.sum())
+        nodes, blanks = [*range(len(model.sizes)), NO_TERMS], [""] * len(sizes)
+        placed = {"day": blanks, "groups": blanks, "node": nodes, "unfamiliar": [False] * len(sizes)}
+        return cls(model, Sample.none(), Tally.of(placed, 0, sizes))
+
+    def with_model(self, **changes: Any) -> "State":
+        return replace(self, model=replace(self.model, **changes))
+
+    def counted(self, tally: Tally) -> "State":
+        """With these counts, from which the topics' sizes follow."""
+        return replace(self, tally=tally).with_model(sizes=tally.sizes(len(self.model.tree), self.model.outliers))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Of the `documents`: those that are `distinct`, `unassigned`, and among these `without_terms`."""
+        tally, n_documents = self.tally, int(self.tally.counts.sum())
+        return {
+            "documents": n_documents,
+            "distinct": self.model.n_distinct,
+            "without_terms": int(tally.counts[tally.cells[:, NODE] == NO_TERMS].sum()),
+            "only_common_terms": self.evidence.n_only_common if self.evidence else 0,
+            "unassigned": n_documents - int(self.model.topics.sizes.sum()),
+        }
+
+    @functools.cached_property
+    def breakdown(self) -> Breakdown:
+        tree, nodes = self.model.tree, self.tally.nodes(self.model.outliers)
+        return self.tally.breakdown(tree.topic_places[nodes], tree.subtopic_places[nodes])
+
+    @functools.cached_property
+    def trends(self) -> Trends:
+        """The topics by period and by group, and what in that is beyond chance."""
+        parents = self.model.subtopics.parents if self.model.subtopics else None
+        return find_trends(self.breakdown, self.model.n_clusters, parents, self.model.reading.get("period"))
+
+    @functools.cached_property
+    def news(self) -> News | None:
+        """What the latest batch changed, if there were others before it."""
+        batches = self.model.batches
+        is_counted = len(batches) > 1 and batches[-1].number in self.tally.cells[:, BATCH]
+        return News.of(self.model, self.tally, batches[-1]) if is_counted else None
+
+    @functools.cached_property
+    def showcase(self) -> Showcase:
+        model, sample = self.model, self.sample
+        labels = np.where(sample.unfamiliar & model.outliers, -1, model.tree.topic_places[sample.nodes])
+        quoted = sample.take(np.flatnonzero((labels >= 0) & np.array([*map(bool, sample.block.documents.rows)], bool)))
+        usable, features = model.vocabulary.features(quoted.block)
+        points = unit_points(features.points(model.vocabulary.idf)) if len(usable) else sparse.csr_array((0, 0))
+        nodes, documents = quoted.nodes[usable], quoted.block.documents.take(usable.tolist())
+        return Showcase(model.tree.topic_places[nodes], model.levels[-1].places[nodes], points, documents)
+
+    @property
+    def repeats(self) -> list[dict[str, Any]]:
+        """The much-repeated messages, the commonest first, each with its `text`, `copies` and `cluster`."""
+        model = self.model
+        clusters = np.append(model.topics.numbers, -1)[model.tree.topic_places[model.repeats.targets]]
+        cluster_of = dict(zip(model.repeats.keys.tolist(), clusters.tolist(), strict=True))
+        ordered = sorted(self.repeated, key=lambda one: (-one.copies, one.key))
+        return [{"text": one.text, "copies": one.copies, "cluster": cluster_of[one.key]} for one in ordered]
+
+    @property
+    def n_unassigned_copies(self) -> int:
+        return sum(message["copies"] for message in self.repeats if message["cluster"] < 0)
+
+    def with_marks(self, marks: Marks, quotes: Mapping[int, str], sign: int = 1) -> "State":
+        """Note the messages and the examples among some rows that are added, or with the sign -1 removed."""
+        known, keys = {one.key: one for one in self.repeated}, self.model.repeats.keys
+        repeated = []
+        for key, digest in zip(keys.tolist(), one_way(keys), strict=True):
+            old = known.get(key, Repeated(key, quotes.get(key, ""), 0))
+            repeated.append(replace(old, copies=old.copies + sign * int(np.sum(marks.word_digests == digest))))
+        state = replace(self, repeated=[one for one in repeated if one.copies > 0])
+        return state.with_model(examples=self.model.examples.among(marks.word_digests)) if self.model.examples else state
+
+    def learning_sample(self) -> Sample:
+        """The documents that a classifier is taught from."""
+        return Sample.joined([self.sample, self.model.pools.dealt()]) if self.model.pools else self.sample
+
+    def shared_model(self, by_batch: bool = False) -> Model:
+        """The model for predicting elsewhere: pools in place of the sample, and no phrase and no example that is a document."""
+        model = self.model
+        # Only a method whose strengths are probabilities learns from a sample.
+        sample = self.sample if model.strengths_add else Sample.none()
+        batches = sample.batches * by_batch
+        parts = [sample if (batches == one).all() else sample.take(np.flatnonzero(batches == one)) for one in np.unique(batches)]
+        return replace(
+            model,
+            tree=model.tree.changed({node: {"phrases": ()} for node in range(len(model.tree))}),
+            examples=model.examples and model.examples.take(np.flatnonzero(~model.examples.is_document)),
+            pools=Pools.joined([model.pools, *(Pools.of(part, model.tree) for part in parts)], model.vocabulary.terms),
+        )
+
+    def without_text(self) -> "State":
+        """With nothing from which a document's words could be told. Batches keep their own pools, to be forgotten."""
+        model = replace(self.shared_model(by_batch=True), no_text=True)
+        rare = set(itertools.compress(model.sums.expressions, model.sums.mentions.sum(axis=0) <= SEVERAL - 0.5))
+        model = with_keywords(model, [node for node in model.tree.present if rare & {*model.tree[node].keywords}])
+        repeated, ignored = ([replace(one, text="") for one in some] for some in (self.repeated, self.ignored))  # type: ignore[attr-defined]
+        return replace(self, model=model, sample=Sample.none(), repeated=repeated, ignored=ignored)

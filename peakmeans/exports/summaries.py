@@ -1,0 +1,42 @@
+"""The exports that tell of the topics: their tables, their trends, the model and the report."""
+
+MODEL_FILE = "model.npz"
+SUMMARY_FILES = ("clusters.csv", "subtopics.csv", *TREND_FILES, MODEL_FILE, "report.html")
+
+
+def rows_with_typical(state: State) -> list[list[dict[str, Any]]]:
+    """The rows of clusters.csv, and those of subtopics.csv."""
+    model, showcase = state.model, state.showcase
+    levels = [topic_rows(model.topics), subtopic_rows(model.subtopics)]
+    for rows, table in zip(levels, model.levels, strict=False):
+        for row, best in zip(rows, showcase.typical(table, 1), strict=True):
+            typical, later = showcase.documents.take(best.tolist()), ("merged", *["name"] * ("subtopic" in row))
+            row.update(typical_row="".join(typical.rows), typical="".join(typical.texts)[:PREVIEW_LENGTH])
+            row.update({name: row.pop(name) for name in later})
+    return levels
+
+
+def write_summaries(folder: Path, state: State, parameters: dict[str, Any]) -> None:
+    """Of the `parameters` it reads `inputs` and `language`."""
+    topics, subtopics = rows_with_typical(state)
+    for name, rows in (("clusters.csv", topics), ("subtopics.csv", subtopics)):
+        if rows:
+            write_table(folder / name, "csv", [row | {"keywords": ", ".join(row["keywords"])} for row in rows])
+    write_trend_files(folder, state.trends, topics, subtopics, parameters.get("language"))
+    write_model(state.shared_model(), folder / MODEL_FILE)
+    write_report(folder / "report.html", state, parameters)
+
+
+def run_record(state: State) -> dict[str, Any]:
+    """What run.json says of the topics."""
+    model, fit = state.model, state.evidence
+    sizes = {"terms": len(model.vocabulary.terms), "clusters": model.n_clusters, "subtopics": len(model.tree.second_level)}
+    return {
+        "news": state.news and state.news.record(model),
+        "versions": versions(model.form.encoder),
+        "counts": state.counts | sizes,
+        "fit": fit and {"iterations": fit.n_iter, **fit.details},
+        "choice_of_k": fit and fit.choice and dataclasses.asdict(fit.choice),
+        "boilerplate": list(map(dataclasses.asdict, state.ignored)),
+        "repeated": state.repeats,
+    }

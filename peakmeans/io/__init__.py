@@ -1,1 +1,0 @@
-"""All that comes in or goes out: users' documents, encoders, model files and results."""

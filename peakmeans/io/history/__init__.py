@@ -1,1 +1,0 @@
-"""What a folder of results records, so that later commands can go on from it."""

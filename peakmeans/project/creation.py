@@ -1,0 +1,55 @@
+"""A new project, from a fit or from a model and some documents."""
+
+
+@dataclass
+class NewProject:
+    """A fit whose documents are in no store yet. Until they are, its keywords need not be found either."""
+
+    fitted: Fitted
+    rows: NewRows
+    origin: Origin
+    settings: Settings
+    progress: Progress
+
+    @functools.cached_property
+    def state(self) -> State:
+        return self.fitted.described()
+
+    def begin_in(self, project: Project) -> None:
+        """Inside `Project.change`. The caller then gives the project its described `state`."""
+        project.store.clear()
+        project.state, project.origins, project.settings = self.fitted.state, {1: self.origin}, self.settings
+        project.add_rows(1, self.rows, keeps_text=not self.fitted.state.model.no_text)
+
+    def stored(self, workers: int | None) -> Project:
+        """In a temporary store."""
+        project = Project(workers=workers)
+        with project.change({"kind": MADE}):
+            self.begin_in(project)
+            project.state = self.state
+        return project
+
+
+def new_project(fitted: Fitted, engine: Engine, source: Input, origin: Origin, settings: Settings) -> NewProject:
+    """Label the documents of a fit."""
+    model, marks = fitted.state.model, fitted.summary.marks
+    fitted = replace(fitted, state=fitted.state.with_model(reading=model.reading | source.reading()))
+    rows = NewRows(engine.label(Label(model, previews=not model.no_text), fitted.data), source.kept, marks)
+    origin = replace(origin, assignments=engine.facts.get("assignments", ""), fingerprint=marks.fingerprint, files=marks.file_digests())
+    return NewProject(fitted, rows, origin, replace(settings, parameters=settings.parameters | engine.facts), engine.progress)
+
+
+def described_by(state: State, engine: Engine, source: Input, origin: Origin, settings: Settings) -> NewProject:
+    """A project of a model's topics and other documents than its own."""
+    require_rule(model := state.shared_model())
+    data = engine.read(replace(block_maker_of(model, previews=True), spellings=True, marks=True), lambda _: None)
+    pieces = engine.fold("count", MarkRows(), data).get("marks", [])
+    if not (n_distinct := np.count_nonzero(np.unique(np.concatenate([[], *(one.digests for one in pieces)])))):
+        raise ThinInputError("None of the documents has a usable word.")
+    summary = summary_pass(model, 1, int(n_distinct)).run(engine, data)
+    # A few documents must not make it forget what it has learnt from many.
+    pools = model.pools if model.pools and model.pools.sizes.sum() > 2 * len(summary.sample) else None
+    tree = model.tree.changed({node: {"batch": 1} for node in range(len(model.tree))})
+    first = first_state(replace(model, tree=tree, pools=pools and replace(pools, batches=0 * pools.batches)), summary)
+    fitted = Fitted(first.with_model(sums=replace(summary.sums, expressions=model.sums.expressions)), summary, data)
+    return new_project(fitted, engine, source, origin, settings)

@@ -1,0 +1,219 @@
+"""A folder of results: the store in `private/`, and the exports that are written from it."""
+
+STORE_FILE = Path("private", "project.db")
+_ROWS_WRITTEN_MEANWHILE = 5000
+"""From so many rows on, a second process writes the summaries while this one writes the rows."""
+
+
+class Folder(OutputFiles):
+    """Its store knows which of the files are ours. They are never read, but to see that nobody has changed them."""
+
+    def __init__(self, path: str | os.PathLike[str], inputs: Sequence[str] = (), workers: int | None = None) -> None:
+        super().__init__(path, SUMMARY_FILES, inputs)
+        self.workers, self._store = workers, cast(Store | None, None)
+
+    @classmethod
+    def holding(cls, path: str | os.PathLike[str], workers: int | None = None) -> "Folder | None":
+        """The folder that is named, itself or by its model's file. None if that is no project's."""
+        place = Path(path)
+        folder = cls(place.parent if place.name == MODEL_FILE and not place.is_dir() else place, workers=workers)
+        return folder if folder.has_store or is_earlier_format(folder.path) else None
+
+    @property
+    def store(self) -> Store | None:
+        if self._store is None and (self.path / STORE_FILE).is_file():
+            self._store = Store(self.path / STORE_FILE)
+        return self._store
+
+    @property
+    def has_store(self) -> bool:
+        return self.store is not None and self.store.latest > 0
+
+    @property
+    def has_no_text(self) -> bool:
+        if self.has_store:
+            return self.read().model.no_text
+        parameters = read_ledger(self.path / RUN_FILE).get("parameters")
+        return isinstance(parameters, dict) and bool(parameters.get("no_text"))
+
+    def is_at(self, place: str | os.PathLike[str]) -> bool:
+        return Path(place).resolve() in (self.path.resolve(), (self.path / MODEL_FILE).resolve())
+
+    def read(self) -> Project:
+        """Its project, not to be changed. One of an earlier release is migrated in a temporary store."""
+        if self.has_store:
+            return Project(self.store, self.workers)
+        if not is_earlier_format(self.path):
+            hint = "Its private/ folder is missing." if read_ledger(self.path / RUN_FILE) else ""
+            raise InputError(f"{self.path} is not a folder of results. {hint or 'Name the one that `peakmeans cluster` wrote.'}")
+        return migrate_folder(self.path, self.workers)
+
+    def recorded(self) -> Collection[tuple[str, str | None]]:
+        ours = self.store.exports() if self.store else []
+        return [(name, digest) for name, digest, _ in ours] or super().recorded()
+
+    def expecting(self, settings: Settings, has_rows: bool) -> "Folder":
+        """Refuse at once, before any work, if the exports could not be written."""
+        require_writer(settings.format if has_rows else "")
+        self.names = [*[f"assignments.{settings.format}"] * has_rows, *SUMMARY_FILES]
+        self.check()
+        return self
+
+    @contextmanager
+    def _locked(self) -> Iterator[tuple[Project, Draft]]:
+        """One transaction, and drafts that move in once it is committed. A store that was made for nothing goes."""
+        with drafting(self.path, RUN_FILE) as draft:
+            path, is_new = self.path / STORE_FILE, not self.has_store
+            if is_new:
+                path.parent.mkdir(0o700, exist_ok=True)
+                path.touch(0o600)
+            store = self.store
+            assert store is not None
+            try:
+                with store.transaction():
+                    yield Project(store, self.workers), draft
+            except BaseException:
+                if is_new and not store.latest:
+                    store.database.close()
+                    self._store = None
+                    path.unlink()
+                    with suppress(OSError):
+                        path.parent.rmdir()
+                raise
+            draft.confirm()
+
+    @contextmanager
+    def changing(self, erases: bool = False, progress: Progress | None = None) -> Iterator[Project]:
+        """Yield the project for some changes. They are saved together with new exports, or not at all."""
+        earlier = None if self.has_store else self.read()
+        settings = (earlier or self.read()).settings
+        self.expecting(settings, (earlier or self.read()).has_rows)
+        if erases:
+            self._require_no_copies()
+        with self._locked() as (project, draft):
+            if earlier is not None and not project.store.version:
+                project.copy_from(earlier, {"kind": "migrated" if _was_edited(self.path) else MADE})
+            yield project
+            if self.is_stale(project):
+                self._export(project, draft, progress or Progress())
+
+    def save(self, made: Project | NewProject) -> None:
+        """Put a project in the place of whatever is here. What cannot be made again is kept in a sub-folder."""
+        no_text = (made.fitted.state if isinstance(made, NewProject) else made.state).model.no_text
+        self.expecting(made.settings, not made.origin.assignments if isinstance(made, NewProject) else made.has_rows)
+        is_erasing = no_text and not self.has_no_text
+        if is_erasing:
+            self._require_no_copies()
+            for earlier in self.earlier_folders():
+                earlier.erase_text()
+        with self._locked() as (project, draft):
+            self._keep_what_was_edited(project, draft, is_erasing)
+            if isinstance(made, Project):
+                project.copy_from(made)
+                self._export(project, draft, Progress())
+                return
+            with project.change({"kind": MADE}):
+                self._export(project, draft, made.progress, made)
+
+    def export(self, project: Project) -> None:
+        """Write the exports of a state that is saved already, while further edits may be made."""
+        self.expecting(project.settings, project.has_rows)
+        with drafting(self.path, RUN_FILE) as draft:
+            record = self._write_exports(project, draft, Progress())
+            assert self.store is not None
+            version = project.store.version
+            with self.store.transaction():
+                if version not in (number for number, _, _ in self.store.history()):
+                    raise changed_meanwhile(self.store.path)
+                self._finish(self.store, version, draft, record)
+            draft.confirm()
+
+    def is_stale(self, project: Project) -> bool:
+        """Whether the exports are those of another state, or some are missing."""
+        files = [(name, digest) for name, digest, edit in project.store.exports() if edit == project.store.version]
+        return not files or any(self.digest_now(name) != digest for name, digest in files)
+
+    def _export(self, project: Project, draft: Draft, progress: Progress, new: NewProject | None = None) -> None:
+        record = self._write_exports(project, draft, progress, new)
+        self._finish(project.store, project.store.version, draft, record)
+
+    def _write_exports(self, project: Project, draft: Draft, progress: Progress, new: NewProject | None = None) -> dict[str, Any]:
+        """Gives the record of the run."""
+        state, origins, settings = (new.fitted.state, {1: new.origin}, new.settings) if new else (project.state, project.origins, project.settings)
+        model, paths = state.model, [path for origin in origins.values() for path in origin.paths]
+        shaping = {"outliers": model.outliers, "no_text": model.no_text, "keep_columns": settings.keep_columns}
+        parameters = {"inputs": paths, "method": model.method, **model.parameters} | settings.parameters | shaping
+        parameters |= {"language": settings.language} if settings.language else {}
+
+        def summaries() -> tuple[State | None, dict[str, Any]]:
+            described = new.state if new else state
+            write_summaries(draft.files, described, parameters)
+            return (replace(described) if new else None), run_record(described)
+
+        is_large = state.counts["documents"] >= _ROWS_WRITTEN_MEANWHILE
+        with progress.stage("tables"), meanwhile(summaries, self.workers or usable_cores() if is_large else 1) as finished:
+            if new:
+                new.begin_in(project)
+            if project.has_rows:
+                require_writer(settings.format)
+                write_batches(draft.files / f"assignments.{settings.format}", settings.format, project.assignments(), settings.keep_columns)
+            described, record = finished()
+        if new and described:
+            project.state = vars(new).setdefault("state", described)
+        batches = [{"paths": one.paths, "assignments": one.assignments or None} for one in origins.values()]
+        return {"parameters": parameters, "batches": batches, **record, "seconds": progress.seconds}
+
+    def _finish(self, store: Store, version: int, draft: Draft, record: dict[str, Any]) -> None:
+        self.names = sorted(path.name for path in draft.files.iterdir() if path.is_file())
+        old, new = self.finish(draft, record)
+        # If this run is killed between its commit and the move, the old files come back and must be known.
+        store.note_exports([*((*pair, 0) for pair in old.items()), *((*pair, version) for pair in new.items())])
+
+    def _keep_what_was_edited(self, project: Project, draft: Draft, erases_text: bool) -> None:
+        reason, has_store = "What was here holds your edits or updates", project.store.version > 0
+        if has_store:
+            action = next(action for number, action, _ in project.store.history() if number == project.store.version)
+        if not (action["kind"] != MADE if has_store else _was_edited(self.path)):
+            return
+        if not has_store and not erases_text:
+            self.keep_copies(self.earlier_files(), draft, reason)
+            return
+        copy = (project if has_store else self.read()).copy()
+        with copy.change({"kind": "edit"}):
+            erase_text(copy) if erases_text else None
+        Folder(self.place_for_copy(draft, reason), workers=self.workers).save(copy)
+
+    def earlier_folders(self) -> list["Folder"]:
+        """The sub-folders in which earlier results were kept."""
+        found = (Folder.holding(path, self.workers) for path in sorted(self.path.glob("earlier-*")))
+        return [folder for folder in found if folder is not None]
+
+    def erase_text(self) -> None:
+        for earlier in self.earlier_folders():
+            earlier.erase_text()
+        if not self.has_no_text:
+            with self.changing(erases=True) as project, project.change({"kind": "edit"}):
+                erase_text(project)
+
+    def _require_no_copies(self) -> None:
+        """Files of release 0.1.0 may hold changes that we cannot tell, so they are never deleted, only copied."""
+        if None in self.earlier_files().values() and not self.has_no_text:
+            raise InputError(
+                f"{self.path} holds files of release 0.1.0, which have text and may hold your changes, so they cannot "
+                f"be erased. Copy the project with: peakmeans edit {shlex.quote(str(self.path))} -o NEW. Then delete "
+                "this folder, or move it away."
+            )
+
+
+def remove_old_caches(folder: Path) -> None:
+    """The workbench of release 0.2.0 kept a copy of the texts, and the uploaded files, outside the folder."""
+    key = xxh3_64_hexdigest(os.fsencode(folder.resolve()))
+    shutil.rmtree(platformdirs.user_cache_path("peakmeans", appauthor=False) / "workbench" / key, ignore_errors=True)
+    shutil.rmtree(platformdirs.user_data_path("peakmeans", appauthor=False) / "batches" / key, ignore_errors=True)
+
+
+def _was_edited(path: Path) -> bool:
+    """Of a folder of release 0.2.0."""
+    return bool(read_ledger(path / RUN_FILE).get("changed_in_place"))
+
+

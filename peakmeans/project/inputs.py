@@ -1,0 +1,147 @@
+"""A project's inputs, read again: for texts that its store does not hold, or for other columns than it has."""
+
+_OF_THE_FILE = ("encoding", "sheet", "input_format", "header_row", "keep_going", "date_order")
+_OF_THE_COLUMNS = ("text_columns", "id_column", "date_column")
+_ROW = "$row"
+_SUREST_FIRST = ((TEXT, ID, _ROW), (TEXT, ID, DATE), (TEXT, ID), (TEXT, _ROW), (TEXT, DATE), (TEXT,))
+"""Equal texts are told apart by whatever else both sides have."""
+
+
+def origin_of(source: Input, vectors: Any, folder: str | None, earlier: Collection[Origin] = ()) -> Origin:
+    given = {name: getattr(source.options, name) for name in _OF_THE_FILE + _OF_THE_COLUMNS}
+    reading = {name: value for name, value in given.items() if value or (name, value) == ("header_row", 0)}
+    paths = list(map(full_path, source.paths))
+    may_clash = any(_file_names(paths) & _file_names(other.paths) for other in earlier)
+    number = max([len(earlier), *(int(other.suffix[1:]) for other in earlier if other.suffix)]) + 1
+    vectors = full_path(os.fspath(vectors)) if isinstance(vectors, str | os.PathLike) else None
+    return Origin(paths, reading, vectors, f"@{number}" if may_clash else "", full_path(folder) if folder else "")
+
+
+def full_path(path: str) -> str:
+    return path.rstrip("/") if path == "-" or "://" in path else os.path.abspath(path)  # noqa: PTH100  A link keeps its name.
+
+
+def _file_names(paths: Sequence[str]) -> set[str]:
+    return {Path(path).name for path in paths} or {""}
+
+
+def with_suffix(source: Input, suffix: str) -> Input:
+    """With each row's name made unique."""
+
+    def read() -> Iterator[Documents]:
+        return (replace(batch, rows=[row + suffix for row in batch.rows]) for batch in source.read())
+
+    return replace(source, read=read) if suffix and type(source) is Input else source
+
+
+def recorded_inputs(project: Project, options: ReadOptions, folder: Path | None = None) -> Iterator[Input]:
+    """Those that are still where they were, or where they were beside the folder. `options` overrule their own."""
+    folder = folder or (project.store.path and project.store.path.parent.parent)
+    for origin in project.origins.values():
+
+        def found(path: str, then: str = origin.folder) -> str:
+            if Path(path).exists() or not (folder and then) or Path(path).drive != Path(then).drive:
+                return path
+            return os.path.abspath(folder / os.path.relpath(path, then))  # noqa: PTH100
+
+        is_file = origin.paths and not origin.assignments and all(Path(path).is_absolute() for path in origin.paths)
+        paths, vectors = list(map(found, origin.paths if is_file else ())), origin.vectors and found(origin.vectors)
+        if paths and all(Path(path).exists() for path in [*paths, *filter(None, [vectors])]):
+            own = {name: tuple(value) if isinstance(value, list) else value for name, value in origin.reading.items()}
+            own = {name: value for name, value in own.items() if not getattr(options, name)}
+            own = {name: value for name, value in own.items() if not (options.no_dates and name.startswith("date_"))}
+            yield with_suffix(Input.of_files(paths, replace(options, **own), vectors), origin.suffix)
+
+
+@dataclass
+class Matches:
+    """The rows of some inputs, each with the stored document that has its content."""
+
+    batches: Iterable[Documents]
+    numbers: np.ndarray
+    """-1 where there is none."""
+    cells: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, project: Project, sources: Iterable[Input]) -> "Matches":
+        form = replace(project.model.form, encoder=None)
+        batches = BlockStore(batch for source in sources for batch in source.batches(form))
+        parts = [one.cells | own_cells(one, form.terms is not None) | {_ROW: hash_strings(one.rows)} for one in batches]
+        cells, numbers = joined_cells(parts, [*map(len, batches)]), np.full(sum(map(len, batches)), -1)
+        if stored := [marks for marks in project.marks().values() if (marks.documents >= 0).all()]:
+            marks = Marks.joined(stored)
+            known, is_free = marks.cells | {_ROW: marks.rows}, np.ones(len(marks), bool)
+            for columns in filter(lambda names: all(name in cells and name in known for name in names), _SUREST_FIRST):
+                here, there = np.flatnonzero(numbers < 0), np.flatnonzero(is_free)
+                own = combined((cells[name][here] for name in columns), len(here))
+                these, those = pairs(own, combined((known[name][there] for name in columns), len(there)))
+                numbers[here[these]], is_free[there[those]] = marks.documents[there[those]], False
+        return cls(batches, numbers, {name: hashes for name, hashes in cells.items() if name != _ROW})
+
+    @property
+    def n_found(self) -> int:
+        return int(np.count_nonzero(self.numbers >= 0))
+
+    def __iter__(self) -> Iterator[tuple[list[int], Documents]]:
+        """The matched rows of each batch, in the order of their numbers."""
+        start = 0
+        for batch in self.batches:
+            numbers, start = self.numbers[start : start + len(batch)], start + len(batch)
+            if len(rows := np.argsort(numbers)[np.count_nonzero(numbers < 0) :]):
+                yield numbers[rows].tolist(), batch.take(rows.tolist())
+
+    def supply_texts(self, project: Project) -> None:
+        """The store keeps those that it lacks, unless it is to hold no text."""
+        for numbers, documents in self:
+            if project.model.no_text:
+                project.store.lend(numbers, documents.texts, packed_vectors(documents))
+            elif not all(project.store.columns(["is_at_hand"], numbers)["is_at_hand"]):
+                vectors = list(itertools.islice(packed_vectors(documents), len(numbers)))
+                project.store.change_texts({"number": numbers, "text": documents.texts, "vector": vectors})
+
+    def renew_columns(self, project: Project, keeps_columns: bool) -> None:
+        """Take each document's date, groups and kept columns from these rows."""
+        marks = {number: one for number, one in project.marks().items() if (one.documents >= 0).all()}
+        if self.n_found < (n_stored := sum(map(len, marks.values()))) or not marks:
+            raise InputError(
+                f"Other columns must be read from the input, and only {self.n_found:,} of the {n_stored:,} documents "
+                "here were found there. Name the original files as INPUT."
+            )
+        days = np.zeros(self.numbers.max() + 1, np.int32)
+        for numbers, documents in self:
+            project.store.change_documents({"number": numbers} | facet_columns(documents))
+            days[numbers] = day_numbers(facet_columns(documents)["day"])
+            if keeps_columns:
+                project.store.change_texts({"number": numbers, "kept": list(map(kept_as_json, documents.columns))})
+        order = np.argsort(self.numbers)
+        for number, own in marks.items():
+            rows = order[np.searchsorted(self.numbers[order], own.documents)]
+            cells = {name: hashes[rows] for name, hashes in self.cells.items() if name in own.cells or hashes[rows].any()}
+            project.put_marks(number, replace(own, days=days[own.documents], cells=cells))
+        tally = project.state.tally
+        project.state = project.state.counted(tally.where(~np.isin(tally.cells[:, BATCH], [*marks])) + project.tally_of(None))
+
+
+def find_texts(project: Project, numbers: Iterable[int] | None = None) -> int:
+    """Look for the texts that these documents lack in the recorded inputs, and say how many are still missing."""
+    wanted = None if numbers is None else list(numbers)
+
+    def n_missing() -> int:
+        return sum(batch["is_at_hand"].count(0) for batch in project.store.documents(["is_at_hand"], wanted))
+
+    if not n_missing():
+        return 0
+    for source in recorded_inputs(project, ReadOptions(remembered=project.model.reading, hash_cells=True)):
+        with suppress(InputError):  # Whatever has taken an input's place is no concern of ours.
+            Matches.of(project, [source]).supply_texts(project)
+    return n_missing()
+
+
+def require_texts(project: Project, purpose: str, numbers: Iterable[int] | None = None) -> None:
+    if n_missing := find_texts(project, numbers):
+        paths = [path for origin in project.origins.values() for path in origin.paths]
+        where = f" They are no longer in {', '.join(list(dict.fromkeys(paths))[:3])}." if paths else ""
+        raise InputError(
+            f"{purpose} needs the text of {n_missing:,} documents that the folder does not hold.{where} "
+            "Name the original files as INPUT."
+        )

@@ -1,0 +1,10 @@
+"""Make a project of a folder of results that an earlier release wrote."""
+
+
+def is_earlier_format(path: Path) -> bool:
+    ledger = read_ledger(path / RUN_FILE)
+    return MODEL_FILE in ledger.get("files", ()) and (isinstance(ledger["files"], list) or "changed_in_place" in ledger)
+
+
+def migrate_folder(path: Path, workers: int | None) -> Project:
+    raise NotImplementedError

@@ -1,0 +1,325 @@
+"""A project in memory: what its store holds, and the steps from which every change is built."""
+
+_OWN_PARTS = ("rules", "pins", "examples", "sizes", "sums", "pools")
+"""Of the model. Each is stored by itself, so that an edit writes only what it has changed."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where one batch came from."""
+
+    paths: list[str]
+    """Full ones. There are none for documents that were in memory."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    vectors: str | None = None
+    suffix: str = ""
+    """It ends each `row`, if an earlier batch came from a file of the same name."""
+    folder: str = ""
+    """That of the results at the time, which finds the paths again if both have moved."""
+    assignments: str = ""
+    """The place of its rows, if they stayed on a cluster."""
+    fingerprint: str = ""
+    files: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """These two are the `Marks` digests of the whole input, with the rows that were passed over."""
+    is_stale: bool = False
+    """An edit has moved documents that stayed on a cluster, so their counts and assignments lag behind the model."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options that shape the exports, and what the record of the last run says."""
+
+    format: str = "csv"
+    language: str | None = None
+    keep_columns: bool = False
+    ids_restart: bool = False
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class NewRows:
+    """The documents of a batch on their way into the store."""
+
+    labelled: Iterable[Columns]
+    """From `Label`, in input order. There are none if they stayed on a cluster."""
+    read: Iterable[Documents]
+    """The whole input, if this machine has read it."""
+    marks: Marks
+
+
+@dataclass
+class AtHand:
+    """Stored documents whose text is at hand, with their present places."""
+
+    blocks: DataSet[Block]
+    numbers: np.ndarray
+    nodes: np.ndarray
+    unfamiliar: np.ndarray
+
+    def __iter__(self) -> Iterator[tuple[Block, slice]]:
+        start = 0
+        for block in self.blocks:
+            yield block, slice(start, start := start + len(block))
+
+    def column(self, of_block: Callable[[Block, slice], np.ndarray], kind: type = np.int64) -> np.ndarray:
+        return np.concatenate([np.empty(0, kind), *itertools.starmap(of_block, self)])
+
+    @functools.cached_property
+    def digests(self) -> np.ndarray:
+        return self.column(lambda block, _: block.digests, np.uint64)
+
+
+class NothingChanged(Exception):
+    """Raised inside `Project.change`, it ends that without leaving an edit."""
+
+
+class Project:
+    """Inside `change`, give `state`, `origins` and `settings` new values. They are saved when it ends."""
+
+    state: State
+    origins: dict[int, Origin]
+    """By batch."""
+    settings: Settings
+    erases: bool
+    """Set it if the change must leave no trace of the states before it. It cannot be undone then."""
+
+    def __init__(self, store: Store | None = None, workers: int | None = None) -> None:
+        self.store, self.workers, self._version = store or Store(), workers, -1
+        self.refresh()
+
+    @classmethod
+    def of_model(cls, model: Model, workers: int | None = None) -> "Project":
+        """One that has no single documents."""
+        project = cls(workers=workers)
+        with project.change({"kind": MADE}):
+            project.state, project.origins, project.settings = State.of(model), {}, Settings()
+        return project
+
+    def copy(self) -> "Project":
+        """In a temporary store."""
+        project = Project(workers=self.workers)
+        project.copy_from(self)
+        return project
+
+    def copy_from(self, other: "Project", action: Action | None = None) -> None:
+        with self.change(action or {"kind": MADE}):
+            self.store.copy_from(other.store)
+            self.state, self.origins, self.settings = other.state, other.origins, other.settings
+
+    @property
+    def model(self) -> Model:
+        return self.state.model
+
+    def refresh(self) -> None:
+        """Go to the latest state, whoever made it."""
+        with self.store.transaction(writes=False):
+            store = self.store
+            if store.version and store.version != self._version:
+                model = replace(store.get("model"), tree=store.tree(), **{name: store.get(name) for name in _OWN_PARTS})
+                sample = Sample(store.get("sample"), *store.get("places"))
+                self.state = State(model, sample, store.get("tally"), *store.get("notes"))
+                self.origins = {batch: Origin(**values) for batch, values in store.get("origins").items()}
+                self.settings = Settings(**store.get("settings"))
+            self._version = store.version
+
+    @contextmanager
+    def change(self, action: Action) -> Iterator[None]:
+        """One edit: all of it is saved, or nothing."""
+        with self.store.transaction(), suppress(NothingChanged), self._begun(action):
+            before, self.erases = dict(vars(self)), False
+            try:
+                yield
+                self._save()
+                if self.erases:
+                    self.store.make_final(erases=True)
+            except BaseException:
+                vars(self).update(before)
+                raise
+            self._version = self.store.version
+
+    def _begun(self, action: Action) -> AbstractContextManager[None]:
+        self.refresh()
+        return self.store.edit(action)
+
+    def _save(self) -> None:
+        if self.model.no_text and (len(self.state.sample) or self.erases):
+            self.state = self.state.without_text()
+        state, model, sample = self.state, self.model, self.state.sample
+        parts = {name: getattr(model, name) for name in _OWN_PARTS} | {
+            "model": replace(model, tree=None, **dict.fromkeys(_OWN_PARTS)),  # type: ignore[arg-type]
+            "sample": sample.block,
+            "places": [sample.nodes, sample.unfamiliar, sample.batches],
+            "tally": state.tally,
+            "notes": [state.repeated, state.ignored, state.evidence],
+            "origins": {batch: vars(origin) for batch, origin in self.origins.items()},
+            "settings": vars(self.settings),
+        }
+        for name, part in parts.items():
+            self.store.put(name, part)
+        self.store.put_tree(model.tree)
+
+    def travel(self, direction: int) -> None:
+        """Undo (-1) or redo (1)."""
+        self.store.travel(direction)
+        self.refresh()
+
+    def marks(self) -> dict[int, Marks]:
+        """Those of each batch, in order."""
+        return {number: self.store.get(f"marks {number}") for number in sorted(self.origins)}
+
+    def put_marks(self, batch: int, marks: Marks | None) -> None:
+        self.store.remove(f"marks {batch}") if marks is None else self.store.put(f"marks {batch}", marks)
+
+    def digests(self) -> np.ndarray:
+        """Of all documents that the project has, ascending."""
+        return np.unique(np.concatenate([self.state.sample.block.digests, *(m.digests for m in self.marks().values())]))
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether some documents are listed here, and not on a cluster."""
+        return any(not origin.assignments for origin in self.origins.values())
+
+    def assignments(self) -> Iterator[Columns]:
+        """The rows of the assignments, with any kept columns."""
+        model = self.model
+        batches = self.store.documents(["row", "id", "node", "score", "also", "unfamiliar", "preview", "kept"])
+        return with_kept_columns(assignments(model, _with_kept_values(batch)) for batch in batches)
+
+    def add_rows(self, batch: int, rows: NewRows, keeps_text: bool) -> None:
+        """Store a batch's documents and their marks. The caller counts them."""
+        read = (
+            triple
+            for part in (rows.read if keeps_text else ())
+            for triple in zip(part.rows, part.texts, packed_vectors(part), strict=False)
+        )
+        first = number = self.store.next_number()
+        names = [np.empty(0, np.uint64)]
+        for columns in rows.labelled:
+            n_rows, own = len(columns["row"]), dict(columns)
+            own |= {"number": list(range(number, number + n_rows)), "batch": [batch] * n_rows}
+            if KEPT in own:
+                own[KEPT] = list(map(kept_as_json, own[KEPT]))
+            # The input also has the rows that were passed over.
+            found = [next((one for one in read if one[0] == row), (row, None, None)) for row in own["row"]]
+            own["text"], own["vector"] = [one[1] for one in found], [one[2] for one in found]
+            self.store.add_documents(own)
+            names.append(hash_strings(columns["row"]))
+            number += n_rows
+        documents = np.full(len(rows.marks), -1)
+        here, there = pairs(rows.marks.rows, np.concatenate(names))
+        documents[here] = first + there
+        self.put_marks(batch, replace(rows.marks, documents=documents))
+
+    def tally_of(self, numbers: Iterable[int] | None) -> Tally:
+        columns = self.store.columns(["batch", "day", "groups", "node", "unfamiliar"], numbers)
+        return Tally.of(columns, np.array(columns["batch"], np.int32))
+
+    def change_rows(self, batches: Iterable[Columns]) -> None:
+        """Give stored documents other values by their `number`, and count them again."""
+        changes = [self.state.tally]
+        for changed in batches:
+            before = self.tally_of(changed["number"])
+            self.store.change_documents(changed)
+            changes += [self.tally_of(changed["number"]) - before]
+        self.state = self.state.counted(Tally.joined(changes))
+
+    def documents(self, numbers: Iterable[int] | None = None) -> Iterator[Documents]:
+        """Those whose text is at hand, with their numbers in place of ids."""
+        form = self.model.form
+        for batch in self.store.documents(["row", "text", "vector"], numbers):
+            start = characters = 0
+            rows = [at for at, text in enumerate(batch["text"]) if text is not None]
+            for end, at in enumerate(rows, 1):
+                characters += len(batch["text"][at])
+                if is_full(end - start, characters) or end == len(rows):
+                    part = {name: [cells[at] for at in rows[start:end]] for name, cells in batch.items()}
+                    found = Documents(part["row"], list(map(str, part["number"])), part["text"])
+                    if None not in part["vector"]:
+                        found.numbers = unpacked_vectors(part["vector"], form)
+                    yield with_vectors(found, form, self.workers) if form.encoder and found.numbers is None else found
+                    start, characters = end, 0
+
+    def at_hand(self, numbers: Iterable[int] | None = None) -> AtHand:
+        """All documents whose text is at hand, or those among some."""
+        wanted = None if numbers is None else list(numbers)
+        machine = Machine(self.workers, lambda _: self.documents(wanted))
+        blocks = machine.read(replace(block_maker_of(self.model, previews=True), spellings=True))
+        found = self.store.columns(["node", "unfamiliar"], [int(one) for block in blocks for one in block.documents.ids])
+        return AtHand(blocks, np.array(found["number"], int), np.array(found["node"], int), np.array(found["unfamiliar"], bool))
+
+    def has_all(self, documents: AtHand) -> bool:
+        return len(documents.numbers) == self.state.tally.counts.sum()
+
+    def pins_for(self, model: Model, documents: AtHand, nodes: np.ndarray) -> Pins:
+        """Those by which a model will put these documents into these nodes: only where its classifier would not."""
+
+        def overruled(item: tuple[Block, slice]) -> Pins:
+            block, part = item
+            verdict, own, unfamiliar = model.classify(block), nodes[part], documents.unfamiliar[part]
+            rows = np.flatnonzero((verdict.nodes != model.tree.current[own]) | (verdict.unfamiliar != unfamiliar))
+            return Pins.of(block.digests[rows], own[rows], unfamiliar[rows])
+
+        chosen = model.pins.take(model.pins.is_chosen)
+        words = documents.column(lambda block, _: block.word_digests, np.uint64)
+        is_chosen = np.isin(words, chosen.digests)
+        found = parallel_map(overruled, documents, self.workers or usable_cores())
+        return Pins.joined([Pins.of(words[is_chosen], nodes[is_chosen], is_chosen=True), chosen, *found])
+
+    def kept_in_place(self, model: Model, documents: AtHand) -> Model:
+        """A model whose classifier has changed, with pins that keep every document where it is.
+
+        One whose text is not at hand cannot be tried on the classifier, so it is pinned in any case.
+        """
+        pins = [self.pins_for(model, documents, documents.nodes)]
+        if not self.has_all(documents):
+            unchecked = [self._places_of(marks) for number, marks in self.marks().items() if not self.origins[number].is_stale]
+            rest = Pins.joined([*unchecked, model.pins]).without(documents.digests)
+            pins.append(rest.take(slice(max(MOST_UNCHECKED, len(model.pins)))))
+        return replace(model, pins=Pins.joined(pins))
+
+    def _places_of(self, marks: Marks) -> Pins:
+        if (marks.documents < 0).any():
+            return Pins.of(marks.digests, marks.nodes, marks.unfamiliar)
+        found = self.store.columns(["node", "unfamiliar"], marks.documents)
+        return Pins.of(marks.digests[np.argsort(marks.documents)], np.array(found["node"]), found["unfamiliar"])
+
+    def summarise(self, model: Model, blocks: Sequence[Block] | DataSet[Block], places: Pins) -> Summary:
+        """Sum up some documents that are in these places."""
+        stage = summary_pass(replace(model, pins=Pins.joined([places, model.pins])), 0, model.n_distinct)
+        return stage.run(Machine(self.workers), blocks)
+
+    def take_sample(self, sample: Sample) -> None:
+        """Use a sample that was drawn from all documents, each under the first batch that had it."""
+        batches = np.ones(len(sample), np.int64)
+        for number, marks in reversed(self.marks().items()):
+            batches[np.isin(sample.block.digests, marks.digests)] = number
+        self.state = replace(self.state, sample=replace(sample, batches=batches)).with_model(pools=None)
+
+
+def kept_as_json(values: dict[str, Any]) -> str:
+    return json.dumps(values, ensure_ascii=False, default=as_typed)
+
+
+def _with_kept_values(batch: Columns) -> Columns:
+    kept = batch.pop(KEPT)
+    return batch | {KEPT: [json.loads(values or "{}") for values in kept]} if any(kept) else batch
+
+
+def packed_vectors(documents: Documents) -> Iterable[bytes | None]:
+    """Each row of numbers as its type's letter and its values; a sparse one with its columns after those."""
+    rows = documents.numbers
+    if rows is None:
+        return repeat(None)
+    if isinstance(rows, np.ndarray):
+        return (rows.dtype.char.encode() + row.tobytes() for row in rows)
+    values, columns = (np.split(part.astype(np.float64), rows.indptr[1:-1]) for part in (rows.data, rows.indices))
+    return (b"d" + own.tobytes() + places.tobytes() for own, places in zip(values, columns, strict=True))
+
+
+def unpacked_vectors(packed: list[bytes], form: InputForm) -> Matrix:
+    rows = [np.frombuffer(row[1:], chr(row[0])) for row in packed]
+    if form.sparse_columns is None:
+        return np.array(rows)
+    values, columns = np.concatenate([row.reshape(2, -1) for row in rows], axis=1)
+    bounds = np.cumsum([0, *(len(row) // 2 for row in rows)])
+    return sparse.csr_array((values, columns.astype(np.int32), bounds), (len(rows), form.sparse_columns))

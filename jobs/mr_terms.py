@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from jobs.task.base import UPDATE, Pairs, Pass, key_for_each_reducer
+from jobs.task.base import UPDATE, Pairs, Pass
+from jobs.task.codec import key_for_each_reducer
 from jobs.task.text_input import ReadText, TextJob
 from local_core.data.blocks import Block, CopyCounter, rebatch, split_by_key
 from local_core.text.boilerplate.finding import Excerpts

@@ -1,8 +1,10 @@
 """Choose the engine for a use case. Nothing after this depends on the runner."""
 
 import functools
+import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from local_core.data.block_maker import InputForm
 from local_core.engine.machine import Machine
@@ -41,11 +43,24 @@ def open_engine(source: Input, form: InputForm, options: Options, plan: str, out
         yield engine
 
 
+def require_our_jobs() -> None:
+    """Refuse to run MapReduce jobs if a user's own package called `jobs` hides ours. Theirs is not imported."""
+    spec = importlib.util.find_spec("jobs")
+    folders = list(spec and spec.submodule_search_locations or ())
+    if not any(Path(folder, "mr_terms.py").is_file() for folder in folders):
+        found = next(iter(folders), spec and spec.origin)
+        raise InputError(
+            f"The MapReduce runners need peakmeans' own package jobs, but Python finds {found or 'none'}. "
+            "Start from another folder, take that one off PYTHONPATH, or run on one machine or on Spark."
+        )
+
+
 @contextmanager
 def _open_job_engine(
     source: Input, form: InputForm, options: Options, plan: str, output: str | None
 ) -> Iterator[Engine]:
-    # mrjob is slow to import.
+    require_our_jobs()
+    # Only here, since mrjob is slow to import, and other runners must work beside a user's own `jobs`.
     from jobs.driver.hdfs import HdfsFiles, HdfsInput, HdfsOutput
     from jobs.driver.local_input import LocalInput
     from jobs.driver.stores import HdfsStore

@@ -10,13 +10,11 @@ from peakmeans import cli
 from tests.helpers import ROOT
 
 LAYERS = [
-    *(
-        f"local_core.{name}"
-        for name in ("errors", "arrays", "text", "boilerplate", "data", "trends", "engine", "model", "methods")
-    ),
-    *("local_core.run", "local_core.pipeline", "local_core.steering"),
-    *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner", "peakmeans.spark"),
-    *("peakmeans.io", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
+    *(f"local_core.{name}" for name in ("errors", "arrays", "text", "data", "trends", "engine", "topics", "methods")),
+    *(f"local_core.{name}" for name in ("run", "pipeline", "steering", "learning", "fitting")),
+    *(f"peakmeans.{name}" for name in ("encoder", "readers", "runners")),
+    *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner"),
+    *("peakmeans.exports", "peakmeans.project", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -52,6 +50,12 @@ def test_no_module_imports_from_a_higher_layer():
 
 def test_imports_have_no_cycle():
     assert set(graphlib.TopologicalSorter(INNER).static_order()) == set(INNER)
+
+
+def test_only_the_mapreduce_runners_import_jobs():
+    """Many users have a package of that name. These two import ours inside a function, after a check."""
+    users = {name for name in MODULES if any(found.split(".")[0] == "jobs" for found in imports_of(name))}
+    assert {name for name in users if not name.startswith("jobs")} == {"peakmeans.engines", "peakmeans.cli.walk"}
 
 
 def test_only_the_command_line_knows_argparse():

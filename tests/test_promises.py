@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from local_core.engine import machine
-from local_core.methods.default import method as topics
+from local_core.methods.default import method
 from peakmeans import DPMCSKM, PeakMeans, result
 from peakmeans.readers import inputs
 from tests.helpers import PEAKMEANS, awkward_corpus, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
@@ -97,9 +97,9 @@ def test_no_n_by_n_matrix(model):
 
 def test_work_beyond_the_sample_is_a_fixed_number_of_passes(monkeypatch):
     fitted, tallied = [], []
-    fit_sample, tally = topics.fit_sample, topics.tally
-    monkeypatch.setattr(topics, "fit_sample", lambda rows, *rest: fitted.append(len(rows)) or fit_sample(rows, *rest))
-    monkeypatch.setattr(topics, "tally", lambda model, rows: tallied.append(len(rows)) or tally(model, rows))
+    fit_sample, tally = method.fit_sample, method.tally
+    monkeypatch.setattr(method, "fit_sample", lambda rows, *rest: fitted.append(len(rows)) or fit_sample(rows, *rest))
+    monkeypatch.setattr(method, "tally", lambda model, rows: tallied.append(len(rows)) or tally(model, rows))
     PeakMeans(4, sample_size=100).fit(corpus(5000)[0])
     assert fitted == [100]
     assert 4900 < sum(tallied) <= 2 * 5000

@@ -11,7 +11,7 @@ from mrjob.hadoop import HadoopJobRunner
 from mrjob.inline import InlineMRJobRunner
 from mrjob.local import LocalMRJobRunner
 
-from jobs.task.base import reducer_of
+from jobs.task.codec import reducer_of
 
 
 def shuffle(map_outputs: Iterable[Path], reducer_inputs: Sequence[Path]) -> None:

@@ -94,7 +94,7 @@ class Submitter:
     def ship(self) -> str:
         """Put our code and the libraries where workers find them. Returns their fingerprint."""
         if not self._setting:
-            code, stamp = pack_code(self.workspace.path)
+            code, stamp = pack_code(self.workspace.path, ("jobs", "local_core", "peakmeans"))
             packed = self._local_libraries and self._local_libraries.stat()
             libraries = f"{packed.st_size} {packed.st_mtime_ns}" if packed else str(self.options.libraries)
             versions = (metadata.version(name) for name in ("numpy", "scipy", "rjieba", "PyStemmer", "OpenCC"))

@@ -1,7 +1,6 @@
-"""What all jobs share: the form of a record, keys that spread evenly, the stage file, and folding a stage."""
+"""What all jobs share: the form of a record, the stage file, and folding a stage."""
 
 import functools
-import itertools
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 from mrjob.job import MRJob
 from mrjob.step import MRStep
-from xxhash import xxh32_hexdigest
 
 from jobs.task.codec import from_line, to_line
 from local_core.engine.stage import Accumulator
@@ -20,23 +18,6 @@ from peakmeans.readers.skips import WithSkips
 Pairs = Iterator[tuple[str, Any]]
 
 _BLOCKS_PER_FLUSH = 128
-
-
-def reducer_of(key: str, n_reducers: int) -> int:
-    """What Hadoop's HashPartitioner makes of a `Text`."""
-    code = 1
-    for byte in memoryview(key.encode()).cast("b"):
-        code = (31 * code + byte) % 2**31
-    return code % n_reducers
-
-
-def key_for_each_reducer(n_reducers: int) -> list[str]:
-    keys: dict[int, str] = {}
-    candidates = (xxh32_hexdigest(b"", seed) for seed in itertools.count())
-    while len(keys) < n_reducers:
-        key = next(candidates)
-        keys.setdefault(reducer_of(key, n_reducers), key)
-    return [keys[reducer] for reducer in range(n_reducers)]
 
 
 class Pass(NamedTuple):

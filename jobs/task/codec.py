@@ -1,4 +1,4 @@
-"""Dataclasses of arrays as lines of JSON, for the traffic between jobs. Both ends run the same code.
+"""The traffic between jobs: keys that spread evenly over the reducers, and dataclasses of arrays as lines of JSON.
 
 A line is a list of two: the value, and the bytes of all its arrays in base64. Those are most of the line, and are
 joined to it and cut from it without going through the JSON library.
@@ -8,14 +8,35 @@ import binascii
 import dataclasses
 import importlib
 import io
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 import orjson
 from scipy import sparse
+from xxhash import xxh32_hexdigest
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
+_OUR_MODULES = ("local_core.", "jobs.", "peakmeans.readers.")
+"""A line may name a dataclass in these alone. Both ends run the same code."""
+
+
+def reducer_of(key: str, n_reducers: int) -> int:
+    """The reducer that gets a key, as Hadoop's HashPartitioner chooses it for a `Text`."""
+    code = 1
+    for byte in memoryview(key.encode()).cast("b"):
+        code = (31 * code + byte) % 2**31
+    return code % n_reducers
+
+
+def key_for_each_reducer(n_reducers: int) -> list[str]:
+    keys: dict[int, str] = {}
+    candidates = (xxh32_hexdigest(b"", seed) for seed in itertools.count())
+    while len(keys) < n_reducers:
+        key = next(candidates)
+        keys.setdefault(reducer_of(key, n_reducers), key)
+    return [keys[reducer] for reducer in range(n_reducers)]
 
 
 def to_line(value: Any) -> bytes:
@@ -68,7 +89,7 @@ def _from_plain(value: Any, arrays: bytes) -> Any:
     if kind == "tuple":
         return tuple(parts)
     module, name = kind.split(":")
-    found = getattr(importlib.import_module(module), name) if module.startswith(("local_core.", "jobs.")) else None
+    found = getattr(importlib.import_module(module), name) if module.startswith(_OUR_MODULES) else None
     if not (isinstance(found, type) and dataclasses.is_dataclass(found)):
         raise ValueError(f"{kind} is not one of peakmeans' own records.")
     return found(*parts)

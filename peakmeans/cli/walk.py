@@ -4,13 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from jobs.walk.folder import Setup, Walk
-from jobs.walk.views import Trace
 from local_core.engine.machine import Machine
 from local_core.errors import InputError
 from local_core.methods.corpus import gather_corpus, read_input
 from local_core.methods.registry import make_methods
 from peakmeans.cli import options
+from peakmeans.engines import require_our_jobs
 from peakmeans.options import Options
 from peakmeans.readers.inputs import Input
 
@@ -24,6 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_our_jobs()
+    from jobs.walk.folder import Setup, Walk
+    from jobs.walk.views import Trace
+
     [method] = make_methods(["dpmcskm"], args.k, options.method_parameters(args))
     walk, settings = Walk(Path(args.output)), Options.of(**options.given(args))
     walk.require_new()

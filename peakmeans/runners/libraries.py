@@ -5,13 +5,10 @@ import marshal
 import tarfile
 import zipfile
 from collections.abc import Sequence
-from importlib import metadata
+from importlib import import_module, metadata
 from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
-from types import ModuleType
 
-import jobs
-import local_core
 from local_core.errors import import_extra
 from peakmeans.runners.workspace import fingerprint
 
@@ -48,12 +45,12 @@ def pack_libraries(path: Path, compress: bool, purposes: Sequence[str] = ()) -> 
                     archive.add(source.resolve(), file.as_posix())
 
 
-def pack_code(folder: Path, packages: Sequence[ModuleType] = (jobs, local_core)) -> tuple[Path, str]:
+def pack_code(folder: Path, packages: Sequence[str]) -> tuple[Path, str]:
     """A zip file in `folder` of the packages that tasks import, and their fingerprint."""
     sources = {
-        f"{package.__name__}/{path.relative_to(root).as_posix()}": path.read_bytes()
+        f"{package}/{path.relative_to(root).as_posix()}": path.read_bytes()
         for package in packages
-        for root in package.__path__
+        for root in import_module(package).__path__
         for path in sorted([*Path(root).rglob("*.py"), *Path(root).rglob("*.txt")])
     }
     with zipfile.ZipFile(folder / "code.draft", "w") as archive:

@@ -1,6 +1,5 @@
 """Start or join a Spark session, bring files to its executors, and tell of its failures."""
 
-import importlib
 import os
 import re
 import secrets
@@ -22,8 +21,6 @@ from pyspark import SparkConf, SparkContext, SparkFiles
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
-import jobs
-import local_core
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
 from peakmeans.runners.libraries import pack_code
@@ -217,9 +214,12 @@ def _on_a_cluster(options: RunnerOptions, master: str, conf: SparkConf) -> dict[
 
 
 def ship_code(context: SparkContext, package: str) -> None:
-    """`package` and ours, once for each session. In local mode the tasks import what the driver does."""
+    """Send `package` and `local_core` to the executors, once for each session.
+
+    In local mode the tasks import what the driver does.
+    """
     if not is_local(context.master) and context not in _WITH_OUR_CODE:
-        archive, _ = pack_code(session_folder(context), (importlib.import_module(package), jobs, local_core))
+        archive, _ = pack_code(session_folder(context), (package, "local_core"))
         context.addPyFile(str(archive.rename(archive.with_name("peakmeans.zip"))))
         _WITH_OUR_CODE.add(context)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.task.base import key_for_each_reducer
+from jobs.task.codec import key_for_each_reducer
 
 pytestmark = pytest.mark.hadoop
 

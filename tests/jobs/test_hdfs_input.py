@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs.driver.stores import HdfsStore
-from jobs.task.base import key_for_each_reducer, reducer_of
+from jobs.task.codec import key_for_each_reducer, reducer_of
 from local_core.errors import JobError
 from local_core.methods.corpus import _read
 from peakmeans.evaluation.scoring import score_run

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from jobs.driver.launcher import Launcher
+from jobs.driver.submitter import JOBS
 from jobs.task import base
 from local_core import pipeline
 from local_core.errors import JobError
@@ -211,10 +212,27 @@ def test_what_a_runner_cannot_do(tmp_path, source, capsys, monkeypatch, argument
 
 
 def test_tasks_import_nothing_heavy():
-    script = "import sys, jobs.runner; print(*sys.modules)"
+    script = f"import sys, {', '.join(job.__module__ for job in JOBS)}; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "jobs.mr_round" in imported
-    assert not {"sklearn", "peakmeans", "gensim", "stopwordsiso"} & set(imported)
+    assert not {"sklearn", "gensim", "stopwordsiso", "pandas", "jobs.driver"} & set(imported)
+    assert {name.split(".")[1] for name in imported if name.startswith("peakmeans.")} == {"readers"}
+
+
+@pytest.mark.parametrize("own", ["jobs/__init__.py", "jobs.py"])
+def test_a_package_of_the_users_called_jobs_stops_only_mapreduce(tmp_path, source, own):
+    (tmp_path / own).parent.mkdir(exist_ok=True)
+    (tmp_path / own).write_text("raise SystemExit('imported')")
+
+    def command(*words):
+        words = [sys.executable, "-m", "peakmeans", *map(str, words)]
+        return subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    assert command("cluster", source, "-k", 2, "-o", "single").returncode == 0
+    for words in (["cluster", "--runner", "inline"], ["walk"]):
+        done = command(*words, source, "-o", "out")
+        assert done.returncode == 2
+        assert f"own package jobs, but Python finds {tmp_path / own.partition('/')[0]}. " in done.stderr
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -8,8 +8,7 @@ from local_core.arrays import FIXED_POINT, inverse_document_frequency, tf_idf, u
 from local_core.engine.machine import Machine
 from local_core.engine.stage import as_matrices
 from local_core.errors import InputError, PeakMeansWarning
-from local_core.methods.dpmcskm import mcskm as similarity
-from local_core.methods.dpmcskm import peak_stages
+from local_core.methods.dpmcskm import mcskm, peak_stages
 from local_core.methods.dpmcskm.mcskm import Round, SphericalCentres, UnitRows, comparer, run_mcskm, similarities
 from local_core.methods.dpmcskm.peak_stages import Cutoff, find_peaks
 from local_core.methods.peaks import bin_of_rank, cutoff_rank
@@ -148,7 +147,7 @@ def test_copies_do_not_swell_the_list_of_close_pairs():
 
 @pytest.mark.parametrize("products_at_once", [1, 500, 2**18])
 def test_postings_give_the_similarities_of_a_sparse_product(products_at_once, monkeypatch):
-    monkeypatch.setattr(similarity, "_PRODUCTS_IN_CACHE", products_at_once)
+    monkeypatch.setattr(mcskm, "_PRODUCTS_IN_CACHE", products_at_once)
     left, right = wordy_rows(0, 60), wordy_rows(1, 40)
     assert (np.diff(left.indptr) == 0).any()
     assert np.array_equal(comparer(UnitRows(np.arange(40), right, is_text=True))(left), similarities(left, right))

@@ -6,15 +6,14 @@ from scipy import sparse
 
 import peakmeans as pm
 from local_core.data.vocabulary import Features
-from local_core.methods.baselines import density, gw_knn
-from local_core.methods.baselines import kmeans as spherical
+from local_core.methods.baselines import density, gw_knn, kmeans
 from local_core.methods.baselines.classifiers import KeywordSum, Projection, squared_distances
 from local_core.methods.baselines.density import Pairs
 from local_core.methods.baselines.euclidean import Cloud, number_by_first_member
 from local_core.methods.baselines.gk_means import KernelMeans, automatic_epochs
 from local_core.methods.baselines.kmeans import best_kmeans
 from local_core.methods.baselines.lsa_dp import Paths, Regression
-from peakmeans.evaluation import scoring as metrics
+from peakmeans.evaluation import scoring
 
 LINE = np.array([0.0, 1, 2, 4, 10, 11, 13])[:, None]
 AS_LISTED = Cloud(Features(None, LINE), Projection(None), Pairs(LINE))
@@ -57,7 +56,7 @@ def test_spherical_methods(monkeypatch, estimator, labels, first_centre, objecti
     def rows_1_and_4(points, *_):
         return [squared_distances(points, FAN[[1, 4]] / 25).argmin(axis=0)]
 
-    monkeypatch.setattr(spherical, "random_starts", rows_1_and_4)
+    monkeypatch.setattr(kmeans, "random_starts", rows_1_and_4)
     model = estimator(2).fit(FAN)
     assert (partition(model.labels_), model.n_iter_) == (labels, 2)
     assert model.model_.rules[0].classifier.centres == near([first_centre, (0.351480, 0.936196)])
@@ -170,7 +169,7 @@ def test_gw_knn_splits_and_merges_to_the_same_clusters(k0):
 
 
 def test_metrics():
-    found = metrics.evaluate([0, 0, 0, 1, 1, 1], [0, 0, 1, 1, 2, 2])
+    found = scoring.evaluate([0, 0, 0, 1, 1, 1], [0, 0, 1, 1, 2, 2])
     assert list(found.overall.values()) == near([0.242424, 0.515804, 0.298792, 0.666667, 0.8])
-    assert found.classes[1] == metrics.ClassScore("1", 3, 2, 1, pytest.approx(2 / 3), 0.8)
+    assert found.classes[1] == scoring.ClassScore("1", 3, 2, 1, pytest.approx(2 / 3), 0.8)
     assert found.confusion.tolist() == [[2, 1, 0], [0, 1, 2]]

@@ -9,7 +9,6 @@ from sklearn.cluster import DBSCAN
 import peakmeans as pm
 from local_core.engine.machine import Machine
 from local_core.methods.baselines import density
-from local_core.methods.baselines import density as pairs
 from local_core.methods.baselines.density import Pairs
 from local_core.methods.baselines.euclidean import number_by_first_member
 from local_core.methods.baselines.lsa_dp import Paths
@@ -18,7 +17,7 @@ from local_core.methods.peaks import cutoff_rank, rank_by_density
 
 @pytest.fixture(autouse=True)
 def small_stripes(monkeypatch):
-    monkeypatch.setattr(pairs, "_STRIPE_CELLS", 1)
+    monkeypatch.setattr(density, "_STRIPE_CELLS", 1)
     monkeypatch.setattr(density, "_MOST_SORTED", 200)
 
 

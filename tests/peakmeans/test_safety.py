@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from python_calamine import load_workbook
 
-from peakmeans.exports import files as drafts
+from peakmeans.exports import files
 from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run, write_jsonl
 
 TEXTS = [f"the of and the {text}" for text in corpus(120)[0]]
@@ -136,7 +136,7 @@ def test_a_run_killed_while_swapping_is_undone_or_finished_by_the_next(tmp_path,
 
 
 def test_a_living_runs_draft_is_left_alone(source, folder, capsys):
-    with drafts.drafting(folder, "run.json") as draft:
+    with files.drafting(folder, "run.json") as draft:
         assert run("cluster", source, "-o", folder, "-k", "2") == 2
         assert draft.files.is_dir()
     assert "Another run is writing" in capsys.readouterr().err

@@ -12,8 +12,7 @@ from scipy import sparse
 from local_core.data.blocks import Block, CopyCounter
 from local_core.errors import InputError, JobError
 from peakmeans.runners.options import RunnerOptions
-from peakmeans.spark import copies
-from peakmeans.spark import datasets as merging
+from peakmeans.spark import copies, datasets
 from peakmeans.spark.datasets import Blocks, keep, pack, unpack
 from peakmeans.spark.files import SparkFolders, SparkPublisher
 from peakmeans.spark.session import explained, settings_of
@@ -77,9 +76,9 @@ class Tally:
 
 
 def test_many_tasks_merge_in_a_tree(spark, monkeypatch):
-    monkeypatch.setattr(merging, "_TASKS_PER_MERGE", 2)
+    monkeypatch.setattr(datasets, "_TASKS_PER_MERGE", 2)
     monkeypatch.setattr(type(spark.sparkContext), "defaultParallelism", 5)
-    found = merging.fold(Tally(), Blocks(spark.sparkContext.parallelize(range(40), 7), iter), None)
+    found = datasets.fold(Tally(), Blocks(spark.sparkContext.parallelize(range(40), 7), iter), None)
     assert (found["sum"], sorted(found["seen"]), found["nothing"]) == (780, list(range(40)), [])
     assert [found[f"rest {rest}"].total() for rest in range(5)] == [8] * 5
 

@@ -64,7 +64,6 @@ def fit_blocks(
 ) -> tuple[Model, Fit, Corpus]:
     """A model that can label, but whose table has no figures yet."""
     corpus = gather_corpus(engine, data, method, census, form.terms, guide)
-    corpus.was_read_twice = form.boilerplate is not None
     if guide:
         guide.warn_of_idle_rows(corpus.vocabulary)
     found, repeats = fit_beside_repeats(method, corpus)

@@ -75,7 +75,6 @@ class Corpus:
     """Those that the vocabulary leaves out for being in too many documents."""
     sequences: list[str] | None = None
     """The sample's words in order, between tabs, if the method asked for them."""
-    was_read_twice: bool = False
     repeats: Repeats = field(default_factory=Repeats.none)
     """The much-repeated messages, which the sample leaves out."""
     excerpts: list[str] = field(default_factory=list)

@@ -10,7 +10,7 @@ from local_core.methods.base import Fit
 from local_core.methods.default.choice import choose_k
 from local_core.methods.default.mixture import FoldedSample, Mixture, one_hot, size_shares, softmax
 from local_core.methods.default.odds import TopicOdds, build_model, freeze, freeze_large, log_odds_of
-from local_core.methods.default.search import COARSE_SWEEPS, FINE_SWEEPS, Cut, consensus, search
+from local_core.methods.default.search import Cut, consensus, search
 from local_core.methods.peaks import require_distinct
 from local_core.topics.tree import cut_tree, likeness_order
 
@@ -91,7 +91,7 @@ def fit_sample(
         else:
             model = freeze(sample, mixture, k)
     peaks = max(cuts, key=lambda cut: cut.merit).peaks
-    return Fit(model, FINE_SWEEPS + COARSE_SWEEPS + FINAL_SWEEPS, peaks, choice)
+    return Fit(model, sample.n_sweeps(len(mixture.shares), FINAL_SWEEPS), peaks, choice)
 
 
 def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:

@@ -35,8 +35,11 @@ REACH = 25
 
 def fit_guided(
     features: Features, anchors: Anchors, n_free: int | None, weight: float, unguided: Callable[[], TopicOdds]
-) -> TopicOdds:
-    """The anchors' clusters, which count from 0, and then `n_free` others; without that number, those that hold out."""
+) -> tuple[TopicOdds, int]:
+    """Fit the anchors' clusters, which count from 0, and then `n_free` others; without that number, those that last.
+
+    Returns the model, and the number of sweeps that made its memberships.
+    """
     n_guided = int(anchors.clusters.max()) + 1
     found = np.zeros(len(features), np.int64) if n_free == 0 else unguided().choose(features)
     with one_blas_thread():
@@ -65,7 +68,8 @@ def fit_guided(
                 break
             free, memberships = free[kept], memberships[:, np.append(np.arange(n_guided), n_guided + kept)]
         memberships = _second_opinion(resemblance, anchors, memberships)
-        return freeze(constrained.sample, constrained.mixture(memberships), n_guided + len(free))
+        k, sample = n_guided + len(free), constrained.sample
+        return freeze(sample, constrained.mixture(memberships), k), sample.n_sweeps(k, GUIDE_SWEEPS)
 
 
 def grow(

@@ -19,7 +19,7 @@ from local_core.methods.base import COUNT, Corpus, Fit, Method, parameter
 from local_core.methods.default.chance import has_topics
 from local_core.methods.default.constraints import Anchors
 from local_core.methods.default.fit import MIN_DOCUMENTS, find_subtopics, fit_sample
-from local_core.methods.default.guiding import GUIDE_SWEEPS, fit_guided
+from local_core.methods.default.guiding import fit_guided
 from local_core.methods.default.mixture import FOLDS, FoldedSample, one_hot, size_shares
 from local_core.methods.default.odds import TopicOdds, build_model, log_odds_of, settle
 from local_core.methods.default.starts import vector_weight
@@ -172,8 +172,6 @@ class Default(Method):
 
             fit = unguided(self.n_clusters) if corpus.guide is None else self._guided(corpus, weight, unguided)
         rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
-        if corpus.was_read_twice:
-            rounds = min(rounds, 1)  # The run stays within seven jobs.
         if corpus.guide is not None:
             rounds = 0  # The documents would outvote the guide.
         model = fit.classifier
@@ -199,11 +197,11 @@ class Default(Method):
         if not len(matched):
             raise InputError("No row of the guide has a word that the documents use. Check its text and its language.")
         n_free = None if k is None else k - n_guided
-        model = fit_guided(
+        model, n_sweeps = fit_guided(
             corpus.sample, anchors, n_free, weight, lambda: unguided(k and k - n_guided + len(matched)).classifier
         )
         targets = np.append(matched, n_guided + np.arange(model.n_clusters - len(matched)))
-        return Fit(model, GUIDE_SWEEPS, targets=targets, n_guided=n_guided)
+        return Fit(model, n_sweeps, targets=targets, n_guided=n_guided)
 
     def _least_size(self, corpus: Corpus) -> float:
         """In rows of the sample."""

@@ -72,6 +72,10 @@ class FoldedSample:
         self.views = [view for view in (self.terms, self.vectors) if view is not None]
         self.weights = [1, weight][: len(self.views)]
 
+    def n_sweeps(self, k: int, wanted: int) -> int:
+        """How many sweeps `refine` makes: none for a single topic, or with fewer than two rows for each."""
+        return wanted if len(self.features) >= 2 * k > 2 else 0
+
     def refine(self, memberships: np.ndarray, sweeps: int, priors: np.ndarray | None = None) -> Mixture:
         """In each sweep, take out each fold in turn and share its documents among the topics of the rest.
 
@@ -80,7 +84,7 @@ class FoldedSample:
         parts = [memberships[rows] for rows in self.folds]
         sizes = np.array([np.ones(len(part), np.float32) @ part for part in parts])
         trackers, log_odds = [view.tracker(parts) for view in self.views], np.zeros_like(memberships)
-        for _ in range(sweeps if len(memberships) >= 2 * memberships.shape[1] > 2 else 0):
+        for _ in range(self.n_sweeps(memberships.shape[1], sweeps)):
             for tracker in trackers:
                 tracker.reweigh(size_shares(sizes.sum(axis=0)))
             for index in range(len(parts)):

@@ -21,7 +21,7 @@ from peakmeans.readers.lines import LineFormat
 def open_engine(source: Input, form: InputForm, options: Options, plan: str, output: str | None) -> Iterator[Engine]:
     """`plan` is the method's name, "predict" or "update". A run without an `output` leaves nothing behind."""
     if options.running.runner == "spark":
-        import_extra("pyspark", "spark", "--runner spark")
+        import_extra("pyspark", "spark", "`runner` spark")
         from peakmeans.spark.runner import open_spark_engine
 
         with open_spark_engine(source, form, options, plan, output) as engine:
@@ -30,12 +30,12 @@ def open_engine(source: Input, form: InputForm, options: Options, plan: str, out
     running, batches = options.running, functools.partial(source.batches, workers=options.running.workers)
     remote = [path for path in source.paths if "://" in path]
     if running.runner != "hadoop" and (place := next(iter(remote), running.assignments)):
-        raise InputError(f"{place} is not on this machine. For a place on HDFS, add --runner hadoop or spark.")
+        raise InputError(f"{place} is not on this machine. For a place on HDFS, add `runner` hadoop or spark.")
     if running.column_names and not remote:
-        raise InputError("--column-names is for tables on a cluster. Here, name a column by its number, such as 2.")
+        raise InputError("`column_names` is for tables on a cluster. Here, name a column by its number, such as 2.")
     if running.runner == "single":
         if running.dry_run or running.step:
-            raise InputError("--dry-run and --step are about jobs, and one machine runs none. Add --runner hadoop.")
+            raise InputError("`dry_run` and `step` are about jobs, and one machine runs none. Add `runner` hadoop.")
         yield Machine(running.workers, batches)
         return
     _require_jobs_can_run(source, form, options, plan, remote)
@@ -46,7 +46,7 @@ def open_engine(source: Input, form: InputForm, options: Options, plan: str, out
 def require_our_jobs() -> None:
     """Refuse to run MapReduce jobs if a user's own package called `jobs` hides ours. Theirs is not imported."""
     spec = importlib.util.find_spec("jobs")
-    folders = list(spec and spec.submodule_search_locations or ())
+    folders = list(spec.submodule_search_locations or ()) if spec else []
     if not any(Path(folder, "mr_terms.py").is_file() for folder in folders):
         found = next(iter(folders), spec and spec.origin)
         raise InputError(
@@ -90,7 +90,7 @@ def _open_job_engine(
         destination = None
         if place:
             if options.format not in (None, "jsonl") and not is_update:  # An update inherits its folder's.
-                raise InputError("Assignments on HDFS are JSON Lines. Leave out --format.")
+                raise InputError("Assignments on HDFS are JSON Lines. Leave out `format`.")
             assert isinstance(submitter.store, HdfsStore)
             destination = HdfsOutput(submitter.store, place, submitter.workspace.run_token, batch)
             if not running.dry_run and not (running.step and submitter.workspace.has_stages()):

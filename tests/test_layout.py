@@ -3,6 +3,7 @@
 import argparse
 import ast
 import graphlib
+import re
 
 import pytest
 
@@ -14,7 +15,14 @@ LAYERS = [
     *(f"local_core.{name}" for name in ("run", "pipeline", "steering", "learning", "fitting")),
     *(f"peakmeans.{name}" for name in ("encoder", "readers", "runners")),
     *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner"),
-    *("peakmeans.exports", "peakmeans.project", "peakmeans.", "peakmeans.cli", "peakmeans.__main__"),
+    *(
+        "peakmeans.exports",
+        "peakmeans.report",
+        "peakmeans.project",
+        "peakmeans.",
+        "peakmeans.cli",
+        "peakmeans.__main__",
+    ),
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -36,6 +44,7 @@ def imports_of(module):
 
 
 def layer_of(module):
+    module = module.replace("peakmeans.io.model_format1", "peakmeans.exports")
     return LAYERS.index(max((layer for layer in LAYERS if module.startswith(layer)), key=len))
 
 
@@ -60,6 +69,43 @@ def test_only_the_mapreduce_runners_import_jobs():
 
 def test_only_the_command_line_knows_argparse():
     assert [name for name in MODULES if "argparse" in imports_of(name) and not name.startswith("peakmeans.cli")] == []
+
+
+NAMING_FLAGS = {
+    # The job scripts' own flags, and those of mrjob and Hadoop.
+    *("jobs.task.base", "jobs.task.text_input", "jobs.walk.replay"),
+    # Temporary: these have yet to name keywords.
+    *(f"peakmeans.{name}" for name in ("api", "editing", "options", "reopening", "exports.predictions")),
+    *("peakmeans.runners.publishing", "peakmeans.spark.runner"),
+    *(name for name in MODULES if name.startswith(("peakmeans.workbench", "peakmeans.io", "peakmeans.report"))),
+}
+
+
+def sentences_of(module):
+    """Its strings of several words, but for docstrings. A command line for the user to run is cut off."""
+    nodes = list(ast.walk(ast.parse(MODULES[module].read_text("utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    parts = {part for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
+    for node in nodes:
+        pieces = node.values if isinstance(node, ast.JoinedStr) else [] if node in parts else [node]
+        text = "".join(piece.value if isinstance(getattr(piece, "value", 0), str) else "X" for piece in pieces)
+        if node not in docstrings and " " in text.strip():
+            yield re.sub(rf"`peakmeans [^`]*`|peakmeans ({'|'.join(cli.COMMANDS)}) .*", "", text)
+
+
+def test_flags_are_named_only_in_the_command_line():
+    flags = {flag for command in cli.COMMANDS for flag in cli._flags(command).values()}
+    outside = (name for name in MODULES if not name.startswith("peakmeans.cli") and name not in NAMING_FLAGS)
+    sentences = [(name, sentence) for name in outside for sentence in sentences_of(name)]
+    assert [(name, text) for name, text in sentences if flags & set(re.findall(r"(?<![\w-])-[\w-]+", text))] == []
+
+
+def test_keywords_become_flags():
+    message = (
+        'a: "my `by`" has `x`. Use `text_column`, `output`, `n_clusters`, `jobconf` or `runner` hadoop, not `guide`.'
+    )
+    flagged = 'a: "my `by`" has `x`. Use --text-column, -o, -k, -D or --runner hadoop, not --guide.'
+    assert cli._with_flags(message, "cluster") == flagged
 
 
 @pytest.mark.parametrize("command", cli.COMMANDS)

@@ -109,7 +109,7 @@ class HdfsInput:
         """`output` is where the assignments will be, or empty."""
         assert isinstance(submitter.store, HdfsStore)
         self.submitter, self._input = submitter, HdfsFiles(submitter.store, paths)
-        for place, option in ((output, "for the assignments"), (submitter.root, "with --hdfs-dir")):
+        for place, option in ((output, "for the assignments"), (submitter.root, "with `hdfs_dir`")):
             inside = [uri for root, uri in self._input.roots.items() if _lineage(place)[0] in _lineage(root)]
             is_here = file_system(place).partition(":")[0] in {path.partition(":")[0] for path in paths}
             if place and is_here and (inside or self._input.covers(place)):

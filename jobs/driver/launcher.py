@@ -174,9 +174,9 @@ def _failure_message(name: str, details: str) -> str:
     details = details[max(details.find(_TRACEBACK), 0) :]
     advice = "Run the same command again to continue from this job."
     if "No module named" in details:
-        advice = "The workers lack a library. Run `peakmeans pack -o libraries.tar` and add --libraries libraries.tar."
+        advice = "The workers lack a library. Run `peakmeans pack -o libraries.tar` and add `libraries` libraries.tar."
     if "memory limits" in details or "OutOfMemoryError" in details:
-        advice = "A task ran out of memory. Raise mapreduce.map.memory.mb or mapreduce.reduce.memory.mb with -D."
+        advice = "A task ran out of memory. Raise mapreduce.map.memory.mb or mapreduce.reduce.memory.mb with `jobconf`."
     return f"The job {name} failed.\n{details.strip()}\n{advice}"
 
 

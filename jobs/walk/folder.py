@@ -30,7 +30,7 @@ class Walk:
 
     def require_new(self) -> None:
         if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
-            raise InputError(f"{self.path} exists. Delete it, or choose another folder with -o.")
+            raise InputError(f"{self.path} exists. Delete it, or choose another folder with `output`.")
 
     def start(self, setup: Setup, blocks: Iterable[Block]) -> None:
         self.place(TERMS).mkdir(parents=True)

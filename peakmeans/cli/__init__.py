@@ -4,6 +4,7 @@ Only the chosen command is imported, so that `--help` is instant.
 """
 
 import argparse
+import functools
 import gc
 import importlib
 import io
@@ -49,10 +50,34 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def _with_flags(message: object) -> str:
-    """The mathematics names a `parameter`, which here is an option."""
-    text = str(message).replace("`n_clusters`", "-k").replace("`workers`", "--workers")
-    return re.sub(r"^`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), text)
+@functools.cache
+def _flags(command: str | None) -> dict[str, str]:
+    """By Python keyword: the flags that several commands share, and this command's own."""
+    shared, own = argparse.ArgumentParser(add_help=False), argparse.ArgumentParser(add_help=False)
+    importlib.import_module("peakmeans.cli.options").add_shared_arguments(shared)
+    if command in COMMANDS:
+        importlib.import_module(f"peakmeans.cli.{command}").add_arguments(own)
+    flags = {one.dest: one.option_strings[0] for one in (*shared._actions, *own._actions) if one.option_strings}
+    return flags | {"output": "-o", "n_clusters": "-k"}
+
+
+def _with_flags(message: object, command: str | None = None) -> str:
+    """Turn each `keyword` in a message into its flag. What stands in double quotes is the user's own, and stays."""
+    return re.sub(
+        r'"[^"\n]*"|`(\w+)`',
+        lambda found: _flags(command).get(found[1], found[0]) if found[1] else found[0],
+        str(message),
+    )
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, command: str | None) -> None:
+        # On a terminal, a message first wipes any progress bar from its line.
+        super().__init__("\r" + " " * 79 + "\r%(message)s" if sys.stderr.isatty() else None)
+        self._command = command
+
+    def format(self, record: logging.LogRecord) -> str:
+        return _with_flags(super().format(record), self._command)
 
 
 def run_process() -> int:
@@ -71,18 +96,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler(sys.stderr)
-    # On a terminal, a message first wipes any progress bar from its line.
-    handler.setFormatter(logging.Formatter("\r" + " " * 79 + "\r%(message)s" if sys.stderr.isatty() else None))
+    command = arguments[0] if arguments else None
+    handler.setFormatter(_Formatter(command))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     # Being told to stop should clean up as Ctrl-C does.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args = _parser(arguments[0] if arguments else None).parse_args(arguments)
+        args = _parser(command).parse_args(arguments)
         args.arguments = arguments
         with warnings.catch_warnings():
             warnings.simplefilter("always", PeakMeansWarning)
-            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", _with_flags(message))
+            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", message)
             return args.run(args) or 0
     except HandOver as hand_over:
         print(hand_over)
@@ -91,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, JobError, OSError) as error:
-        log.error("peakmeans: %s", _with_flags(error))
+        log.error("peakmeans: %s", error)
         return 2 if isinstance(error, InputError) else 1
     except MemoryError:
         log.error("peakmeans: there is not enough memory. Free some, or use fewer --workers or a lower --sample-size.")

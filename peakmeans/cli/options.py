@@ -23,7 +23,9 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="C",
         help="the column with the text; repeat it to join several (default: the one that holds prose)",
     )
-    group.add_argument("--id-column", metavar="C", help="the column with your own ids (default: one named id)")
+    group.add_argument(
+        "--id-column", metavar="C", help="the column with your own ids (default: id, Ticket ID or the like)"
+    )
     group.add_argument("--encoding", metavar="E", help="such as utf-8, gbk, big5 or cp1252 (default: detected)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the longest)")
     group.add_argument(
@@ -167,6 +169,12 @@ def add_method_arguments(parser: argparse.ArgumentParser, k_default: str = "chos
         how = {"action": "store_const", "const": True} if kind is bool else {"type": kind, "metavar": "X"}
         meanings = (f"{meaning} ({', '.join(defaults)})" for meaning, defaults in uses[name].items())
         group.add_argument("--" + name.replace("_", "-"), help="; ".join(meanings), **how)
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that a message may name whichever command runs."""
+    for add in (add_read_arguments, add_row_arguments, add_term_arguments, add_runner_arguments, add_method_arguments):
+        add(parser)
 
 
 def method_parameters(args: argparse.Namespace) -> dict[str, Any]:

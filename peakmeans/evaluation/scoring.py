@@ -41,7 +41,7 @@ def labels_of(documents: Documents) -> list[str]:
 def require_labels(labels: Sequence[str], options: ReadOptions) -> None:
     if not any(labels):
         raise InputError(
-            f'The column "{options.label_columns[0]}" is empty in every row. Name another with --label-column, '
+            f'The column "{options.label_columns[0]}" is empty in every row. Name another with `label_column`, '
             "or put the files of each class in a sub-folder."
         )
 
@@ -165,7 +165,7 @@ def _join(
         if found and found[0] != given_id and given_id in known_ids:
             raise InputError(
                 f'{row} has the id "{given_id}", but was "{found[0]}" when it was clustered. '
-                "Give the input as it was then, with the same --id-column."
+                "Give the input as it was then, with the same `id_column`."
             )
         if found and label:
             truth.append(label)

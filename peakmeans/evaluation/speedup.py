@@ -102,4 +102,4 @@ def _leading(batches: Iterable[Documents], size: int) -> Iterator[Documents]:
         left -= len(batch)
         if left <= 0:
             return
-    raise InputError(f"--sizes asks for {size:,} documents, but the input has {size - left:,}. Lower it.")
+    raise InputError(f"`sizes` asks for {size:,} documents, but the input has {size - left:,}. Lower it.")

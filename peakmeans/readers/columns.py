@@ -24,6 +24,13 @@ _TEXT_NAME = re.compile(
     r"|(?![没无有还不])\w{0,4}(?:文本|内容|正文|评论|评价|意见|建议|反馈|留言|描述|原因|备注|标题|主题|摘要|详情|回答"
     r"|內容|評論|評價|意見|建議|備註|標題)|问题"
 )
+_ID_NAME = re.compile(
+    r"(?:ticket|case|issue|incident|request|complaint|review|comment|feedback|response|answer|submission|message|msg"
+    r"|e?mail|tweet|post|article|doc|document|record)(?:id|uuid|guid|key|number|num|no|nr|ref|reference|#)"
+    r"|(?:留言|工[单單]|评[论价]|評[論價]|反[馈饋]|投[诉訴]|问题|問題|案件|事件|答卷|回答|消息|[邮郵]件|帖子|微博|文章"
+    r"|文[档檔]|记录|記錄)(?:id|[编編单單]?[号號])|[编編][号號]"
+)
+"""A word for one document and a word for its id, without what separates them. A customer or an order is no document."""
 _CLASS_COLUMNS = ("label", "class", "target")
 """As a dimension, such a column would give the answer away."""
 Item = TypeVar("Item")
@@ -129,7 +136,19 @@ def is_number(value: Any) -> bool:
     return True
 
 
+def names_id(name: str) -> bool:
+    """Whether people give this name to the id of a document, as they do `Ticket ID`, `reviewId` and 留言编号."""
+    return bool(_ID_NAME.fullmatch(re.sub(r"[ _.-]", "", column_key(name))))
+
+
+def is_distinct(records: Sequence[Record], name: str) -> bool:
+    """Whether a column has filled cells, and no two of them are equal."""
+    values = _texts(records, name)
+    return 0 < len(values) == len(set(values))
+
+
 def choose_id_column(names: Sequence[str], source: str, id_column: str | None = None) -> str | None:
+    """The column that the user named, or else one called `id`."""
     return find_column("id", names) if id_column is None else require_column(id_column, names, source)
 
 
@@ -147,9 +166,9 @@ def choose_fields(
     if prose:
         raise InputError(
             f"{source} has text in several columns: {listed(prose)}. "
-            "Choose one with --text-column, or repeat the option to join them."
+            "Choose one with `text_column`, or several to join them."
         )
-    raise InputError(f"{source} has no column of text among {listed(names)}. Name one with --text-column.")
+    raise InputError(f"{source} has no column of text among {listed(names)}. Name one with `text_column`.")
 
 
 def prose_columns(records: Sequence[Record], names: Sequence[str], id_column: str | None) -> list[str]:
@@ -186,7 +205,7 @@ def number_columns(records: Sequence[Record], source: str, id_column: str | None
         if not values or column_key(name) == "text":
             return []
         if all(map(is_number, values)):
-            columns += [name] * (column_key(name) not in _CLASS_COLUMNS)
+            columns += [name] * (column_key(name) not in _CLASS_COLUMNS and not names_id(name))
         elif _holds_classes(name, values):
             n_classes += 1
         else:

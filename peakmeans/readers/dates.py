@@ -1,4 +1,4 @@
-"""From a cell to the day that it names, in the spellings that people and their programs use."""
+"""From a cell to the day or the instant that it names, in the spellings that people and their programs use."""
 
 import datetime
 import functools
@@ -33,6 +33,13 @@ _CHINESE_DIGITS = str.maketrans("〇零○一二三四五六七八九", "0001234
 _PLACEHOLDERS = {"1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"}
 """What databases and spreadsheets write where there is no date."""
 _EXCEL_DAY_0, _UNIX_DAY_0 = datetime.date(1899, 12, 30), datetime.date(1970, 1, 1)
+_TIME = re.compile(r"(\d\d?)[:.时時点點](\d\d?)?(?:[:.分](\d\d?)(?:[.,](\d+))?)?")
+_ZONE = re.compile(r"(?:([+-])(\d\d?):?(\d\d)?|(Z|UTC|[A-Z]{1,4}T))$")
+_AFTERNOON = re.compile(r"(?<![a-z])p\.?m\b|下午|中午|晚上", re.IGNORECASE)
+_MORNING = re.compile(r"(?<![a-z])a\.?m\b|上午|凌晨|早上", re.IGNORECASE)
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "HKT": 8, "JST": 9}
+_ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+"""CST is not among them, since it is both China's and Chicago's."""
 
 
 def day_of(cell: Any, order: str | None = None) -> str:
@@ -45,6 +52,75 @@ def day_of(cell: Any, order: str | None = None) -> str:
         return _day_of_number(number[1], has_fraction=bool((number[2] or "").strip("0")))
     day = _day_of_text(text, order)
     return day if "1500" < day < "2200" and day not in _PLACEHOLDERS else ""
+
+
+def instant_of(text: str, is_dated: bool, order: str | None = None) -> str:
+    """The instant in UTC that a stripped cell names, in one spelling. An empty string if it names none.
+
+    A time without a zone counts as UTC, and a day as its midnight. Unless the cell `is_dated`, as those of the date
+    column are, it must be in ISO 8601 or have a zone.
+    """
+    if len(text) > _LONGEST_DATE or not (is_dated or ":" in text):
+        return ""
+    if text[4:5] == "-" == text[7:8] and text[10:11] in "T ":
+        try:
+            return _in_utc(datetime.datetime.fromisoformat(text))
+        except (ValueError, OverflowError):
+            pass
+    return _instant_in_any_spelling(text, is_dated, order)
+
+
+def _in_utc(time: datetime.datetime) -> str:
+    """Spelled as a cell that holds only a day is, if the time is midnight."""
+    text = time.astimezone(datetime.UTC).isoformat()[:-6] if time.tzinfo else time.isoformat()
+    return text.removesuffix("T00:00:00")
+
+
+@functools.lru_cache(maxsize=2**14)
+def _instant_in_any_spelling(text: str, is_dated: bool, order: str | None) -> str:
+    text = text.replace("：", ":").replace("\u202f", " ")
+    clock = _CLOCK.search(text)
+    zone = clock and _ZONE.search(clock[0])
+    if not (is_dated or zone) or not (day := day_of(text, order)):
+        return ""
+    if not clock:
+        number = _NUMBER.fullmatch(without_time(text))
+        since_midnight = _time_of_number(number[1], number[2] or "") if number else datetime.timedelta()
+        if re.fullmatch(r"\d{8}T\d{4,6}Z?", text):
+            since_midnight = _time_of_number(text[:8] + text[9:].rstrip("Z"), "")
+        return _in_utc(datetime.datetime.fromisoformat(day) + since_midnight)
+    parts = _TIME.search(clock[0])
+    assert parts
+    hours, minutes, seconds, fraction = parts.groups("0")
+    hour = int(hours)
+    if _AFTERNOON.search(text):
+        hour += 12 * (hour < (6 if "中午" in text else 12))
+    elif _MORNING.search(text):
+        hour %= 12
+    time = datetime.datetime.fromisoformat(day) + datetime.timedelta(
+        hours=hour, minutes=int(minutes), seconds=int(seconds), microseconds=_microseconds(fraction)
+    )
+    if zone and zone[1]:
+        time -= datetime.timedelta(hours=int(zone[1] + zone[2]), minutes=int(zone[1] + (zone[3] or "0")))
+    elif zone and zone[4] not in _ZONE_HOURS:
+        return f"{_in_utc(time)} {zone[4]}"
+    elif zone:
+        time -= datetime.timedelta(hours=_ZONE_HOURS[zone[4]])
+    return _in_utc(time)
+
+
+def _time_of_number(digits: str, fraction: str) -> datetime.timedelta:
+    """The time of day in a number that `_day_of_number` has read."""
+    if len(digits) == 5:  # Excel's fraction of a day is seldom exact beyond the second.
+        return datetime.timedelta(seconds=round(86_400 * float(f"0.{fraction}")))
+    if len(digits) >= 10 and digits.startswith("1"):
+        return datetime.timedelta(0, int(digits[:10]) % 86_400, _microseconds(digits[10:] + fraction))
+    hours, minutes, seconds = (int(digits[at : at + 2] or 0) for at in (8, 10, 12))
+    return datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds)
+
+
+def _microseconds(fraction: str) -> int:
+    return int(fraction[:6].ljust(6, "0"))
 
 
 def without_time(cell: Any) -> str:

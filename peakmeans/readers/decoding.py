@@ -38,7 +38,7 @@ class TextFile:
         except UnicodeError as error:  # UTF-16 with no byte-order mark
             raise undecodable(f"{self.name}, line 1", self.encoding) from error
         if encoding is None and self.encoding != "utf-8":
-            notices.announce(f"decoded as {self.encoding} (if that is wrong, use --encoding or save it as UTF-8)")
+            notices.announce(f"decoded as {self.encoding} (if that is wrong, use `encoding` or save it as UTF-8)")
         # A carriage return on its own ends lines in files from the old Mac, and is a stray character in others.
         self._is_mac = self.start.count("\r") - self.start.count("\r\n") > self.start.count("\n")
 

@@ -59,7 +59,9 @@ class FacetChooser:
         free = [name for name in names if name not in (*fields.text_columns, fields.id_column)]
         is_settled = self._options.skip_text or (not is_first and self._date_column in names)
         dated = [] if is_settled else date_columns(sample, free)
-        facets = Facets(self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields))
+        facets = Facets(
+            self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields, notices)
+        )
         if lacking := [column for column in facets.columns if not find_column(column, names)]:
             notices.announce(f"its first rows have no column {listed(lacking)}; rows without it count as blank")
         if facets.date_order:
@@ -69,7 +71,7 @@ class FacetChooser:
         unused = [name for name in free if name not in (*dated, *facets.columns)] if is_first else []
         suggested = [name for name in unused if _holds_groups(sample, name)]
         if suggested and not facets.by and not self._options.skip_text:
-            notices.announce(f"--by can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
+            notices.announce(f"`by` can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
         return Choice(fields.text_columns, fields.id_column, facets)
 
     def finish(self, source: str = "The input") -> None:
@@ -96,11 +98,11 @@ class FacetChooser:
             among_all = [order for order in of_all.orders if order in orders]
             orders = among_all if len(among_all) == 1 else [remembered] if remembered in orders else orders
         if len(orders) == 1:
-            notices.announce(f"its dates have {_ORDER_WORDS[orders[0]]} (--date-order changes this)")
+            notices.announce(f"its dates have {_ORDER_WORDS[orders[0]]} (`date_order` changes this)")
             return replace(facets, date_order=orders[0])
         if orders and own.reads_alike(orders):
             return replace(facets, date_order=orders[0], is_order_known=False)
-        remedy = "Add " + " or ".join(f"--date-order {order} for {_ORDER_WORDS[order]}" for order in orders)
+        remedy = "Add " + " or ".join(f"`date_order` {order} for {_ORDER_WORDS[order]}" for order in orders)
         self._report(facets, own.doubt(), remedy if orders else "Write them in one way", notices)
         return replace(facets, date_order="")
 
@@ -108,7 +110,7 @@ class FacetChooser:
         """Whoever asked only for topics still gets them."""
         problem = f'{notices.name}: the dates in "{facets.date_column}" are ambiguous: {cause}.'
         if must_stop or self._options.date_column or self._options.period:
-            raise InputError(f"{problem} {remedy}, or go without dates with --no-dates.")
+            raise InputError(f"{problem} {remedy}, or go without dates with `no_dates`.")
         notices.warn(f"warning: {problem} Such dates are left out of the trends. {remedy}.")
 
     def _choose_date(self, sample: Sequence[Record], dated: Sequence[str], notices: Notices) -> str | None:
@@ -119,11 +121,12 @@ class FacetChooser:
             return find_column(options.date_column, names) or options.date_column
         if options.no_dates or (options.remembered.get("no_dates") and not (options.period or options.date_order)):
             return None
-        if self._date_column and (column := find_column(self._date_column, names)):
-            return column
+        for known in filter(None, [*options.recalled("date_column"), self._date_column]):
+            if column := find_column(known, names):
+                return column
         if not dated:
             if options.period and not self._several_files and not self._date_column:
-                raise InputError(f"{notices.name} shows no column of dates for --period. Name it with --date-column.")
+                raise InputError(f"{notices.name} shows no column of dates for `period`. Name it with `date_column`.")
             if self._date_column and len(names) > 1:
                 notices.announce(f'there is no column "{self._date_column}", so these rows have no date')
             for name in filter(None, (find_column(usual, names) for usual in ("date", "日期"))):
@@ -132,19 +135,22 @@ class FacetChooser:
             return None
         self._date_column = self._date_column or dated[0]
         others = f", not {listed(dated[1:4])}" if dated[1:] else ""
-        notices.announce(f'the dates are in the column "{dated[0]}"{others} (--date-column changes this)')
+        notices.announce(f'the dates are in the column "{dated[0]}"{others} (`date_column` changes this)')
         return dated[0]
 
-    def _by(self, names: Sequence[str], fields: Fields) -> tuple[str, ...]:
+    def _by(self, names: Sequence[str], fields: Fields, notices: Notices) -> tuple[str, ...]:
         wanted = self._options.by or [one for one in self._options.remembered.get("by", ()) if find_column(one, names)]
         if text := next((column for column in wanted if find_column(column, fields.text_columns)), None):
-            raise InputError(f'"{text}" holds the text, so --by cannot use it. Name a column such as a region.')
+            raise InputError(f'"{text}" holds the text, so `by` cannot use it. Name a column such as a region.')
+        lacking = [one for one in self._options.remembered.get("by", ()) if not find_column(one, names)]
+        if lacking and self._options.same_columns and not self._options.by:
+            notices.announce(f"there is no column {listed(lacking)}, so these rows are in none of its groups")
         spelled = (self._spellings.setdefault(column_key(one), find_column(one, names) or one) for one in wanted)
         return tuple(dict.fromkeys(map(str, spelled)))
 
 
 def _evidence_of(look_ahead: LookAhead, column: str) -> tuple[dict[str, DateEvidence], DateEvidence]:
-    """That of each file, and of all."""
+    """The evidence in each file, and in all together."""
     by_file = {name: DateEvidence.of(cells) for name, cells in look_ahead(column)}
     return by_file, sum(by_file.values(), DateEvidence())
 
@@ -154,7 +160,7 @@ def _check_order(order: str, evidence: DateEvidence, source: str) -> None:
     others = evidence.orders
     for text in evidence.open_cells if others and order not in others else ():
         if day_of(text, others[0]) and not day_of(text, order):
-            raise InputError(f"--date-order {order} does not fit {text} in {source}. Its dates are {others[0]}.")
+            raise InputError(f"`date_order` {order} does not fit {text} in {source}. Its dates are {others[0]}.")
 
 
 def _holds_groups(sample: Sequence[Record], name: str) -> bool:

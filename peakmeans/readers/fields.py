@@ -1,5 +1,6 @@
-"""The text column across files and along each file, where exports of different dates may not agree."""
+"""Choose the text and id columns across files, and check them along each, since exports may not agree."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from local_core.errors import InputError
@@ -11,17 +12,19 @@ from peakmeans.readers.columns import (
     choose_id_column,
     column_names,
     find_column,
+    is_distinct,
     listed,
     mean_words,
+    names_id,
     names_text,
     prose_columns,
     require_column,
     with_repeats,
 )
-from peakmeans.readers.records import Fields, Record, as_text, cell_of, column_key
+from peakmeans.readers.records import BareText, Fields, Record, as_text, cell_of, column_key
 from peakmeans.readers.sources import Notices, Prepared, ReadOptions, Unread
 
-_JOIN = "Name the right one with --text-column, or repeat the option to take the text from each."
+_JOIN = "Name the right one with `text_column`, or several to take the text from each."
 
 
 class FieldChooser:
@@ -33,24 +36,63 @@ class FieldChooser:
         self._first: tuple[str, str] | None = None
         """The first file whose text column was a choice, and that column."""
         self._chosen: set[str] = set()
+        self._found_ids: dict[frozenset[str], str] = {}
+        """Files with the same candidates get the same id column, or none."""
 
     def choose(self, sample: Sequence[Record], notices: Notices) -> Fields:
         options, names = self._options, column_names(sample)
         for column in options.label_columns:
             require_column(column, names, notices.name)
-        remembered_id = find_column(options.remembered.get("id_column") or "", names)
+        remembered_id = next((name for name in options.recalled("id_column") if find_column(name, names)), None)
         id_column = choose_id_column(names, notices.name, options.id_column or remembered_id)
         if options.skip_text:
-            return Fields((), id_column)
+            return Fields((), id_column or self._found_id(sample, names, notices))
         if options.text_columns:
             columns = self._named(names, may_lack=self._several_files or len(sample) == SAMPLE_RECORDS, notices=notices)
+        elif options.same_columns:
+            columns = self._as_in_project(sample, names, notices)
         elif not (columns := self._remembered(sample, names, id_column, notices)):
             columns = ["text" if isinstance(sample[0], Prepared) else self._detected(sample, names, id_column, notices)]
         self.seen.add(names)
-        return Fields(with_repeats(columns, names), id_column)
+        texts = with_repeats(columns, names)
+        # An id is sought last, so that it has no bearing on the choice of the text.
+        return Fields(texts, id_column or self._found_id(sample, [one for one in names if one not in texts], notices))
 
     def finish(self) -> None:
         self.seen.require_named()
+
+    def _found_id(self, sample: Sequence[Record], names: list[str], notices: Notices) -> str | None:
+        """The one column with a usual name for ids and distinct values. A project's later batch brings no new one."""
+        if self._options.same_columns:
+            if remembered := self._options.remembered.get("id_column"):
+                notices.announce(f'there is no column "{remembered}", so these rows have no id')
+            return None
+        named = [name for name in names if names_id(name)]
+        keys = frozenset(map(column_key, named))
+        if keys not in self._found_ids:
+            found = [name for name in named if is_distinct(sample, name)]
+            self._found_ids[keys] = found[0] if len(found) == 1 else ""
+            if len(found) == 1:
+                notices.announce(f'the ids are in the column "{found[0]}" (`id_column` changes this)')
+            elif found:
+                notices.announce(f"any of {listed(found)} could hold the ids, so none is taken (`id_column` names one)")
+        return find_column(self._found_ids[keys], named)
+
+    def _as_in_project(self, sample: Sequence[Record], names: list[str], notices: Notices) -> list[str]:
+        """The oldest of the project's sets of text columns that the file has whole."""
+        if isinstance(sample[0], BareText | Prepared) or names == ["1"]:
+            require_one_text_column(self._options, notices.name)
+            return ["1" if names == ["1"] else "text"]
+        known = list(map(_without_repeats, self._options.recalled("text_columns")))
+        for wanted in known:
+            if len(present := [name for column in wanted if (name := find_column(column, names))]) == len(wanted):
+                _announce_remembered(present, names, notices)
+                return present
+        lacking = [column for column in known[0] if not find_column(column, names)]
+        raise InputError(
+            f"{notices.name} has no column {listed(lacking)}, where the earlier documents have text. "
+            f"Its columns are {listed(names)}. Export it as before, or name its text with `text_column`."
+        )
 
     def _named(self, names: list[str], may_lack: bool, notices: Notices) -> list[str]:
         """One of the columns is enough here, if the others may yet come in another file or further down."""
@@ -62,17 +104,15 @@ class FieldChooser:
     def _remembered(
         self, sample: Sequence[Record], names: list[str], id_column: str | None, notices: Notices
     ) -> list[str]:
-        wanted = self._options.remembered.get("text_columns", ())
+        known = self._options.recalled("text_columns") if "text_columns" in self._options.remembered else [()]
+        wanted = next((one for one in known if all(find_column(column, names) for column in one)), known[-1])
         present = [name for column in wanted if (name := find_column(column, names))]
         # A number says nothing of what its column holds, and some of the columns are enough only if no other has text.
         if present and (len(present) < len(wanted) or present[0].isdigit()):
             prose = prose_columns(sample, names, id_column)
             if not set(prose) & set(present) or (len(present) < len(wanted) and set(prose) - set(present)):
                 return []
-        if present and len(names) > 1 and present != ["text"]:
-            notices.announce(
-                f"the text is in {listed(present)}, as when the model was made (--text-column changes this)"
-            )
+        _announce_remembered(present, names, notices)
         return present
 
     def _detected(self, sample: Sequence[Record], names: list[str], id_column: str | None, notices: Notices) -> str:
@@ -88,7 +128,7 @@ class FieldChooser:
         if self._first and column_key(column) not in self._chosen and find_column(column, self.seen.names):
             raise self._columns_differ(notices.name, column)
         if len(names) > 1:
-            notices.announce(f'the text is in the column "{column}" (--text-column changes this)')
+            notices.announce(f'the text is in the column "{column}" (`text_column` changes this)')
         self._first = self._first or (notices.name, column)
         self._chosen.add(column_key(column))
         return column
@@ -99,6 +139,26 @@ class FieldChooser:
             f'The columns differ: {first_name} has its text in "{first_column}", but {name} has text in "{column}". '
             + _JOIN
         )
+
+
+def require_one_text_column(options: ReadOptions, source: str) -> None:
+    """Refuse texts without columns as a batch for a project whose text is joined from several."""
+    known = list(map(_without_repeats, options.recalled("text_columns")))
+    if options.same_columns and not options.text_columns and min(map(len, known)) > 1:
+        raise InputError(
+            f"{source} has no columns, but the earlier documents have text in {listed(known[0])}. "
+            "Give a table with those, or take it as it is with `text_column` text."
+        )
+
+
+def _without_repeats(columns: Sequence[str]) -> list[str]:
+    """Without "Comment 7" beside "Comment". An export repeats such a column only as often as its rows need."""
+    return [name for name in columns if not ((base := re.fullmatch(r"(.+) \d+", name)) and base[1] in columns)]
+
+
+def _announce_remembered(columns: list[str], names: list[str], notices: Notices) -> None:
+    if columns and len(names) > 1 and columns != ["text"]:
+        notices.announce(f"the text is in {listed(columns)}, as when the model was made (`text_column` changes this)")
 
 
 def checked_records(
@@ -134,7 +194,7 @@ def _has_any(record: Record, fields: Fields) -> bool:
 
 
 def _fields_beside_text(sample: Sequence[Record], fields: Fields) -> set[str]:
-    """Those that records with a text have too, unless they hold far more words in the records without one."""
+    """The fields that records with a text have too, unless they hold far more words in the records without one."""
     whole = [record for record in sample if any(as_text(cell_of(record, name)) for name in fields.text_columns)]
     lacking = [record for record in sample if not _has_any(record, fields)]
     names = {name for record in whole for name in record}

@@ -14,7 +14,7 @@ from peakmeans.readers.json_files import json_records
 from peakmeans.readers.mail import mail_record, mbox_records
 from peakmeans.readers.memory import remembered_encoding
 from peakmeans.readers.parquet import parquet_records
-from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, Record, too_long
+from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, BareText, Record, too_long
 from peakmeans.readers.sources import INPUT_FORMATS, Notices, Prepared, ReadOptions, Source
 from peakmeans.readers.streams import open_source, unpacked
 from peakmeans.readers.tables import table_records, without_empty_rows
@@ -85,6 +85,6 @@ def _line_records(text: TextFile, form: str | None, options: ReadOptions, notice
     remembered = {*options.remembered.get("text_columns", ())} - {"text"}
     if form == "text" or (form is None and not names_columns and not looks_like_table(head, remembered)):
         rows = ((number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1))
-        return ((number, {"text": cells[0]}) for number, cells in without_empty_rows(rows, keep_gaps=True))
+        return ((number, BareText(text=cells[0])) for number, cells in without_empty_rows(rows, keep_gaps=True))
     delimiter, escape = choose_dialect(head, "\t" if form == "tsv" else ",")
     return table_records(delimited_rows(lines, delimiter, escape, notices), options, notices, delimiter)

@@ -40,21 +40,21 @@ def find_header(filled: Sequence[Row], options: ReadOptions, notices: Notices) -
     if options.header_row is not None:
         number, cells = options.header_row, dict(filled).get(options.header_row, [])
         if number and not cells:
-            raise InputError(f"{notices.name} has no header in row {number}. Check --header-row.")
+            raise InputError(f"{notices.name} has no header in row {number}. Check `header_row`.")
         header = Header(cells, number + 1, number)
     else:
         header = _named_header(filled, options) or _detected_header(filled, options.remembered.get("header_row") == 0)
         if filled[0][0] < (header.number or header.start):
-            notices.announce(f"the table starts at row {header.number or header.start} (--header-row changes this)")
+            notices.announce(f"the table starts at row {header.number or header.start} (`header_row` changes this)")
         if not header.cells:
-            notices.announce("no header, so the columns are named 1, 2, ... (--header-row changes this)")
+            notices.announce("no header, so the columns are named 1, 2, ... (`header_row` changes this)")
         elif _could_be_data(header.cells, [cells for number, cells in filled if number >= header.start]):
             shown = max(header.cells, key=len)[:60]
-            notices.announce(f'row {header.number}, with "{shown}", is the header (--header-row 0 if there is none)')
+            notices.announce(f'row {header.number}, with "{shown}", is the header (`header_row` 0 if there is none)')
     if header.cells:
         _add_stacked_rows(header, [row for row in filled if row[0] >= header.start], options.header_row is None)
     for number, _ in header.stacked:
-        notices.announce(f"row {number} belongs to the header (--header-row changes this)")
+        notices.announce(f"row {number} belongs to the header (`header_row` changes this)")
     return header
 
 

@@ -19,8 +19,8 @@ _REFUSED_BYTES = {
     rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]": ("an archive", _UNPACK),
     rb"SQLite format 3\0": ("an SQLite database", _AS_TABLE),
     rb"ORC(?s:.{0,60})\0": (
-        "ORC, which only Spark reads",
-        "Add --runner spark, and give its full path after file://",
+        "ORC",
+        "Add `runner` spark, and give its full path after file://",
     ),
     rb"!BDN": ("an Outlook data file", "Export the mail as .eml, mbox or CSV"),
 }
@@ -127,7 +127,7 @@ def check_is_text(text: TextFile, source: Source) -> None:
         kind = mimetypes.guess_type(source.path.name)[0] or "text"
         raise InputError(
             f"{source.name} is damaged, or is not text{'' if kind.startswith('text') else f' ({kind})'}: it holds "
-            f"binary data. {_AS_TABLE}, or name its encoding with --encoding."
+            f"binary data. {_AS_TABLE}, or name its encoding with `encoding`."
         )
 
 

@@ -87,7 +87,7 @@ def _form_of(head: list[bytes], path: str, options: ReadOptions, names: Sequence
     start = "".join(line[:1000] for line in lines[:20]).lstrip()
     form = options.input_format or ("json" if start.startswith('{"') else _format_by_name(path))
     if form in ("excel", "parquet"):
-        raise InputError(f"Streaming reads only lines of text, not {form}. Use --runner spark, or a local copy.")
+        raise InputError(f"Streaming reads only lines of text, not {form}. Use `runner` spark, or a local copy.")
     if form in (None, "json") and re.match(r'\[\s*\{\s*"|\{\s*\n', start):
         raise InputError(f"{path} is one JSON document. On HDFS, write JSON Lines: one object on each line.")
     if form in ("json", "jsonl") or (form is None and start.startswith("{")):
@@ -115,7 +115,7 @@ def _layout(lines: list[str], usual: str, options: ReadOptions, names: Sequence[
     header = find_header(filled, options, notices)
     width = len(rows[header.number]) if header.cells else n_cells
     if names and len(names) != width:
-        raise InputError(f"--column-names has {len(names)} names, but {notices.name} has {width} columns.")
+        raise InputError(f"`column_names` has {len(names)} names, but {notices.name} has {width} columns.")
     given = [*(names or header.cells), *[""] * width][:width]
     if header.cells and not given[0] and "id" not in header_key(given):
         given[0] = "id"  # pandas and R leave the row names unnamed
@@ -166,14 +166,14 @@ def _with_columns(
     fields = chooser.choose(whole if options.id_column in partitions else sample, notices)
     chooser.finish()
     if line_format.table and not fields.id_column and len(column_names(sample)) > 1:
-        notices.announce("no column is named id, so the assignments have none (--id-column names one)")
+        notices.announce("no column of ids was found, so the assignments have none (`id_column` names one)")
     facet_chooser = FacetChooser(options, lambda column: [(path, cells_of(column))])
     choice = facet_chooser.choose(whole, fields, notices)
     facet_chooser.finish(path)
     if not choice.facets.is_order_known:
         raise InputError(
             f'The first dates in "{choice.facets.date_column}" of {path} do not show whether the day or the month '
-            "comes first. Add --date-order dmy or --date-order mdy, or go without dates with --no-dates."
+            "comes first. Add `date_order` dmy or `date_order` mdy, or go without dates with `no_dates`."
         )
     return replace(
         line_format,
@@ -181,4 +181,6 @@ def _with_columns(
         id_column=choice.id_column,
         keep_columns=options.keep_columns,
         facets=choice.facets,
+        hash_cells=options.hash_cells,
+        required=choice.text_columns if options.same_columns and not options.text_columns else (),
     ), choice

@@ -5,17 +5,20 @@ import itertools
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
+from peakmeans.readers.cells import CellHasher
+from peakmeans.readers.columns import column_names, find_column, listed, peek
 from peakmeans.readers.dates import Facets
 from peakmeans.readers.records import (
     DAMAGE,
     MARK_DAMAGE,
     MAX_DOCUMENT_CHARACTERS,
+    BareText,
     Fields,
     Record,
     as_json_values,
@@ -28,7 +31,7 @@ CODEC_ENDINGS = (".gz", ".bz2", ".deflate", ".snappy", ".lz4", ".zst", ".lzo", "
 """A job unpacks a file by these endings alone, in lower case, and never by its content."""
 
 _RENAME = "Hadoop unpacks a file only if its name ends in {}, in lower case. Rename it"
-_USE_SPARK = "Streaming reads only lines of text. Use --runner spark"
+_USE_SPARK = "Streaming reads only lines of text. Use `runner` spark"
 _REPACK = "Hadoop cannot unpack that. Use gzip"
 _NOT_LINES = [
     ("compressed with gzip", r"gzip|gz", rb"\x1f\x8b", _RENAME.format(".gz")),
@@ -75,7 +78,7 @@ def require_lines(path: str, first_line: bytes = b"") -> None:
 
 
 def partition_columns(path: str) -> Record:
-    """Those of folders such as `dt=2025-03-01`, in which Hive and Spark write odd characters as %XX."""
+    """The columns in folder names such as `dt=2025-03-01`, in which Hive and Spark write odd characters as %XX."""
     pairs = (folder.partition("=") for folder in path.split("/")[:-1])
     return {
         unquote(name): None if value == _NO_PARTITION else unquote(value)
@@ -104,19 +107,19 @@ class TableLayout:
         """A task that started in the middle of a file would not know its header, or whether it is inside quotes."""
         return self.spans_lines or self.first_row > 1
 
-    def records(self, lines: Iterator[Line], fields: Fields) -> Iterator[tuple[str, Record | InputError]]:
+    def records(self, lines: Iterator[Line], fields: Fields, required: tuple[str, ...] = ()) -> Records:
         names, header, lacking = self.names, self.header, None
         splitter = _Splitter(lines, self)
         for number, (row, cells) in enumerate(splitter, 1):
             if number == self.header_row and (header := header_key(cells)) != self.header:
                 names = tuple(cell.strip() for cell in cells)
-                splitter.width, lacking = len(names), _lacking_column(header, fields)
+                splitter.width, lacking = len(names), _lacking_column(header, fields, required)
                 if lacking:  # Then it may be no header at all, and must not vanish.
                     yield row, InputError(f'{row} is not a header with the column "{lacking}".')
             if number < self.first_row or not any(map(str.strip, cells)) or _is_again(header, cells):
                 continue
             if lacking:
-                yield row, InputError(f'{row} is in a file without the column "{lacking}".')
+                yield row, _without_column(row, lacking, names)
             elif len(names) == 1:
                 yield row, {names[0]: self.delimiter.join(cells)}
             elif _fits(cells, len(names)):
@@ -137,10 +140,14 @@ def _is_again(header: tuple[str, ...], cells: list[str]) -> bool:
     return bool(header) and column_key(cells[0][:1000]) == header[0] and header_key(cells) == header
 
 
-def _lacking_column(header: tuple[str, ...], fields: Fields) -> str | None:
+def _without_column(row: str, column: str, names: Sequence[str]) -> InputError:
+    return InputError(f'{row} is in a file without the column "{column}". It has {listed(names)}.')
+
+
+def _lacking_column(header: tuple[str, ...], fields: Fields, required: tuple[str, ...]) -> str | None:
     if set(header).isdisjoint(map(column_key, fields.text_columns)):
         return fields.text_columns[0]
-    return fields.id_column if fields.id_column and column_key(fields.id_column) not in header else None
+    return next((name for name in (*required, fields.id_column) if name and column_key(name) not in header), None)
 
 
 def _fits(cells: list[str], width: int) -> bool:
@@ -215,6 +222,9 @@ class LineFormat:
     facets: Facets = field(default_factory=Facets)
     has_question_marks: bool = False
     """In the files' names. Otherwise one shows that a name was garbled on its way to the task."""
+    hash_cells: bool = False
+    required: tuple[str, ...] = ()
+    """Text columns that every file must have. Otherwise any one of them is enough."""
 
     @property
     def fields(self) -> Fields:
@@ -225,7 +235,7 @@ class LineFormat:
         return path.endswith(".bz2") or (self.table is not None and self.table.needs_whole_files)
 
     def record(self, line: bytes, row: str) -> Record:
-        """That of a line which is not part of a table."""
+        """Parse a line that is not part of a table."""
         text = self.decoded(line)
         if DAMAGE in text:
             raise undecodable(row, self.encoding)
@@ -233,7 +243,7 @@ class LineFormat:
             return parse_json_line(text, row)
         if HIVE_DELIMITER in text or (text.startswith('{"') and text.rstrip().endswith("}")):
             raise InputError(f"{row} is a record with fields, but the first file is plain text.")
-        return {"text": text}
+        return BareText(text=text)
 
     def decoded(self, line: bytes) -> str:
         text = line.decode(self.encoding, MARK_DAMAGE).removeprefix("\ufeff")
@@ -246,14 +256,18 @@ class LineFormat:
     def batches(self, lines: Lines, path: str) -> Iterator[Documents]:
         """The documents in some lines of one file."""
         partitions, fields = self.partitions_of(path), self.fields
-        batch, characters = Documents(), 0
-        for row, record in self.records(lines, path):
-            characters += self._append(batch, row, record, partitions, fields)
+        batch, characters, hasher = Documents(), 0, CellHasher(self.hash_cells)
+        hasher.use(fields, self.facets)
+        for row, found in self.records(lines, path):
+            record, problem = ({}, str(found)) if isinstance(found, InputError) else (found, "")
+            record = with_partitions(record, partitions)
+            characters += self._append(batch, row, record, problem, partitions, fields)
+            hasher.add(record)
             if is_full(len(batch), characters):
-                yield batch
+                yield replace(batch, cells=hasher.take())
                 batch, characters = Documents(), 0
         if batch:
-            yield batch
+            yield replace(batch, cells=hasher.take())
 
     def records(self, lines: Lines, path: str) -> Records:
         first = list(itertools.islice(lines, 1))
@@ -262,7 +276,19 @@ class LineFormat:
         except InputError as error:
             return iter([(f"{path}:0", error)])
         named = ((f"{path}:{offset}", line) for offset, line in itertools.chain(first, lines))
-        return self._line_records(named) if self.table is None else self._table_records(named, self.table)
+        if self.table is not None:
+            return self._table_records(named, self.table)
+        starts_file = bool(first) and first[0][0] in (0, "1")  # Spark counts lines, and Hadoop bytes.
+        records = self._line_records(named)
+        return self._with_required(records) if self.required and starts_file else records
+
+    def _with_required(self, records: Records) -> Records:
+        """Make an error of each record, if the first ones together lack a required column."""
+        head, records = peek(records, lambda item: len(str(item[1])))
+        names = column_names(record for _, record in head if isinstance(record, dict))
+        if names and (lacking := [column for column in self.required if not find_column(column, names)]):
+            return ((row, _without_column(row, lacking[0], names)) for row, _ in records)
+        return records
 
     def _line_records(self, lines: Iterator[tuple[str, bytes]]) -> Records:
         for row, line in lines:
@@ -273,18 +299,18 @@ class LineFormat:
                 yield row, error
 
     def _table_records(self, lines: Iterator[tuple[str, bytes]], table: TableLayout) -> Records:
-        for row, record in table.records(((row, self.decoded(line)) for row, line in lines), self.fields):
+        for row, record in table.records(
+            ((row, self.decoded(line)) for row, line in lines), self.fields, self.required
+        ):
             is_damaged = isinstance(record, dict) and any(
                 DAMAGE in name + (cell or "") for name, cell in record.items()
             )
             yield row, undecodable(row, self.encoding) if is_damaged else record
 
     def _append(
-        self, batch: Documents, row: str, found: Record | InputError, partitions: Record, fields: Fields
+        self, batch: Documents, row: str, record: Record, problem: str, partitions: Record, fields: Fields
     ) -> int:
         """Add one document, and return about how many characters it holds."""
-        record, problem = ({}, str(found)) if isinstance(found, InputError) else (found, "")
-        record = with_partitions(record, partitions)
         try:
             document_id, text = fields.id_and_text(record, row)
         except InputError as error:

@@ -1,6 +1,6 @@
 """What a model keeps of how its documents were read, so that later commands need not repeat the options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,21 +8,44 @@ from typing import Any, BinaryIO
 from peakmeans.readers.decoding import detect
 from peakmeans.readers.facets import Choice, remembered_facets
 from peakmeans.readers.records import Fields, column_key
-from peakmeans.readers.sources import ReadOptions, ending
+from peakmeans.readers.sources import COLUMN_DEFAULTS, ReadOptions, ending
 
 
 def to_remember(options: ReadOptions, fields: Fields | None, paths: Sequence[str]) -> dict[str, Any]:
-    """Only what would not be worked out again, and nothing of where the files were."""
-    found = [column for column in fields.text_columns if column_key(column) != "text"] if fields else []
+    """The reading options for a model to keep: those that would not be worked out again, and no file's place.
+
+    A project's later batch gives other text, id or date columns than the project's only if the user named them.
+    """
+    found = Fields(()) if fields is None or options.same_columns else fields
+    is_usual = list(map(column_key, found.text_columns)) == ["text"]
     memory = {
-        "text_columns": list(options.text_columns) or found or None,
-        **{name: getattr(options, name) for name in ("id_column", "encoding", "sheet", "header_row")},
+        "text_columns": list(options.text_columns or (() if is_usual else found.text_columns)) or None,
+        "id_column": options.id_column or (None if column_key(found.id_column or "") == "id" else found.id_column),
+        **{name: getattr(options, name) for name in ("encoding", "sheet", "header_row")},
         "column_names": list(fields.column_names) or None if isinstance(fields, Choice) else None,
         **remembered_facets(options, fields),
     }
+    if options.same_columns and not options.date_column:
+        memory["date_column"] = options.remembered.get("date_column") or memory.get("date_column")
     if options.input_format in ("text", "csv", "tsv") and paths:  # The other formats show in a file's content.
         memory |= {"input_format": options.input_format, "ending": ending(Path(paths[0]))}
     return {name: value for name, value in memory.items() if value is not None}
+
+
+def merged(remembered: Mapping[str, Any], of_batch: Mapping[str, Any]) -> dict[str, Any]:
+    """What a project remembers after a batch. `of_batch` is from `to_remember`, under `same_columns`.
+
+    Columns that the batch was given become the project's. Those that they replace are kept under `earlier_*`, and
+    are tried first on every later file.
+    """
+    memory, before = {**remembered, **of_batch}, ReadOptions(remembered=remembered)
+    for name in COLUMN_DEFAULTS:
+        known = before.recalled(name)
+        if name in of_batch and known and of_batch[name] != known[-1]:
+            memory[f"earlier_{name}"] = [value for at, value in enumerate(known) if value not in known[:at]]
+    if by := [*remembered.get("by", ()), *of_batch.get("by", ())]:
+        memory["by"] = [name for at, name in enumerate(by) if column_key(name) not in map(column_key, by[:at])]
+    return memory
 
 
 def recalling(options: ReadOptions, paths: Sequence[str]) -> ReadOptions:

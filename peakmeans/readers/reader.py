@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
+from peakmeans.readers.cells import CellHasher
 from peakmeans.readers.columns import is_number, listed, number_columns, peek
 from peakmeans.readers.dates import day_of, is_placeholder, three_numbers, without_time
 from peakmeans.readers.decoding import WORD_LIST_ENCODINGS, TextFile
@@ -41,25 +42,26 @@ def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | 
     `chosen` receives the columns that are taken from the first file. If it has them, this is a second reading, and
     nothing is said again.
     """
-    batch, characters = Documents(), 0
-    for reading in _readings(inputs, options, quiet=bool(chosen)):
+    batch, characters, hasher = Documents(), 0, CellHasher(options.hash_cells)
+    for reading in _readings(inputs, options, hasher, quiet=bool(chosen)):
         is_first = chosen == []
         if chosen is not None and is_first:
             chosen.append(reading.choice)
         for number, record in reading.file.records:
             characters += reading.append(batch, number, record)
             if is_full(len(batch.rows), characters):
-                yield batch
+                yield replace(batch, cells=hasher.take())
                 batch, characters = Documents(), 0
         if chosen and is_first:
             chosen[0] = reading.choice  # The order of day and month may have shown only further down.
     if batch:
-        yield batch
+        yield replace(batch, cells=hasher.take())
 
 
 def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.ndarray] | None":
     """The rows of a table of numbers, which may also have ids, classes and the kept columns. None for text."""
-    first = None if options.text_columns else next(_files(inputs, options, quiet=True))
+    has_text = options.text_columns or (options.same_columns and options.remembered.get("text_columns"))
+    first = None if has_text else next(_files(inputs, options, quiet=True))
     facets = remembered_facets(options, None)
     others = [*options.label_columns, *facets.get("by", ()), facets.get("date_column", "")]
     others += ["folder"] if first and first.source.folder else []
@@ -72,7 +74,8 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
 
     logger.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
     documents, numbers, seen = Documents(), array("d"), set(first.sample[0]) if first else set()
-    readings = _readings(inputs, replace(options, skip_text=True))
+    hasher = CellHasher(options.hash_cells)
+    readings = _readings(inputs, replace(options, skip_text=True), hasher)
     for reading, (position, record) in ((one, item) for one in readings for item in one.file.records):
         reading.append(documents, position, record)
         row, fields = documents.rows[-1], reading.choice
@@ -88,6 +91,7 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
                     "Fill it in or remove the row."
                 )
             numbers.append(number)
+    documents.cells = hasher.take()
     return documents, np.array(numbers).reshape(len(documents), len(columns))
 
 
@@ -110,7 +114,7 @@ def _keep_quiet(message: str) -> None:
 
 
 def _files(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_File]:
-    """Those that have records, and are not results of ours that lie in a folder."""
+    """The files that have records, and are not results of ours that lie in a folder."""
     found = False
     said: set[str] = set()
     sources = find_sources(inputs, options.input_format, _keep_quiet if quiet else logger.info)
@@ -168,6 +172,15 @@ class _Reading:
     choice: Choice
     chooser: FacetChooser
     options: ReadOptions
+    hasher: CellHasher
+
+    def __post_init__(self) -> None:
+        self._tell_hasher()
+
+    def _tell_hasher(self) -> None:
+        source = self.file.source
+        invented = ["folder"] if source.is_document and not source.folder else []
+        self.hasher.use(self.choice, self.choice.facets, invented)
 
     def append(self, documents: Documents, number: int, record: Record) -> int:
         """Add one document, and return its length."""
@@ -180,6 +193,7 @@ class _Reading:
         self.choice.facets.append(documents, record)
         if self.choice.facets.date_column and not documents.dates[-1]:
             documents.dates[-1] = self._second_look(number, record)
+        self.hasher.add(record)
         if options.label_columns or options.keep_columns:
             kept: dict[str, Any] = {column: cell_of(record, column) for column in options.label_columns}
             if options.keep_columns:
@@ -189,12 +203,13 @@ class _Reading:
         return len(text)
 
     def _second_look(self, number: int, record: Record) -> str:
-        """At a cell that gave no day. It may be the file's first that needs the order of day and month."""
+        """Read a date again that gave no day. It may be the file's first that needs the order of day and month."""
         facets, notices = self.choice.facets, self.file.notices
         if self.chooser.lacks_order(facets, record):
             with keeping_place(self.file.source):
                 facets = self.chooser.with_order(facets, notices, is_late=True)
             self.choice = replace(self.choice, facets=facets)
+            self._tell_hasher()
         cell = facets.date_cell(record)
         day = day_of(cell, facets.date_order)
         was_reported = facets.date_order == "" and three_numbers(without_time(cell))
@@ -203,8 +218,8 @@ class _Reading:
         return day
 
 
-def _readings(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_Reading]:
-    """The caller goes through each one's records before it asks for the next."""
+def _readings(inputs: Inputs, options: ReadOptions, hasher: CellHasher, quiet: bool = False) -> Iterator[_Reading]:
+    """Choose the columns of each file. The caller goes through its records before it asks for the next."""
     choosers = None
     for file in _files(inputs, options, quiet):
         look_ahead = partial(_cells_by_file, inputs, options)
@@ -222,7 +237,7 @@ def _readings(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iter
             file.records = checked_records(
                 chooser.seen.watching(file.records), file.sample, choice, is_guess, file.notices
             )
-        yield _Reading(file, choice, facet_chooser, options)
+        yield _Reading(file, choice, facet_chooser, options, hasher)
         file.notices.finish()
     for one in choosers or ():
         one.finish()

@@ -35,6 +35,10 @@ _NESTED = frozenset({dict, list})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class BareText(Record):
+    """A line of plain text or a JSON string. It has no columns, and `text` is our own name for it."""
+
+
 def _mark_damage(error: Any) -> tuple[str, int]:
     """Windows writes € as 0x80 in GBK, which Python's GBK does not know."""
     if error.encoding.startswith("gb"):
@@ -80,7 +84,7 @@ def _too_deep(place: str) -> InputError:
 
 
 def undecodable(place: str, encoding: str) -> InputError:
-    return InputError(f"{place} is not valid {encoding}. Repair it, or name the file's encoding with --encoding.")
+    return InputError(f"{place} is not valid {encoding}. Repair it, or name the file's encoding with `encoding`.")
 
 
 def too_long(place: str) -> InputError:
@@ -102,7 +106,7 @@ def without_surrogates(value: Any) -> Any:
 def as_record(value: Any, place: str) -> Record:
     """A JSON value as a flat record: nested fields are named `outer.inner`, and a bare string is `text`."""
     if value is None or isinstance(value, str):
-        return {"text": value}
+        return BareText(text=value)
     if not isinstance(value, dict):
         raise InputError(f'{place} is neither an object nor a string. Write each document as {{"text": "..."}}.')
     if _NESTED.isdisjoint(map(type, value.values())):

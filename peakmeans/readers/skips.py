@@ -58,13 +58,13 @@ class Skips:
         if self.n_skipped > max_share * n_records:
             raise InputError(
                 f"{self.n_skipped:,} of the {n_records:,} records could not be read, which is more than "
-                f"{100 * max_share:g}%.\n{self._worst(self.skipped)}\nRepair the input, or raise --max-skipped."
+                f"{100 * max_share:g}%.\n{self._worst(self.skipped)}\nRepair the input, or raise `max_skipped`."
             )
         lost = [file for file, count in self.skipped.items() if count == self.records[file]]
         if lost and not keep_going:
             raise InputError(
                 f"Files in which no record could be read: {len(lost):,}.\n{self._worst(lost)}\n"
-                "Repair or remove them. To go on past them, use --keep-going."
+                "Repair or remove them. To go on past them, use `keep_going`."
             )
         if self.n_skipped:
             warn_of_skipped(self.n_skipped)

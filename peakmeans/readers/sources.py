@@ -27,8 +27,10 @@ logger = logging.getLogger("peakmeans")
 
 _NAMED = 20
 """How many places of one kind are named for each file; the rest are counted."""
-_WAY_ON = "To go on past it, use --keep-going."
+_WAY_ON = "To go on past it, use `keep_going`."
 INPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "text", "excel", "parquet")
+COLUMN_DEFAULTS: dict[str, Any] = {"text_columns": ["text"], "id_column": "id", "date_column": None}
+"""What it means if a model does not remember one of these."""
 
 
 class Prepared(Record):
@@ -157,6 +159,10 @@ class ReadOptions:
     """The processes that read the documents of a folder; all cores if it is left out."""
     remembered: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """How a model's own input was read. Each entry stands in for an option that is left out, where it suits a file."""
+    hash_cells: bool = False
+    """Fill `Documents.cells`."""
+    same_columns: bool = False
+    """The input is a project's later batch: refuse a table that lacks one of the remembered text columns."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "by", (self.by,) if isinstance(self.by, str) else tuple(self.by))
@@ -164,4 +170,9 @@ class ReadOptions:
             if value is not None and value not in known:
                 raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(known)}.")
         if self.no_dates and (self.date_column or self.date_order or self.period):
-            raise InputError("--no-dates does not go with --date-column, --date-order or --period. Leave one out.")
+            raise InputError("`no_dates` does not go with `date_column`, `date_order` or `period`. Leave one out.")
+
+    def recalled(self, name: str) -> list[Any]:
+        """Every value that a project has had for one of `COLUMN_DEFAULTS`, the oldest first."""
+        values = [*self.remembered.get(f"earlier_{name}", ()), self.remembered.get(name) or COLUMN_DEFAULTS[name]]
+        return list(filter(None, values))

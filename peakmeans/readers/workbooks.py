@@ -37,7 +37,7 @@ def read_sheet(source: Source, options: ReadOptions, notices: Notices) -> tuple[
         raise InputError(f'{source.name} has no sheet "{wanted}". Choose from: {", ".join(about["sheets"])}.')
     if len(about["among"]) > 1:
         names = ", ".join(about["among"])
-        notices.announce(f'reading "{about["name"]}", the longest of the sheets {names} (--sheet changes this)')
+        notices.announce(f'reading "{about["name"]}", the longest of the sheets {names} (`sheet` changes this)')
     return about["columns"], _rows(spool, position)
 
 

@@ -31,7 +31,7 @@ def pack_libraries(path: Path, compress: bool, purposes: Sequence[str] = ()) -> 
     wanted = {name.lower() for name in WORKER_LIBRARIES}
     for purpose in purposes:
         extra, names = _MORE_LIBRARIES[purpose]
-        import_extra(names[0], extra, f"--{purpose}")
+        import_extra(names[0], extra, f"`{purpose}`")
         wanted.update(names)
     with tarfile.open(path, "w:gz", compresslevel=1) if compress else tarfile.open(path, "w") as archive:
         for distribution in metadata.distributions():

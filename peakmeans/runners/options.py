@@ -32,9 +32,9 @@ class RunnerOptions:
 
     def __post_init__(self) -> None:
         if self.master and self.runner != "spark":
-            raise InputError("--master names a Spark cluster. Add --runner spark.")
+            raise InputError("`master` names a Spark cluster. Add `runner` spark.")
         if not 0 <= self.max_skipped <= 1:
-            raise InputError(f"--max-skipped is a share from 0 to 1, such as 0.05 for 5%, not {self.max_skipped:g}.")
+            raise InputError(f"`max_skipped` is a share from 0 to 1, such as 0.05 for 5%, not {self.max_skipped:g}.")
 
 
 class HandOver(Exception):

@@ -35,14 +35,16 @@ class Workspace:
 
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.path.is_symlink() or self.path.stat().st_uid != os.getuid():
-            raise InputError(f"{self.path} belongs to someone else. Choose another place with --work-dir.")
+            raise InputError(f"{self.path} belongs to someone else. Choose another place with `work_dir`.")
         self._lock = (self.path / "lock").open("w")
         try:
             # Child processes do not inherit this kind of lock, so a killed run's tasks cannot hold it.
             fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             self._lock.close()
-            raise InputError("Another run is writing the same output. Wait for it, or choose another -o.") from None
+            raise InputError(
+                "Another run is writing the same output. Wait for it, or choose another `output`."
+            ) from None
         return self
 
     def __exit__(self, *_: object) -> None:

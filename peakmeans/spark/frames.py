@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -17,6 +17,7 @@ from pyspark.sql import functions as sql
 
 from local_core.data.documents import Documents, is_full
 from local_core.errors import InputError
+from peakmeans.readers.cells import CellHasher
 from peakmeans.readers.dates import Facets
 from peakmeans.readers.lines import LineFormat, bare, joined_batches
 from peakmeans.readers.records import DAMAGE, MARK_DAMAGE, Fields, Record, undecodable
@@ -175,18 +176,21 @@ class TableReader:
     rivals: tuple[str, ...] = ()
     """Columns to which the text may have moved in some files."""
     typed: tuple[str, ...] = ()
-    """Truth values and fractions that name groups. Spark writes `true` and `5.0`, and our readers `True` and `5`."""
+    """Columns that Spark spells as JSON does: `true`, `5.0` and `["a"]`, where our readers have `True`, `5` and `a`."""
     keep_going: bool = False
+    hash_cells: bool = False
 
     def __call__(self, file: str, rows: Iterator[RawRow]) -> Iterator[Documents]:
-        batch, characters = Documents(), 0
+        batch, characters, hasher = Documents(), 0, CellHasher(self.hash_cells)
+        hasher.use(self.fields, self.facets)
         for row in rows:
             characters += self._append(batch, f"{file}:{row.position}", row)
+            hasher.add(row.cells)
             if is_full(len(batch), characters):
-                yield batch
+                yield replace(batch, cells=hasher.take())
                 batch, characters = Documents(), 0
         if batch:
-            yield batch
+            yield replace(batch, cells=hasher.take())
 
     def _append(self, batch: Documents, name: str, row: RawRow) -> int:
         """Add one document, and return about how many characters it holds."""
@@ -201,8 +205,9 @@ class TableReader:
         kept = {column: row.cells[column] for column in self.kept}
         batch.columns += [kept] if kept else []
         for column in self.typed:
-            with suppress(orjson.JSONDecodeError):  # null, NaN and infinity stay as they are
-                row.cells[column] = orjson.loads(row.cells[column])
+            cell = row.cells[column]
+            with suppress(orjson.JSONDecodeError):  # null and infinity stay as they are
+                row.cells[column] = None if cell == "NaN" else orjson.loads(cell)
         self.facets.append(batch, row.cells)
         return len(text) + sum(len(cell) for cell in kept.values() if cell)
 

@@ -124,12 +124,14 @@ def settings_of(options: RunnerOptions) -> dict[str, str]:
     for flag, value in zip(words[::2], [*words[1::2], ""], strict=False):
         key = {"--spark-master": "spark.master", "--python-bin": "spark.pyspark.python"}.get(flag)
         if key is None or not value:
-            raise InputError(f"--runner spark does not use mrjob, and so not {flag}. Give Spark's options with -D.")
+            raise InputError(
+                f"`runner` spark does not use mrjob, and so not {flag}. Give Spark's options with `jobconf`."
+            )
         settings[key] = value
     for option in options.jobconf:
         key, equals, value = option.partition("=")
         if not equals:
-            raise InputError(f"-D takes KEY=VALUE, not {option!r}.")
+            raise InputError(f"`jobconf` takes KEY=VALUE, not {option!r}.")
         settings[key if key.startswith("spark.") else f"spark.hadoop.{key}"] = value
     return settings | ({"spark.master": options.master} if options.master else {})
 
@@ -141,7 +143,7 @@ def open_session(options: RunnerOptions, with_hive: bool) -> Iterator[SparkSessi
     if SparkContext._active_spark_context is not None:
         if settings or options.libraries:
             raise InputError(
-                "Spark is already running, and keeps its settings. Leave out master, jobconf and libraries."
+                "Spark is already running, and keeps its settings. Leave out `master`, `jobconf` and `libraries`."
             )
         with explained():
             yield SparkSession.builder.getOrCreate()
@@ -265,10 +267,10 @@ def _failure(error: Exception) -> Exception:
     advice = ""
     if "No module named" in details:
         advice = (
-            "The executors lack a library. Run `peakmeans pack -o libraries.tar` and add --libraries libraries.tar."
+            "The executors lack a library. Run `peakmeans pack -o libraries.tar` and add `libraries` libraries.tar."
         )
     elif "OutOfMemoryError" in details or "maxResultSize" in details:
-        advice = "Raise spark.driver.memory, spark.driver.maxResultSize or spark.executor.memory with -D."
+        advice = "Raise spark.driver.memory, spark.driver.maxResultSize or spark.executor.memory with `jobconf`."
     return JobError(f"Spark failed.\n{details}\n{advice}".strip())
 
 

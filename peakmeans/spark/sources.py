@@ -41,7 +41,7 @@ from peakmeans.spark.session import Spool, sql_settings
 _BATCHES_PER_SPLIT = 100
 _SAMPLE_CHARACTERS = 2000
 """Of each cell that the choice of columns looks at."""
-_NOT_AS_TYPED = (types.BooleanType, types.FloatType, types.DoubleType)
+_NOT_AS_TYPED = (types.BooleanType, types.FloatType, types.DoubleType, types.ArrayType, types.MapType)
 
 
 @dataclass
@@ -148,9 +148,12 @@ def _of_table(table: Table, source: Input, splits: int | None) -> Source:
         name for name in unused if table.is_stored and isinstance(kinds[name], types.StringType) and names_text(name)
     ]
     named = (find_column(name, kinds) for name in (fields.id_column or "", *choice.facets.columns))
-    carried = list(dict.fromkeys([*filter(None, named), *kept]))
-    typed = [name for name in carried if find_column(name, choice.facets.by) and isinstance(kinds[name], _NOT_AS_TYPED)]
-    reader = TableReader(fields, choice.facets, tuple(kept), tuple(rivals), tuple(typed), options.keep_going)
+    hashed = [name for name in kinds if options.hash_cells and name not in fields.text_columns]
+    carried = list(dict.fromkeys([*filter(None, named), *kept, *hashed]))
+    typed = [name for name in carried if isinstance(kinds[name], _NOT_AS_TYPED)]
+    reader = TableReader(
+        fields, choice.facets, tuple(kept), tuple(rivals), tuple(typed), options.keep_going, options.hash_cells
+    )
     payloads = [prose[name] for name in (*fields.text_columns, *rivals)]
     plan = functools.partial(read_batches, table.frame, payloads, carried, reader)
     batches = evenly(table.frame.sparkSession, plan if table.is_stored else functools.cache(plan), splits)

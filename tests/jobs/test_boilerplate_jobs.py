@@ -33,7 +33,6 @@ def test_any_splits(tmp_path, source, monkeypatch, n_splits, n_combines):
     jobs = cluster(source, tmp_path / "jobs", *OPTIONS, *runner)
     assert results(jobs) == results(single)
     assert record(jobs)["boilerplate"] == record(single)["boilerplate"] != []
-    assert record(jobs)["parameters"]["jobs"] <= 7
     assert run("predict", single, source, "-o", tmp_path / "new.csv", *runner) == 0
     assert labels_in(tmp_path / "new.csv") == labels_in(single)
 

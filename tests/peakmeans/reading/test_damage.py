@@ -43,7 +43,7 @@ def test_a_bad_byte_is_named_and_costs_no_other_line(texts, caplog, form, said, 
     said = (said * 9)[:9]
     lines = [FORMS[form].format(text + "#" * (at == bad)).encode(encoding) for at, text in enumerate(said)]
     content = b"\n".join(lines).replace(b"#", byte)
-    with pytest.raises(InputError, match=f"a.{form}, line {bad + 1} is not valid .*--keep-going"):
+    with pytest.raises(InputError, match=f"a.{form}, line {bad + 1} is not valid .*`keep_going`"):
         texts(f"a.{form}", content)
     said[bad] += "\ufffd"
     assert texts(f"a.{form}", content, keep_going=True) == said
@@ -203,5 +203,5 @@ def test_orc_is_named_with_the_way_to_read_it(read):
     from pyarrow import orc, table
 
     orc.write_table(table({"text": [A, B]}), file := io.BytesIO())
-    with pytest.raises(InputError, match=r"ORC.*--runner spark"):
+    with pytest.raises(InputError, match=r"ORC.*`runner` spark"):
         read("a.orc", file.getvalue())

@@ -147,7 +147,7 @@ def test_ambiguous_dates_are_reported_and_not_guessed(caplog):
     assert read(table(date=[*OPEN, "2025-03-01"])).dates == ["", "", "", "2025-03-01"]
     assert caplog.text.count("WARNING") == 1
     assert "01/02/2025 could be 2025-02-01 or 2025-01-02" in caplog.text
-    assert "--date-order dmy for the day first or --date-order mdy" in caplog.text
+    assert "`date_order` dmy for the day first or `date_order` mdy" in caplog.text
     with pytest.raises(InputError, match="ambiguous"):
         read(table(date=OPEN), date_column="date")
     assert read(table(date=OPEN), date_order="mdy").dates == ["2025-01-02", "2025-03-02", "2025-05-05"]
@@ -244,7 +244,7 @@ def test_groups_are_suggested_but_read_only_when_asked_for(caplog):
     columns = {"Region": ["North", " North ", "South"] * 10, "stars": [1, 3, 5] * 10, "votes": [0] * 27 + [1, 2, 9]}
     rows = table(user=[f"u{n}" for n in range(30)], date=ISO, **columns)
     assert read(rows).groups == []
-    assert '--by can break the topics down by "Region", "stars"\n' in caplog.text
+    assert '`by` can break the topics down by "Region", "stars"\n' in caplog.text
     assert read(rows, by=["region", "REGION"]).groups[:3] == [{"Region": name} for name in ("North", "North", "South")]
 
 

@@ -81,7 +81,7 @@ def test_standard_input_outlasts_the_look_for_vectors(monkeypatch, caplog):
     assert read_vectors(["-"], ReadOptions()) is None
     batch = read("-")
     assert (batch.rows, batch.ids, batch.texts) == (["stdin:2"], ["1"], [TEXT])
-    assert caplog.messages == ['stdin: the text is in the column "said" (--text-column changes this)']
+    assert caplog.messages == ['stdin: the text is in the column "said" (`text_column` changes this)']
 
 
 def test_carried_columns():

@@ -46,7 +46,7 @@ def test_a_folder_of_all_kinds_of_document(tmp_path, caplog):
     files = {"a.docx": word_file(A), "b.pdf": pdf_file(B), "c.eml": bytes(mail("", A)), "d.txt": RIS.encode() * 2}
     for name, content in (files | {"~$a.docx": b"lock", "e.docx": word_file(A)[:-99]}).items():
         (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=r"e\.docx cannot be read as a Word file.*--keep-going"):
+    with pytest.raises(InputError, match=r"e\.docx cannot be read as a Word file.*`keep_going`"):
         read_path(tmp_path)
     found = read_path(tmp_path, keep_going=True)
     assert [row.partition(":")[2] for row, _, _ in found] == [

@@ -146,17 +146,17 @@ class JobEngine:
 
 
 def _require_usable(work_dir: Path, runner: str) -> None:
-    require_plain_path(work_dir, "Choose another folder with `work_dir`")
+    require_plain_path(work_dir, "Choose another folder with --work-dir")
     if runner == "hadoop" and not re.fullmatch(r"[\w./+-]+", str(work_dir), re.ASCII):
         raise InputError(
             f"Hadoop cannot take files from {work_dir}. "
-            "Give `work_dir` a folder whose path has only ASCII letters, digits and _./+-"
+            "Give --work-dir a folder whose path has only ASCII letters, digits and _./+-"
         )
 
 
 @contextmanager
 def _holding(output: str | None, options: RunnerOptions) -> Iterator[None]:
-    """Whatever its `work_dir`, one run at a time writes a model, so that the assignments on HDFS are of that model."""
+    """Whatever its --work-dir, one run at a time writes a model, so that the assignments on HDFS are of that model."""
     if output is None or "://" in output or options.runner != "hadoop":
         yield
         return

@@ -73,11 +73,11 @@ def test_only_the_command_line_knows_argparse():
 
 NAMING_FLAGS = {
     # The job scripts' own flags, and those of mrjob and Hadoop.
-    *("jobs.task.base", "jobs.task.text_input", "jobs.walk.replay"),
+    *("jobs.task.base", "jobs.task.text_input"),
     # Temporary: these have yet to name keywords.
-    *(f"peakmeans.{name}" for name in ("api", "editing", "options", "reopening", "exports.predictions")),
-    *("peakmeans.runners.publishing", "peakmeans.spark.runner"),
-    *(name for name in MODULES if name.startswith(("peakmeans.workbench", "peakmeans.io", "peakmeans.report"))),
+    *(f"peakmeans.{name}" for name in ("api", "editing", "options", "reopening")),
+    *("peakmeans.runners.publishing", "peakmeans.spark.runner", "jobs.runner"),
+    *(name for name in MODULES if name.startswith(("peakmeans.workbench", "peakmeans.io", "peakmeans.exports"))),
 }
 
 

@@ -33,6 +33,9 @@ _CHINESE_DIGITS = str.maketrans("〇零○一二三四五六七八九", "0001234
 _PLACEHOLDERS = {"1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"}
 """What databases and spreadsheets write where there is no date."""
 _EXCEL_DAY_0, _UNIX_DAY_0 = datetime.date(1899, 12, 30), datetime.date(1970, 1, 1)
+_UNIX_TIME_0 = datetime.datetime(1970, 1, 1)
+_UNIX_SECONDS = re.compile(r"1[0-9]{9}")
+_DAY_AND_TIME = re.compile(r"(\d+[-/.]\d+[-/.]\d+) ([01]?\d|2[0-3]):([0-5]\d)(:[0-5]\d)?", re.ASCII)
 _TIME = re.compile(r"(\d\d?)[:.时時点點](\d\d?)?(?:[:.分](\d\d?)(?:[.,](\d+))?)?")
 _ZONE = re.compile(r"(?:([+-])(\d\d?):?(\d\d)?|(Z|UTC|[A-Z]{1,4}T))$")
 _AFTERNOON = re.compile(r"(?<![a-z])p\.?m\b|下午|中午|晚上", re.IGNORECASE)
@@ -67,7 +70,15 @@ def instant_of(text: str, is_dated: bool, order: str | None = None) -> str:
             return _in_utc(datetime.datetime.fromisoformat(text))
         except (ValueError, OverflowError):
             pass
+    # These two are common in exports, and several times quicker this way.
+    if is_dated and (plain := _DAY_AND_TIME.fullmatch(text)) and (day := _recent_day(plain[1], order)):
+        return f"{day}T{plain[2]:0>2}:{plain[3]}{plain[4] or ':00'}".removesuffix("T00:00:00")
+    if is_dated and _UNIX_SECONDS.fullmatch(text):
+        return _in_utc(_UNIX_TIME_0 + datetime.timedelta(0, int(text)))
     return _instant_in_any_spelling(text, is_dated, order)
+
+
+_recent_day = functools.lru_cache(maxsize=2**14)(day_of)
 
 
 def _in_utc(time: datetime.datetime) -> str:

@@ -18,7 +18,7 @@ from jobs.driver.local_input import LocalInput
 from jobs.driver.submitter import Files, Submitter
 from jobs.task.base import read_records, require_plain_path
 from jobs.task.codec import from_line, to_line
-from jobs.task.text_input import RECORDS, SKIPPED, Predict, ReadText, WriteRows
+from jobs.task.text_input import RECORDS, SKIPPED, UNREADABLE, Predict, ReadText, WriteRows
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
 from local_core.engine.machine import BlockStore
@@ -27,7 +27,6 @@ from local_core.engine.progress import log
 from local_core.engine.stage import Accumulator, Columns, DataSet, Partial, Stage
 from local_core.errors import InputError
 from local_core.topics.labelling import Label, as_columns
-from peakmeans.readers.sheet_loader import UNREADABLE
 from peakmeans.readers.skips import SKIPS, Skips, WithSkips, warn_of_skipped
 from peakmeans.runners.options import HandOver, RunnerOptions
 from peakmeans.runners.workspace import Workspace, fingerprint

@@ -64,7 +64,7 @@ def test_imports_have_no_cycle():
 def test_only_the_mapreduce_runners_import_jobs():
     """Many users have a package of that name. These two import ours inside a function, after a check."""
     users = {name for name in MODULES if any(found.split(".")[0] == "jobs" for found in imports_of(name))}
-    assert {name for name in users if not name.startswith("jobs")} == {"peakmeans.engines", "peakmeans.cli.walk"}
+    assert {name for name in users if not name.startswith("jobs")} == {"peakmeans.engines", "peakmeans.cli.mapreduce"}
 
 
 def test_only_the_command_line_knows_argparse():

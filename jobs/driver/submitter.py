@@ -26,9 +26,8 @@ from jobs.mr_vocabulary import MRVocabulary
 from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
-from peakmeans.runners.libraries import pack_code
 from peakmeans.runners.options import HandOver, RunnerOptions
-from peakmeans.runners.workspace import Workspace, fingerprint
+from peakmeans.runners.workspace import Workspace, fingerprint, pack_code
 
 JOBS = (
     MRTerms,

@@ -15,8 +15,7 @@ import numpy as np
 import jobs
 from jobs.task.base import StageJob
 from jobs.task.codec import to_line
-from jobs.walk.folder import TERMS, Walk
-from jobs.walk.views import STEPS, Trace, step_of
+from jobs.walk.folder import STEPS, TERMS, Trace, Walk, step_of
 from local_core.data.vocabulary import Features
 from local_core.engine.stage import Accumulator, Engine, Partial, Stage
 from local_core.errors import InputError, PeakMeansWarning

@@ -66,11 +66,13 @@ def gather_corpus(
     # The limits give way if they leave too few distinct rows.
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
     idle = find_idle_terms(pieces, small)
-    telling = np.where(np.isin(terms, idle), 0, held_by)
+    informative = np.where(np.isin(terms, idle), 0, held_by)
     needed = (
-        apart.terms if guide is None else np.union1d(apart.terms, np.intersect1d(guide.rows.terms, terms[telling > 0]))
+        apart.terms
+        if guide is None
+        else np.union1d(apart.terms, np.intersect1d(guide.rows.terms, terms[informative > 0]))
     )
-    for limits, counted in [(method.term_limits if can_spare_terms else relaxed, telling), (relaxed, held_by)]:
+    for limits, counted in [(method.term_limits if can_spare_terms else relaxed, informative), (relaxed, held_by)]:
         vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, needed)
         usable, parts = zip(*parallel_map(vocabulary.features, pieces, engine.workers), strict=True)
         n_usable = _count_distinct(parts, method.n_clusters or 1)

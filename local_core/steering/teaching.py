@@ -9,7 +9,9 @@ from local_core.data.blocks import Block, concatenate_blocks
 from local_core.engine.parallel import one_blas_thread
 from local_core.errors import PeakMeansWarning
 from local_core.methods.default.constraints import NEVER, Resemblance, pulls
-from local_core.methods.default.guiding import STAYING, TRUST, first_guess, grow
+from local_core.methods.default.guiding import GUESS_LOG_ODDS as TRUST
+from local_core.methods.default.guiding import LEAVING_MARGIN as STAYING
+from local_core.methods.default.guiding import first_guess, grow
 from local_core.methods.default.mixture import FoldedSample, softmax
 from local_core.methods.default.odds import log_odds_of
 from local_core.methods.guide import Guide

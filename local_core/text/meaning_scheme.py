@@ -11,9 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays import hash_strings
-from local_core.text.analyzer import Analyzer, stems
+from local_core.text.analyzer import Analyzer, WordCounts, stems
 from local_core.text.cleaning import strip_emoticons, strip_handles, strip_markup
-from local_core.text.counting import WordCounts
 from local_core.text.negation import (
     MARK,
     NOT,

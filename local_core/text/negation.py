@@ -1,6 +1,7 @@
 """Find what a negation or a concession applies to, so that "not clean" and 味道不错，就是太慢 are not read as praise.
 
-It is not what its text is about, and as a keyword it would make a topic of complaints read as praise.
+Praise that only softens a complaint, as in "good food, but it never came", is not what its text is about. As a
+keyword it would make a topic of complaints read as praise.
 """
 
 import re

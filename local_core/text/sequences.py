@@ -11,7 +11,7 @@ from importlib import resources
 
 import numpy as np
 
-from local_core.text.counting import Numbering
+from local_core.text.analyzer import Numbering
 from local_core.text.meaning_scheme import MeaningAnalyzer
 from local_core.text.negation import (
     HAN_NEGATION,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from local_core.arrays import find_keys, total_by_key
-from local_core.text.counting import WordCounts
+from local_core.text.analyzer import WordCounts
 
 _WORDS_LEFT_UNMERGED = 1_000_000
 

@@ -10,9 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from local_core.errors import InputError
-from local_core.text.analyzer import Analyzer, stems
+from local_core.text.analyzer import Analyzer, WordCounts, stems
 from local_core.text.cleaning import strip_markup
-from local_core.text.counting import WordCounts
 from local_core.text.negation import Role
 from local_core.text.scripts import HAN, fold, is_han, mainland_forms, split_scripts
 

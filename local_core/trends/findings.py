@@ -14,7 +14,7 @@ FALSE_ALARMS = 0.025
 """Of all the runs on data without any change or difference, at most this part has a finding."""
 _LEAST_ODDS = 4 / 3
 """With enough documents, any difference is beyond chance. One that is smaller than this is not worth a sentence."""
-FEWEST_DOCUMENTS = 5
+_FEWEST_DOCUMENTS = 5
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Contrast:
             self.count * (self.other_total - self.other_count),
             self.other_count * (self.total - self.count),
         )
-        return (self.count >= FEWEST_DOCUMENTS) & (here > 0) & (here >= _LEAST_ODDS * elsewhere)
+        return (self.count >= _FEWEST_DOCUMENTS) & (here > 0) & (here >= _LEAST_ODDS * elsewhere)
 
     def log_chance(self, clump: Any = 1.0) -> Any:
         """Of so high a count or a higher one, if documents come `clump` at a time. Only for a contrast that is large.
@@ -159,7 +159,7 @@ def without_echoes(candidates: Iterable[Candidate], table: Table) -> list[Candid
 
 
 def differences(table: GroupTable, subjects: list[Subject], n_families: int) -> Iterator[Candidate]:
-    totals = table.totals[table.totals >= FEWEST_DOCUMENTS]  # The commonest values come first.
+    totals = table.totals[table.totals >= _FEWEST_DOCUMENTS]  # The commonest values come first.
     # Of two groups, less in one is more in the other.
     kinds = ("more",) if len(table.names) == 2 else ("more", "less")
     log_tests = np.log(max(len(totals), 1) * len(kinds) * len(subjects) * n_families)

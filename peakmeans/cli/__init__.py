@@ -1,6 +1,6 @@
-"""The command line: one module for each command, with `add_arguments` and `run`. No `Namespace` leaves this package.
+"""The command line: each command has `add_arguments` and `run`. No `Namespace` leaves this package.
 
-Only the chosen command is imported, so that `--help` is instant.
+Only the chosen command's module is imported, so that `--help` is instant.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import re
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from local_core import __version__
 from local_core.engine.workers import tune_process
@@ -33,8 +33,19 @@ COMMANDS = {
     "speedup": "time the MapReduce jobs for several numbers of workers",
     "pack": "pack the libraries that Hadoop's workers need",
 }
+_SHARED_MODULES = {"evaluate": "scoring", "compare": "scoring"} | dict.fromkeys(
+    ["walk", "speedup", "pack"], "mapreduce"
+)
+"""There the functions have the command in their names. Every other command has a module of its own name."""
 
 log = logging.getLogger("peakmeans")
+
+
+def _functions(command: str) -> tuple[Callable[..., None], Callable[..., int | None]]:
+    """The command's `add_arguments` and `run`."""
+    module = importlib.import_module(f"peakmeans.cli.{_SHARED_MODULES.get(command, command)}")
+    infix = f"_{command}" if command in _SHARED_MODULES else ""
+    return getattr(module, f"add{infix}_arguments"), getattr(module, f"run{infix}")
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -44,9 +55,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         if name == chosen:
-            module = importlib.import_module(f"peakmeans.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            add_arguments, run = _functions(name)
+            add_arguments(command)
+            command.set_defaults(run=run)
     return parser
 
 
@@ -56,7 +67,8 @@ def _flags(command: str | None) -> dict[str, str]:
     shared, own = argparse.ArgumentParser(add_help=False), argparse.ArgumentParser(add_help=False)
     importlib.import_module("peakmeans.cli.options").add_shared_arguments(shared)
     if command in COMMANDS:
-        importlib.import_module(f"peakmeans.cli.{command}").add_arguments(own)
+        add_arguments, _ = _functions(command)
+        add_arguments(own)
     flags = {one.dest: one.option_strings[0] for one in (*shared._actions, *own._actions) if one.option_strings}
     return flags | {"output": "-o", "n_clusters": "-k"}
 

@@ -31,7 +31,7 @@ _NAMES_OTHER = re.compile(
     r"|export|crawl|scrap|出生|生日|截止|到期|注册|版本|导出|[采抓爬][集取]|[编单]号"
 )
 _MAJORITY = 20
-"""An order must read so many times as many of the telling cells as another, whose cells are then taken for typos."""
+"""An order must read so many times as many of the decisive cells as another, whose cells are then taken for typos."""
 _ENOUGH_CELLS = 20
 
 
@@ -131,13 +131,13 @@ class DateEvidence:
         for text in sorted(self.open_cells) if orders else ():
             if len(days := [day for day in dict.fromkeys(day_of(text, order) for order in orders) if day]) > 1:
                 return f"{text} could be {' or '.join(days)}"
-        telling = {
+        decisive = {
             order: text
             for text in sorted(self.open_cells, reverse=True)
             for order, other in (("dmy", "mdy"), ("mdy", "dmy"))
             if day_of(text, order) and not day_of(text, other)
         }
-        return f"it mixes orders, as in {' and '.join(sorted(telling.values()))}"
+        return f"it mixes orders, as in {' and '.join(sorted(decisive.values()))}"
 
     def _plausible_orders(self) -> list[str]:
         """Nearly any 15/03/25 can also be read with the year first. But a year varies far less than a day does."""

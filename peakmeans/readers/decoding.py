@@ -16,7 +16,7 @@ from peakmeans.readers.streams import BLOCK_BYTES, unpacked
 MAX_RECORD_BYTES = 6 * MAX_DOCUMENT_CHARACTERS  # JSON may spend six bytes on a character
 
 # utf_16 and utf_32 are tried only after a byte-order mark. cp950 is Big5 as Windows writes it.
-ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp950")
+_ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp950")
 # A list may have a word or two, which is too little to tell GBK from the other legacy encodings.
 WORD_LIST_ENCODINGS = ("utf_8", "utf_16", "gb18030")
 
@@ -30,7 +30,7 @@ _LINE_END = re.compile(r"\r+\n|\r|\n")
 class TextFile:
     """The text of an open file. Each method starts again from its beginning."""
 
-    def __init__(self, file: BinaryIO, notices: Notices, encoding: str | None, among: Sequence[str] = ENCODINGS):
+    def __init__(self, file: BinaryIO, notices: Notices, encoding: str | None, among: Sequence[str] = _ENCODINGS):
         self.name, self._notices, self._open = notices.name, notices, partial(unpacked, file, notices.name)
         self.encoding = _known(encoding or detect(self._open(), among))
         try:
@@ -88,7 +88,7 @@ def _known(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def detect(stream: BinaryIO, candidates: Sequence[str] = ENCODINGS) -> str:
+def detect(stream: BinaryIO, candidates: Sequence[str] = _ENCODINGS) -> str:
     """What the library finds in most lines. One bad byte makes it rule an encoding out, so each line votes alone."""
     from charset_normalizer import from_bytes
 

@@ -12,7 +12,7 @@ from peakmeans.readers.headers import Row
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS
 from peakmeans.readers.sources import Notices
 
-DELIMITERS = "\x01\t;,|"  # A tie goes to the one that is rarer in sentences and numbers. The first is Hive's.
+_DELIMITERS = "\x01\t;,|"  # A tie goes to the one that is rarer in sentences and numbers. The first is Hive's.
 
 _UNQUOTED = "\x01\t"
 """The delimiters that are often written with no quoting."""
@@ -25,7 +25,7 @@ _LONE_RETURN = re.compile(r"\r(?![\r\n]*\Z)")
 def choose_dialect(lines: Sequence[str], usual: str) -> tuple[str, str | None]:
     """The delimiter and escape character that give the most regular table; the usual ones if none gives a table."""
     escapes = [None, "\\"] if any('\\"' in line for line in lines) else [None]
-    present = [delimiter for delimiter in DELIMITERS if any(delimiter in line for line in lines)]
+    present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
     scores = {(delimiter, escape): _regularity(lines, delimiter, escape) for escape in escapes for delimiter in present}
     tables = [dialect for dialect, (_, share) in scores.items() if share > 0.5]
     return max(tables, key=lambda dialect: scores[dialect][0], default=(usual, None))

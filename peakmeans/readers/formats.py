@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from local_core.errors import InputError
+from peakmeans.readers.binary_tables import parquet_records, read_sheet
 from peakmeans.readers.columns import peek
 from peakmeans.readers.decoding import TextFile
 from peakmeans.readers.delimited import choose_dialect, delimited_rows, looks_like_table
@@ -13,12 +14,10 @@ from peakmeans.readers.identify import binary_format, check_is_text, text_format
 from peakmeans.readers.json_files import json_records
 from peakmeans.readers.mail import mail_record, mbox_records
 from peakmeans.readers.memory import remembered_encoding
-from peakmeans.readers.parquet import parquet_records
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, BareText, Record, too_long
 from peakmeans.readers.sources import INPUT_FORMATS, Notices, Prepared, ReadOptions, Source
 from peakmeans.readers.streams import open_source, unpacked
 from peakmeans.readers.tables import table_records, without_empty_rows
-from peakmeans.readers.workbooks import read_sheet
 
 Records = Iterator[tuple[int, Record]]
 """Each with its position, which is WHOLE_FILE for a file that is one document."""

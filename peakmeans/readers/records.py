@@ -17,7 +17,7 @@ from local_core.topics.labelling import COLUMNS, KEPT, as_columns
 Record = dict[str, Any]
 
 MAX_DOCUMENT_CHARACTERS = 20_000_000
-MAX_NESTING = 100
+_MAX_NESTING = 100
 
 MARK_DAMAGE, DAMAGE = "peakmeans.mark", "\udc80"
 """An error handler for decoding, and what it puts for invalid bytes. No valid text decodes to that."""
@@ -80,7 +80,7 @@ def broken_json(place: str, error: Exception) -> InputError:
 
 
 def _too_deep(place: str) -> InputError:
-    return InputError(f"{place} is nested deeper than the limit of {MAX_NESTING} levels. Flatten or remove it.")
+    return InputError(f"{place} is nested deeper than the limit of {_MAX_NESTING} levels. Flatten or remove it.")
 
 
 def undecodable(place: str, encoding: str) -> InputError:
@@ -112,7 +112,7 @@ def as_record(value: Any, place: str) -> Record:
     if _NESTED.isdisjoint(map(type, value.values())):
         return value
     level: list[Any] = [value]
-    for _ in range(MAX_NESTING):
+    for _ in range(_MAX_NESTING):
         groups = (item.values() if isinstance(item, dict) else item for item in level)
         level = [
             cell

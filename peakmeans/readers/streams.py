@@ -20,7 +20,7 @@ from peakmeans.readers.sources import STANDARD_INPUT, Source, os_errors
 BLOCK_BYTES = 1 << 18
 FREE_EXPANSION_BYTES = 64_000_000
 MAX_EXPANSION_RATIO = 200
-MAX_ARCHIVE_BYTES = 2_000_000_000
+_MAX_ARCHIVE_BYTES = 2_000_000_000
 
 _PROBE_BYTES = 4096
 
@@ -128,7 +128,7 @@ def checked_archive(file: BinaryIO, name: str) -> zipfile.ZipFile:
     """A zip archive, as workbooks and Word files are, that claims to expand no further than the limits."""
     archive = zipfile.ZipFile(file)
     check_expansion(name, file.seek(0, os.SEEK_END), _claimed_size(archive))
-    if _claimed_size(archive) > MAX_ARCHIVE_BYTES:
+    if _claimed_size(archive) > _MAX_ARCHIVE_BYTES:
         raise InputError(f"{name} expands to more than the limit of 2 GB. Save it as CSV or as plain text.")
     return archive
 

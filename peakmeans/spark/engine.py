@@ -24,7 +24,7 @@ from peakmeans.readers.skips import Skips
 from peakmeans.runners.publishing import Publisher
 from peakmeans.spark import copies, datasets
 from peakmeans.spark.datasets import Blocks, compute, fetch, keep, pack, task_settings
-from peakmeans.spark.output import write_assignments
+from peakmeans.spark.files import write_assignments
 from peakmeans.spark.session import Spool
 from peakmeans.spark.sources import Source
 

@@ -22,8 +22,8 @@ from peakmeans.encoder.encoding import load_backend
 from peakmeans.encoder.files import EncoderFiles
 from peakmeans.readers.columns import require_column
 from peakmeans.readers.records import Fields
+from peakmeans.spark.files import COLUMN_TYPES
 from peakmeans.spark.frames import RawRow, TableReader, as_prose, leaves_of
-from peakmeans.spark.output import COLUMN_TYPES
 from peakmeans.spark.session import Shipped, is_local, ship_code, ship_folder
 
 _SHIPPED: dict[tuple[str, EncoderRecipe], Shipped] = {}

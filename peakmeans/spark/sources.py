@@ -24,8 +24,8 @@ from peakmeans.readers.records import Fields, Record
 from peakmeans.readers.sources import Notices, ReadOptions
 from peakmeans.runners.options import RunnerOptions
 from peakmeans.spark.datasets import pack, unpack
+from peakmeans.spark.files import InputTypes
 from peakmeans.spark.frames import LineReader, TableReader, as_prose, column, read_batches
-from peakmeans.spark.output import InputTypes
 from peakmeans.spark.places import (
     LINES,
     MAGIC_BYTES,

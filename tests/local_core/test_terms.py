@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.documents import Documents
-from local_core.text import counting
 from local_core.text.schemes import analyzer_for
 from local_core.text.settings import TermSettings
 from local_core.text.word_scheme import WordAnalyzer
@@ -91,7 +90,7 @@ def test_a_text_has_the_same_terms_in_any_batch(texts):
 
 
 def test_forgetting_words_changes_no_count(monkeypatch):
-    monkeypatch.setattr(counting, "_MOST_REMEMBERED", 2)
+    monkeypatch.setattr("local_core.text.analyzer._MOST_REMEMBERED", 2)
     analyzer = WordAnalyzer(DEFAULTS)
     for text in ("tea cake jam tea", "jam toast", "tea tea"):
         found = analyzer.count_words([text])

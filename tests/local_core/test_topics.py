@@ -15,6 +15,8 @@ from local_core.methods.default.chance import has_topics
 from local_core.methods.default.fit import find_subtopics, fit_sample
 from local_core.methods.default.method import tally, update
 from local_core.methods.default.starts import vector_weight
+from peakmeans import PeakMeans
+from tests.footers import ENGLISH, messages, with_footers
 
 TERMS = 2000
 
@@ -160,3 +162,13 @@ def test_documents_in_equal_proportions_cannot_be_parted():
 def test_more_clusters_than_documents_is_refused():
     with pytest.raises(InputError, match="only 6 distinct"):
         fitted(Features(planted([3, 3])[0]), 7)
+
+
+@pytest.mark.parametrize(
+    ("k", "sample_size", "footers", "expected"), [(1, 500, 0, 0), (3, 500, 0, 3), (3, 100, 0, 5), (3, 100, 1, 5)]
+)
+def test_iterations_are_the_sweeps_and_rounds_made(k, sample_size, footers, expected):
+    """Boilerplate has the input read twice, which must not cost a round."""
+    texts = with_footers(messages(200)[0], ENGLISH) if footers else messages(200)[0]
+    model = PeakMeans(k, sample_size=sample_size).fit(texts)
+    assert (model.n_iter_, bool(model.boilerplate_)) == (expected, bool(footers))

@@ -25,7 +25,7 @@ def test_a_stage_that_got_slower_is_not_modelled_to_gain(times):
 
 def test_the_table_needs_no_matplotlib(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    monkeypatch.setattr("peakmeans.cli.speedup.time_jobs", lambda *_: (9, {"terms": 1.0}))
+    monkeypatch.setattr("peakmeans.cli.mapreduce.time_jobs", lambda *_: (9, {"terms": 1.0}))
     source = write_jsonl(tmp_path / "in.jsonl", corpus(9)[0])
     assert run("speedup", source, "--workers", "2", "--measure-up-to", "2", "-o", tmp_path / "out") == 0
     assert [path.name for path in tmp_path.glob("out/speedup.*")] == ["speedup.csv"]

@@ -16,7 +16,7 @@ from local_core.methods.baselines.euclidean import (
 )
 from local_core.methods.baselines.kmeans import best_kmeans
 
-LIGHTEST = 1e-300
+_LIGHTEST = 1e-300
 _MOST_STARTING_CLUSTERS = 20
 _SMALLEST_SHARE = 0.02
 _STARTS = 10
@@ -28,7 +28,7 @@ def spreads(members: np.ndarray) -> np.ndarray:
 
 
 def gaussian_weights(distances: np.ndarray, scale: float) -> np.ndarray:
-    return np.exp(-np.square(distances / scale) / 2).clip(min=LIGHTEST)
+    return np.exp(-np.square(distances / scale) / 2).clip(min=_LIGHTEST)
 
 
 def separation(first: np.ndarray, second: np.ndarray) -> float:

@@ -16,7 +16,7 @@ from local_core.methods.dpmcskm.mcskm import ONE, UnitRows, similarities
 from local_core.methods.dpmcskm.method import MultiClusterMethod
 from local_core.methods.dpmcskm.peak_stages import Normalise
 
-MAX_ITER = 300
+_MAX_ITER = 300
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Partition:
     n_iter: int
 
 
-def best_kmeans(points: Matrix, starts: Iterable[np.ndarray], max_iter: int = MAX_ITER) -> Partition:
+def best_kmeans(points: Matrix, starts: Iterable[np.ndarray], max_iter: int = _MAX_ITER) -> Partition:
     """scikit-learn's k-means from each set of starting rows. The least sum of squared errors wins."""
     from sklearn.cluster import k_means
     from sklearn.exceptions import ConvergenceWarning
@@ -52,7 +52,7 @@ class _LloydMethod(EuclideanMethod):
     reduces_terms = False
 
     _: KW_ONLY
-    max_iter: int = passes(MAX_ITER)
+    max_iter: int = passes(_MAX_ITER)
 
     def iterate(self, cloud: Cloud, starts: Iterable[np.ndarray]) -> Fit:
         found = best_kmeans(cloud.points, starts, self.max_iter)

@@ -15,19 +15,19 @@ from local_core.methods.default.starts import coordinates
 from local_core.text.sequences import reader_for
 from local_core.text.settings import TermSettings
 
-CHANCE_ROWS = (150, 1000)
+_CHANCE_ROWS = (150, 1000)
 """The test is made on so many rows, and on more if they show nothing."""
-SHUFFLES = 16
-CHANCE_DEVIATIONS = 4
-SURE_DEVIATIONS = 20
+_SHUFFLES = 16
+_CHANCE_DEVIATIONS = 4
+_SURE_DEVIATIONS = 20
 """So far above chance, even a small margin shows topics. Random words have reached 15."""
-CHANCE_CHARACTERS = 400
-SWAP_ROUNDS = 3
-PHRASES_ABOVE_CHANCE = 1.2
-TEXTS_ABOVE_CHANCE = 1.3
+_CHANCE_CHARACTERS = 400
+_SWAP_ROUNDS = 3
+_PHRASES_ABOVE_CHANCE = 1.2
+_TEXTS_ABOVE_CHANCE = 1.3
 """Even random words of a text come together a little, as the parts of a compound do."""
-COUNTS_ABOVE_CHANCE = 1.03
-VECTORS_ABOVE_CHANCE = 1.15
+_COUNTS_ABOVE_CHANCE = 1.03
+_VECTORS_ABOVE_CHANCE = 1.15
 
 
 @dataclass
@@ -41,7 +41,7 @@ class _Words:
     @classmethod
     def of_texts(cls, texts: list[str], settings: TermSettings) -> "_Words":
         """Real words, since the terms that are cut from one Han word would always come together."""
-        found = reader_for(settings).read([text[:CHANCE_CHARACTERS] for text in texts])
+        found = reader_for(settings).read([text[:_CHANCE_CHARACTERS] for text in texts])
         is_word = np.array([spelling.lstrip(" -") not in (".", "0") for spelling in found.spellings], bool)
         is_word &= [not spelling.startswith("-") for spelling in found.spellings]
         return cls(found.words[is_word].astype(np.int64), found.texts[is_word])
@@ -89,7 +89,7 @@ def _swapped(found: _Words) -> Iterator[_Words]:
     random, words, half = np.random.default_rng(0), found.words.copy(), len(found.words) // 2
     starts = found.rows * (words.max() + 1)
     while True:
-        for _ in range(SWAP_ROUNDS):
+        for _ in range(_SWAP_ROUNDS):
             pairs = random.permutation(len(words))[: 2 * half].reshape(2, half)
             wanted = starts[pairs] + words[pairs[::-1]]
             _, kinds, counts = np.unique(np.append(wanted, starts + words), return_inverse=True, return_counts=True)
@@ -103,9 +103,9 @@ def _beats_chance(
 ) -> bool:
     if not len(found.words):
         return False
-    by_chance = list(map(measure, islice(shuffles(found), 1, SHUFFLES + 1)))
+    by_chance = list(map(measure, islice(shuffles(found), 1, _SHUFFLES + 1)))
     mean, deviation = np.mean(by_chance), np.std(by_chance)
-    margin = np.clip((factor - 1) * mean, CHANCE_DEVIATIONS * deviation, SURE_DEVIATIONS * deviation)
+    margin = np.clip((factor - 1) * mean, _CHANCE_DEVIATIONS * deviation, _SURE_DEVIATIONS * deviation)
     return bool(measure(found) > mean + margin + 1e-9)
 
 
@@ -124,7 +124,7 @@ def _vectors_are_clustered(vectors: np.ndarray) -> bool:
     assert view is not None
     noise = np.random.default_rng(0).standard_normal(view.points.shape) * np.sqrt(view.variances)
     by_chance = _information_rate(view.centre + noise @ view.axes.T)
-    return bool(_information_rate(vectors) > VECTORS_ABOVE_CHANCE * by_chance + 0.005)
+    return bool(_information_rate(vectors) > _VECTORS_ABOVE_CHANCE * by_chance + 0.005)
 
 
 def has_topics(features: Features, texts: list[str], settings: TermSettings | None) -> bool:
@@ -132,15 +132,15 @@ def has_topics(features: Features, texts: list[str], settings: TermSettings | No
 
     The words are taken from `texts`, a sample in hash order, or from the counts if there are none.
     """
-    for n_rows in CHANCE_ROWS:
+    for n_rows in _CHANCE_ROWS:
         if texts and settings is not None:
-            found, factor = _Words.of_texts(texts[:n_rows], settings), TEXTS_ABOVE_CHANCE
-            if _beats_chance(_recurring_pairs, found, _reordered, PHRASES_ABOVE_CHANCE):
+            found, factor = _Words.of_texts(texts[:n_rows], settings), _TEXTS_ABOVE_CHANCE
+            if _beats_chance(_recurring_pairs, found, _reordered, _PHRASES_ABOVE_CHANCE):
                 return True
         elif features.counts is not None:
-            found, factor = _Words.of_counts(features.counts[:n_rows]), COUNTS_ABOVE_CHANCE
+            found, factor = _Words.of_counts(features.counts[:n_rows]), _COUNTS_ABOVE_CHANCE
         else:
             break
         if _beats_chance(_togetherness, found.shared(), _swapped, factor):
             return True
-    return features.vectors is not None and _vectors_are_clustered(features.vectors[: CHANCE_ROWS[-1]])
+    return features.vectors is not None and _vectors_are_clustered(features.vectors[: _CHANCE_ROWS[-1]])

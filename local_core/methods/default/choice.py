@@ -12,23 +12,23 @@ from local_core.methods.default.starts import coordinates
 
 SURVEYS = ((60, 150), (45, 75), (20, 60), (30, 50), (12, 40), (20, 30), (10, 20), (6, 12))
 """The dimensions and the number of fine topics of each start. The slowest come first, so that threads end together."""
-WIDE_SURVEYS = ((MOST_DIMENSIONS, 600), (MOST_DIMENSIONS, 400))
-CHANCE_AGREEMENT = 0.5
-GRID = [*range(2, 15), 16, 18, 20, 22, 25, *np.geomspace(28, 400, 24).round().astype(int).tolist()]
-CHORD = 1.04
+_WIDE_SURVEYS = ((MOST_DIMENSIONS, 600), (MOST_DIMENSIONS, 400))
+_CHANCE_AGREEMENT = 0.5
+_GRID = [*range(2, 15), 16, 18, 20, 22, 25, *np.geomspace(28, 400, 24).round().astype(int).tolist()]
+_CHORD_STEEPNESS = 1.04
 """The curve is measured from its chord, made this much steeper."""
-TOPIC_COST = 0.2
+_TOPIC_COST = 0.2
 """Each topic costs as much information as this many documents hold, which matters only in a small corpus."""
-AGREEMENT = 0.2
+_AGREEMENT_WEIGHT = 0.2
 """Full agreement among the starts is worth this share of the greatest information."""
-AGREEMENT_ROWS = 2000
-USABLE_NUMBERS = (5, 25)
-FEW_COST = 0.45
+_AGREEMENT_ROWS = 2000
+_USABLE_NUMBERS = (5, 25)
+_FEW_COST = 0.45
 """Too few topics cost this share of the information that they miss, times the squared log of how many times too few."""
-MANY_COST = 0.06
-TIE = 0.01
-"""A number whose score is this much lower has 1/e of the say."""
-CLEAR_LEAD = 0.05
+_MANY_COST = 0.06
+_SCORE_TEMPERATURE = 0.01
+"""A number whose score is this much lower has 1/e of the weight."""
+_CLEAR_LEAD = 0.05
 
 
 def _survey(documents: FoldedSample, scales: tuple[tuple[int, int], ...]) -> list[dict[int, Cut]]:
@@ -38,7 +38,7 @@ def _survey(documents: FoldedSample, scales: tuple[tuple[int, int], ...]) -> lis
 
     def cuts_of(scale: tuple[int, int]) -> dict[int, Cut]:
         count = min(scale[1], max(n // 2, 1))
-        ks = [k for k in GRID if count / 10 <= k <= max(0.75 * count, 2)]
+        ks = [k for k in _GRID if count / 10 <= k <= max(0.75 * count, 2)]
         return dict(zip(ks, start(documents, points, min(scale[0], n), count, ks), strict=True))
 
     return side_by_side(cuts_of, scales, documents.workers)
@@ -56,7 +56,7 @@ def _adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
 
 def _agreement(cuts: list[Cut]) -> float:
     """How far the starts put the same documents together. One start alone is no evidence."""
-    labels = [cut.groups[cut.fine.memberships[:AGREEMENT_ROWS].argmax(axis=1)] for cut in cuts]
+    labels = [cut.groups[cut.fine.memberships[:_AGREEMENT_ROWS].argmax(axis=1)] for cut in cuts]
     return float(np.mean([_adjusted_rand(*pair) for pair in combinations(labels, 2)] or 0))
 
 
@@ -74,34 +74,34 @@ class _Curve:
     def goes_on(self) -> bool:
         """Whether there are many topics and no broad ones: the curve is straight, and the starts join at random."""
         is_straight = self.rates[-1] > 0.95 * self.rates.max()
-        return is_straight and self.agreement[self.ks <= USABLE_NUMBERS[1]].max() < CHANCE_AGREEMENT
+        return is_straight and self.agreement[self.ks <= _USABLE_NUMBERS[1]].max() < _CHANCE_AGREEMENT
 
     def scores(self, n: int) -> np.ndarray:
         """The height of the curve above its chord, as a share of the greatest information, and the other evidence."""
-        ks, (fewest, most) = self.ks, USABLE_NUMBERS
+        ks, (fewest, most) = self.ks, _USABLE_NUMBERS
         shares = self.information / self.information.max()
-        chord = min(CHORD * self.rates[-1], 0.97 * self.rates.max()) * np.log(ks) / self.information.max()
-        costs = TOPIC_COST * ks / n + MANY_COST * (ks > most)
-        costs += FEW_COST * np.log(fewest / ks).clip(min=0) ** 2 * (1 - shares)
+        chord = min(_CHORD_STEEPNESS * self.rates[-1], 0.97 * self.rates.max()) * np.log(ks) / self.information.max()
+        costs = _TOPIC_COST * ks / n + _MANY_COST * (ks > most)
+        costs += _FEW_COST * np.log(fewest / ks).clip(min=0) ** 2 * (1 - shares)
         agreement = np.convolve(np.pad(self.agreement, 1, "edge"), [0.25, 0.5, 0.25], "valid")
-        return shares - chord + AGREEMENT * agreement - costs
+        return shares - chord + _AGREEMENT_WEIGHT * agreement - costs
 
 
 def choose_k(documents: FoldedSample, has_topics: bool) -> tuple[list[Cut], TopicChoice]:
     """The starts' cuts into the best number of groups, which is 1 if there are no topics, and the evidence.
 
-    All numbers are runners-up for now, since crumbs may yet be given up.
+    All numbers are runners-up for now, since tiny topics may yet be given up.
     """
     n, starts = len(documents.features), _survey(documents, SURVEYS)
     curve = _Curve(starts)
     if has_topics and n > 3 * SURVEYS[0][1] and curve.goes_on:
-        curve = _Curve(starts + _survey(documents, WIDE_SURVEYS))
+        curve = _Curve(starts + _survey(documents, _WIDE_SURVEYS))
     ks, scores = curve.ks, curve.scores(n)
     # The top of the curve is flat and noisy, so take the middle of it.
-    say = np.exp((scores - scores.max()) / TIE)
-    best = np.abs(np.log(ks) - np.average(np.log(ks), weights=say)).argmin()
+    weights = np.exp((scores - scores.max()) / _SCORE_TEMPERATURE)
+    best = np.abs(np.log(ks) - np.average(np.log(ks), weights=weights)).argmin()
     rivals = scores[(ks >= 1.5 * ks[best]) | (1.5 * ks <= ks[best])]
-    clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / CLEAR_LEAD, 0, 1)) if has_topics else 0.0
+    clarity = float(np.clip((scores[best] - rivals.max(initial=-1)) / _CLEAR_LEAD, 0, 1)) if has_topics else 0.0
     runners_up = ks[np.argsort(-scores, kind="stable")].tolist()
     choice = TopicChoice(ks.tolist(), scores.tolist(), runners_up, clarity, has_topics)
     return curve.cuts[best] if has_topics else search(documents, 1), choice

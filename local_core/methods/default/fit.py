@@ -14,32 +14,32 @@ from local_core.methods.default.search import Cut, consensus, search
 from local_core.methods.peaks import require_distinct
 from local_core.topics.tree import cut_tree, likeness_order
 
-VOTE_STEEPNESS = 250
+_VOTE_STEEPNESS = 250
 """With k given, a start's vote is weighted by e to the power of this times its merit."""
 SEARCH_ENTRIES = 1_000_000
 """The search reads only about this many entries of the counts."""
-ROWS_PER_TOPIC = 100
-FINAL_SWEEPS = 3
-CRUMB = 0.1
+_ROWS_PER_TOPIC = 100
+_FINAL_SWEEPS = 3
+_LEAST_RELATIVE_SIZE = 0.1
 """A topic is given up if it has less than this share of the mean size."""
 MIN_DOCUMENTS = 2
 """A term must occur in this many distinct documents."""
-SUBTOPICS_PER_ROOT = 1.5
+_SUBTOPICS_PER_ROOT = 1.5
 """There are about this many subtopics, times the square root of the number of documents."""
-SMALL_SUBTOPIC = 6
+_SMALL_SUBTOPIC = 6
 """But their mean size is at least this."""
-LOOK_ALIKE = 0.3
+_JOINING_CORRELATION = 0.3
 """Subtopics of one topic are joined if their correlation is higher."""
-SUBTOPIC_TERMS = 4000
-SUBTOPIC_STARTS = 3
-SUBTOPIC_FOLDS = 8
-SUBTOPIC_ENTRIES = 600_000
-SUBTOPIC_ROWS = 30
+_SUBTOPIC_TERMS = 4000
+_SUBTOPIC_STARTS = 3
+_SUBTOPIC_FOLDS = 8
+_SUBTOPIC_ENTRIES = 600_000
+_SUBTOPIC_ROWS = 30
 """The searches read about this many entries of the counts in all, but at least this many rows for each subtopic."""
 
 
 def first_rows(sample: FoldedSample, entries: float, least: int) -> FoldedSample:
-    """Rows come in hash order, so the first ones are a fair draw for a search that cannot afford all."""
+    """The first rows, for a search that cannot afford all. They come in hash order, and so are a fair draw."""
     features = sample.features
     n = len(features)
     affordable = n if features.counts is None else int(np.searchsorted(features.counts.indptr, entries))
@@ -54,7 +54,7 @@ def finish(sample: FoldedSample, searched: FoldedSample, cuts: list[Cut], steepn
         mixture = searched.refine(memberships, sweeps=0)
         model = build_model(searched, mixture.sums, mixture.shares, len(memberships))
         memberships = softmax(log_odds_of(model, sample).astype(np.float32))
-    mixture = sample.refine(memberships, FINAL_SWEEPS)
+    mixture = sample.refine(memberships, _FINAL_SWEEPS)
     # In the order of their first rows, so that topics of equal size are numbered alike whichever start found them.
     return mixture.only(np.argsort((mixture.memberships > 0.5).argmax(axis=0), kind="stable"))
 
@@ -76,7 +76,7 @@ def fit_sample(
     require_distinct(k, len(features))
     with one_blas_thread():
         sample = FoldedSample(features, k, workers, weight=weight)
-        searched = first_rows(sample, SEARCH_ENTRIES, max(ROWS_PER_TOPIC * k, 2000))
+        searched = first_rows(sample, SEARCH_ENTRIES, max(_ROWS_PER_TOPIC * k, 2000))
         if n_clusters is None:
             progress("Choosing the number of topics")
             cuts, choice = choose_k(searched, has_topics)
@@ -84,14 +84,16 @@ def fit_sample(
             progress("Searching for topics")
             cuts = search(searched, k)
         progress("Refining the topics")
-        mixture = finish(sample, searched, cuts, VOTE_STEEPNESS if n_clusters else 0)
+        mixture = finish(sample, searched, cuts, _VOTE_STEEPNESS if n_clusters else 0)
         if choice is not None:
-            model = freeze_large(sample, mixture, max(least_size, CRUMB * len(features) / len(mixture.shares)))
+            model = freeze_large(
+                sample, mixture, max(least_size, _LEAST_RELATIVE_SIZE * len(features) / len(mixture.shares))
+            )
             choice.runners_up = [other for other in choice.runners_up if other != model.n_clusters][:3]
         else:
             model = freeze(sample, mixture, k)
     peaks = max(cuts, key=lambda cut: cut.merit).peaks
-    return Fit(model, sample.n_sweeps(len(mixture.shares), FINAL_SWEEPS), peaks, choice)
+    return Fit(model, sample.n_sweeps(len(mixture.shares), _FINAL_SWEEPS), peaks, choice)
 
 
 def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
@@ -99,15 +101,15 @@ def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
     if features.counts is None:
         return np.arange(0), features
     held_by = np.bincount(features.counts.indices, minlength=features.counts.shape[1])
-    commonest = np.argsort(-held_by, kind="stable")[:SUBTOPIC_TERMS]
+    commonest = np.argsort(-held_by, kind="stable")[:_SUBTOPIC_TERMS]
     columns = np.sort(commonest[: max(np.count_nonzero(held_by >= MIN_DOCUMENTS), 1)])
     return columns, Features(features.counts[:, columns], features.vectors)
 
 
-def _without_look_alikes(sample: FoldedSample, mixture: Mixture) -> Mixture:
+def _with_correlated_joined(sample: FoldedSample, mixture: Mixture) -> Mixture:
     """Join the parts of an intent that was divided only because it is larger than most."""
     joins = likeness_order(sample.likeness(mixture), mixture.shares, 0)
-    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - LOOK_ALIKE))
+    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - _JOINING_CORRELATION))
     if not n_joins:
         return mixture
     return sample.refine(mixture.memberships @ one_hot(cut_tree(joins, len(mixture.shares) - n_joins)), sweeps=1)
@@ -125,12 +127,12 @@ def divide_topic(
 ) -> tuple[np.ndarray, TopicOdds]:
     """Some columns, and a model over them that divides these of `n_all` rows into parts of `least_size` up."""
     columns, inside = _on_own_terms(features)
-    usual_size = max(np.sqrt(n_all) / SUBTOPICS_PER_ROOT, SMALL_SUBTOPIC, 1.5 * least_size)
+    usual_size = max(np.sqrt(n_all) / _SUBTOPICS_PER_ROOT, _SMALL_SUBTOPIC, 1.5 * least_size)
     k = k or max(round(len(inside) / usual_size), 1)
-    sample = FoldedSample(inside, k, folds=SUBTOPIC_FOLDS, weight=weight)
-    searched = first_rows(sample, SUBTOPIC_ENTRIES * len(inside) / n_all, SUBTOPIC_ROWS * k)
-    mixture = finish(sample, searched, search(searched, k, SUBTOPIC_STARTS))
-    return columns, freeze_large(sample, _without_look_alikes(sample, mixture), least_size)
+    sample = FoldedSample(inside, k, folds=_SUBTOPIC_FOLDS, weight=weight)
+    searched = first_rows(sample, _SUBTOPIC_ENTRIES * len(inside) / n_all, _SUBTOPIC_ROWS * k)
+    mixture = finish(sample, searched, search(searched, k, _SUBTOPIC_STARTS))
+    return columns, freeze_large(sample, _with_correlated_joined(sample, mixture), least_size)
 
 
 def find_subtopics(

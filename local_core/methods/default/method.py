@@ -27,15 +27,15 @@ from local_core.methods.default.terms import term_shares
 from local_core.methods.default.vectors import directions
 from local_core.text.settings import MEANING
 
-LEAST_FIT = 0.25
-MOST_UNFAMILIAR = 0.05
+_LEAST_FIT = 0.25
+_MOST_UNFAMILIAR = 0.05
 """A document is unfamiliar if it fits less than a quarter as well as the median one, and worse than 95% of all."""
-CALIBRATION_ROWS = 2000
+_CALIBRATION_ROWS = 2000
 MAX_TERMS = 20_000
 """The vocabulary keeps this many of the commonest terms."""
-LARGE_SAMPLE = 20_000
+_LARGE_SAMPLE = 20_000
 """One round over all documents is enough after this many. A smaller sample gains from a second."""
-LEAST_SIZES = (2, 10)
+_LEAST_SIZES = (2, 10)
 """The default of `min_topic_size` is a fifth of the square root of the number of documents, within these bounds."""
 
 
@@ -77,7 +77,7 @@ def calibrate(model: TopicOdds, documents: FoldedSample) -> tuple[TopicOdds, Top
     )
     if not len(left_out) or (usual := float(np.median(left_out))) <= 0:
         return model, model
-    limit = min(LEAST_FIT * usual, float(np.quantile(left_out, MOST_UNFAMILIAR, method="lower")))
+    limit = min(_LEAST_FIT * usual, float(np.quantile(left_out, _MOST_UNFAMILIAR, method="lower")))
     own_limit = float(np.sort(own)[round(np.mean(left_out < limit) * len(own))])
     return replace(model, least_fit=limit), replace(model, least_fit=own_limit)
 
@@ -89,8 +89,8 @@ def _fits_when_left_out(documents: FoldedSample, memberships: np.ndarray) -> np.
     held_by = (
         None if features.counts is None else np.bincount(features.counts.indices, minlength=features.counts.shape[1])
     )
-    step, fits = min(-(-n // (2 * FOLDS)), CALIBRATION_ROWS // 2), []
-    for start in range(0, min(n, CALIBRATION_ROWS), step):
+    step, fits = min(-(-n // (2 * FOLDS)), _CALIBRATION_ROWS // 2), []
+    for start in range(0, min(n, _CALIBRATION_ROWS), step):
         rows = slice(start, start + step)
         part = memberships[rows]
         sums = [total - own for total, own in zip(totals, documents.sums(part, rows), strict=True)]
@@ -171,7 +171,7 @@ class Default(Method):
                 return fit_sample(corpus.sample, k, least_size, weight, engine.progress.report, engine.workers, divides)
 
             fit = unguided(self.n_clusters) if corpus.guide is None else self._guided(corpus, weight, unguided)
-        rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= LARGE_SAMPLE else 2
+        rounds = 0 if corpus.sample_is_complete else 1 if len(corpus.sample) >= _LARGE_SAMPLE else 2
         if corpus.guide is not None:
             rounds = 0  # The documents would outvote the guide.
         model = fit.classifier
@@ -207,5 +207,5 @@ class Default(Method):
         """In rows of the sample."""
         n = len(corpus.sample)
         if self.min_topic_size is None:
-            return float(np.clip(np.sqrt(n) / 5, *LEAST_SIZES))
+            return float(np.clip(np.sqrt(n) / 5, *_LEAST_SIZES))
         return self.min_topic_size if corpus.sample_is_complete else self.min_topic_size * n / corpus.n_distinct

@@ -12,15 +12,15 @@ from local_core.methods.default.terms import TermView
 from local_core.methods.default.vectors import VectorView
 
 FOLDS = 12
-SHARPNESS_ALONE = 4.0
+_SHARPNESS_ALONE = 4.0
 """Vectors alone are assigned almost outright, as in k-means."""
-SHARPNESS_BESIDE_TERMS = 0.8
-VECTORS_AS_JUDGE = 0.2
-"""Vectors judge a partition less well than terms do, and favour too few topics."""
+_SHARPNESS_BESIDE_TERMS = 0.8
+_VECTOR_INFORMATION_WEIGHT = 0.2
+"""Vectors count for less in scoring a partition: they do it less well than terms, and favour too few topics."""
 
 
 def size_shares(sizes: np.ndarray) -> np.ndarray:
-    """Never zero, so that an empty topic can be divided by."""
+    """Each topic's share of the documents. It is never zero, so that it can be divided by."""
     sizes = np.maximum(sizes, 0) + 0.05
     return (sizes / sizes.sum()).astype(np.float32)
 
@@ -65,7 +65,7 @@ class FoldedSample:
         count = min(max(folds, 100 * k // n), 3 * FOLDS, n)
         self.folds = [slice(*ends) for ends in pairwise(np.arange(count + 1) * n // count)]
         self.terms = None if features.counts is None else TermView(features.counts, self.folds, workers)
-        sharpness = SHARPNESS_ALONE if self.terms is None else SHARPNESS_BESIDE_TERMS * weight
+        sharpness = _SHARPNESS_ALONE if self.terms is None else _SHARPNESS_BESIDE_TERMS * weight
         self.vectors = None if features.vectors is None else VectorView(features.vectors, self.folds, sharpness)
         self.rows = None if self.terms is None else self.terms.rows, features.vectors
         """As a model takes them."""
@@ -132,5 +132,5 @@ class FoldedSample:
         for view, sums in zip(self.views, mixture.sums, strict=True):
             gains = view.gains(sums @ join, mixture.shares @ join)
             by_view.append([max(view.information(gains[groups]), 1e-9) for groups in groups_of])
-        say = [1, VECTORS_AS_JUDGE * self.weight][: len(by_view)]
-        return np.exp(np.average(np.log(by_view), axis=0, weights=say))
+        view_weights = [1, _VECTOR_INFORMATION_WEIGHT * self.weight][: len(by_view)]
+        return np.exp(np.average(np.log(by_view), axis=0, weights=view_weights))

@@ -16,31 +16,31 @@ from local_core.methods.default.search import FINE_SWEEPS, MOST_DIMENSIONS
 from local_core.methods.default.starts import coordinates, peak_start
 from local_core.topics.tree import cut_tree, likeness_order
 
-CANDIDATES = (1, 3)
+_CANDIDATES = (1, 3)
 """A batch is divided into this many times the number of topics, to look for new ones."""
-MOST_CANDIDATES = 300
-CANDIDATE_SWEEPS = 4
-SUSPECT_RATE, SUSPECT_CHANCE = 0.5, 0.01
+_MOST_CANDIDATES = 300
+_CANDIDATE_SWEEPS = 4
+_SUSPECT_RATE, _SUSPECT_CHANCE = 0.5, 0.01
 """A candidate is looked into if the earlier documents join it at less than this share of the batch's rate."""
-SAME_NEWS = 0.05
+_JOINING_CORRELATION = 0.05
 """Suspects are one thing if their correlation is higher."""
-SAME_AS_OLD = 0.27
+_SAME_AS_OLD = 0.27
 """And one is an old topic or subtopic that has grown, if their correlation, times its share there, is higher."""
-GROWTH_SWEEPS = 6
-CORE = 0.6
+_GROWTH_SWEEPS = 6
+_CORE_SHARE = 0.6
 """It is judged by the share of its documents that fit it best, since any topic has look-alikes at its edge."""
-NEW_RATE, MOST_OLD = 0.15, 0.5
+_NEW_RATE, _MOST_OLD = 0.15, 0.5
 """There the earlier documents must have at most this share of the batch's rate, and be at most this share as many."""
-GROWN_RATE, FALSE_ALARMS = 2 / 3, 0.01
+_GROWN_RATE, FALSE_ALARMS = 2 / 3, 0.01
 """And something that they had at the first share of the rate would look as new only so often."""
-CHOSEN_FOR_FREE = 3
+_SELECTION_ALLOWANCE = 3
 """So many documents are no evidence, since the search picks those that happen to share rare words."""
-MOST_ODDS = 3
+_MOST_ODDS = 3
 """The earlier documents count as at most so many times the batch, since one writer's letters are no separate draws."""
 FEWEST_NEW = 6
-FEWEST_FOR_A_TOPIC, NOTABLE_SHARE = 12, 0.1
+_FEWEST_FOR_A_TOPIC, _NOTABLE_SHARE = 12, 0.1
 """A new topic needs so many documents, or this share of the batch. With fewer it can be a subtopic."""
-AT_HOME, CORNER = 0.7, 0.3
+_SUBTOPIC_SHARE, _SUBTOPIC_SIZE = 0.7, 0.3
 """It is also a subtopic if an old topic would have had most of it, and it has less than this share of the mean size."""
 
 
@@ -97,8 +97,8 @@ class Comparison:
     def _suspects(self, documents: FoldedSample) -> np.ndarray:
         """For each row of the batch, a candidate that few earlier documents join, or -1."""
         batch = FoldedSample(self.features[np.flatnonzero(~self.is_old)], self._k, weight=self.weight)
-        most = min(MOST_CANDIDATES, self._n_batch // FEWEST_NEW)
-        counts = sorted({min(times * (self._k + 1), most) for times in CANDIDATES})
+        most = min(_MOST_CANDIDATES, self._n_batch // FEWEST_NEW)
+        counts = sorted({min(times * (self._k + 1), most) for times in _CANDIDATES})
         points, suspects = coordinates(batch, min(counts[-1], MOST_DIMENSIONS)), np.full(len(self.is_old), -1)
         for count in counts:
             start = one_hot(peak_start(points, min(count, MOST_DIMENSIONS), count, batch.weights)[0], count)
@@ -106,11 +106,11 @@ class Comparison:
                 np.where(self.is_old & (self.clusters >= 0), count + self.clusters, -1), count + self._k
             )
             memberships[~self.is_old, :count] = batch.refine(start, FINE_SWEEPS).memberships
-            labels = documents.refine(memberships, CANDIDATE_SWEEPS).memberships.argmax(axis=1)
+            labels = documents.refine(memberships, _CANDIDATE_SWEEPS).memberships.argmax(axis=1)
             n_old, n_new = self._counts(labels, count + self._k)
             chances = scipy.special.bdtr(n_old, n_old + n_new, self._odds / (1 + self._odds))
             is_suspect = (
-                (n_new >= FEWEST_NEW) & (n_old <= SUSPECT_RATE * self._odds * n_new) & (chances < SUSPECT_CHANCE)
+                (n_new >= FEWEST_NEW) & (n_old <= _SUSPECT_RATE * self._odds * n_new) & (chances < _SUSPECT_CHANCE)
             )
             for label in np.flatnonzero(is_suspect):
                 rows = np.flatnonzero((labels == label) & ~self.is_old)
@@ -123,18 +123,21 @@ class Comparison:
         k, count = self._k, int(groups.max()) + 1
         memberships = one_hot(np.where(groups >= 0, k + groups, self.clusters), k + count)
         priors = NEVER * (1 - memberships) * (self.is_old & (self.clusters >= 0))[:, None]
-        log_odds = documents.refine(memberships, GROWTH_SWEEPS, priors).log_odds
+        log_odds = documents.refine(memberships, _GROWTH_SWEEPS, priors).log_odds
         assert log_odds is not None
-        claimed, leads = (log_odds.argmax(axis=1) - k).clip(min=-1), log_odds.max(axis=1) - log_odds[:, :k].max(axis=1)
+        claimed, margins = (
+            (log_odds.argmax(axis=1) - k).clip(min=-1),
+            log_odds.max(axis=1) - log_odds[:, :k].max(axis=1),
+        )
         groups, cores = np.where(self.is_old, -1, claimed), np.full(len(claimed), -1)
         for group in np.unique(groups[groups >= 0]):
-            cores[(claimed == group) & (leads >= np.quantile(leads[groups == group], 1 - CORE))] = group
+            cores[(claimed == group) & (margins >= np.quantile(margins[groups == group], 1 - _CORE_SHARE))] = group
         (n_old, n_new), (all_old, all_new) = self._counts(cores, count), self._counts(claimed, count)
-        is_new = (all_new >= FEWEST_NEW) & (n_old <= n_new * min(NEW_RATE * self._odds, MOST_OLD))
-        odds = GROWN_RATE * min(self._odds, MOST_ODDS)
-        olds, news = np.array([n_old, all_old]), (np.array([n_new, all_new]) - CHOSEN_FOR_FREE).clip(min=0)
+        is_new = (all_new >= FEWEST_NEW) & (n_old <= n_new * min(_NEW_RATE * self._odds, _MOST_OLD))
+        odds = _GROWN_RATE * min(self._odds, _MOST_ODDS)
+        olds, news = np.array([n_old, all_old]), (np.array([n_new, all_new]) - _SELECTION_ALLOWANCE).clip(min=0)
         chances = scipy.special.bdtr(olds, olds + news, odds / (1 + odds)).min(axis=0)
-        is_new &= chances < FALSE_ALARMS / sum(CANDIDATES) / k
+        is_new &= chances < FALSE_ALARMS / sum(_CANDIDATES) / k
         return groups, cores >= 0, is_new & [not self._is_an_old_part(claimed == group) for group in range(count)]
 
     def _is_an_old_part(self, is_claimed: np.ndarray) -> bool:
@@ -147,8 +150,8 @@ class Comparison:
     def _described(self, documents: FoldedSample, is_member: np.ndarray, is_core: np.ndarray) -> Novelty:
         rows = np.flatnonzero(is_member)
         homes = np.bincount(self.clusters[rows] + 1)
-        is_large = len(rows) >= min(FEWEST_FOR_A_TOPIC, NOTABLE_SHARE * self._n_batch)
-        is_corner = homes.max() >= AT_HOME * len(rows) and len(rows) < CORNER * self._n_batch / self._k
+        is_large = len(rows) >= min(_FEWEST_FOR_A_TOPIC, _NOTABLE_SHARE * self._n_batch)
+        is_corner = homes.max() >= _SUBTOPIC_SHARE * len(rows) and len(rows) < _SUBTOPIC_SIZE * self._n_batch / self._k
         home = int(homes.argmax()) - 1
         grown = self._old_look_alike(documents, is_member, home)
         return Novelty(rows, rows[is_core[rows]], home, bool(is_corner or not is_large), is_large, grown)
@@ -159,7 +162,7 @@ class Comparison:
         groups = np.column_stack([is_member, at_home, at_home[:, None] & (self.parts[:, None] == parts)])
         correlations = documents.correlations(groups.astype(np.float32))[0, 1:]
         sameness = correlations.max() * np.mean(self.clusters[is_member] == home)
-        return int(np.append(-1, parts)[correlations.argmax()]) if sameness > SAME_AS_OLD else None
+        return int(np.append(-1, parts)[correlations.argmax()]) if sameness > _SAME_AS_OLD else None
 
 
 def _grouped(documents: FoldedSample, suspects: np.ndarray) -> np.ndarray:
@@ -169,5 +172,5 @@ def _grouped(documents: FoldedSample, suspects: np.ndarray) -> np.ndarray:
     shares = (np.bincount(suspects[suspects >= 0]) / len(suspects)).astype(np.float32)
     mixture = replace(documents.refine(one_hot(suspects), sweeps=0), shares=shares)
     joins = likeness_order(documents.likeness(mixture), shares, 0)
-    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - SAME_NEWS))
+    n_joins = int(np.count_nonzero(np.maximum.accumulate(joins[:, 2]) < 1 - _JOINING_CORRELATION))
     return np.append(cut_tree(joins, len(shares) - n_joins), -1)[suspects]

@@ -10,22 +10,22 @@ from local_core.methods.default.starts import coordinates, peak_start
 from local_core.methods.peaks import DecisionGraph
 from local_core.topics.tree import cut_tree, likeness_order
 
-STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
+_STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
 """The dimensions and the number of fine topics of each start, as multiples of k."""
 MOST_DIMENSIONS = 200
-WORK = 200_000_000
+_WORK = 200_000_000
 """The starts, times k, times the entries of the counts, stay under this."""
-EVENNESS = (0, 0.1, 0.3, 0.6)
+_EVENNESS = (0, 0.1, 0.3, 0.6)
 """Each gives one tree of the fine topics: 0 suits a few huge topics beside tiny ones, and 0.6 equal sizes."""
-MOVES = 10
-MOVE_ROUNDS = 4
-"""Up to this many fine topics change their group, each the best of `MOVES` that are tried."""
-VOTES = 2
+_MOVES = 10
+_MOVE_ROUNDS = 4
+"""Up to this many fine topics change their group, each the best of `_MOVES` that are tried."""
+_VOTES = 2
 FINE_SWEEPS = 3
 COARSE_SWEEPS = 3
-ENTROPY_POWER = 0.72
+_ENTROPY_POWER = 0.72
 """Below 1, splitting a large topic can pay; above 0, it must add information in proportion."""
-BALANCE_BONUS = 0.05
+_BALANCE_BONUS = 0.05
 """Topics of nearly equal size win against others that are this much better."""
 
 
@@ -51,10 +51,10 @@ class Cut:
 def _merit(information: float, shares: np.ndarray) -> float:
     """The information that topics give, for the entropy that their shares of the documents cost."""
     entropy = max(-shares @ np.log(shares), 1e-9)
-    bonus = BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
-    # A user who asks for many topics does not want a few large ones and crumbs, so the reward for those is halved.
+    bonus = _BALANCE_BONUS * np.exp(20 * (entropy / np.log(max(len(shares), 2)) - 1))
+    # A user who asks for many topics does not want a few large ones and tiny ones, so the reward for those is halved.
     entropy = max(entropy, (entropy + np.log(len(shares) / 2)) / 2)
-    return float(np.log(information / entropy**ENTROPY_POWER) + bonus)
+    return float(np.log(information / entropy**_ENTROPY_POWER) + bonus)
 
 
 def _without_dead(fine: Mixture, k: int) -> Mixture:
@@ -68,7 +68,7 @@ def start(documents: FoldedSample, points: list[np.ndarray], dimensions: int, co
     labels, peaks = peak_start(points, dimensions, count, documents.weights)
     fine = _without_dead(documents.refine(one_hot(labels, len(peaks.chosen)), FINE_SWEEPS), max(ks))
     likeness = documents.likeness(fine)
-    trees = [likeness_order(likeness, fine.shares, evenness) for evenness in EVENNESS]
+    trees = [likeness_order(likeness, fine.shares, evenness) for evenness in _EVENNESS]
     ungrouped = Cut(fine, likeness, peaks, np.arange(len(fine.shares)))
     cuts = ungrouped.regrouped(documents, [cut_tree(tree, k) for k in ks for tree in trees])
     return [max(cuts[at : at + len(trees)], key=lambda cut: cut.merit) for at in range(0, len(cuts), len(trees))]
@@ -77,12 +77,12 @@ def start(documents: FoldedSample, points: list[np.ndarray], dimensions: int, co
 def _scales(documents: FoldedSample, k: int, most_starts: int) -> list[tuple[int, int]]:
     """The dimensions and the number of fine topics of each start. Large problems get fewer starts."""
     most = min(max(300, k * 3 // 2), max(k, len(documents.features) // 3)) if k > 1 else 1
-    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in STARTS)
+    distinct = dict.fromkeys((min(round(d * k), MOST_DIMENSIONS), min(count * k, most)) for d, count in _STARTS)
     entries = len(documents.features) if documents.terms is None else documents.terms.rows.nnz
-    return list(distinct)[: min(max(2, WORK // (entries * k + 1)), most_starts) if k > 1 else 1]
+    return list(distinct)[: min(max(2, _WORK // (entries * k + 1)), most_starts) if k > 1 else 1]
 
 
-def search(documents: FoldedSample, k: int, most_starts: int = len(STARTS)) -> list[Cut]:
+def search(documents: FoldedSample, k: int, most_starts: int = len(_STARTS)) -> list[Cut]:
     """A cut into up to k groups from each start."""
     scales = _scales(documents, k, most_starts)
     points = coordinates(documents, max(dimensions for dimensions, _ in scales))
@@ -102,12 +102,12 @@ def _doubtful_moves(likeness: np.ndarray, groups: np.ndarray) -> list[np.ndarray
     targets = np.where(join > 0, -np.inf, correlations).argmax(axis=1)
     leads = correlations[topics, groups] - correlations[topics, targets]
     movable = [topic for topic in np.argsort(leads, kind="stable") if join[:, groups[topic]].sum() > 1]
-    return [np.where(topics == topic, targets[topic], groups) for topic in movable[:MOVES]]
+    return [np.where(topics == topic, targets[topic], groups) for topic in movable[:_MOVES]]
 
 
 def _regroup(documents: FoldedSample, cut: Cut) -> Cut:
     """Undo the tree's poor joins: make the best of the doubtful moves, as long as merit rises."""
-    for _ in range(MOVE_ROUNDS):
+    for _ in range(_MOVE_ROUNDS):
         groupings = [cut.groups, *_doubtful_moves(cut.likeness, cut.groups)]
         best = max(cut.regrouped(documents, groupings), key=lambda other: other.merit)
         if best.groups is cut.groups:
@@ -131,7 +131,7 @@ def consensus(documents: FoldedSample, cuts: list[Cut], steepness: float) -> np.
     weights = np.exp(steepness * (np.array(merits) - max(merits))).astype(np.float32)
     pooled = np.hstack([weight * part for weight, part in zip(weights, memberships, strict=True)])
     agreed = memberships[int(np.argmax(merits))]
-    for _ in range(VOTES):
+    for _ in range(_VOTES):
         # A start's topic votes for the agreed topics in proportion to the documents that it shares with each.
         shared = pooled.T @ agreed
         votes = pooled @ (shared / (shared.sum(axis=1, keepdims=True) + 1e-20))

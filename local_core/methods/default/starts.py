@@ -11,18 +11,19 @@ from local_core.methods.default.mixture import FoldedSample, one_hot
 from local_core.methods.default.vectors import leading_axes
 from local_core.methods.peaks import DecisionGraph, choose_peaks, kernel_weights, nearest_denser, rank_by_density
 
-PEAK_ROWS = 1000
-MEANS_ROWS = 6000
-MEANS_PASSES = 8
-BLOCK = 250
-WEIGHING_ROWS = 3000
-WEIGHING_TOPICS = (7, 20)
-WEIGHING_SIZE = 30
-"""The numbers of clusters that are tried, and their least mean size."""
-SLIGHT_INFORMATION = 0.03
+_PEAK_ROWS = 1000
+_MEANS_ROWS = 6000
+_MEANS_PASSES = 8
+_BLOCK = 250
+_WEIGHING_ROWS = 3000
+_WEIGHING_TOPICS = (7, 20)
+"""The numbers of clusters that are tried in weighing the vectors."""
+_WEIGHING_SIZE = 30
+"""The least mean size of those clusters."""
+_SLIGHT_INFORMATION = 0.03
 """Terms that give much less than these nats are no judge of the vectors."""
-WEIGHT_POWER = 3
-LEAST_WEIGHT = 0.1
+_WEIGHT_POWER = 3
+_LEAST_WEIGHT = 0.1
 
 
 def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
@@ -47,7 +48,7 @@ def coordinates(documents: FoldedSample, dimensions: int) -> list[np.ndarray]:
 
 
 def _density_peaks(points: np.ndarray, k: int) -> DecisionGraph:
-    blocks = [slice(start, start + BLOCK) for start in range(0, len(points), BLOCK)]
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
     cutoff = np.quantile(points[:100] @ points.T, 1 - min(0.06, 0.4 / k))
     density = np.concatenate([kernel_weights(-(points[rows] @ points.T), -cutoff, "ramp").sum(1) for rows in blocks])
     ranks = rank_by_density(density)
@@ -68,9 +69,9 @@ def peak_start(
     """Labels from spherical k-means, started at up to k density peaks."""
     parts = [unit_rows(_leading(view, dimensions)) * weight**0.5 for view, weight in zip(views, weights, strict=True)]
     points = unit_rows(np.hstack(parts))
-    graph = _density_peaks(points[: max(PEAK_ROWS, 8 * k)], k)
-    centres, some = points[graph.chosen], points[: max(MEANS_ROWS, 20 * k)]
-    for _ in range(MEANS_PASSES):
+    graph = _density_peaks(points[: max(_PEAK_ROWS, 8 * k)], k)
+    centres, some = points[graph.chosen], points[: max(_MEANS_ROWS, 20 * k)]
+    for _ in range(_MEANS_PASSES):
         labels = (some @ centres.T).argmax(axis=1)
         members = sparse.csc_array(
             (np.ones(len(some), np.float32), labels, np.arange(len(some) + 1)), (len(centres), len(some))
@@ -82,13 +83,13 @@ def peak_start(
 def vector_weight(features: Features) -> float:
     """Up to 1, if the vectors' clusters foretell the terms as well as the terms' own do, or are very tight.
 
-    So an encoder that does not know the documents' language or trade has little say.
+    So an encoder that does not know the documents' language or trade has little weight.
     """
     if features.counts is None or features.vectors is None:
         return 1.0
-    documents = FoldedSample(features[:WEIGHING_ROWS], 1)
-    most = max(len(documents.features) // WEIGHING_SIZE, 2)
-    points = coordinates(documents, min(max(WEIGHING_TOPICS), most))
+    documents = FoldedSample(features[:_WEIGHING_ROWS], 1)
+    most = max(len(documents.features) // _WEIGHING_SIZE, 2)
+    points = coordinates(documents, min(max(_WEIGHING_TOPICS), most))
 
     def gains(view_points: np.ndarray, k: int) -> list[float]:
         """What clusters of these points say about the terms, and the share of the vectors' variance they explain."""
@@ -98,7 +99,7 @@ def vector_weight(features: Features) -> float:
 
     def worth(k: int) -> float:
         (by_terms, _), (by_vectors, tightness) = (gains(view_points, k) for view_points in points)
-        return max((by_vectors + SLIGHT_INFORMATION) / (by_terms + SLIGHT_INFORMATION), tightness)
+        return max((by_vectors + _SLIGHT_INFORMATION) / (by_terms + _SLIGHT_INFORMATION), tightness)
 
-    best = max(map(worth, {min(k, most) for k in WEIGHING_TOPICS}))
-    return float(np.clip(best**WEIGHT_POWER, LEAST_WEIGHT, 1))
+    best = max(map(worth, {min(k, most) for k in _WEIGHING_TOPICS}))
+    return float(np.clip(best**_WEIGHT_POWER, _LEAST_WEIGHT, 1))

@@ -9,21 +9,21 @@ from scipy import sparse
 from local_core.arrays import put_rows, raise_to, row_sums, with_values, without_empty_columns
 from local_core.engine.parallel import parallel_map
 
-SHARPNESS = 5.0
+_SHARPNESS = 5.0
 """Turns a document's mean log lift into log odds, if documents have one term each."""
-LENGTH_POWER = 0.25
+_LENGTH_POWER = 0.25
 """Sharpness grows with this power of the mean number of terms: the mean lift of a long document is surer."""
-LEAST_TRUST = 0.15
+_LEAST_SHARE_AFTER_PRIOR = 0.15
 """Sharpness is divided by the share of the lifts that the prior leaves, but by no less than this."""
-BACKGROUND = 0.2
+_BACKGROUND_SHARE = 0.2
 """The share of background words in a topic, against 1 for its own."""
-PRIOR_OCCURRENCES = 3.0
+_PRIOR_OCCURRENCES = 3.0
 """Each term starts with this many occurrences that favour no topic, so that a rare one says little."""
-EMPHASIS = 0.7
+_INFORMATION_POWER = 0.7
 """The power of its information by which a term is weighted."""
-COMMONNESS = 0.3
+_FREQUENCY_POWER = 0.3
 """In comparing partitions, the power of its frequency by which a term is weighted: broad topics share common words."""
-LIKENESS = 0.8
+_LIKENESS_POWER = 0.8
 """In comparing topics, the power of its frequency by which a term's squared excess is divided."""
 
 
@@ -44,16 +44,16 @@ def emphasis(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrenc
     lift += prior
     lift /= (totals + prior)[:, None]
     lift *= np.log(lift)
-    weights = (np.maximum(lift @ shares, 0) + 1e-4) ** EMPHASIS
+    weights = (np.maximum(lift @ shares, 0) + 1e-4) ** _INFORMATION_POWER
     return weights * ((totals.sum() + 1e-9) / (weights @ totals + 1e-9))
 
 
 def log_lift(mass: np.ndarray, totals: np.ndarray, shares: np.ndarray, occurrence: float) -> np.ndarray:
     """Terms by topics: the log of how much commoner the term is in the topic than overall, smoothed."""
-    prior = PRIOR_OCCURRENCES * occurrence
-    scale = (totals + prior) * (1 + BACKGROUND)
+    prior = _PRIOR_OCCURRENCES * occurrence
+    scale = (totals + prior) * (1 + _BACKGROUND_SHARE)
     table = mass * (1 / shares)
-    table += (prior + BACKGROUND * (totals + prior))[:, None]
+    table += (prior + _BACKGROUND_SHARE * (totals + prior))[:, None]
     table *= (1 / scale)[:, None]
     return np.log(table, out=table)
 
@@ -87,8 +87,12 @@ class TermView:
         self._fold_rows, self._workers = folds, workers
         # Where most terms are rare, the prior flattens their lifts, and the topics' sizes alone would decide.
         others = np.maximum(self.totals - self.occurrence, 0)
-        trust = self.totals @ (others / (others + PRIOR_OCCURRENCES * self.occurrence)) / (self.totals.sum() + 1e-9)
-        self.sharpness = float(SHARPNESS * self.occurrence**-LENGTH_POWER / max(trust, LEAST_TRUST))
+        share_after_prior = (
+            self.totals @ (others / (others + _PRIOR_OCCURRENCES * self.occurrence)) / (self.totals.sum() + 1e-9)
+        )
+        self.sharpness = float(
+            _SHARPNESS * self.occurrence**-_LENGTH_POWER / max(share_after_prior, _LEAST_SHARE_AFTER_PRIOR)
+        )
 
     @functools.cached_property
     def folds(self) -> list[_Fold]:
@@ -105,7 +109,7 @@ class TermView:
     def likeness(self, mass: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Topics by topics: inner products of the terms that each holds beyond its share."""
         excess = mass - np.outer(self.totals, shares)
-        excess *= ((self.totals + self.occurrence) ** (-LIKENESS / 2))[:, None]
+        excess *= ((self.totals + self.occurrence) ** (-_LIKENESS_POWER / 2))[:, None]
         return excess.T @ excess
 
     @functools.cached_property
@@ -120,11 +124,11 @@ class TermView:
         table = mass - self._own_mass[:, None]
         raise_to(0, table)
         table *= 1 / shares
-        table += (1e-3 * self.occurrence + BACKGROUND * others)[:, None]
-        table *= (1 / ((1 + BACKGROUND) * others))[:, None]
+        table += (1e-3 * self.occurrence + _BACKGROUND_SHARE * others)[:, None]
+        table *= (1 / ((1 + _BACKGROUND_SHARE) * others))[:, None]
         np.log(table, out=table)
         table *= mass
-        weights = self.totals**COMMONNESS
+        weights = self.totals**_FREQUENCY_POWER
         return weights @ table / (weights @ self.totals + 1e-30)
 
     def information(self, gains: np.ndarray) -> float:

@@ -4,12 +4,12 @@ import numpy as np
 
 from local_core.arrays import Matrix, unit_rows
 
-POWER_STEPS = 3
-SPARE_AXES = 8
-AXES = 64
-BREADTH = 1.0
+_POWER_STEPS = 3
+_SPARE_AXES = 8
+_AXES = 64
+_VARIANCE_POWER = 1.0
 """In comparing partitions, the power of its variance by which an axis is weighted: broad topics differ on the first."""
-RIDGE = 0.5
+_RIDGE = 0.5
 """The scatter within topics gains this share of its mean variance in every direction."""
 
 
@@ -30,10 +30,10 @@ def leading_axes(matrix: Matrix, count: int) -> np.ndarray:
     """Columns by a few more than `count` orthonormal axes, or as many as the matrix has. There is at least one."""
     n, m = matrix.shape
     if isinstance(matrix, np.ndarray) and m <= min(n, 4 * count):
-        axes = _exact_axes(matrix)[0][:, : count + SPARE_AXES]
+        axes = _exact_axes(matrix)[0][:, : count + _SPARE_AXES]
     else:
-        basis = _waves(n, min(count + SPARE_AXES, n))
-        for _ in range(POWER_STEPS):
+        basis = _waves(n, min(count + _SPARE_AXES, n))
+        for _ in range(_POWER_STEPS):
             basis = matrix @ (matrix.T @ basis)
             rotation, values = _exact_axes(basis)
             basis = basis @ (rotation / values)
@@ -60,7 +60,7 @@ class VectorView:
         points = directions(vectors)
         self.centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
         points -= self.centre
-        self.axes = leading_axes(points, AXES)
+        self.axes = leading_axes(points, _AXES)
         self.points = points @ self.axes
         self.variances = np.square(self.points).mean(axis=0, dtype=np.float64)
         self.folds = [self.points[rows] for rows in folds]
@@ -75,9 +75,9 @@ class VectorView:
         values = np.maximum(values, 0)
         # With few documents for the dimensions, the scatter's shape is mostly chance. They also span few of the
         # dimensions, whereas a document that is left out scatters in all of them.
-        trust = 1 / (1 + 10 * len(values) / len(self.points) / (1 + RIDGE))
-        sphere = values.sum() / max(len(values), min(len(self.centre), AXES))
-        scatter = trust * values + (1 - trust + RIDGE) * sphere + 1e-4 * self.variances.sum() + 1e-12
+        data_weight = 1 / (1 + 10 * len(values) / len(self.points) / (1 + _RIDGE))
+        sphere = values.sum() / max(len(values), min(len(self.centre), _AXES))
+        scatter = data_weight * values + (1 - data_weight + _RIDGE) * sphere + 1e-4 * self.variances.sum() + 1e-12
         return ((axes * (self._sharpness / scatter)) @ axes.T).astype(np.float32)
 
     def likeness(self, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ class VectorView:
 
     def gains(self, sums: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The share of the variance that each topic explains."""
-        weights = self.variances**BREADTH
+        weights = self.variances**_VARIANCE_POWER
         return weights @ np.square(sums / len(self.points)) / shares / (weights @ self.variances + 1e-60)
 
     def information(self, gains: np.ndarray) -> float:

@@ -26,7 +26,7 @@ class Boilerplate:
     """For each passage, whether it opens an appendix, such as a reply, that lasts to the end of the text."""
     takes_name: np.ndarray
     """For each passage, whether the short clause before it is a name, as in a signature."""
-    satellites: np.ndarray
+    context_words: np.ndarray
     """Hashes of the words that belong to a passage but stand a little apart, as "Regards" does before a name."""
     values: np.ndarray
     """Hashes of the words that fill a slot but tell of the message, as a form's category does. They are not cut."""
@@ -59,14 +59,14 @@ class Boilerplate:
         return fixed | (around & ~is_among(units.keys, self.values))
 
     def parts(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
-        """True for the units of passages and appendices, and for those of satellites and slots."""
+        """True for the units of passages and appendices, and for those of context words and slots."""
         kinds = units.shingles(self.width), sign_offs(units, self.width, self.slot)
         found = (self._matches(units, shingles) for shingles in kinds)
         starts, stops, firsts, lasts = map(np.concatenate, zip(*found, strict=True))
         blocked = units.mask(starts, stops) | units.is_border
         lefts = starts - self.takes_name[firsts] * name_lengths(units, blocked, starts, self.slot)
-        lefts = reach(units, blocked, lefts, firsts, BEFORE, self.satellites, self.slot)
-        rights = reach(units, blocked, stops - 1, lasts, AFTER, self.satellites, self.slot)
+        lefts = reach(units, blocked, lefts, firsts, BEFORE, self.context_words, self.slot)
+        rights = reach(units, blocked, stops - 1, lasts, AFTER, self.context_words, self.slot)
         covered = units.mask(lefts, rights + 1)
         fixed = (blocked & ~units.is_border) | appendices(units, covered, starts[self.takes_rest[firsts]])
         return fixed, with_slots(units, covered | fixed, self.slot) & ~fixed
@@ -104,7 +104,7 @@ def name_lengths(units: Units, blocked: np.ndarray, starts: np.ndarray, slot: in
     return np.where(ends_earlier_clause.any(axis=1), ends_earlier_clause.argmax(axis=1) + 1, 0)
 
 
-def satellite_keys(words: np.ndarray, passages: np.ndarray, side: int) -> np.ndarray:
+def context_keys(words: np.ndarray, passages: np.ndarray, side: int) -> np.ndarray:
     return scramble(words + scramble((2 * passages + (side == AFTER)).astype(np.uint64)))
 
 
@@ -114,14 +114,14 @@ def reach(
     edges: np.ndarray,
     passages: np.ndarray,
     side: int,
-    satellites: np.ndarray,
+    context_words: np.ndarray,
     slot: int,
 ) -> np.ndarray:
-    """Move each edge of a passage outwards, from one of its satellites to the next."""
+    """Move each edge of a passage outwards, from one of its context words to the next."""
     edges, moving = edges.copy(), np.arange(len(edges))
     while len(moving):
         places, is_free = beside(blocked, edges[moving], side, slot)
-        found = is_free & is_among(satellite_keys(units.keys[places], passages[moving, None], side), satellites)
+        found = is_free & is_among(context_keys(units.keys[places], passages[moving, None], side), context_words)
         moving, found = moving[found.any(axis=1)], found[found.any(axis=1)]
         edges[moving] += side * (found.argmax(axis=1) + 1)
     return edges

@@ -7,14 +7,14 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from local_core.text.boilerplate.cutting import Boilerplate, appendices
-from local_core.text.boilerplate.judging import Judge, telling_values
+from local_core.text.boilerplate.judging import Judge, informative_values
 from local_core.text.boilerplate.passages import (
     LONG,
     MANY,
     SLOT,
     WIDTH,
     Passage,
-    add_satellites,
+    add_context_words,
     cover,
     find_passages,
     fixed_forms,
@@ -97,14 +97,14 @@ def find_boilerplate(excerpts: Excerpts) -> Findings | None:
     suspects = fixed_forms(units, find_passages(units))
     if not suspects or not _does_harm(units, _most_that_could_go(units, suspects), excerpts.omitted):
         return None
-    add_satellites(units, suspects)
+    add_context_words(units, suspects)
     accepted = Judge(units, suspects).decide()
     if not accepted:
         return None
     boilerplate = _remembered(units, accepted)
     if not _does_harm(units, boilerplate.cover(units), excerpts.omitted):
         return None
-    boilerplate = replace(boilerplate, values=telling_values(units, *boilerplate.parts(units)))
+    boilerplate = replace(boilerplate, values=informative_values(units, *boilerplate.parts(units)))
     return Findings(boilerplate, _described(units, accepted))
 
 
@@ -141,7 +141,7 @@ def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
         least[passage.number], takes_rest[passage.number] = min(passage.weight, LONG), accepted[passage]
         takes_name[passage.number] = passage.takes_name
     shingles = sorted(owners)
-    satellites = np.unique(np.concatenate([passage.satellites for passage in accepted]))
+    context_words = np.unique(np.concatenate([passage.context_words for passage in accepted]))
     passages = np.array([owners[shingle] for shingle in shingles], np.int64)
     return Boilerplate(
         np.array(shingles, np.uint64),
@@ -149,7 +149,7 @@ def _remembered(units: Units, accepted: dict[Passage, bool]) -> Boilerplate:
         least,
         takes_rest,
         takes_name,
-        satellites,
+        context_words,
         np.empty(0, np.uint64),
         WIDTH,
         SLOT,

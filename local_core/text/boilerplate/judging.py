@@ -74,7 +74,7 @@ def _shifts(n_texts: int) -> np.ndarray:
     return np.unique(np.linspace(0, n_texts, _SHUFFLES + 1, endpoint=False).astype(int))
 
 
-def tells(rests: sparse.csr_array, holders: np.ndarray, own_words: np.ndarray) -> bool:
+def is_informative(rests: sparse.csr_array, holders: np.ndarray, own_words: np.ndarray) -> bool:
     """Whether the rests of the `holders` share more words, with one another or with the passage, than others do.
 
     Take a word of a holder's rest, and go to another text that has it. For a footer, that is a holder no more often
@@ -122,7 +122,7 @@ class Judge:
         self._cut(np.zeros(len(units), bool))
 
     def _cut(self, covered: np.ndarray) -> None:
-        """Also measure the texts in which no suspect is left, unless they are too few to go by."""
+        """Set what is cut, and measure the texts in which no suspect is left, unless they are too few to go by."""
         self._covered = covered
         plain = self._lengths(~covered)[self._lengths(self._suspected & ~covered) == 0]
         self._plain_lengths = plain if len(plain) >= self._enough_plain else plain[:0]
@@ -150,7 +150,7 @@ class Judge:
         if may_be_inside and self._opens_appendix(passage, covered, own):
             self._accepted[passage] = True
             self._cut(self._covered | cover(units, [passage]) | appendices(units, covered, passage.starts))
-        elif self._is_added(passage, covered) and self._is_silent(texts, covered, own):
+        elif self._is_added(passage, covered) and self._is_uninformative(texts, covered, own):
             self._accepted[passage] = False
             self._cut(self._covered | cover(units, [passage]))
         return passage in self._accepted
@@ -158,11 +158,14 @@ class Judge:
     def _without(self, passage: Passage) -> np.ndarray:
         return self._covered | cover(self._units, self._templates[passage])
 
-    def _is_silent(self, texts: np.ndarray, covered: np.ndarray, own: np.ndarray) -> bool:
-        """Footers that are stacked tell of one another. So the commonest suspects are left out, if messages remain."""
+    def _is_uninformative(self, texts: np.ndarray, covered: np.ndarray, own: np.ndarray) -> bool:
+        """Whether a passage says nothing about the rest of its texts.
+
+        Stacked footers predict one another. So the commonest suspects are left out, if messages remain.
+        """
         bare = self._bodies(covered | self._widespread)
         has_messages = np.median(self._lengths(bare)[texts]) >= _LEAST_MESSAGE
-        return not tells(self._words.table(bare if has_messages else self._bodies(covered)), texts, own)
+        return not is_informative(self._words.table(bare if has_messages else self._bodies(covered)), texts, own)
 
     def _bodies(self, covered: np.ndarray) -> np.ndarray:
         starts, stops, is_body = bodies(self._units, covered)
@@ -177,12 +180,14 @@ class Judge:
             2 * len(texts) <= len(lengths)
             and np.median(self._lengths(appendix)[texts]) >= LONG
             and np.median(lengths[texts]) >= MOST * np.median(np.delete(lengths, texts))
-            and tells(self._words.table(appendix | (message & ~np.isin(self._units.text_of, texts))), texts, own[:0])
-            and not tells(self._words.table(message), texts, own)
+            and is_informative(
+                self._words.table(appendix | (message & ~np.isin(self._units.text_of, texts))), texts, own[:0]
+            )
+            and not is_informative(self._words.table(message), texts, own)
         )
 
     def _is_added(self, passage: Passage, covered: np.ndarray) -> bool:
-        """A phrase of the message itself leaves less than a whole message when it is taken away."""
+        """Whether a whole message is left without the passage, as it is not without a phrase of the message itself."""
         texts, plain = passage.texts, self._plain_lengths
         body = self._bodies(covered)
         lengths = self._lengths(body)[texts]
@@ -218,16 +223,16 @@ class Judge:
         return np.bincount(self._units.text_of, self._units.word_weights * chosen)
 
 
-def telling_values(units: Units, fixed: np.ndarray, around: np.ndarray) -> np.ndarray:
+def informative_values(units: Units, fixed: np.ndarray, around: np.ndarray) -> np.ndarray:
     """Of the commonest words `around` the passages, the hashes of those that tell of the messages."""
     keys, counts = np.unique(units.keys[around & ~units.is_number], return_counts=True)
     common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts >= SEVERAL), _MOST_VALUES)]
     rests, nothing = Words(units).table(~fixed & ~around), np.empty(0, int)
     holders = (np.unique(units.text_of[around & (units.keys == key)]) for key in keys[common])
-    return np.sort(keys[common][np.array([tells(rests, texts, nothing) for texts in holders], bool)])
+    return np.sort(keys[common][np.array([is_informative(rests, texts, nothing) for texts in holders], bool)])
 
 
 def _are_shorter(some: np.ndarray, others: np.ndarray) -> bool:
-    """By more than about the standard error of the medians."""
+    """Whether `some` are shorter than `others`, by more than about the standard error of the medians."""
     low, middle, high = np.quantile(others, [0.25, 0.5, 0.75])
     return bool(np.median(some) + (high - low) * np.sqrt(1 / len(some) + 1 / len(others)) < middle)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from local_core.text.boilerplate.cutting import AFTER, BEFORE, beside, name_lengths, reach, satellite_keys, sign_offs
+from local_core.text.boilerplate.cutting import AFTER, BEFORE, beside, context_keys, name_lengths, reach, sign_offs
 from local_core.text.boilerplate.units import WORD, Shingles, Units, is_among
 
 WIDTH = 4 * WORD
@@ -43,9 +43,9 @@ class Passage:
     """Those that hold it, ascending."""
 
     def __post_init__(self) -> None:
-        self.satellites, self.takes_name = np.empty(0, np.uint64), False
+        self.context_words, self.takes_name = np.empty(0, np.uint64), False
         self.edges = {BEFORE: self.starts, AFTER: self.starts + self.length - 1}
-        """Its first and last unit in each place, with the satellites."""
+        """Its first and last unit in each place, with the context words."""
 
 
 def find_passages(units: Units) -> list[Passage]:
@@ -107,7 +107,7 @@ def _grow(units: Units, taken: np.ndarray, starts: np.ndarray, length: int, fewe
     return starts, length
 
 
-def add_satellites(units: Units, passages: list[Passage]) -> None:
+def add_context_words(units: Units, passages: list[Passage]) -> None:
     """Give each passage the words beside it that it nearly always has, or that are seldom found anywhere else."""
     blocked = units.is_border | cover(units, passages)
     for passage in passages:
@@ -131,8 +131,8 @@ def add_satellites(units: Units, passages: list[Passage]) -> None:
                 seen, counts = np.unique(word_of[places[is_free]], return_counts=True)
                 own = words[seen[is_bound[seen] | (counts >= _NEARLY_ALL * len(places))]]
                 numbers, edges = np.full(len(places), passage.number), passage.edges[side]
-                passage.satellites = np.union1d(passage.satellites, satellite_keys(own, numbers[:1], side))
-                passage.edges[side] = reach(units, blocked, edges, numbers, side, passage.satellites, SLOT)
+                passage.context_words = np.union1d(passage.context_words, context_keys(own, numbers[:1], side))
+                passage.edges[side] = reach(units, blocked, edges, numbers, side, passage.context_words, SLOT)
                 if (passage.edges[side] != edges).any():
                     grown.append(passage)
             growing = grown

@@ -9,7 +9,7 @@ import pyarrow
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.readers import streams, workbooks
+from peakmeans.readers import binary_tables, streams
 from peakmeans.readers.lines import LineFormat
 from tests.peakmeans.reading.samples import (
     CHINESE,
@@ -118,7 +118,7 @@ def test_the_limit_on_nesting(texts, opening, closing, around):
     ids=["a far cell", "a shared text", "a merged text"],
 )
 def test_a_workbook_gets_no_more_memory_than_its_limit(read, monkeypatch, change):
-    monkeypatch.setattr(workbooks, "FREE_MEMORY_BYTES", 100_000_000)
+    monkeypatch.setattr(binary_tables, "FREE_MEMORY_BYTES", 100_000_000)
     with pytest.raises(InputError, match=r"a\.xlsx needs more memory than the limit"):
         read("a.xlsx", workbook({"S": [["text"], [A]]}, change=change))
 

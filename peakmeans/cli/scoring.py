@@ -1,26 +1,81 @@
-"""`peakmeans compare`."""
+"""`peakmeans evaluate` and `compare`: score topics against known classes."""
 
 import argparse
 import dataclasses
+import json
 import sys
 
 from local_core.engine.progress import log
 from local_core.errors import InputError, import_extra
 from local_core.methods.registry import METHODS, make_methods
 from peakmeans.cli import options
+from peakmeans.cli.options import add_label_argument, add_read_arguments, given
 from peakmeans.cli.terminal import MEASURE_TITLES, text_table
 from peakmeans.evaluation.comparison import MEASURES, Standing, compare, plot_comparison
-from peakmeans.evaluation.scoring import with_labels
+from peakmeans.evaluation.scoring import Evaluation, score_run, with_labels
 from peakmeans.exports.files import OutputFiles
 from peakmeans.exports.tables import write_table
 from peakmeans.options import Options
 from peakmeans.readers.inputs import Input
 
+_WIDEST_CONFUSION = 30
 _TABLE, _PLOT = "comparison.csv", "comparison.png"
 _DECIMALS = {"clusters": 0, "unassigned": 0, "iterations": 0, "seconds": 1}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_evaluate_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "results", metavar="ASSIGNMENTS", help="a file of assignments, a folder of results or of part files"
+    )
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="the same files or folders that were clustered")
+    add_label_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON with exact values")
+    add_read_arguments(parser)
+
+
+def run_evaluate(args: argparse.Namespace) -> None:
+    options = with_labels(Options.of(**given(args)).reading, args.inputs, args.label_column)
+    evaluation, counts = score_run(args.results, args.inputs, options)
+    sys.stdout.write(_as_json(evaluation, counts) if args.json else _as_text(evaluation, counts))
+
+
+def _as_json(evaluation: Evaluation, counts: dict[str, int]) -> str:
+    result = {
+        **evaluation.overall,
+        "rows": counts,
+        "classes": list(map(dataclasses.asdict, evaluation.classes)),
+        "clusters": evaluation.clusters,
+        "confusion": evaluation.confusion.tolist(),
+    }
+    return json.dumps(result, ensure_ascii=False) + "\n"
+
+
+def _as_text(evaluation: Evaluation, counts: dict[str, int]) -> str:
+    unscored = sum(counts.values()) - counts["scored"]
+    summary = [["rows scored", f"{counts['scored']:,}"], *([["rows not scored", f"{unscored:,}"]] if unscored else [])]
+    summary += [[MEASURE_TITLES.get(name, name), f"{value:.4f}"] for name, value in evaluation.overall.items()]
+    classes = [["class", "size", "cluster", "precision", "recall", "F"]] + [
+        [
+            score.label,
+            f"{score.size:,}",
+            str(score.cluster),
+            *(f"{x:.4f}" for x in (score.precision, score.recall, score.f)),
+        ]
+        for score in evaluation.classes
+    ]
+    return "\n".join([text_table(summary), text_table(classes), text_table(_confusion_rows(evaluation))])
+
+
+def _confusion_rows(evaluation: Evaluation) -> list[list[object]]:
+    """Classes by clusters. Too many clusters for a line are listed as their cells that are not 0."""
+    rows = [(score.label, counts) for score, counts in zip(evaluation.classes, evaluation.confusion, strict=True)]
+    if len(evaluation.clusters) <= _WIDEST_CONFUSION:
+        return [["class \\ cluster", *evaluation.clusters], *([label, *counts] for label, counts in rows)]
+    cells = ([label, evaluation.clusters[at], counts[at]] for label, counts in rows for at in counts.nonzero()[0])
+    return [["class", "cluster", "rows"], *cells]
+
+
+def add_compare_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_label_argument(parser)
     parser.add_argument(
         "--method",
@@ -38,7 +93,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_method_arguments(parser, k_default="the number of classes")
 
 
-def run(args: argparse.Namespace) -> None:
+def run_compare(args: argparse.Namespace) -> None:
     if args.seeds < 1:
         raise InputError(f"--seeds must be at least 1, not {args.seeds}.")
     # The classes are not counted yet, so 1 stands in for k while the parameters are checked.
@@ -54,7 +109,7 @@ def run(args: argparse.Namespace) -> None:
     finished = [standing for standing in standings if standing.runs]
     if not finished:
         raise InputError(standings[0].note)
-    sys.stdout.write(_as_text(standings))
+    sys.stdout.write(_standings_as_text(standings))
     if folder is None:
         log.info("Add -o DIR to get this table as CSV, with a plot.")
         return
@@ -74,7 +129,7 @@ def _can_plot() -> bool:
     return True
 
 
-def _as_text(standings: list[Standing]) -> str:
+def _standings_as_text(standings: list[Standing]) -> str:
     rows = [["method", "runs", *(MEASURE_TITLES.get(name, name) for name in MEASURES)]]
     for standing in standings:
         figures = [_figure(standing, name) if standing.runs else "-" for name in MEASURES]

@@ -1,28 +1,60 @@
-"""`peakmeans speedup`: the DPMCSKM paper's experiment."""
+"""The commands around the MapReduce jobs: `walk` (docs/five-jobs.md), `speedup` (the paper's experiment) and `pack`."""
 
 import argparse
+import platform
 import sys
+from pathlib import Path
 
+from local_core.engine.machine import Machine
 from local_core.engine.parallel import usable_cores
 from local_core.engine.progress import log
 from local_core.errors import InputError, import_extra
+from local_core.methods.corpus import gather_corpus, read_input
 from local_core.methods.registry import make_methods
 from peakmeans.cli import options
 from peakmeans.cli.terminal import text_table
+from peakmeans.engines import require_our_jobs
 from peakmeans.evaluation.speedup import plot_speedup, speedup_rows, time_jobs
-from peakmeans.exports.files import OutputFiles
+from peakmeans.exports.files import OutputFiles, replacing
 from peakmeans.exports.tables import write_table
 from peakmeans.options import Options
 from peakmeans.readers.inputs import Input
+from peakmeans.runners.workspace import pack_libraries
 
 _TABLE, _PLOT = "speedup.csv", "speedup.png"
+
+
+def add_walk_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help="a new folder for the jobs' files")
+    options.add_input_arguments(parser)
+    options.add_term_arguments(parser)
+    options.add_method_arguments(parser, k_default="6, as in the paper")
+    parser.set_defaults(k=6)
+
+
+def run_walk(args: argparse.Namespace) -> None:
+    require_our_jobs()
+    from jobs.walk.folder import Setup, Trace, Walk
+
+    [method] = make_methods(["dpmcskm"], args.k, options.method_parameters(args))
+    walk, settings = Walk(Path(args.output)), Options.of(**options.given(args))
+    walk.require_new()
+    source = Input.of_files(args.inputs, settings.reading)
+    if not source.has_text or any("://" in path for path in args.inputs):
+        raise InputError("A walk starts from texts in files on this machine, such as examples/sample.csv.")
+    engine = Machine(documents=source.batches)
+    reading = read_input(engine, method, source.form(settings.terms, None))
+    corpus = gather_corpus(engine, reading.data, method, reading.census, reading.form.terms)
+    setup = Setup(method.parameters(), corpus.vocabulary)
+    walk.start(setup, reading.data)
+    sys.stdout.write(Trace(walk, setup).show(0))
 
 
 def _numbers(text: str) -> list[int]:
     return sorted({options.positive(part) for part in text.replace("，", ",").split(",")})
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_speedup_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workers",
         type=_numbers,
@@ -48,7 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(k=6)
 
 
-def run(args: argparse.Namespace) -> None:
+def run_speedup(args: argparse.Namespace) -> None:
     [method] = make_methods([args.method], args.k, options.method_parameters(args))
     names = [_TABLE, _PLOT]
     try:
@@ -78,3 +110,21 @@ def run(args: argparse.Namespace) -> None:
             plot_speedup(drafts / _PLOT, rows)
     sys.stdout.write(text_table([list(rows[0]), *(list(row.values()) for row in rows)]))
     log.info("Wrote %s to %s.", " and ".join(names), folder.path)
+
+
+def add_pack_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a new .tar or .tar.gz file")
+    parser.add_argument("--spark", action="store_true", help="add what peakmeans.spark's transform needs")
+    parser.add_argument("--encoder", action="store_true", help="add what runs an ONNX encoder")
+
+
+def run_pack(args: argparse.Namespace) -> None:
+    path = Path(args.output)
+    if not path.name.endswith((".tar", ".tar.gz")):
+        raise InputError(f"Hadoop unpacks an archive by its name, so {path} must end in .tar or .tar.gz.")
+    if path.exists():
+        raise InputError(f"{path} exists. Delete it, or choose another name with -o.")
+    with replacing(path) as draft:
+        pack_libraries(draft, path.suffix == ".gz", [extra for extra in ("spark", "encoder") if getattr(args, extra)])
+    python = ".".join(map(str, sys.version_info[:2]))
+    log.info("Wrote %s, for workers with Python %s on %s %s.", path, python, platform.system(), platform.machine())

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from jobs.driver.stores import HdfsStore
 from jobs.task.codec import key_for_each_reducer, reducer_of
+from jobs.task.text_input import _read
 from local_core.errors import JobError
-from local_core.methods.corpus import _read
 from peakmeans.evaluation.scoring import score_run
 from peakmeans.readers.lines import LineFormat, TableLayout
 from peakmeans.readers.sources import ReadOptions

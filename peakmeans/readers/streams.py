@@ -12,8 +12,6 @@ from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from isal import igzip, igzip_lib, isal_zlib
-
 from local_core.errors import InputError
 from peakmeans.readers.sources import STANDARD_INPUT, Source, os_errors
 
@@ -88,6 +86,8 @@ def unpacked(file: BinaryIO, name: str) -> BinaryIO:
     """The file's bytes from its start, unpacked if they are gzip. Closing the stream leaves the file open."""
     file.seek(0)
     # Parsing up to the limit can take a minute, so a file that starts out too dense is first only measured.
+    from isal import igzip_lib, isal_zlib  # Not above: Spark's executors import this module, and have no isal.
+
     with suppress(igzip_lib.IsalError):  # type: ignore[arg-type]
         if len(isal_zlib.decompressobj(31).decompress(file.read(_PROBE_BYTES))) > MAX_EXPANSION_RATIO * _PROBE_BYTES:
             deque(iter(partial(_Unpacked(file, name).read, BLOCK_BYTES), b""), maxlen=0)
@@ -96,9 +96,12 @@ def unpacked(file: BinaryIO, name: str) -> BinaryIO:
 
 class _Unpacked(io.RawIOBase):
     def __init__(self, file: BinaryIO, name: str) -> None:
+        from isal import igzip, igzip_lib
+
         file.seek(0)
         self._file, self._name = file, name
         self._stream: Any = igzip.open(file) if file.read(2) == b"\x1f\x8b" else file
+        self._damage: tuple[Any, ...] = EOFError, BadGzipFile, igzip_lib.IsalError
         file.seek(0)
 
     def readable(self) -> bool:
@@ -107,7 +110,7 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             count = self._stream.readinto(buffer)
-        except (EOFError, BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]
+        except self._damage as error:
             raise InputError(
                 f"{self._name} is a truncated or damaged gzip file: it breaks off within its first "
                 f"{self._file.tell():,} bytes. Copy or compress it again."

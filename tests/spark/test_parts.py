@@ -84,7 +84,7 @@ def test_many_tasks_merge_in_a_tree(spark, monkeypatch):
 
 
 def test_a_tasks_error_comes_without_javas_frames(spark):
-    with pytest.raises(JobError, match=r"(?s)No module named 'absent'.*--libraries") as failure, explained():
+    with pytest.raises(JobError, match=r"(?s)No module named 'absent'.*`libraries`") as failure, explained():
         spark.sparkContext.parallelize([1], 1).map(lambda _: __import__("absent")).collect()
     assert "\tat " not in str(failure.value)
 

@@ -26,9 +26,8 @@ from jobs.mr_vocabulary import MRVocabulary
 from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
-from peakmeans.runners.libraries import pack_code
 from peakmeans.runners.options import HandOver, RunnerOptions
-from peakmeans.runners.workspace import Workspace, fingerprint
+from peakmeans.runners.workspace import Workspace, fingerprint, pack_code
 
 JOBS = (
     MRTerms,
@@ -94,7 +93,7 @@ class Submitter:
     def ship(self) -> str:
         """Put our code and the libraries where workers find them. Returns their fingerprint."""
         if not self._setting:
-            code, stamp = pack_code(self.workspace.path)
+            code, stamp = pack_code(self.workspace.path, ("jobs", "local_core", "peakmeans"))
             packed = self._local_libraries and self._local_libraries.stat()
             libraries = f"{packed.st_size} {packed.st_mtime_ns}" if packed else str(self.options.libraries)
             versions = (metadata.version(name) for name in ("numpy", "scipy", "rjieba", "PyStemmer", "OpenCC"))

@@ -1,9 +1,10 @@
-"""The command line: one module for each command, with `add_arguments` and `run`. No `Namespace` leaves this package.
+"""The command line: each command has `add_arguments` and `run`. No `Namespace` leaves this package.
 
-Only the chosen command is imported, so that `--help` is instant.
+Only the chosen command's module is imported, so that `--help` is instant.
 """
 
 import argparse
+import functools
 import gc
 import importlib
 import io
@@ -13,7 +14,7 @@ import re
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from local_core import __version__
 from local_core.engine.workers import tune_process
@@ -32,8 +33,19 @@ COMMANDS = {
     "speedup": "time the MapReduce jobs for several numbers of workers",
     "pack": "pack the libraries that Hadoop's workers need",
 }
+_SHARED_MODULES = {"evaluate": "scoring", "compare": "scoring"} | dict.fromkeys(
+    ["walk", "speedup", "pack"], "mapreduce"
+)
+"""There the functions have the command in their names. Every other command has a module of its own name."""
 
 log = logging.getLogger("peakmeans")
+
+
+def _functions(command: str) -> tuple[Callable[..., None], Callable[..., int | None]]:
+    """The command's `add_arguments` and `run`."""
+    module = importlib.import_module(f"peakmeans.cli.{_SHARED_MODULES.get(command, command)}")
+    infix = f"_{command}" if command in _SHARED_MODULES else ""
+    return getattr(module, f"add{infix}_arguments"), getattr(module, f"run{infix}")
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -43,16 +55,41 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         if name == chosen:
-            module = importlib.import_module(f"peakmeans.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            add_arguments, run = _functions(name)
+            add_arguments(command)
+            command.set_defaults(run=run)
     return parser
 
 
-def _with_flags(message: object) -> str:
-    """The mathematics names a `parameter`, which here is an option."""
-    text = str(message).replace("`n_clusters`", "-k").replace("`workers`", "--workers")
-    return re.sub(r"^`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), text)
+@functools.cache
+def _flags(command: str | None) -> dict[str, str]:
+    """By Python keyword: the flags that several commands share, and this command's own."""
+    shared, own = argparse.ArgumentParser(add_help=False), argparse.ArgumentParser(add_help=False)
+    importlib.import_module("peakmeans.cli.options").add_shared_arguments(shared)
+    if command in COMMANDS:
+        add_arguments, _ = _functions(command)
+        add_arguments(own)
+    flags = {one.dest: one.option_strings[0] for one in (*shared._actions, *own._actions) if one.option_strings}
+    return flags | {"output": "-o", "n_clusters": "-k"}
+
+
+def _with_flags(message: object, command: str | None = None) -> str:
+    """Turn each `keyword` in a message into its flag. What stands in double quotes is the user's own, and stays."""
+    return re.sub(
+        r'"[^"\n]*"|`(\w+)`',
+        lambda found: _flags(command).get(found[1], found[0]) if found[1] else found[0],
+        str(message),
+    )
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, command: str | None) -> None:
+        # On a terminal, a message first wipes any progress bar from its line.
+        super().__init__("\r" + " " * 79 + "\r%(message)s" if sys.stderr.isatty() else None)
+        self._command = command
+
+    def format(self, record: logging.LogRecord) -> str:
+        return _with_flags(super().format(record), self._command)
 
 
 def run_process() -> int:
@@ -71,18 +108,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler(sys.stderr)
-    # On a terminal, a message first wipes any progress bar from its line.
-    handler.setFormatter(logging.Formatter("\r" + " " * 79 + "\r%(message)s" if sys.stderr.isatty() else None))
+    command = arguments[0] if arguments else None
+    handler.setFormatter(_Formatter(command))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     # Being told to stop should clean up as Ctrl-C does.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args = _parser(arguments[0] if arguments else None).parse_args(arguments)
+        args = _parser(command).parse_args(arguments)
         args.arguments = arguments
         with warnings.catch_warnings():
             warnings.simplefilter("always", PeakMeansWarning)
-            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", _with_flags(message))
+            warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", message)
             return args.run(args) or 0
     except HandOver as hand_over:
         print(hand_over)
@@ -91,7 +128,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, JobError, OSError) as error:
-        log.error("peakmeans: %s", _with_flags(error))
+        log.error("peakmeans: %s", error)
         return 2 if isinstance(error, InputError) else 1
     except MemoryError:
         log.error("peakmeans: there is not enough memory. Free some, or use fewer --workers or a lower --sample-size.")

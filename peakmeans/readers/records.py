@@ -17,7 +17,7 @@ from local_core.topics.labelling import COLUMNS, KEPT, as_columns
 Record = dict[str, Any]
 
 MAX_DOCUMENT_CHARACTERS = 20_000_000
-MAX_NESTING = 100
+_MAX_NESTING = 100
 
 MARK_DAMAGE, DAMAGE = "peakmeans.mark", "\udc80"
 """An error handler for decoding, and what it puts for invalid bytes. No valid text decodes to that."""
@@ -33,6 +33,10 @@ _LONGEST_NAME = 1000
 """Of a field whose name is repeated for each field within it."""
 _NESTED = frozenset({dict, list})
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class BareText(Record):
+    """A line of plain text or a JSON string. It has no columns, and `text` is our own name for it."""
 
 
 def _mark_damage(error: Any) -> tuple[str, int]:
@@ -76,11 +80,11 @@ def broken_json(place: str, error: Exception) -> InputError:
 
 
 def _too_deep(place: str) -> InputError:
-    return InputError(f"{place} is nested deeper than the limit of {MAX_NESTING} levels. Flatten or remove it.")
+    return InputError(f"{place} is nested deeper than the limit of {_MAX_NESTING} levels. Flatten or remove it.")
 
 
 def undecodable(place: str, encoding: str) -> InputError:
-    return InputError(f"{place} is not valid {encoding}. Repair it, or name the file's encoding with --encoding.")
+    return InputError(f"{place} is not valid {encoding}. Repair it, or name the file's encoding with `encoding`.")
 
 
 def too_long(place: str) -> InputError:
@@ -102,13 +106,13 @@ def without_surrogates(value: Any) -> Any:
 def as_record(value: Any, place: str) -> Record:
     """A JSON value as a flat record: nested fields are named `outer.inner`, and a bare string is `text`."""
     if value is None or isinstance(value, str):
-        return {"text": value}
+        return BareText(text=value)
     if not isinstance(value, dict):
         raise InputError(f'{place} is neither an object nor a string. Write each document as {{"text": "..."}}.')
     if _NESTED.isdisjoint(map(type, value.values())):
         return value
     level: list[Any] = [value]
-    for _ in range(MAX_NESTING):
+    for _ in range(_MAX_NESTING):
         groups = (item.values() if isinstance(item, dict) else item for item in level)
         level = [
             cell

@@ -1,6 +1,5 @@
 """Start or join a Spark session, bring files to its executors, and tell of its failures."""
 
-import importlib
 import os
 import re
 import secrets
@@ -22,12 +21,10 @@ from pyspark import SparkConf, SparkContext, SparkFiles
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
-import jobs
-import local_core
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
-from peakmeans.runners.libraries import pack_code
 from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners.workspace import pack_code
 from peakmeans.spark.datasets import OWN_WORKER, pack, unpack
 
 Span = tuple[int, int]
@@ -127,12 +124,14 @@ def settings_of(options: RunnerOptions) -> dict[str, str]:
     for flag, value in zip(words[::2], [*words[1::2], ""], strict=False):
         key = {"--spark-master": "spark.master", "--python-bin": "spark.pyspark.python"}.get(flag)
         if key is None or not value:
-            raise InputError(f"--runner spark does not use mrjob, and so not {flag}. Give Spark's options with -D.")
+            raise InputError(
+                f"`runner` spark does not use mrjob, and so not {flag}. Give Spark's options with `jobconf`."
+            )
         settings[key] = value
     for option in options.jobconf:
         key, equals, value = option.partition("=")
         if not equals:
-            raise InputError(f"-D takes KEY=VALUE, not {option!r}.")
+            raise InputError(f"`jobconf` takes KEY=VALUE, not {option!r}.")
         settings[key if key.startswith("spark.") else f"spark.hadoop.{key}"] = value
     return settings | ({"spark.master": options.master} if options.master else {})
 
@@ -144,7 +143,7 @@ def open_session(options: RunnerOptions, with_hive: bool) -> Iterator[SparkSessi
     if SparkContext._active_spark_context is not None:
         if settings or options.libraries:
             raise InputError(
-                "Spark is already running, and keeps its settings. Leave out master, jobconf and libraries."
+                "Spark is already running, and keeps its settings. Leave out `master`, `jobconf` and `libraries`."
             )
         with explained():
             yield SparkSession.builder.getOrCreate()
@@ -217,9 +216,12 @@ def _on_a_cluster(options: RunnerOptions, master: str, conf: SparkConf) -> dict[
 
 
 def ship_code(context: SparkContext, package: str) -> None:
-    """`package` and ours, once for each session. In local mode the tasks import what the driver does."""
+    """Send `package` and `local_core` to the executors, once for each session.
+
+    In local mode the tasks import what the driver does.
+    """
     if not is_local(context.master) and context not in _WITH_OUR_CODE:
-        archive, _ = pack_code(session_folder(context), (importlib.import_module(package), jobs, local_core))
+        archive, _ = pack_code(session_folder(context), (package, "local_core"))
         context.addPyFile(str(archive.rename(archive.with_name("peakmeans.zip"))))
         _WITH_OUR_CODE.add(context)
 
@@ -265,10 +267,10 @@ def _failure(error: Exception) -> Exception:
     advice = ""
     if "No module named" in details:
         advice = (
-            "The executors lack a library. Run `peakmeans pack -o libraries.tar` and add --libraries libraries.tar."
+            "The executors lack a library. Run `peakmeans pack -o libraries.tar` and add `libraries` libraries.tar."
         )
     elif "OutOfMemoryError" in details or "maxResultSize" in details:
-        advice = "Raise spark.driver.memory, spark.driver.maxResultSize or spark.executor.memory with -D."
+        advice = "Raise spark.driver.memory, spark.driver.maxResultSize or spark.executor.memory with `jobconf`."
     return JobError(f"Spark failed.\n{details}\n{advice}".strip())
 
 

@@ -9,7 +9,7 @@ import pyarrow
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.readers import streams, workbooks
+from peakmeans.readers import binary_tables, streams
 from peakmeans.readers.lines import LineFormat
 from tests.peakmeans.reading.samples import (
     CHINESE,
@@ -43,7 +43,7 @@ def test_a_bad_byte_is_named_and_costs_no_other_line(texts, caplog, form, said, 
     said = (said * 9)[:9]
     lines = [FORMS[form].format(text + "#" * (at == bad)).encode(encoding) for at, text in enumerate(said)]
     content = b"\n".join(lines).replace(b"#", byte)
-    with pytest.raises(InputError, match=f"a.{form}, line {bad + 1} is not valid .*--keep-going"):
+    with pytest.raises(InputError, match=f"a.{form}, line {bad + 1} is not valid .*`keep_going`"):
         texts(f"a.{form}", content)
     said[bad] += "\ufffd"
     assert texts(f"a.{form}", content, keep_going=True) == said
@@ -118,7 +118,7 @@ def test_the_limit_on_nesting(texts, opening, closing, around):
     ids=["a far cell", "a shared text", "a merged text"],
 )
 def test_a_workbook_gets_no_more_memory_than_its_limit(read, monkeypatch, change):
-    monkeypatch.setattr(workbooks, "FREE_MEMORY_BYTES", 100_000_000)
+    monkeypatch.setattr(binary_tables, "FREE_MEMORY_BYTES", 100_000_000)
     with pytest.raises(InputError, match=r"a\.xlsx needs more memory than the limit"):
         read("a.xlsx", workbook({"S": [["text"], [A]]}, change=change))
 
@@ -203,5 +203,5 @@ def test_orc_is_named_with_the_way_to_read_it(read):
     from pyarrow import orc, table
 
     orc.write_table(table({"text": [A, B]}), file := io.BytesIO())
-    with pytest.raises(InputError, match=r"ORC.*--runner spark"):
+    with pytest.raises(InputError, match=r"ORC.*`runner` spark"):
         read("a.orc", file.getvalue())

@@ -1,15 +1,14 @@
-"""For an update: which rows the batch has, and which of them an earlier batch had.
+"""For an update: which rows the batch has, so that the driver can tell which an earlier batch had.
 
-map, reduce  blocks → the "batch", as hashes of its rows; or the names of the known "rows"
+map, reduce  blocks → the "marks" of the rows: hashes of their names and cells
 """
 
 from jobs.task.base import UPDATE, FoldJob, Pass
-from local_core.steering.update import NameKnownRows
-from local_core.topics.batches import CountRows
+from local_core.topics.identity import MarkRows
 
 
 class MRCount(FoldJob):
-    PASSES = (Pass("count", CountRows, "terms", UPDATE), Pass("known", NameKnownRows, "terms", UPDATE))
+    PASSES = (Pass("count", MarkRows, "terms", UPDATE),)
     COMBINES = False
 
 

@@ -5,7 +5,7 @@ map  blocks → blocks
 
 from jobs.task.base import UPDATE, Pairs, Pass, StageJob
 from local_core.data.blocks import Block
-from local_core.steering.update import KeepNewRows
+from local_core.topics.identity import KeepNewRows
 
 
 class MRFresh(StageJob):

@@ -1,6 +1,6 @@
 """What the topic table and the report need, under the frozen model.
 
-map, reduce  blocks → the clusters' "sizes" and "sums", and a "showcase" of documents
+map, reduce  blocks → the topics' "tally" and sums of "points", a "sample" of documents, and the rows' "marks"
 """
 
 from jobs.task.base import UPDATE, FoldJob, Pass

@@ -43,6 +43,7 @@ class JobEngine:
     plan: str
     destination: HdfsOutput | None
     """Where the assignments are to stay."""
+    lacks_assignments: bool = False
 
     def __post_init__(self) -> None:
         self.progress, self.workers = self.submitter.progress, usable_cores()
@@ -145,17 +146,17 @@ class JobEngine:
 
 
 def _require_usable(work_dir: Path, runner: str) -> None:
-    require_plain_path(work_dir, "Choose another folder with --work-dir")
+    require_plain_path(work_dir, "Choose another folder with `work_dir`")
     if runner == "hadoop" and not re.fullmatch(r"[\w./+-]+", str(work_dir), re.ASCII):
         raise InputError(
             f"Hadoop cannot take files from {work_dir}. "
-            "Give --work-dir a folder whose path has only ASCII letters, digits and _./+-"
+            "Give `work_dir` a folder whose path has only ASCII letters, digits and _./+-"
         )
 
 
 @contextmanager
 def _holding(output: str | None, options: RunnerOptions) -> Iterator[None]:
-    """Whatever its --work-dir, one run at a time writes a model, so that the assignments on HDFS are of that model."""
+    """Whatever its working folder, one run at a time writes a model, so that the assignments on HDFS are of that model."""
     if output is None or "://" in output or options.runner != "hadoop":
         yield
         return

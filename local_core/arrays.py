@@ -1,9 +1,8 @@
 """Tools for numpy and scipy arrays: work on rows, sums that give the same bits in any order, and hashes."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
-
 from hashlib import blake2b
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse

@@ -1,5 +1,31 @@
 """From documents to a model with its figures. Every method and every engine goes this way."""
 
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from local_core.data.block_maker import BlockMaker, InputForm
+from local_core.data.blocks import Block
+from local_core.engine.stage import DataSet, Engine, Partial
+from local_core.errors import InputError, PeakMeansWarning
+from local_core.methods.base import Corpus, Fit, Method
+from local_core.methods.corpus import gather_corpus, read_input
+from local_core.methods.guide import Guide, warn_of_empty_topics
+from local_core.methods.registry import METHODS
+from local_core.methods.repeats import fit_beside_repeats
+from local_core.topics.keywords import with_keywords
+from local_core.topics.model import Batch, Model
+from local_core.topics.pins import Pins, Repeats
+from local_core.topics.rules import Divider, Rule
+from local_core.topics.sample import rows_to_learn_from
+from local_core.topics.state import Evidence, State
+from local_core.topics.summary import Summarise, Summary
+from local_core.topics.table import TopicSums
+from local_core.topics.tree import FOUND, GUIDED, MERGED, REPEATED, SET_ASIDE, Topic, Tree
+from local_core.trends.tally import Tally
+
 
 @dataclass
 class Fitted:

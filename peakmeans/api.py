@@ -1,6 +1,47 @@
 """The use cases. The command line and the estimators are thin over them."""
 
+import dataclasses
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
 from local_core import fitting
+from local_core.engine.machine import Machine
+from local_core.engine.progress import Progress, log
+from local_core.errors import InputError, ThinInputError
+from local_core.fitting import block_maker_of, require_rule
+from local_core.learning.relearning import require_learning
+from local_core.methods.base import Method
+from local_core.methods.registry import make_methods
+from local_core.topics.labelling import Label
+from local_core.topics.model import Model
+from local_core.topics.sample import Sample
+from local_core.topics.state import State
+from local_core.topics.summary import Summarise
+from local_core.trends.tally import Tally
+from peakmeans.engines import open_engine
+from peakmeans.exports.model_file import load_model, model_file_in, replace_model
+from peakmeans.exports.predictions import AssignmentsFile, summary_folder
+from peakmeans.options import OPTION_NAMES, Options
+from peakmeans.project.batches import Added, add_batch, batches_from, forget_rows, unknown_ids
+from peakmeans.project.creation import NewProject, described_by, new_project
+from peakmeans.project.editing import Changes, apply, erase_text, set_outliers
+from peakmeans.project.folder import Folder, remove_old_caches
+from peakmeans.project.inputs import Matches, origin_of, recorded_inputs, with_suffix
+from peakmeans.project.project import NothingChanged, Origin, Project, Settings
+from peakmeans.readers.columns import listed
+from peakmeans.readers.dates import day_of
+from peakmeans.readers.facets import remembered_facets
+from peakmeans.readers.guides import GuideText
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.memory import merged
+from peakmeans.readers.records import as_typed
+from peakmeans.readers.sources import ReadOptions
+from peakmeans.result import Result
 
 Place = str | os.PathLike[str]
 _OF_OTHER_COLUMNS = ("by", "date_column", "date_order", "no_dates", "keep_columns")
@@ -45,14 +86,22 @@ def cluster(
 
 
 def fit(
-    data: Any, n_clusters: int | None = None, *, method: str, output: Place | None = None, guide: Any = None, **given: Any
+    data: Any,
+    n_clusters: int | None = None,
+    *,
+    method: str,
+    output: Place | None = None,
+    guide: Any = None,
+    **given: Any,
 ) -> NewProject:
     options = Options.of(**{name: given.pop(name) for name in OPTION_NAMES & given.keys()}, hash_cells=True)
     [chosen] = make_methods([method], n_clusters, given)
     guide_text = None if guide is None else _guide_for(chosen, guide)
     source, output = _input(data, options), os.fspath(output) if output else None
     if output and "://" in output:
-        raise InputError("`output` is a local folder, for the model and the report. Name a place on HDFS with `assignments`.")
+        raise InputError(
+            "`output` is a local folder, for the model and the report. Name a place on HDFS with `assignments`."
+        )
     folder = Folder(output, source.paths, options.running.workers) if output else None
     options = _without_text(options, folder.path) if folder and folder.has_no_text else options
     form, settings = source.form(options.terms, options.encoder_recipe()), _settings(Settings(), options)
@@ -103,7 +152,9 @@ def predict(model_path: Place, data: Any, output: Place, summary: Place | None =
             folder.write(State(model, Sample.none(), Tally()).counted(tally), options.language)
 
 
-def update(folder: Place, data: Any, output: Place | None = None, *, replace: bool = False, **given: Any) -> Result | None:
+def update(
+    folder: Place, data: Any, output: Place | None = None, *, replace: bool = False, **given: Any
+) -> Result | None:
     """Add documents to a folder of results, or to a copy of it in `output`. None if it already has them all.
 
     Its topics keep their numbers and names, and new ones come last. With `replace`, the documents take the place of
@@ -146,7 +197,9 @@ def add_documents(
         place = options.running.assignments or places[-1]
         running = dataclasses.replace(options.running, assignments=place, overwrites=place.rstrip("/") in places)
         options = dataclasses.replace(options, running=running)
-    origin = _origin(source, options, folder, [one for number, one in project.origins.items() if number not in replaced])
+    origin = _origin(
+        source, options, folder, [one for number, one in project.origins.items() if number not in replaced]
+    )
     source = with_suffix(source, origin.suffix)
     with project.change({"kind": "batch", "files": [Path(path).name for path in source.paths]}):
         if options.no_text and not model.no_text:
@@ -195,11 +248,16 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
         if not (matches := Matches.of(project, [source])).n_found == len(matches.numbers):
             state = project.state.with_model(no_text=options.no_text)
             origin, settings = _origin(source, options, os.fspath(place)), _settings(project.settings, options)
-            project, data = described_by(state, Machine(workers, source.batches), source, origin, settings).stored(workers), None
-            options = dataclasses.replace(options, reading=ReadOptions(period=options.reading.period, remembered=project.model.reading))
+            project, data = (
+                described_by(state, Machine(workers, source.batches), source, origin, settings).stored(workers),
+                None,
+            )
+            options = dataclasses.replace(
+                options, reading=ReadOptions(period=options.reading.period, remembered=project.model.reading)
+            )
         else:
             data = source
-    _edit(project, changes, data, options, folder and folder.path)
+    _edit(project, changes, data, options, folder.path if folder else None)
     if is_model:
         replace_model(project.state.shared_model(), place)
     else:
@@ -314,7 +372,9 @@ def _set_in(given: dict[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in given.items()
-        if value is not None and (value is not False or name == "outliers") and not (isinstance(value, str | list | tuple) and not value)
+        if value is not None
+        and (value is not False or name == "outliers")
+        and not (isinstance(value, str | list | tuple) and not value)
     }
 
 
@@ -322,7 +382,9 @@ def _options_under(model: Model, path: Place | None, given: dict[str, Any]) -> O
     """With what a model remembers."""
     options = Options.of(**_set_in(given), remembered=model.reading)
     # A model of format 1 leaves it to its folder to remember.
-    is_in_folder = path is not None and Folder(model_file_in(path).parent).has_no_text and Path(model_file_in(path)).exists()
+    is_in_folder = (
+        path is not None and Folder(model_file_in(path).parent).has_no_text and Path(model_file_in(path)).exists()
+    )
     return _without_text(options, path or "The model") if model.no_text or is_in_folder else options
 
 

@@ -87,15 +87,15 @@ def _open_job_engine(
         batch = job_input.prepared.fingerprint[:12] if is_update and not running.dry_run else ""
         if is_remote and output and not place and plan != "predict":
             place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}{batch and '-'}{batch}"
-        destination = None
+        destination, is_taken = None, True
         if place:
             if options.format not in (None, "jsonl") and not is_update:  # An update inherits its folder's.
                 raise InputError("Assignments on HDFS are JSON Lines. Leave out `format`.")
             assert isinstance(submitter.store, HdfsStore)
-            destination = HdfsOutput(submitter.store, place, submitter.workspace.run_token, batch)
+            destination = HdfsOutput(submitter.store, place, submitter.workspace.run_token, batch, running.overwrites)
             if not running.dry_run and not (running.step and submitter.workspace.has_stages()):
-                destination.check()
-        engine = JobEngine(submitter, job_input, plan, destination)
+                is_taken = destination.check()
+        engine = JobEngine(submitter, job_input, plan, destination, lacks_assignments=not is_taken)
         yield engine
         engine.finish()
 

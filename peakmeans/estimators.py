@@ -21,9 +21,9 @@ from local_core.methods.default.method import Default
 from local_core.methods.dpmcskm.method import Dpmcskm
 from local_core.topics.model import Model
 from peakmeans import api
-from peakmeans.exports.model_file import load_model
 from peakmeans.fitted import FittedModel
 from peakmeans.readers.inputs import Input
+from peakmeans.result import Result
 
 _SECTIONS = """{summary}
 

@@ -1,5 +1,30 @@
 """A fitted model as Python users meet it. The estimators are this, with parameters and `fit`."""
 
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from local_core.data.blocks import Block
+from local_core.engine.machine import Machine
+from local_core.engine.stage import Columns
+from local_core.fitting import block_maker_of, require_rule
+from local_core.topics.hierarchy import topic_joins
+from local_core.topics.labelling import assignments, node_columns
+from local_core.topics.model import Model
+from local_core.topics.rules import Judgement
+from local_core.topics.table import subtopic_rows, topic_rows
+from peakmeans.exports.model_file import save_model
+from peakmeans.project.batches import add_batch
+from peakmeans.project.creation import NewProject, described_by
+from peakmeans.project.editing import Changes, Reference, apply, set_outliers
+from peakmeans.project.inputs import Matches
+from peakmeans.project.project import Origin, Project, Settings
+from peakmeans.readers.guides import GuideText
+from peakmeans.readers.inputs import Input
+
 _PLACED = ("node", "score", "also", "unfamiliar")
 
 
@@ -39,7 +64,9 @@ class FittedModel:
 
     def merge(self, *groups: Iterable[Reference]) -> Self:
         """Make one topic of each group of numbers or names. The other numbers close up."""
-        return self._edit(Changes(merge=[one if isinstance(one, str | int) else list(one) for one in groups], renumber=True))  # type: ignore[misc]
+        return self._edit(
+            Changes(merge=[one if isinstance(one, str | int) else list(one) for one in groups], renumber=True)
+        )
 
     def coarsen(self, n_clusters: int) -> Self:
         """Merge along the topic tree until `n_clusters` topics are left."""
@@ -87,6 +114,7 @@ class FittedModel:
         self._made, self._is_own = None if isinstance(made, Model) else made, False
         self.model_: Model = made if isinstance(made, Model) else made.state.model
         self.outliers = getattr(self, "outliers", self.model_.outliers)
+        placed: Columns | None
         if isinstance(made, NewProject):
             placed = _joined(made.rows.labelled)
         else:
@@ -97,7 +125,9 @@ class FittedModel:
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle holds what a model's file holds, and no documents."""
         made = vars(self).get("_made")
-        return vars(self) | ({"_made": None, "_is_own": False, "_is_listed": False, "model_": made.state.shared_model()} if made else {})
+        return vars(self) | (
+            {"_made": None, "_is_own": False, "_is_listed": False, "model_": made.state.shared_model()} if made else {}
+        )
 
     def _project(self) -> Project:
         """Its own, in a temporary store that is made when it is first needed."""
@@ -120,7 +150,9 @@ class FittedModel:
         if self._is_listed and matches.n_found == len(matches.numbers):
             matches.supply_texts(project)
             return self
-        return self.adopt(described_by(project.state, Machine(self._workers(), source.batches), source, Origin([]), Settings()))
+        return self.adopt(
+            described_by(project.state, Machine(self._workers(), source.batches), source, Origin([]), Settings())
+        )
 
     def _edit(self, changes: Changes, others: Input | None = None) -> Self:
         project = self._project()
@@ -179,4 +211,8 @@ def _joined(batches: Iterable[Columns]) -> Columns:
 
 def _as_arrays(model: Model, placed: Columns) -> dict[str, Any]:
     types, columns = {"cluster": int, "score": float, "unfamiliar": bool, "subtopic": int}, assignments(model, placed)
-    return {name: np.array(cells, types[name]) if name in types else cells for name, cells in columns.items() if name != "topic"}
+    return {
+        name: np.array(cells, types[name]) if name in types else cells
+        for name, cells in columns.items()
+        if name != "topic"
+    }

@@ -39,7 +39,7 @@ class Options:
         given = {name: value for name, value in given.items() if value is not None}
         if columns := given.pop("text_column", None):
             given["text_columns"] = (columns,) if isinstance(columns, str) else tuple(columns)
-        if unknown := sorted(given.keys() - OPTION_NAMES):
+        if unknown := sorted(given.keys() - OPTION_NAMES - _SET_BY_US):
             raise InputError(f"There is no option {unknown[0]}.")
         own, reading, running = (
             {name: given[name] for name in _names(group) & set(given)} for group in (cls, ReadOptions, RunnerOptions)
@@ -74,7 +74,7 @@ class Options:
     def record(self) -> dict[str, Any]:
         """Those that shaped a result. Hadoop's are left out, since they may hold secrets."""
         given = {**vars(self), **vars(self.reading), "runner": self.running.runner}
-        given |= dict.fromkeys(("workers", "hash_cells", "same_columns"))
+        given |= dict.fromkeys(("workers", *_SET_BY_US))
         return {
             name: os.fspath(value) if isinstance(value, os.PathLike) else value
             for name, value in given.items()
@@ -82,9 +82,10 @@ class Options:
         }
 
 
+_SET_BY_US = {"hash_cells", "same_columns", "overwrites"}
 OPTION_NAMES = {"text_column"} | {
     field.name for group in (Options, ReadOptions, RunnerOptions) for field in fields(group)
-}
+} - _SET_BY_US
 
 
 def _names(group: type) -> set[str]:

@@ -1,5 +1,22 @@
 """What a use case gives back."""
 
+import dataclasses
+import functools
+import os
+from typing import Any
+
+from local_core.errors import InputError
+from local_core.topics.labelling import as_rows, assignments
+from local_core.topics.state import State
+from peakmeans.exports.summaries import rows_with_typical
+from peakmeans.exports.trend_files import finding_rows, group_columns, trend_columns
+from peakmeans.fitted import FittedModel
+from peakmeans.project.creation import NewProject
+from peakmeans.project.folder import Folder
+from peakmeans.project.project import Project
+from peakmeans.project.store import changed_meanwhile
+from peakmeans.readers.records import with_kept_columns
+
 
 class Result:
     """The topics of some documents.
@@ -95,5 +112,9 @@ class Result:
                 return
         if place.has_no_text and not self.state.model.no_text:
             raise InputError(f"{folder} was made with `no_text`, and these results hold text. Choose another place.")
-        paths = [path for origin in (made.origins.values() if isinstance(made, Project) else [made.origin]) for path in origin.paths]
+        paths = [
+            path
+            for origin in (made.origins.values() if isinstance(made, Project) else [made.origin])
+            for path in origin.paths
+        ]
         Folder(folder, paths, self._workers).save(made)

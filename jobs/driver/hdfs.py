@@ -150,7 +150,7 @@ class HdfsOutput(Publisher):
         if not self.is_draft(folder):  # A job that was submitted by hand writes among the working files.
             draft = self.new_draft()
             (self.folders.move if file_system(folder) == file_system(draft) else self.folders.copy)(folder, draft)
-        order = json.dumps([self.folders.hadoop, self.path, self.run_token, self.batch, draft])
+        order = json.dumps([self.folders.hadoop, self.path, self.run_token, self.batch, self.overwrites, draft])
         start = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import publish; publish(sys.argv[2])"
         command = [sys.executable, "-P", "-c", start, str(Path(jobs.__file__).parent.parent), order]
         # Not `subprocess.run`, which would kill it on Ctrl-C.
@@ -162,10 +162,10 @@ class HdfsOutput(Publisher):
 
 
 def publish(order: str) -> None:
-    hadoop, path, run_token, batch, draft = json.loads(order)
+    hadoop, path, run_token, batch, overwrites, draft = json.loads(order)
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
-        Publisher(HdfsStore(hadoop), path, run_token, batch).publish(draft)
+        Publisher(HdfsStore(hadoop), path, run_token, batch, overwrites).publish(draft)
     except (InputError, JobError) as error:
         sys.stdout.buffer.write(str(error).encode())
         sys.exit(1)

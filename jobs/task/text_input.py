@@ -14,7 +14,6 @@ from jobs.task.codec import from_line
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
-from local_core.topics.dated_labels import split_off_breakdown
 from local_core.topics.labelling import Label, as_rows
 from peakmeans.readers.lines import LineFormat, Lines, bare, joined_batches
 from peakmeans.readers.records import with_kept_columns
@@ -37,8 +36,7 @@ class WriteRows:
     """They stay on the cluster, a line for each document. Otherwise a line holds a block's columns, for the driver."""
 
     def lines(self, block: Block) -> Iterator[tuple[str, bytes]]:
-        columns = self.label(block)
-        rows = as_rows(with_kept_columns([split_off_breakdown(columns)[0]])) if self.are_final else [columns]
+        rows = as_rows(with_kept_columns([self.label.assignments(block)])) if self.are_final else [self.label(block)]
         return (("", orjson.dumps(row)) for row in rows if len(block))
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import Matrix, hash_matrices, hash_rows
+from local_core.arrays import Matrix, hash_matrices, hash_rows, hash_strings, one_way
 from local_core.data.blocks import Block
-from local_core.data.documents import Documents
+from local_core.data.documents import ID, TEXT, Documents
 from local_core.text.boilerplate.cutting import Boilerplate
 from local_core.text.boilerplate.finding import Excerpts
 from local_core.text.schemes import analyzer_for

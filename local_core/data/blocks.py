@@ -1,5 +1,6 @@
 """The block: some documents as term counts or vectors. Every pass over the data works on one block at a time."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import find_keys, hash_rows, run_bounds, without_empty_columns
+from local_core.arrays import find_keys, hash_rows, one_way, run_bounds, without_empty_columns
 from local_core.data.documents import Documents
 from local_core.text.boilerplate.finding import Excerpts
 from local_core.text.spellings import Spellings

@@ -3,16 +3,46 @@
 Each gives the new model, and a `Resorting` that says which of the documents that it has met now go elsewhere.
 """
 
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from local_core.arrays import unit_points
+from local_core.data.blocks import Block
+from local_core.engine.parallel import one_blas_thread
+from local_core.engine.stage import Engine
+from local_core.errors import InputError, ThinInputError
+from local_core.fitting import finish, fit_blocks, without_spellings
+from local_core.learning.relearning import Relearning, sample_to_learn_from
+from local_core.methods.default.constraints import NEVER, Resemblance, pulls
+from local_core.methods.default.guiding import GUESS_LOG_ODDS, LEAVING_MARGIN, first_guess, grow
+from local_core.methods.default.method import Default
+from local_core.methods.default.mixture import FoldedSample, softmax
+from local_core.methods.default.odds import log_odds_of
+from local_core.methods.guide import Guide
+from local_core.topics.keywords import TITLE_WORDS
+from local_core.topics.model import Model
+from local_core.topics.pins import Examples, Pins
+from local_core.topics.rules import Rule
+from local_core.topics.sample import Sample
+from local_core.topics.state import State
+from local_core.topics.tree import FOUND, GUIDED, REPEATED, SPLIT, Tree, name_key
+
 Resorting = Callable[[Block, np.ndarray], np.ndarray]
 """From some documents and their nodes to their new nodes."""
 _LEAST_COSINE = 0.03
+_MOVE_SWEEPS = 4
 
 
 def let_similar_follow(state: State, moved: Sample) -> tuple[Model, Resorting]:
     """The moved documents are pinned already. Only those that have something in common with one may follow it."""
     leaders = Examples.of(moved.block, moved.nodes, np.zeros(len(moved), bool))
     model = replace(state.model, examples=leaders.after(state.model.examples))
-    vocabulary, sample = replace(model.vocabulary, lexicon=model.lexicon), sample_to_learn_from(state, "move similar documents")
+    vocabulary, sample = (
+        replace(model.vocabulary, lexicon=model.lexicon),
+        sample_to_learn_from(state, "move similar documents"),
+    )
     with one_blas_thread():
         known = Relearning(model, Sample.joined([moved, sample]).distinct(), vocabulary)
         documents, fit = FoldedSample(known.features, len(known.targets), weight=known.weight), known.constrained()
@@ -20,7 +50,7 @@ def let_similar_follow(state: State, moved: Sample) -> tuple[Model, Resorting]:
         rows = np.flatnonzero(np.isin(known.sample.block.keys, moved.block.keys))
         priors = pulls(documents, log_odds, known.clusters, rows)
         priors[rows] = NEVER * (1 - known.memberships[rows])
-        model = known.taught(model, fit, fit.refine(softmax(log_odds + priors), MOVE_SWEEPS, priors))
+        model = known.taught(model, fit, fit.refine(softmax(log_odds + priors), _MOVE_SWEEPS, priors))
     leading, features = vocabulary.features(leaders.block)
     topics, points = model.tree.topic_of[leaders.nodes[leading]], unit_points(features.points(vocabulary.idf))
     drawn = _drawn_to(model, topics)
@@ -56,9 +86,9 @@ def add_guide(state: State, guide: Guide) -> tuple[Model, Resorting, np.ndarray]
         if len(anchors.clusters):
             resemblance = Resemblance(known.features, known.weight)
             guess, is_own = first_guess(resemblance, anchors, len(is_guided)), known.memberships > 0
-            start = np.where(is_own, np.maximum(guess, STAYING), np.where(is_guided, guess, NEVER))
+            start = np.where(is_own, np.maximum(guess, LEAVING_MARGIN), np.where(is_guided, guess, NEVER))
             priors = np.where(is_own | is_guided, 0, NEVER).astype(np.float32)
-            memberships = grow(fit, softmax(TRUST * start.astype(np.float32)), resemblance, anchors, priors)
+            memberships = grow(fit, softmax(GUESS_LOG_ODDS * start.astype(np.float32)), resemblance, anchors, priors)
             model = known.taught(model, fit, memberships)
     return model, _drawn_to(model, tree.topic_of[nodes]), nodes
 
@@ -85,7 +115,9 @@ def split(
         raise InputError(f"Cluster {whole.reference} cannot be split: it holds only copies of a much-repeated message.")
     has_children = whole.parent is None and tree.has_subtopics
     # A rule cannot set messages apart, so boilerplate is not looked for again.
-    method = Default(n_parts, keep_boilerplate=True, subtopics=has_children, min_topic_size=model.parameters.get("min_topic_size"))
+    method = Default(
+        n_parts, keep_boilerplate=True, subtopics=has_children, min_topic_size=model.parameters.get("min_topic_size")
+    )
     method.validate()
     others = [replace(one.take(np.flatnonzero(~model.repeats.holds(one))), spellings=one.spellings) for one in inside]
     try:

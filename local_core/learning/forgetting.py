@@ -1,5 +1,30 @@
 """Make a model forget what it learnt from documents that are gone: their terms, their words and their weights."""
 
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays import adding_matrix, inverse_document_frequency, scale_rows
+from local_core.data.blocks import Block, select_columns
+from local_core.data.vocabulary import Vocabulary
+from local_core.engine.parallel import one_blas_thread
+from local_core.learning.relearning import Relearning
+from local_core.methods.default.fit import MIN_DOCUMENTS
+from local_core.methods.registry import METHODS
+from local_core.text.cleaning import CHAT_MARKS
+from local_core.text.schemes import analyzer_for
+from local_core.text.spellings import Lexicon
+from local_core.topics.keywords import is_phrase
+from local_core.topics.mentions import terms_in
+from local_core.topics.model import Model
+from local_core.topics.rules import Rule
+from local_core.topics.sample import SEVERAL, Pools
+from local_core.topics.state import State
+from local_core.topics.summary import Summary
+from local_core.topics.table import TopicSums
+
 _TINY_CORPUS = 20
 
 
@@ -14,15 +39,18 @@ def without_rare_terms(model: Model, remaining: Iterable[Block], n_gone: Mapping
     terms = np.unique(np.concatenate([part for one in vocabularies for part in (one.terms, one.idle)]))
     held_by, is_needed, n_documents, words = np.zeros(len(terms)), np.zeros(len(terms), bool), 0, []
     for block in remaining:
-        holds, is_first = select_columns(block.counts, block.terms, terms).sign(), (block.copies == 0) & (block.keys != 0)
+        holds, is_first = (
+            select_columns(block.counts, block.terms, terms).sign(),
+            (block.copies == 0) & (block.keys != 0),
+        )
         held_by += is_first.astype(np.float64) @ holds
         is_needed |= model.repeats.holds(block).astype(np.float64) @ holds > 0
-        n_documents += np.count_nonzero(is_first)
+        n_documents += int(is_first.sum())
         words += [spellings.keys for spellings in block.spellings or ()]
-    for batch in np.unique(pools.batches) if (pools := model.pools) else ():
-        own, lost = pools.batches == batch, n_gone.get(batch, 0)
-        held_by += (own.astype(np.float64) @ select_columns(pools.holders, pools.terms, terms) - lost).clip(min=0)
-        n_documents += pools.sizes[own].sum()
+    if pools := model.pools:
+        holders, n_documents = select_columns(pools.holders, pools.terms, terms), n_documents + int(pools.sizes.sum())
+        for batch in np.unique(pools.batches):
+            held_by += ((pools.batches == batch).astype(np.float64) @ holders - n_gone.get(batch, 0)).clip(min=0)
     if model.examples:
         is_needed |= np.isin(terms, model.examples.block.terms) & (held_by > 0)
     kept = terms[is_needed | (held_by >= (MIN_DOCUMENTS if n_documents > _TINY_CORPUS else 1))]

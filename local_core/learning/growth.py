@@ -1,6 +1,6 @@
 """What a model learns from a batch: new words, new topics and new subtopics."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,12 +8,21 @@ from local_core.arrays import find_keys, inverse_document_frequency, total_by_ke
 from local_core.data.blocks import select_columns
 from local_core.data.vocabulary import Vocabulary
 from local_core.engine.stage import Partial
-from local_core.methods.default.fit import MIN_DOCUMENTS
+from local_core.learning.relearning import Relearning, sample_to_learn_from
+from local_core.methods.default.constraints import NEVER
+from local_core.methods.default.fit import MIN_DOCUMENTS, divide_topic
 from local_core.methods.default.method import MAX_TERMS
+from local_core.methods.default.novelty import FEWEST_NEW, Comparison, Novelty
+from local_core.methods.repeats import NOTHING, set_apart
 from local_core.text.boilerplate.finding import find_boilerplate
 from local_core.text.schemes import analyzer_for
 from local_core.text.spellings import Lexicon, commonest_words, merge_spellings
 from local_core.topics.model import Model
+from local_core.topics.pins import Repeats
+from local_core.topics.rules import Divider
+from local_core.topics.sample import Sample
+from local_core.topics.state import State
+from local_core.topics.tree import NEW, REPEATED
 
 RECENT_SHARE = 0.15
 """The latest small batches are judged together, up to this share of all documents, so that a trickle is found too."""
@@ -58,7 +67,9 @@ class _Growth:
         features = rows.features.without(is_ignored)[judged]
         is_past = rows.sample.batches[judged] < self._first_recent(n_added)
         is_new = np.zeros(len(is_old), bool)
-        for novelty in Comparison(features, is_past, rows.clusters[judged], rows.parts[judged], rows.weight).novelties():
+        for novelty in Comparison(
+            features, is_past, rows.clusters[judged], rows.parts[judged], rows.weight
+        ).novelties():
             # Earlier batches stay where they are, so this one must have some of it.
             if np.count_nonzero(~is_old[core := judged[novelty.core]]) > 1:
                 self._add(replace(novelty, rows=judged[novelty.rows]))
@@ -124,7 +135,6 @@ def _with_repeats(model: Model, messages: Repeats, batch: int) -> Model:
     keys = sorted(target_of)
     repeats = Repeats(np.array(keys, np.uint64), np.array([target_of[key] for key in keys], np.int64))
     return replace(model, tree=tree, repeats=repeats)
-
 
 
 def grown_vocabulary(

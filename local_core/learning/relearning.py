@@ -1,5 +1,24 @@
 """Make one new rule for all of a model's topics, from its sample."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from local_core.data.blocks import Block
+from local_core.data.vocabulary import Vocabulary
+from local_core.errors import InputError
+from local_core.methods.default.constraints import Anchors, ConstrainedFit
+from local_core.methods.default.fit import relearn_subtopics
+from local_core.methods.default.method import calibrate
+from local_core.methods.default.mixture import FoldedSample, one_hot
+from local_core.methods.default.starts import vector_weight
+from local_core.methods.registry import METHODS
+from local_core.topics.model import Model
+from local_core.topics.rules import Divider, Rule
+from local_core.topics.sample import Sample
+from local_core.topics.state import State
+from local_core.topics.tree import REPEATED, SET_ASIDE, Tree
+
 
 def require_learning(method: str, purpose: str) -> None:
     if not METHODS[method].learns:

@@ -16,8 +16,8 @@ from local_core.errors import InputError
 from local_core.methods.guide import Guide
 from local_core.methods.peaks import DecisionGraph
 from local_core.text.settings import WORDS, TermSettings
-from local_core.topics.repeats import Repeats
-from local_core.topics.verdict import Classifier
+from local_core.topics.pins import Repeats
+from local_core.topics.rules import Classifier
 
 _Frozen = TypeVar("_Frozen", bound=Classifier, covariant=True)
 
@@ -114,8 +114,8 @@ class Fit(Generic[_Frozen]):
     targets: np.ndarray | None = None
     """With a guide, each cluster's topic. The guided topics are the first, and one that matches nothing has none."""
     n_guided: int = 0
-    for_fitted: _Frozen | None = None
-    """The classifier for the documents that it was fitted on, if they are to be judged more strictly."""
+    own_least_fit: float | None = None
+    """The limit for unfamiliar documents among those that it was fitted on, if that is stricter than its own."""
 
     @property
     def topics(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
 from local_core.errors import PeakMeansWarning
 from local_core.text.pieces import character_keys
-from local_core.topics.examples import Examples, find_conflicts
+from local_core.topics.pins import Examples, find_conflicts
 
 _MOST_NAMED = 5
 

@@ -8,7 +8,7 @@ from local_core.data.blocks import Block, concatenate_blocks
 from local_core.data.census import MANY_COPIES
 from local_core.engine.stage import Partial
 from local_core.methods.base import Corpus, Fit, Method
-from local_core.topics.repeats import Repeats
+from local_core.topics.pins import Repeats
 
 _MOST_MESSAGES = 20
 _FEWEST_OTHERS = 10

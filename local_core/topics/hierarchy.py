@@ -5,6 +5,7 @@ from scipy import sparse
 
 from local_core.arrays import unit_rows, with_values
 from local_core.topics.table import TopicTable
+from local_core.topics.tree import REPEATED
 
 
 def likeness_order(likeness: np.ndarray, shares: np.ndarray, evenness: float) -> np.ndarray:

@@ -1,5 +1,21 @@
 """Tell exactly which rows of a batch an earlier one already had, from hashes of their cells."""
 
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays import find_keys, hash_strings, places_in_groups, run_bounds, scramble
+from local_core.data.blocks import Block
+from local_core.data.documents import DATE, ID, TEXT, joined_cells
+from local_core.engine.stage import Partial
+from local_core.errors import PeakMeansWarning
+from local_core.topics.rules import Judgement
+from local_core.topics.tree import NO_TERMS
+from local_core.trends.tally import day_numbers
+
 _MANY_LOOK_ALIKES = 10
 
 
@@ -45,7 +61,7 @@ class Marks:
     def joined(cls, parts: Sequence["Marks"]) -> "Marks":
         arrays = zip(*(list(vars(part).values())[:-1] for part in parts), strict=True)
         cells = joined_cells([part.cells for part in parts], list(map(len, parts)))
-        marks = cls(*map(np.concatenate, arrays), cells)  # type: ignore[call-arg]
+        marks = cls(*map(np.concatenate, arrays), cells)  # type: ignore[call-arg, arg-type]
         return marks.take(np.lexsort((marks.lines, marks.files)))
 
     def __len__(self) -> int:
@@ -146,7 +162,9 @@ def _pairs_by_id(batch: Marks, earlier: Mapping[int, Marks]) -> dict[int, tuple[
     """An id that several rows have, in the batch or before it, names no single document."""
     own = batch.cell(ID)
     both = own, np.concatenate([own[:0], *(other.cell(ID) for other in earlier.values())])
-    singles = np.intersect1d(*(ids[counts == 1] for ids, counts in (np.unique(one, return_counts=True) for one in both)))
+    singles = np.intersect1d(
+        *(ids[counts == 1] for ids, counts in (np.unique(one, return_counts=True) for one in both))
+    )
     rows = np.flatnonzero(np.isin(own, singles) & (own != 0))
     found = {number: pairs(own[rows], other.cell(ID)) for number, other in earlier.items()} if len(rows) else {}
     return {number: (rows[here], there) for number, (here, there) in found.items() if len(here)}
@@ -162,9 +180,9 @@ def _ids_restart(batch: Marks, earlier: Mapping[int, Marks], by_id: dict[int, tu
         other, shared = earlier[number], _shared(batch, earlier[number])
         differs = (batch.cell(TEXT)[here] != other.cell(TEXT)[there]) & (TEXT in shared)
         if DATE in shared:
-            n_other += np.count_nonzero(differs & (batch.cell(DATE)[here] != other.cell(DATE)[there]))
+            n_other += int(np.sum(differs & (batch.cell(DATE)[here] != other.cell(DATE)[there])))
         elif (batch.cell(ID)[[0, -1]] == other.cell(ID)[[0, -1]]).any() and np.count_nonzero(differs) > 1:
-            n_other += np.count_nonzero(differs)
+            n_other += int(differs.sum())
     return 2 * n_other > sum(len(here) for here, _ in by_id.values())
 
 

@@ -4,15 +4,19 @@ import functools
 import itertools
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from local_core.text.analyzer import stems
 from local_core.text.negation import HAN_NEGATION, SPELLED_NEGATION
 from local_core.text.scripts import HAN, is_han
-from local_core.topics.repeats import REPEATED
+from local_core.topics.model import Model
+from local_core.topics.sample import SEVERAL
 from local_core.topics.table import TopicTable
+from local_core.topics.tree import REPEATED
 
 KEYWORDS = 10
 TITLE_WORDS = 3
@@ -57,7 +61,10 @@ def with_keywords(model: Model, nodes: Collection[int] | None = None) -> Model:
                 phrases = [] if model.no_text or tree[node].parent is not None else rankings[node].phrases(chosen[node])
                 words[node] = {"title": title, "keywords": tuple(chosen[node]), "phrases": tuple(phrases)}
     tree, sums = tree.changed(words), model.sums
-    shown, is_common = {word for topic in tree.topics for word in topic.keywords}, sums.mentions.sum(axis=0) >= FEWEST_READABLE
+    shown, is_common = (
+        {word for topic in tree.topics for word in topic.keywords},
+        sums.mentions.sum(axis=0) >= FEWEST_READABLE,
+    )
     is_kept = [text in shown or (is_common[at] and text in weighed) for at, text in enumerate(sums.expressions)]
     return replace(model, tree=tree, sums=sums.with_expressions(is_kept))
 

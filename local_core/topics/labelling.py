@@ -1,5 +1,20 @@
 """The assignments: what the store keeps of a verdict, and the columns that users get, on every engine."""
 
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from local_core.data.block_maker import PREVIEW_LENGTH
+from local_core.data.blocks import Block
+from local_core.engine.stage import Columns
+from local_core.topics.model import Model
+from local_core.topics.rules import Judgement
+from local_core.topics.tree import SET_ASIDE
+from local_core.trends.tally import facet_columns
+
 COLUMNS = ("row", "id", "cluster", "score", "also", "preview", "unfamiliar", "topic", "subtopic")
 """The last two are there only if the model has names, and subtopics."""
 KEPT = "kept"

@@ -1,5 +1,21 @@
 """The model: a tree of topics, the classifier that sends a document to one of them, and what they hold."""
 
+import functools
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.data.block_maker import InputForm
+from local_core.data.blocks import Block
+from local_core.data.vocabulary import Features, Vocabulary
+from local_core.text.spellings import Lexicon
+from local_core.topics.pins import Examples, Pins, Repeats
+from local_core.topics.rules import Judgement, Routing, Rule
+from local_core.topics.sample import Pools
+from local_core.topics.table import TopicSums, TopicTable
+from local_core.topics.tree import Tree
+
 
 @dataclass(frozen=True)
 class Batch:

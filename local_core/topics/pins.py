@@ -1,5 +1,16 @@
 """What overrules the classifier: pinned documents, and the copies of much-repeated messages."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays import find_keys
+from local_core.data.blocks import Block, concatenate_blocks
+from local_core.topics.rules import Judgement
+from local_core.topics.tree import Tree
+
 MOST_UNCHECKED = 1_000_000
 """Of the documents whose text is not at hand, at most so many are pinned, so that a model stays small."""
 

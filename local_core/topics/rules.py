@@ -1,5 +1,14 @@
 """The classifier: rules that send a document to a node of the tree, and the verdicts that they give."""
 
+from dataclasses import dataclass, field
+from typing import Protocol, Self
+
+import numpy as np
+
+from local_core.data.blocks import Block
+from local_core.data.vocabulary import Features, Vocabulary
+from local_core.topics.tree import NO_TERMS, Tree
+
 
 @dataclass
 class Verdict:

@@ -3,6 +3,20 @@
 Where no single document may be kept, as in a model's file, pools take its place: sums over similar documents.
 """
 
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays import adding_matrix, hash_strings, places_in_groups, run_bounds, with_values
+from local_core.data.blocks import Block, concatenate_blocks, select_columns
+from local_core.data.documents import Documents
+from local_core.data.vocabulary import Vocabulary
+from local_core.topics.tree import Tree
+
 _MOST_NUMBERS, _MOST_ROWS = 1_500_000, 20_000
 _USUAL_ENTRIES = 100
 """Assumed for a row of the user's own matrix."""
@@ -150,7 +164,9 @@ class Pools:
         def stacked(name: str) -> Any:
             values = [getattr(part, name) for part in parts]
             if name in ("holders", "uses"):
-                return sparse.vstack([*map(select_columns, values, (one.terms for one in parts), repeat(terms))], "csr")
+                return sparse.vstack(
+                    [*map(select_columns, values, (one.terms for one in parts), itertools.repeat(terms))], "csr"
+                )
             return None if values[0] is None else np.concatenate(values)
 
         return cls(terms, *(stacked(one.name) for one in fields(cls)[1:]))

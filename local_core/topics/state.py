@@ -1,5 +1,27 @@
 """All that is known of a project but its single documents: the model, the sample, the counts and the latest news."""
 
+import functools
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import scipy
+from scipy import sparse
+
+from local_core.arrays import one_way, row_sums, unit_points
+from local_core.data.documents import Documents
+from local_core.text.boilerplate.finding import Ignored
+from local_core.topics.identity import Marks
+from local_core.topics.keywords import with_keywords
+from local_core.topics.model import Batch, Model
+from local_core.topics.sample import SEVERAL, Pools, Sample
+from local_core.topics.table import TopicTable
+from local_core.topics.tree import NO_TERMS
+from local_core.trends.analysis import Trends, find_trends
+from local_core.trends.tally import BATCH, NODE, Breakdown, Tally
+
 _FALSE_ALARMS = 0.05
 _LEAST_FACTOR = 1.2
 
@@ -191,7 +213,9 @@ class State:
             old = known.get(key, Repeated(key, quotes.get(key, ""), 0))
             repeated.append(replace(old, copies=old.copies + sign * int(np.sum(marks.word_digests == digest))))
         state = replace(self, repeated=[one for one in repeated if one.copies > 0])
-        return state.with_model(examples=self.model.examples.among(marks.word_digests)) if self.model.examples else state
+        return (
+            state.with_model(examples=self.model.examples.among(marks.word_digests)) if self.model.examples else state
+        )
 
     def learning_sample(self) -> Sample:
         """The documents that a classifier is taught from."""
@@ -203,7 +227,10 @@ class State:
         # Only a method whose strengths are probabilities learns from a sample.
         sample = self.sample if model.strengths_add else Sample.none()
         batches = sample.batches * by_batch
-        parts = [sample if (batches == one).all() else sample.take(np.flatnonzero(batches == one)) for one in np.unique(batches)]
+        parts = [
+            sample if (batches == one).all() else sample.take(np.flatnonzero(batches == one))
+            for one in np.unique(batches)
+        ]
         return replace(
             model,
             tree=model.tree.changed({node: {"phrases": ()} for node in range(len(model.tree))}),
@@ -216,5 +243,6 @@ class State:
         model = replace(self.shared_model(by_batch=True), no_text=True)
         rare = set(itertools.compress(model.sums.expressions, model.sums.mentions.sum(axis=0) <= SEVERAL - 0.5))
         model = with_keywords(model, [node for node in model.tree.present if rare & {*model.tree[node].keywords}])
-        repeated, ignored = ([replace(one, text="") for one in some] for some in (self.repeated, self.ignored))  # type: ignore[attr-defined]
+        repeated = [replace(one, text="") for one in self.repeated]
+        ignored = [replace(one, text="") for one in self.ignored]
         return replace(self, model=model, sample=Sample.none(), repeated=repeated, ignored=ignored)

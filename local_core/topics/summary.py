@@ -1,5 +1,27 @@
 """The pass that sums up some documents under a frozen model: their counts, their words and their sample."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays import FIXED_POINT, adding_matrix, to_fixed_point, unit_points, with_values
+from local_core.data.block_maker import PREVIEW_LENGTH
+from local_core.data.blocks import Block, select_columns
+from local_core.data.documents import Documents
+from local_core.data.vocabulary import Features
+from local_core.engine.stage import DataSet, Engine, Partial, Sums
+from local_core.topics.identity import Marks
+from local_core.topics.mentions import count_mentions
+from local_core.topics.model import Model
+from local_core.topics.pins import Pins
+from local_core.topics.rules import Judgement
+from local_core.topics.sample import Sample
+from local_core.topics.table import TopicSums
+from local_core.trends.tally import Tally, facet_columns
+
 _LEAST_SHARE = 0.03
 """A word that no quote has could be a keyword only if this share of some topic's documents have it."""
 

@@ -1,5 +1,17 @@
 """What the topics hold: sums over the documents of each node, and one level of the tree as a table."""
 
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays import adding_matrix, row_sums
+from local_core.data.blocks import select_columns
+from local_core.topics.tree import Topic, Tree
+
 
 @dataclass
 class TopicSums:

@@ -4,6 +4,18 @@ Each topic has a *node*, its place in the tree's list, and a *number*, which use
 documents refer to nodes, and a node is never removed. So a merge, a drop or a new parent changes the tree alone.
 """
 
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from local_core.errors import InputError
+from local_core.text.scripts import fold
+
 NO_TERMS, SET_ASIDE = -1, -2
 """In place of a node: the document has no term that the model knows, or it was put into no topic on purpose."""
 FOUND, GUIDED, NEW, MERGED, SPLIT, REPEATED = "found", "guided", "new", "merged", "split", "repeated"
@@ -139,7 +151,9 @@ class Tree:
             meant |= _called(text, {node: self[node].name for node in self.present}) or _called(text, other_names or {})
         if len(meant) > 1:
             one, other, *_ = (self[node].reference for node in sorted(meant))
-            remedy = f"Write the number as {match[1]}+{match[2]}, or rename that topic." if match else "Give the number."
+            remedy = (
+                f"Write the number as {match[1]}+{match[2]}, or rename that topic." if match else "Give the number."
+            )
             raise InputError(f'"{text}" could be cluster {one} or cluster {other}. {remedy}')
         if meant:
             return meant.pop()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from local_core.errors import PeakMeansWarning
-from local_core.trends.breakdown import MAX_VALUES, Breakdown
 from local_core.trends.findings import Candidate, Finding, Subject, differences, without_echoes
 from local_core.trends.stretches import Stretches
 from local_core.trends.tables import GroupTable, Timeline, daily_table_of, group_table_of, timeline_of
+from local_core.trends.tally import MAX_VALUES, Breakdown
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.trends.breakdown import Counts
+from local_core.trends.tally import Counts
 
 PERIODS = ("day", "week", "month", "quarter", "year")
 

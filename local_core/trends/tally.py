@@ -1,5 +1,15 @@
 """Documents counted by batch, day, groups and node. Tallies add up in any order, so any worker can count any block."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import orjson
+
+from local_core.arrays import total_by_key
+from local_core.data.documents import Documents
+
 MAX_VALUES = 20_000
 """A group column with more values is not counted."""
 NO_DAY = np.iinfo(np.int32).min

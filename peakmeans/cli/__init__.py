@@ -27,6 +27,7 @@ COMMANDS = {
     "predict": "give new documents the topics of a saved model",
     "update": "add documents to a folder of results: the same topics, and any new ones",
     "edit": "name, merge, split or drop topics, and move documents",
+    "forget": "erase documents from a folder of results, and all that was learnt from them alone",
     "evaluate": "score assignments against known labels",
     "compare": "run several methods on one labelled corpus",
     "walk": "prepare a folder for running the paper's five jobs one by one",
@@ -70,7 +71,7 @@ def _flags(command: str | None) -> dict[str, str]:
         add_arguments, _ = _functions(command)
         add_arguments(own)
     flags = {one.dest: one.option_strings[0] for one in (*shared._actions, *own._actions) if one.option_strings}
-    return flags | {"output": "-o", "n_clusters": "-k"}
+    return flags | {"output": "-o", "n_clusters": "-k", "replace": "--replace", "no_text": "--no-text"}
 
 
 def _with_flags(message: object, command: str | None = None) -> str:

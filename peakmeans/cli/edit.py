@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT",
         help="another folder for the results, or a FILE.npz for the model alone (default: DIR)",
     )
-    group = parser.add_argument_group("changes (each may be repeated; C is a number, a subtopic's as in s17, or a name)")
+    group = parser.add_argument_group(
+        "changes (each may be repeated; C is a number, a subtopic's as in s17, or a name)"
+    )
     group.add_argument("--name", action="append", default=[], metavar="C=NAME", help="name a topic or a subtopic")
     group.add_argument(
         "--move",
@@ -29,13 +31,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="move a document and its copies, by its row or id",
     )
     group.add_argument("--similar", action="store_true", help="let similar documents follow the moved ones")
-    group.add_argument("--under", action="append", default=[], metavar="sN=C", help="give a subtopic another parent, or with `new` make it a topic")
+    group.add_argument(
+        "--under",
+        action="append",
+        default=[],
+        metavar="sN=C",
+        help="give a subtopic another parent, or with `new` make it a topic",
+    )
     group.add_argument("--merge", action="append", default=[], metavar="C,C", help="make one topic of several")
     group.add_argument("--drop", action="append", default=[], metavar="C", help="set a junk topic aside, now and later")
     group.add_argument("--split", action="append", default=[], metavar="C", help="divide a topic by its documents")
     group.add_argument("--into", type=int, default=2, metavar="N", help="the number of parts for --split (default: 2)")
     group.add_argument("--coarsen", type=int, metavar="N", help="merge along the topic tree down to N topics")
-    group.add_argument("--renumber", action="store_true", help="close the gaps between the numbers, after the other changes")
+    group.add_argument(
+        "--renumber", action="store_true", help="close the gaps between the numbers, after the other changes"
+    )
     group.add_argument("--guide", metavar="FILE", help="add your own topics: a table with the columns topic and text")
     options.add_input_arguments(parser, required=False)
     options.add_row_arguments(parser)

@@ -1,15 +1,24 @@
 """`peakmeans forget`."""
 
+import argparse
+
+from local_core.engine.progress import log
 from peakmeans import api
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a folder of results")
     group = parser.add_mutually_exclusive_group(required=True)
-    group.add_argument("--id", nargs="+", action="extend", default=[], metavar="ID", help="the documents' ids, or their rows")
+    group.add_argument(
+        "--id", nargs="+", action="extend", default=[], metavar="ID", help="the documents' ids, or their rows"
+    )
     group.add_argument("--before", metavar="DATE", help="all documents of earlier days, as in 2025-03-01")
 
 
 def run(args: argparse.Namespace) -> None:
     result = api.forget(args.folder, args.id, args.before)
-    log.info("Documents forgotten: %s. %s are left.", f"{result.rows['forgotten']:,}", f"{result.state.counts['documents']:,}")
+    log.info(
+        "Documents forgotten: %s. %s are left.",
+        f"{result.rows['forgotten']:,}",
+        f"{result.state.counts['documents']:,}",
+    )

@@ -88,7 +88,7 @@ def run_speedup(args: argparse.Namespace) -> None:
     except InputError as error:
         log.warning("warning: only the table will be written. %s", error)
         names.remove(_PLOT)
-    folder = OutputFiles(args.output, names, args.inputs)
+    folder = OutputFiles(args.output, names, args.inputs).check()
     if "-" in args.inputs:
         raise InputError("Each run reads the input again, which standard input does not allow. Name a file.")
     if args.sizes and any("://" in path for path in args.inputs):

@@ -126,7 +126,9 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
         "--keep-columns", action="store_true", help="carry the input's columns along, with the whole text"
     )
     group.add_argument("--no-text", action="store_true", help="keep document text out of every output")
-    group.add_argument("--outliers", action=argparse.BooleanOptionalAction, help="give -1 to documents that fit no topic")
+    group.add_argument(
+        "--outliers", action=argparse.BooleanOptionalAction, help="give -1 to documents that fit no topic"
+    )
     group.add_argument("--vectors", metavar="FILE", help="your own embeddings, one row a document (.npy or a table)")
     add_trend_arguments(parser).add_argument(
         "--language", choices=("en", "zh"), help="of the report and the workbook (default: that of the documents)"

@@ -101,7 +101,7 @@ def run_compare(args: argparse.Namespace) -> None:
         dict.fromkeys(args.method or METHODS), 1 if args.k is None else args.k, options.method_parameters(args)
     )
     files = [_TABLE, _PLOT] if args.output and _can_plot() else [_TABLE]
-    folder = OutputFiles(args.output, files, args.inputs) if args.output else None
+    folder = OutputFiles(args.output, files, args.inputs).check() if args.output else None
     chosen = Options.of(**options.given(args))
     chosen = dataclasses.replace(chosen, reading=with_labels(chosen.reading, args.inputs, args.label_column))
     methods = [dataclasses.replace(method, n_clusters=args.k) for method in methods]

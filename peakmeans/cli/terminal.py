@@ -9,8 +9,10 @@ from tabulate import tabulate
 from local_core.engine.progress import for_terminal, log
 from local_core.text.boilerplate.finding import Ignored
 from local_core.topics.model import Model
-from local_core.trends.analysis import Trends
+from local_core.topics.state import State
+from local_core.topics.tree import Topic
 from local_core.trends.findings import Finding
+from peakmeans.exports.trend_files import finding_rows
 
 MEASURE_TITLES = {"ari": "ARI", "nmi": "NMI", "ami": "AMI", "f": "F"}
 _MOST_SHOWN = 8

@@ -4,14 +4,13 @@ import argparse
 import sys
 
 from local_core.engine.progress import log
-from local_core.run import Run
-from local_core.topics.news import News
-from local_core.topics.table import TopicTable
+from local_core.topics.model import Model
+from local_core.topics.state import News
+from local_core.topics.tree import Topic
 from peakmeans import api
 from peakmeans.cli import options
-from peakmeans.cli.terminal import report_trends, text_table
+from peakmeans.cli.terminal import label_of, report_trends, text_table
 from peakmeans.readers.inputs import Paths
-
 
 _OTHER_ROWS = {
     "changed": "Rows that took the place of those with their ids",
@@ -50,7 +49,11 @@ def _told(model: Model, news: News) -> str:
     topics, subtopics = model.topics, model.levels[-1]
 
     def row(what: str, place: int) -> list[str]:
-        now, before, topic = news.counts[place] / news.n_documents, news.earlier[place] / news.among[place], topics[place]
+        now, before, topic = (
+            news.counts[place] / news.n_documents,
+            news.earlier[place] / news.among[place],
+            topics[place],
+        )
         return [what, str(topic.number), f"{news.counts[place]:,}", f"{now:.1%}", f"{before:.1%}", _called(topic)]
 
     rows = [row("new topic", place) for place in news.new]

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from local_core import pipeline
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
@@ -20,6 +19,7 @@ from local_core.engine.machine import Machine
 from local_core.engine.progress import log
 from local_core.engine.stage import DataSet
 from local_core.errors import InputError, PeakMeansWarning
+from local_core.fitting import fit_blocks
 from local_core.methods.base import Method
 from local_core.methods.corpus import read_input
 from peakmeans.evaluation.scoring import OVERALL, Evaluation, evaluate, labels_of, report_unscored, require_labels
@@ -59,7 +59,7 @@ def run_method(
         data, start = reading.data, time.perf_counter()
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always", PeakMeansWarning)
-            model, fit, _ = pipeline.fit_blocks(machine, data, dataclasses.replace(method, **changes), reading.form)
+            model, fit, _ = fit_blocks(machine, data, dataclasses.replace(method, **changes), reading.form)
         labels = np.concatenate([model.judge(block).labels for block in data])
         facts = len(np.unique(labels[labels >= 0])), int((labels < 0).sum()), fit.n_iter, time.perf_counter() - start
         evaluation = evaluate(classes[classes != ""], labels[classes != ""])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from local_core import pipeline
+from local_core import fitting
 from local_core.data.documents import Documents
 from local_core.engine.progress import log
 from local_core.errors import InputError
@@ -90,9 +90,9 @@ def time_jobs(source: Input, options: Options, method: Method, size: int | None)
     form = source.form(options.terms, None)
     some = replace(source, read=lambda: _leading(source.read(), size)) if size else source
     with open_engine(some, form, options, method.name, None) as engine:
-        run = pipeline.fit(engine, method, form)
-        engine.label(Label(run.model), run.data or ())
-    return run.counts["documents"], engine.progress.seconds
+        fitted = fitting.fit(engine, method, form)
+        engine.label(Label(fitted.state.model), fitted.data)
+    return fitted.state.counts["documents"], engine.progress.seconds
 
 
 def _leading(batches: Iterable[Documents], size: int) -> Iterator[Documents]:

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import portalocker
 from xxhash import xxh3_64_hexdigest, xxh3_128
@@ -54,7 +54,9 @@ def drafting(folder: Path, name: str) -> Iterator[Draft]:
     try:
         path.mkdir(mode=0o700)
     except FileExistsError:
-        raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another place with `output`.") from None
+        raise InputError(
+            f"Another run is writing to {folder}. Wait for it, or choose another place with `output`."
+        ) from None
     with _settling(path):
         (path / _NEW).mkdir()
         yield Draft(path)
@@ -94,7 +96,9 @@ def _settling(path: Path) -> Iterator[None]:
 
 
 def not_ours(path: Path) -> InputError:
-    return InputError(f"{path} exists, and peakmeans did not write it. Move it away, or choose another place with `output`.")
+    return InputError(
+        f"{path} exists, and peakmeans did not write it. Move it away, or choose another place with `output`."
+    )
 
 
 def read_ledger(path: Path) -> dict[str, Any]:
@@ -115,7 +119,7 @@ class OutputFiles:
         self.path, self.names, self._ledger = Path(folder), names, ledger
         self._inputs = {Path(name).resolve() for name in inputs}
 
-    def check(self) -> None:
+    def check(self) -> Self:
         """Refuse at once, before any work, if the files could not be written."""
         existing = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not existing.is_dir():
@@ -124,13 +128,14 @@ class OutputFiles:
             raise InputError(f"{existing} cannot be written to. Choose another place with `output`.")
         clear_abandoned_drafts(self.path)
         self.earlier_files()
+        return self
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Yield a folder for the new files. When they are all there, they move in."""
+    def writing(self, record: dict[str, Any] | None = None) -> Iterator[Path]:
+        """Yield a folder for the new files. When they are all there, `record` goes into the ledger and they move in."""
         with drafting(self.path, self._ledger) as draft:
             yield draft.files
-            self.finish(draft, {})
+            self.finish(draft, record or {})
             draft.confirm()
 
     def finish(self, draft: Draft, record: dict[str, Any]) -> tuple[dict[str, str | None], dict[str, str]]:
@@ -156,7 +161,9 @@ class OutputFiles:
         recorded, found = set(self.recorded()), dict[str, str | None]()
         ours = {name for name, _ in recorded}
         if ours - {self._ledger} and ours.isdisjoint(self.names):
-            raise InputError(f"{self.path} holds another command's results, which would be lost. Choose another `output`.")
+            raise InputError(
+                f"{self.path} holds another command's results, which would be lost. Choose another `output`."
+            )
         for name in sorted({*ours, *self.names, self._ledger}):
             if not os.path.lexists(path := self.path / name):
                 continue
@@ -174,7 +181,11 @@ class OutputFiles:
 
     def digest_now(self, name: str) -> str:
         if name == self._ledger:
-            return _own_digest(ledger, name) if isinstance((ledger := read_ledger(self.path / name)).get("files"), dict) else ""
+            return (
+                _own_digest(ledger, name)
+                if isinstance((ledger := read_ledger(self.path / name)).get("files"), dict)
+                else ""
+            )
         return file_digest(self.path / name) if (self.path / name).is_file() else ""
 
     def place_for_copy(self, draft: Draft, reason: str) -> Path:

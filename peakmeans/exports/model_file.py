@@ -3,6 +3,8 @@
 import functools
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,8 +19,8 @@ from local_core.errors import InputError
 from local_core.topics.model import Model
 from peakmeans.encoder import encoder_libraries
 from peakmeans.exports.files import not_ours, replacing
+from peakmeans.exports.old_models import migrate_model
 from peakmeans.exports.schema import from_record, to_record
-from peakmeans.io.model_format1 import migrate
 
 FORMAT_VERSION = 3
 MAX_MODEL_BYTES = 4 * 2**30
@@ -37,7 +39,9 @@ def versions(encoder: EncoderRecipe | None) -> dict[str, str]:
 def replace_model(model: Model, path: Path) -> None:
     """Save it, unless that would destroy anything but an earlier model."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the input too, to make all the results, or give `output` a file name.")
+        raise InputError(
+            f"{path} is a folder. Name the input too, to make all the results, or give `output` a file name."
+        )
     if path.exists():
         try:
             load_model(path)

@@ -1,23 +1,21 @@
 """What `predict` writes: a file of assignments, and the trends and groups of its documents."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from local_core.engine.progress import log
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
-from local_core.run import Run
-from local_core.topics.dated_labels import split_off_breakdown
+from local_core.topics.labelling import assignments
 from local_core.topics.model import Model
+from local_core.topics.sample import Sample
+from local_core.topics.state import State
 from local_core.topics.table import subtopic_rows, topic_rows
-from local_core.trends.analysis import find_trends
-from local_core.trends.breakdown import Breakdown
+from local_core.trends.tally import UNFAMILIAR, Tally
 from peakmeans.exports.files import OutputFiles, file_digest
 from peakmeans.exports.tables import FORMATS, require_writer, write_batches
 from peakmeans.exports.trend_files import TREND_FILES, trend_files, write_trend_files
-from peakmeans.readers.facets import remembered_facets
 from peakmeans.readers.reader import read_documents
 from peakmeans.readers.records import with_kept_columns
 from peakmeans.readers.sources import ReadOptions
@@ -65,7 +63,9 @@ class AssignmentsFile(OutputFiles):
         self._format = table_format or (ending if ending in FORMATS else "csv")
         require_writer(self._format)
         if str(path) == "-":
-            raise InputError("`output` needs the name of a file, such as new.csv. It does not write to standard output.")
+            raise InputError(
+                "`output` needs the name of a file, such as new.csv. It does not write to standard output."
+            )
         if path.is_dir():
             raise InputError(f"{path} is a folder, but `output` needs the name of a file, such as {path / 'new.csv'}.")
         super().__init__(path.parent, [path.name], inputs, ledger=f".{path.name}.peakmeans")
@@ -107,8 +107,6 @@ class AssignmentsFile(OutputFiles):
             self.names = [self._file.name, *beside]
         counts = state.tally.counts
         n_unfamiliar = counts @ state.tally.cells[:, UNFAMILIAR]
-        log.info(
-            "Wrote %d rows to %s. Unlike any known topic: %d.", counts.sum(), self._file, n_unfamiliar
-        )
+        log.info("Wrote %d rows to %s. Unlike any known topic: %d.", counts.sum(), self._file, n_unfamiliar)
         if beside:
             log.info("Beside it: %s.", ", ".join(beside))

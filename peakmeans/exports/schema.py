@@ -4,13 +4,16 @@ The names in the file are those below, whatever the classes and their fields are
 """
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import orjson
 from scipy import sparse
 
 from local_core.data.block_maker import EncoderRecipe, InputForm
+from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.base import TopicChoice
@@ -22,17 +25,15 @@ from local_core.text.boilerplate.cutting import Boilerplate
 from local_core.text.boilerplate.finding import Ignored
 from local_core.text.settings import TermSettings
 from local_core.text.spellings import Lexicon
-from local_core.topics.batches import Batch
-from local_core.topics.examples import Examples
-from local_core.topics.filing import Filed
-from local_core.topics.memory import Rows
-from local_core.topics.model import Model
-from local_core.topics.news import News
-from local_core.topics.repeats import Repeats, Tally
-from local_core.topics.rule import Divider, Rule
-from local_core.topics.summary import Showcase
-from local_core.topics.table import TopicTable
-from local_core.trends.breakdown import Breakdown, Counts
+from local_core.topics.identity import Marks
+from local_core.topics.model import Batch, Model
+from local_core.topics.pins import Examples, Pins, Repeats
+from local_core.topics.rules import Divider, Rule
+from local_core.topics.sample import Pools
+from local_core.topics.state import Evidence, Repeated
+from local_core.topics.table import TopicSums
+from local_core.topics.tree import Topic, Tree
+from local_core.trends.tally import Tally
 
 KINDS: dict[str, tuple[type, str]] = {
     "model": (
@@ -104,11 +105,17 @@ def to_record(value: Any, arrays: dict[str, np.ndarray], path: str) -> Any:
             name: to_record(getattr(value, field.name), arrays, f"{path}/{name}") for name, field in named
         }
     if isinstance(value, dict):
-        return {"kind": "mapping", "pairs": [[key, to_record(item, arrays, f"{path}/{key}")] for key, item in value.items()]}
+        return {
+            "kind": "mapping",
+            "pairs": [[key, to_record(item, arrays, f"{path}/{key}")] for key, item in value.items()],
+        }
     if isinstance(value, str):  # JSON cannot hold half an emoji.
         return value.encode(errors="replace").decode()
     if isinstance(value, list):
-        return [item if type(item) is str and item.isascii() else to_record(item, arrays, f"{path}/{at}") for at, item in enumerate(value)]
+        return [
+            item if type(item) is str and item.isascii() else to_record(item, arrays, f"{path}/{at}")
+            for at, item in enumerate(value)
+        ]
     return value
 
 

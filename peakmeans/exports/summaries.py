@@ -1,5 +1,17 @@
 """The exports that tell of the topics: their tables, their trends, the model and the report."""
 
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from local_core.data.block_maker import PREVIEW_LENGTH
+from local_core.topics.state import State
+from local_core.topics.table import subtopic_rows, topic_rows
+from peakmeans.exports.model_file import versions, write_model
+from peakmeans.exports.tables import write_table
+from peakmeans.exports.trend_files import TREND_FILES, write_trend_files
+from peakmeans.report import write_report
+
 MODEL_FILE = "model.npz"
 SUMMARY_FILES = ("clusters.csv", "subtopics.csv", *TREND_FILES, MODEL_FILE, "report.html")
 
@@ -30,7 +42,11 @@ def write_summaries(folder: Path, state: State, parameters: dict[str, Any]) -> N
 def run_record(state: State) -> dict[str, Any]:
     """What run.json says of the topics."""
     model, fit = state.model, state.evidence
-    sizes = {"terms": len(model.vocabulary.terms), "clusters": model.n_clusters, "subtopics": len(model.tree.second_level)}
+    sizes = {
+        "terms": len(model.vocabulary.terms),
+        "clusters": model.n_clusters,
+        "subtopics": len(model.tree.second_level),
+    }
     return {
         "news": state.news and state.news.record(model),
         "versions": versions(model.form.encoder),

@@ -1,14 +1,14 @@
 """trends.csv, groups.csv and summary.xlsx."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-from dataclasses import asdict
 
 import numpy as np
 
 from local_core.engine.stage import Columns
+from local_core.topics.model import Model
 from local_core.trends.analysis import Trends
 from local_core.trends.tables import GroupTable, Table
 from peakmeans.exports.tables import write_batches
@@ -53,7 +53,8 @@ def finding_rows(trends: Trends, model: Model) -> list[dict[str, Any]]:
     """With the numbers of the topics and subtopics, for their places."""
     topics, subtopics = model.topics.numbers, model.levels[-1].numbers
     return [
-        asdict(one) | {"cluster": topics[one.cluster], "subtopic": None if one.subtopic is None else subtopics[one.subtopic]}
+        asdict(one)
+        | {"cluster": topics[one.cluster], "subtopic": None if one.subtopic is None else subtopics[one.subtopic]}
         for one in trends.findings
     ]
 

@@ -1,5 +1,40 @@
 """Add a batch of documents to a project, replace one, and forget documents."""
 
+import datetime
+import os
+import warnings
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from local_core.arrays import find_keys, hash_strings
+from local_core.data.blocks import Block
+from local_core.data.census import Census
+from local_core.data.documents import ID, TEXT
+from local_core.engine.machine import BlockStore
+from local_core.engine.parallel import one_blas_thread
+from local_core.engine.progress import log
+from local_core.engine.stage import DataSet, Engine
+from local_core.errors import InputError, PeakMeansWarning, ThinInputError
+from local_core.fitting import block_maker_of, sample_size, summary_pass, without_spellings
+from local_core.learning.forgetting import mentions_left, relearnt, without_rare_terms, without_unseen_boilerplate
+from local_core.learning.growth import learn_batch
+from local_core.learning.relearning import sample_to_learn_from
+from local_core.topics.identity import KeepNewRows, MarkRows, Marks, Overlap, find_overlap, pairs
+from local_core.topics.keywords import with_keywords
+from local_core.topics.labelling import Label
+from local_core.topics.model import Batch, Model
+from local_core.topics.pins import Pins, Repeats
+from local_core.topics.sample import SEVERAL, Pools, Sample
+from local_core.topics.state import State
+from local_core.topics.tree import Tree
+from local_core.trends.tally import BATCH, DAY, NO_DAY, NODE, Tally, day_numbers
+from peakmeans.project.inputs import find_texts, require_texts
+from peakmeans.project.project import NewRows, Origin, Project
+from peakmeans.readers.inputs import Input
+
 _MOST_TERMS_LOST = 0.5
 """Without its texts, a project gives up every term that might have rested on the forgotten rows, but not so many."""
 
@@ -28,22 +63,36 @@ def batches_from(project: Project, paths: Sequence[str]) -> list[int]:
     found = [number for own, number in latest.items() if all(lies_in(path, paths) for path in own)]
     for own in (own for own, number in latest.items() if number not in found and not found):
         if any(lies_in(path, own) for path in paths) or any(lies_in(path, paths) for path in own):
-            raise InputError(f"That is only a part of the batch from {', '.join(own[:3])}. To replace it, name all of it.")
+            raise InputError(
+                f"That is only a part of the batch from {', '.join(own[:3])}. To replace it, name all of it."
+            )
     return sorted(found)
 
 
 def add_batch(
-    project: Project, engine: Engine, source: Input, origin: Origin, replaced: Collection[int] = (), adds_all: bool = False
+    project: Project,
+    engine: Engine,
+    source: Input,
+    origin: Origin,
+    replaced: Collection[int] = (),
+    adds_all: bool = False,
 ) -> Added:
     """Inside `Project.change`. Earlier documents stay where they are, and no row is added twice unless it `adds_all`."""
     model = project.model
     sample_to_learn_from(project.state, "take further documents")
     excerpts = not model.parameters.get("keep_boilerplate")
-    data = engine.read(replace(block_maker_of(model, True), spellings=True, excerpts=excerpts, marks=True), lambda _: None)
+    data = engine.read(
+        replace(block_maker_of(model, True), spellings=True, excerpts=excerpts, marks=True), lambda _: None
+    )
     if not (pieces := engine.fold("count", MarkRows(), data).get("marks")):
         raise ThinInputError("There are no documents to add.")
     marks = Marks.joined(pieces)
-    origin = replace(origin, assignments=engine.facts.get("assignments", ""), fingerprint=marks.fingerprint, files=marks.file_digests())
+    origin = replace(
+        origin,
+        assignments=engine.facts.get("assignments", ""),
+        fingerprint=marks.fingerprint,
+        files=marks.file_digests(),
+    )
     others = {number: one for number, one in project.marks().items() if number not in replaced}
     overlap = _overlap(project, marks, {} if adds_all else others)
     n_changed, n_known = sum(len(here) for here, _ in overlap.replaced.values()), int(overlap.is_known.sum())
@@ -55,8 +104,14 @@ def add_batch(
     if n_known < len(marks):
         _require_free_place(project, origin, replaced)
         corrections = _corrections(project, marks, overlap)
-        known = np.unique(np.concatenate([marks.digests[:0], *(np.delete(one.digests, gone.get(number, [])) for number, one in others.items())]))
-        fresh = engine.transform("fresh", KeepNewRows(np.sort(marks.rows[overlap.is_known]), np.intersect1d(known, marks.digests)), data)
+        known = np.unique(
+            np.concatenate(
+                [marks.digests[:0], *(np.delete(one.digests, gone.get(number, [])) for number, one in others.items())]
+            )
+        )
+        fresh = engine.transform(
+            "fresh", KeepNewRows(np.sort(marks.rows[overlap.is_known]), np.intersect1d(known, marks.digests)), data
+        )
         _add(project, engine, fresh, source, origin, corrections)
         project.settings = replace(project.settings, ids_restart=overlap.ids_restart)
         _remove(project, gone)
@@ -107,11 +162,16 @@ def _write_again(project: Project, engine: Engine, data: DataSet[Block], marks: 
         if (other.fingerprint, other.assignments) == (origin.fingerprint, origin.assignments):
             own = project.marks()[number]
             skipped = np.delete(marks.rows, pairs(marks.hashes(marks.cells), own.hashes(marks.cells))[0])
-            engine.label(Label(project.model, not project.model.no_text), engine.transform("fresh", KeepNewRows(np.sort(skipped), skipped[:0]), data))
+            engine.label(
+                Label(project.model, not project.model.no_text),
+                engine.transform("fresh", KeepNewRows(np.sort(skipped), skipped[:0]), data),
+            )
             return
 
 
-def _add(project: Project, engine: Engine, data: DataSet[Block], source: Input, origin: Origin, corrections: Pins) -> None:
+def _add(
+    project: Project, engine: Engine, data: DataSet[Block], source: Input, origin: Origin, corrections: Pins
+) -> None:
     state, old = project.state, project.model
     number = max([*(batch.number for batch in old.batches), *(topic.batch for topic in old.tree.topics)]) + 1
     stage = Census(sample_size(old), fold_duplicates=True)
@@ -125,20 +185,28 @@ def _add(project: Project, engine: Engine, data: DataSet[Block], source: Input, 
     model = replace(model, batches=[*old.batches, Batch(number, n_added, n_distinct, len(model.tree) > len(old.tree))])
     summary = replace(summary_pass(model, number, model.n_distinct), earlier=old).run(engine, data)
     model = replace(model, pins=Pins.joined([summary.pins, model.pins]))
-    project.add_rows(number, NewRows(engine.label(Label(model, not model.no_text), data), source.kept, summary.marks), not model.no_text)
+    project.add_rows(
+        number,
+        NewRows(engine.label(Label(model, not model.no_text), data), source.kept, summary.marks),
+        not model.no_text,
+    )
 
     terms, n_wanted = model.vocabulary.terms, sample_size(model)
     sums = old.sums.on_terms(old.vocabulary.terms, terms).plus(summary.described(model))
     pools = Pools.joined([model.pools], terms)
     pools = pools and pools.thinned(model.tree, n_wanted, model.n_distinct)
-    model = replace(without_spellings(model, sums), pools=pools, tree=_with_first_days(state, model.tree, summary.tally))
+    model = replace(
+        without_spellings(model, sums), pools=pools, tree=_with_first_days(state, model.tree, summary.tally)
+    )
     sample = Sample.joined([summary.sample, state.sample]).distinct()
     # A copy of an earlier document is quoted by its latest row, but is no newer for that.
     places, is_old = find_keys(sample.block.keys, state.sample.block.keys)
     sample.batches[is_old] = state.sample.batches[places[is_old]]
     sample = sample.on_terms(terms).thinned(model.tree, n_wanted, model.n_distinct)
     state = replace(state, model=model, sample=sample, evidence=None).counted(state.tally + summary.tally)
-    project.state = replace(state, model=with_keywords(state.model, _doubled(old, state.model))).with_marks(summary.marks, summary.quotes)
+    project.state = replace(state, model=with_keywords(state.model, _doubled(old, state.model))).with_marks(
+        summary.marks, summary.quotes
+    )
     project.origins = project.origins | {number: origin}
 
 
@@ -161,7 +229,9 @@ def _doubled(old: Model, new: Model) -> set[int]:
     return {
         node
         for table in new.levels
-        for node in table.nodes[(table.sizes > 2 * table.total(old.sizes)) | [not one.keywords for one in table]].tolist()
+        for node in table.nodes[
+            (table.sizes > 2 * table.total(old.sizes)) | [not one.keywords for one in table]
+        ].tolist()
     }
 
 
@@ -193,7 +263,9 @@ def _numbers_of(project: Project, ids: Sequence[str]) -> list[int]:
     by_id = project.store.find("id", ids)
     for one, count in Counter(cell for _, _, cell in by_id).items() if project.settings.ids_restart else ():
         if count > 1:
-            raise InputError(f'The ids start again in each export, and {count} documents have "{one}". Name one by its row.')
+            raise InputError(
+                f'The ids start again in each export, and {count} documents have "{one}". Name one by its row.'
+            )
     return [number for number, _, _ in (*by_id, *project.store.find("row", ids))]
 
 
@@ -208,12 +280,18 @@ def _remove(project: Project, gone: Mapping[int, np.ndarray], day: int | None = 
     project.store.remove_documents(stored)
     for number, rows in gone.items():
         origin, left = project.origins[number], every[number].take(np.delete(np.arange(len(every[number])), rows))
-        is_gone = (tally.cells[:, BATCH] == number) & (not len(left) or (day is not None and (tally.cells[:, DAY] < day) & (tally.cells[:, DAY] != NO_DAY)))
+        is_gone = (tally.cells[:, BATCH] == number) & (
+            not len(left) or (day is not None and (tally.cells[:, DAY] < day) & (tally.cells[:, DAY] != NO_DAY))
+        )
         tally = tally.where(~is_gone)
         project.put_marks(number, left if len(left) else None)
         # A file of one row has a digest of that row's text alone.
-        origin = replace(origin, fingerprint="", files=np.setdiff1d(origin.files, every[number].take(rows).file_digests()))
-        project.origins = {key: origin if key == number else one for key, one in project.origins.items() if len(left) or key != number}
+        origin = replace(
+            origin, fingerprint="", files=np.setdiff1d(origin.files, every[number].take(rows).file_digests())
+        )
+        project.origins = {
+            key: origin if key == number else one for key, one in project.origins.items() if len(left) or key != number
+        }
     every = project.marks()
     if not tally.counts.sum():
         raise InputError("That would leave no documents. Delete the folder instead.")
@@ -221,7 +299,9 @@ def _remove(project: Project, gone: Mapping[int, np.ndarray], day: int | None = 
     digests, words = np.setdiff1d(lost.digests, left.digests), np.setdiff1d(lost.word_digests, left.word_digests)
     sample, model = state.sample.take(np.flatnonzero(~np.isin(state.sample.block.digests, digests))), state.model
     if len(sample):  # A copy may stay, but is not quoted in the words of one that went.
-        sample = sample.quoting(np.isin(hash_strings(sample.block.documents.rows) + sample.block.digests, left.rows + left.digests))
+        sample = sample.quoting(
+            np.isin(hash_strings(sample.block.documents.rows) + sample.block.digests, left.rows + left.digests)
+        )
     pools = model.pools and model.pools.take(np.flatnonzero(~np.isin(model.pools.batches, [*gone.keys() - every])))
     model = replace(
         model,
@@ -230,7 +310,9 @@ def _remove(project: Project, gone: Mapping[int, np.ndarray], day: int | None = 
         pools=Pools.joined([pools], model.vocabulary.terms),
         batches=_recounted(model.batches, every, gone),
     )
-    project.state = replace(state, model=model, sample=sample, evidence=None).counted(tally).with_marks(lost, {}, sign=-1)
+    project.state = (
+        replace(state, model=model, sample=sample, evidence=None).counted(tally).with_marks(lost, {}, sign=-1)
+    )
 
 
 def _recounted(batches: list[Batch], marks: Mapping[int, Marks], gone: Collection[int]) -> list[Batch]:
@@ -254,7 +336,11 @@ def _erase(project: Project, gone: Mapping[int, np.ndarray], day: int | None = N
     _remove(project, gone, day)
     find_texts(project)
     documents = project.at_hand()
-    has_all, state, n_gone = project.has_all(documents), project.state, {number: len(rows) for number, rows in gone.items()}
+    has_all, state, n_gone = (
+        project.has_all(documents),
+        project.state,
+        {number: len(rows) for number, rows in gone.items()},
+    )
     is_kept = np.isin(state.model.repeats.keys, np.array([one.key for one in state.repeated], np.uint64))
     state = state.with_model(repeats=Repeats(state.model.repeats.keys[is_kept], state.model.repeats.targets[is_kept]))
     places = Pins.of(documents.digests, documents.nodes, documents.unfamiliar)
@@ -283,5 +369,9 @@ def _erase(project: Project, gone: Mapping[int, np.ndarray], day: int | None = N
     state = replace(project.state, model=with_keywords(replace(model, sums=sums)), repeated=repeated)
     project.state = without_unseen_boilerplate(state, lambda: (batch.texts for batch in project.documents()), has_all)
     project.erases = True
-    for place in sorted({origins[number].assignments for number in gone} - {one.assignments for key, one in project.origins.items() if key not in gone} - {""}):
+    for place in sorted(
+        {origins[number].assignments for number in gone}
+        - {one.assignments for key, one in project.origins.items() if key not in gone}
+        - {""}
+    ):
         log.warning("warning: the rows themselves are still on the cluster, in %s. Remove them there.", place)

@@ -1,5 +1,21 @@
 """A new project, from a fit or from a model and some documents."""
 
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from local_core.engine.progress import Progress
+from local_core.engine.stage import Engine
+from local_core.errors import ThinInputError
+from local_core.fitting import Fitted, block_maker_of, first_state, require_rule, summary_pass
+from local_core.topics.identity import MarkRows
+from local_core.topics.labelling import Label
+from local_core.topics.state import State
+from peakmeans.project.project import NewRows, Origin, Project, Settings
+from peakmeans.project.store import MADE
+from peakmeans.readers.inputs import Input
+
 
 @dataclass
 class NewProject:
@@ -35,8 +51,15 @@ def new_project(fitted: Fitted, engine: Engine, source: Input, origin: Origin, s
     model, marks = fitted.state.model, fitted.summary.marks
     fitted = replace(fitted, state=fitted.state.with_model(reading=model.reading | source.reading()))
     rows = NewRows(engine.label(Label(model, previews=not model.no_text), fitted.data), source.kept, marks)
-    origin = replace(origin, assignments=engine.facts.get("assignments", ""), fingerprint=marks.fingerprint, files=marks.file_digests())
-    return NewProject(fitted, rows, origin, replace(settings, parameters=settings.parameters | engine.facts), engine.progress)
+    origin = replace(
+        origin,
+        assignments=engine.facts.get("assignments", ""),
+        fingerprint=marks.fingerprint,
+        files=marks.file_digests(),
+    )
+    return NewProject(
+        fitted, rows, origin, replace(settings, parameters=settings.parameters | engine.facts), engine.progress
+    )
 
 
 def described_by(state: State, engine: Engine, source: Input, origin: Origin, settings: Settings) -> NewProject:

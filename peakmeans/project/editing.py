@@ -1,5 +1,42 @@
 """The one edit path, under the command line, Python and the workbench alike."""
 
+import functools
+import itertools
+import re
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays import adding_matrix, find_keys
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block, concatenate_blocks
+from local_core.data.documents import Documents
+from local_core.engine.machine import Machine
+from local_core.engine.parallel import parallel_map
+from local_core.engine.progress import log
+from local_core.engine.stage import Columns, DataSet
+from local_core.errors import InputError, PeakMeansWarning
+from local_core.fitting import block_maker_of
+from local_core.learning.corrections import Resorting, add_guide, let_similar_follow, name_parts, split
+from local_core.learning.relearning import require_learning
+from local_core.methods.guide import Guide, warn_of_empty_topics
+from local_core.methods.registry import METHODS
+from local_core.topics.hierarchy import cut_tree, topic_joins
+from local_core.topics.keywords import with_keywords
+from local_core.topics.labelling import node_columns
+from local_core.topics.model import Model
+from local_core.topics.pins import Pins, find_conflicts
+from local_core.topics.sample import SEVERAL, Sample
+from local_core.topics.tree import GUIDED, SET_ASIDE, Tree, name_key
+from peakmeans.encoder.encoding import with_vectors
+from peakmeans.project.inputs import require_texts
+from peakmeans.project.project import AtHand, Project
+from peakmeans.readers.inputs import Input
+
 Reference = int | str
 """A topic's number, a subtopic's as in "s17", or a name."""
 NEW_TOPIC = "new"
@@ -78,11 +115,15 @@ def apply(project: Project, changes: Changes, others: Input | None = None) -> No
     _regroup(project, lambda tree: functools.reduce(Tree.merged, merges, tree))
     _regroup(project, lambda tree: tree.dropped(tree.current[drops].tolist()))
     if changes.coarsen is not None:
-        _regroup(project, lambda tree: functools.reduce(Tree.merged, _coarse_groups(project.model, changes.coarsen), tree))
+        _regroup(
+            project, lambda tree: functools.reduce(Tree.merged, _coarse_groups(project.model, changes.coarsen), tree)
+        )
     tree = project.model.tree.renumbered() if changes.renumber else project.model.tree
     _require_distinct_names(tree, old_names)
     has_other_topics = tree.present != before.present or changes.guide or changes.moves or parents
-    project.state = replace(project.state, evidence=None if has_other_topics else project.state.evidence).with_model(tree=tree)
+    project.state = replace(project.state, evidence=None if has_other_topics else project.state.evidence).with_model(
+        tree=tree
+    )
 
 
 def _parent(tree: Tree, topic: Reference, node_of: Callable[[Reference], int]) -> int | None:
@@ -99,14 +140,18 @@ def _require_no_clash(
     merged = {node for group in merges for node in group}
     for group in merges:
         if len(set(group)) < 2:
-            raise InputError(f"Name at least two different clusters to merge, not {[tree[one].reference for one in group]}.")
+            raise InputError(
+                f"Name at least two different clusters to merge, not {[tree[one].reference for one in group]}."
+            )
     for node in sorted(merged.intersection(drops)):
         raise InputError(f"Cluster {tree[node].reference} is to be both merged and dropped. Choose one.")
     for node in sorted({*merged, *drops, *splits}):
         parent = tree[node].parent if node not in parents else parents[node]
         if (node in splits and node in {*merged, *drops}) or (parent is not None and tree.current[parent] in splits):
             whole = tree[node if node in splits and node in {*merged, *drops} else tree.topic_of[node]].reference
-            raise InputError(f"Cluster {whole} is to be split, and also changed in another way. Do one, and then the other.")
+            raise InputError(
+                f"Cluster {whole} is to be split, and also changed in another way. Do one, and then the other."
+            )
 
 
 def _require_distinct_names(tree: Tree, old_names: Mapping[int, str]) -> None:
@@ -123,10 +168,12 @@ def _require_distinct_names(tree: Tree, old_names: Mapping[int, str]) -> None:
 
 def _coarse_groups(model: Model, n_clusters: Any) -> list[list[int]]:
     """The topics that meet when the most alike are merged until so many are left."""
-    if not isinstance(n_clusters, Integral) or not 1 <= n_clusters <= model.n_clusters:
+    if not isinstance(n_clusters, Integral) or not 1 <= int(n_clusters) <= model.n_clusters:
         raise InputError(f"The model has {model.n_clusters} clusters, so it cannot be coarsened to {n_clusters}.")
     # A guided topic that is still empty is like no other, and would be kept in place of a real one.
-    n_waiting = sum(topic.origin == GUIDED and not size for topic, size in zip(model.topics, model.topics.sizes, strict=True))
+    n_waiting = sum(
+        topic.origin == GUIDED and not size for topic, size in zip(model.topics, model.topics.sizes, strict=True)
+    )
     groups = cut_tree(topic_joins(model.topics), int(n_clusters) + n_waiting)
     return [model.topics.nodes[groups == group].tolist() for group in np.unique(groups)]
 
@@ -141,7 +188,11 @@ def _regroup(project: Project, change: Callable[[Tree], Tree]) -> None:
     is_other = has_moved | (tree.current[nodes] != old.current[nodes]) | ~tree.is_counted[nodes]
     is_other &= old.is_counted[nodes]
     touched = {*tree.topic_of[nodes[is_other]], *old.topic_of[nodes[is_other]], *tree.current[nodes[is_other]]}
-    is_merged = {node for node in touched if tree[node].parent is None or (tree.current == node).sum() > (old.current == node).sum()}
+    is_merged = {
+        node
+        for node in touched
+        if tree[node].parent is None or (tree.current == node).sum() > (old.current == node).sum()
+    }
     project.state = replace(project.state, model=with_keywords(model, is_merged)).counted(project.state.tally)
     if has_moved.any() and METHODS[model.method].labels_new_documents:
         stored = project.store.columns(["node"])
@@ -173,7 +224,11 @@ def _find(project: Project, names: list[str], others: Input | None) -> Block:
         numbers = _named(names, lambda column, _: zip(itertools.count(), every.rows, cells[column]))
         wanted, places = np.unique(numbers, return_inverse=True)
         ends = np.cumsum(list(map(len, batches)))
-        batches = [batches[at].take([row - ends[at] + len(batches[at])]) for row in wanted for at in [ends.searchsorted(row, "right")]]
+        batches = [
+            batches[at].take([row - ends[at] + len(batches[at])])
+            for row in wanted
+            for at in [ends.searchsorted(row, "right")]
+        ]
         batches = [with_vectors(batch, form, project.workers) if form.encoder else batch for batch in batches]
     block = concatenate_blocks(list(map(block_maker_of(project.model, previews=True), batches))).take(places)
     for row in np.flatnonzero(block.keys == 0):
@@ -193,7 +248,9 @@ def _named(names: list[str], find: Callable[[str, list[str]], Iterable[tuple[int
         if name not in found:
             raise InputError(f'No document has the row or id "{name}". Copy it from the assignments.')
         if len(found[name]) > 1:
-            raise InputError(f'"{name}" could be {found[name][0][1]} or {found[name][1][1]}. Name the document by its whole row.')
+            raise InputError(
+                f'"{name}" could be {found[name][0][1]} or {found[name][1][1]}. Name the document by its whole row.'
+            )
     return [found[name][0][0] for name in names]
 
 
@@ -207,10 +264,18 @@ def _move(project: Project, block: Block, nodes: np.ndarray, with_similar: bool)
     present = model.place(block).nodes
     nodes = model.with_subtopics(block, np.where(model.tree.topic_of[present] == nodes, present, nodes))
     chosen = Pins.of(block.word_digests, nodes, is_chosen=True)
-    copies = [marks.take(np.flatnonzero(np.isin(marks.word_digests, chosen.digests))) for marks in project.marks().values()]
-    moved = Pins.joined([Pins.of(block.digests, chosen.nodes[chosen.digests.searchsorted(block.word_digests)]), *(
-        Pins.of(marks.digests, chosen.nodes[chosen.digests.searchsorted(marks.word_digests)]) for marks in copies
-    )])
+    copies = [
+        marks.take(np.flatnonzero(np.isin(marks.word_digests, chosen.digests))) for marks in project.marks().values()
+    ]
+    moved = Pins.joined(
+        [
+            Pins.of(block.digests, chosen.nodes[chosen.digests.searchsorted(block.word_digests)]),
+            *(
+                Pins.of(marks.digests, chosen.nodes[chosen.digests.searchsorted(marks.word_digests)])
+                for marks in copies
+            ),
+        ]
+    )
     places, is_moved = find_keys(state.sample.block.digests, moved.digests)
     sample = replace(
         state.sample,
@@ -218,11 +283,18 @@ def _move(project: Project, block: Block, nodes: np.ndarray, with_similar: bool)
         unfamiliar=state.sample.unfamiliar & ~is_moved,
     )
     pins = Pins.joined([chosen, model.pins.without(moved.digests)])
-    project.state = replace(state, sample=sample).with_model(pins=pins, examples=model.examples and model.examples.without(chosen.digests))
-    numbers, words = (np.concatenate([np.empty(0, kind), *(vars(marks)[name] for marks in copies)]) for name, kind in (("documents", int), ("word_digests", np.uint64)))
+    project.state = replace(state, sample=sample).with_model(
+        pins=pins, examples=model.examples and model.examples.without(chosen.digests)
+    )
+    numbers, words = (
+        np.concatenate([np.empty(0, kind), *(vars(marks)[name] for marks in copies)])
+        for name, kind in (("documents", int), ("word_digests", np.uint64))
+    )
     order = np.argsort(numbers)[np.count_nonzero(numbers < 0) :]
     placed = {"node": chosen.nodes[chosen.digests.searchsorted(words[order])].tolist(), "score": [1.0] * len(order)}
-    project.change_rows([placed | {"number": numbers[order].tolist(), "also": [[]] * len(order), "unfamiliar": [False] * len(order)}])
+    project.change_rows(
+        [placed | {"number": numbers[order].tolist(), "also": [[]] * len(order), "unfamiliar": [False] * len(order)}]
+    )
     if (numbers < 0).any():
         _warn_of_cluster()
     _shift_sums(project, model, [block], Pins.of(block.digests, present), moved)
@@ -244,12 +316,16 @@ def _guide(project: Project, guide_for: Callable[[BlockMaker], Guide]) -> list[l
     old, new = (model.tree.topic_of[some] for some in _resort(project, model, resorting, project.at_hand()))
     tree, topics = model.tree, model.tree.topic_of[nodes]
     if project.has_rows:
-        warn_of_empty_topics([tree[node].name for node in topics], project.model.topics.sizes[tree.topic_places[topics]])
+        warn_of_empty_topics(
+            [tree[node].name for node in topics], project.model.topics.sizes[tree.topic_places[topics]]
+        )
     return [
         [topic, guided]
         for topic in tree.top_level.tolist()
         for guided in topics.tolist()
-        if not tree[topic].name and topic != guided and np.sum(new[old == topic] == guided) > _TAKEN_OVER * np.sum(old == topic)
+        if not tree[topic].name
+        and topic != guided
+        and np.sum(new[old == topic] == guided) > _TAKEN_OVER * np.sum(old == topic)
     ]
 
 
@@ -262,7 +338,10 @@ def _split(project: Project, node: int, n_parts: int | None) -> None:
 
     require_texts(project, "A split", itertools.compress(stored["number"], is_inside(stored["node"])))
     documents = project.at_hand()
-    inside = [replace(block.take(np.flatnonzero(is_inside(documents.nodes[part]))), spellings=block.spellings) for block, part in documents]
+    inside = [
+        replace(block.take(np.flatnonzero(is_inside(documents.nodes[part]))), spellings=block.spellings)
+        for block, part in documents
+    ]
     if not project.has_all(documents):
         rest = state.learning_sample()
         rest = rest.take(np.flatnonzero(is_inside(rest.nodes) & ~np.isin(rest.block.digests, documents.digests)))
@@ -286,11 +365,16 @@ def _resort(project: Project, model: Model, resorting: Resorting, documents: AtH
         redescribe(project, documents.blocks, _noticeably_changed(before, project.model, documents.nodes, nodes))
         return documents.nodes, nodes
     others = np.flatnonzero(~np.isin(sample.block.digests, documents.digests))
-    blocks, digests = [*documents.blocks, *sample.take(others).as_blocks()], np.append(documents.digests, sample.block.digests[others])
+    blocks, digests = (
+        [*documents.blocks, *sample.take(others).as_blocks()],
+        np.append(documents.digests, sample.block.digests[others]),
+    )
     old, new = np.append(documents.nodes, sample.nodes[others]), np.append(nodes, resorted.nodes[others])
     _shift_sums(project, before, blocks, Pins.of(digests, old), Pins.of(digests, new))
     if remote := [number for number, origin in project.origins.items() if origin.assignments]:
-        project.origins = project.origins | {number: replace(project.origins[number], is_stale=True) for number in remote}
+        project.origins = project.origins | {
+            number: replace(project.origins[number], is_stale=True) for number in remote
+        }
         _warn_of_cluster()
     return documents.nodes, nodes
 
@@ -317,7 +401,10 @@ def _noticeably_changed(before: Model, after: Model, old: np.ndarray, new: np.nd
 def _shift_sums(project: Project, before: Model, blocks: Sequence[Block], old: Pins, new: Pins) -> None:
     """Move some documents' words from their old nodes to their new ones, if that makes a difference to any."""
     model, nodes = project.model, new.nodes[new.digests.searchsorted(old.digests)]
-    changed, has_moved = _noticeably_changed(before, model, old.nodes, nodes), model.tree.current[nodes] != model.tree.current[old.nodes]
+    changed, has_moved = (
+        _noticeably_changed(before, model, old.nodes, nodes),
+        model.tree.current[nodes] != model.tree.current[old.nodes],
+    )
     # Without text, the difference between two edits must not show the words of a document.
     if not changed or np.count_nonzero(has_moved) < (SEVERAL if model.no_text else 1):
         return
@@ -345,5 +432,8 @@ def erase_text(project: Project) -> None:
     """Keep no text from now on. `Project.change` does the rest when it saves."""
     if not project.model.no_text:
         project.store.erase_texts()
-        project.state, project.settings = project.state.with_model(no_text=True), replace(project.settings, keep_columns=False)
+        project.state, project.settings = (
+            project.state.with_model(no_text=True),
+            replace(project.settings, keep_columns=False),
+        )
         project.erases = True

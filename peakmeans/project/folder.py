@@ -1,5 +1,30 @@
 """A folder of results: the store in `private/`, and the exports that are written from it."""
 
+import os
+import shlex
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import platformdirs
+from xxhash import xxh3_64_hexdigest
+
+from local_core.engine.parallel import meanwhile, usable_cores
+from local_core.engine.progress import Progress
+from local_core.errors import InputError
+from local_core.topics.state import State
+from peakmeans.exports.files import RUN_FILE, Draft, OutputFiles, drafting, read_ledger
+from peakmeans.exports.summaries import MODEL_FILE, SUMMARY_FILES, run_record, write_summaries
+from peakmeans.exports.tables import require_writer, write_batches
+from peakmeans.project.creation import NewProject
+from peakmeans.project.editing import erase_text
+from peakmeans.project.migration import is_earlier_format, migrate_folder
+from peakmeans.project.project import Project, Settings
+from peakmeans.project.store import MADE, Store, changed_meanwhile
+
 STORE_FILE = Path("private", "project.db")
 _ROWS_WRITTEN_MEANWHILE = 5000
 """From so many rows on, a second process writes the summaries while this one writes the rows."""
@@ -45,7 +70,9 @@ class Folder(OutputFiles):
             return Project(self.store, self.workers)
         if not is_earlier_format(self.path):
             hint = "Its private/ folder is missing." if read_ledger(self.path / RUN_FILE) else ""
-            raise InputError(f"{self.path} is not a folder of results. {hint or 'Name the one that `peakmeans cluster` wrote.'}")
+            raise InputError(
+                f"{self.path} is not a folder of results. {hint or 'Name the one that `peakmeans cluster` wrote.'}"
+            )
         return migrate_folder(self.path, self.workers)
 
     def recorded(self) -> Collection[tuple[str, str | None]]:
@@ -137,9 +164,15 @@ class Folder(OutputFiles):
         record = self._write_exports(project, draft, progress, new)
         self._finish(project.store, project.store.version, draft, record)
 
-    def _write_exports(self, project: Project, draft: Draft, progress: Progress, new: NewProject | None = None) -> dict[str, Any]:
+    def _write_exports(
+        self, project: Project, draft: Draft, progress: Progress, new: NewProject | None = None
+    ) -> dict[str, Any]:
         """Gives the record of the run."""
-        state, origins, settings = (new.fitted.state, {1: new.origin}, new.settings) if new else (project.state, project.origins, project.settings)
+        state, origins, settings = (
+            (new.fitted.state, {1: new.origin}, new.settings)
+            if new
+            else (project.state, project.origins, project.settings)
+        )
         model, paths = state.model, [path for origin in origins.values() for path in origin.paths]
         shaping = {"outliers": model.outliers, "no_text": model.no_text, "keep_columns": settings.keep_columns}
         parameters = {"inputs": paths, "method": model.method, **model.parameters} | settings.parameters | shaping
@@ -151,12 +184,20 @@ class Folder(OutputFiles):
             return (replace(described) if new else None), run_record(described)
 
         is_large = state.counts["documents"] >= _ROWS_WRITTEN_MEANWHILE
-        with progress.stage("tables"), meanwhile(summaries, self.workers or usable_cores() if is_large else 1) as finished:
+        with (
+            progress.stage("tables"),
+            meanwhile(summaries, self.workers or usable_cores() if is_large else 1) as finished,
+        ):
             if new:
                 new.begin_in(project)
             if project.has_rows:
                 require_writer(settings.format)
-                write_batches(draft.files / f"assignments.{settings.format}", settings.format, project.assignments(), settings.keep_columns)
+                write_batches(
+                    draft.files / f"assignments.{settings.format}",
+                    settings.format,
+                    project.assignments(),
+                    settings.keep_columns,
+                )
             described, record = finished()
         if new and described:
             project.state = vars(new).setdefault("state", described)
@@ -215,5 +256,3 @@ def remove_old_caches(folder: Path) -> None:
 def _was_edited(path: Path) -> bool:
     """Of a folder of release 0.2.0."""
     return bool(read_ledger(path / RUN_FILE).get("changed_in_place"))
-
-

@@ -1,5 +1,26 @@
 """A project's inputs, read again: for texts that its store does not hold, or for other columns than it has."""
 
+import itertools
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays import hash_strings
+from local_core.data.block_maker import own_cells
+from local_core.data.documents import DATE, ID, TEXT, Documents, joined_cells
+from local_core.engine.machine import BlockStore
+from local_core.errors import InputError
+from local_core.topics.identity import Marks, combined, pairs
+from local_core.trends.tally import BATCH, day_numbers, facet_columns
+from peakmeans.project.project import Origin, Project, kept_as_json, packed_vectors
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.sources import ReadOptions
+
 _OF_THE_FILE = ("encoding", "sheet", "input_format", "header_row", "keep_going", "date_order")
 _OF_THE_COLUMNS = ("text_columns", "id_column", "date_column")
 _ROW = "$row"
@@ -47,7 +68,9 @@ def recorded_inputs(project: Project, options: ReadOptions, folder: Path | None 
         is_file = origin.paths and not origin.assignments and all(Path(path).is_absolute() for path in origin.paths)
         paths, vectors = list(map(found, origin.paths if is_file else ())), origin.vectors and found(origin.vectors)
         if paths and all(Path(path).exists() for path in [*paths, *filter(None, [vectors])]):
-            own = {name: tuple(value) if isinstance(value, list) else value for name, value in origin.reading.items()}
+            own: dict[str, Any] = {
+                name: tuple(value) if isinstance(value, list) else value for name, value in origin.reading.items()
+            }
             own = {name: value for name, value in own.items() if not getattr(options, name)}
             own = {name: value for name, value in own.items() if not (options.no_dates and name.startswith("date_"))}
             yield with_suffix(Input.of_files(paths, replace(options, **own), vectors), origin.suffix)
@@ -116,10 +139,14 @@ class Matches:
         order = np.argsort(self.numbers)
         for number, own in marks.items():
             rows = order[np.searchsorted(self.numbers[order], own.documents)]
-            cells = {name: hashes[rows] for name, hashes in self.cells.items() if name in own.cells or hashes[rows].any()}
+            cells = {
+                name: hashes[rows] for name, hashes in self.cells.items() if name in own.cells or hashes[rows].any()
+            }
             project.put_marks(number, replace(own, days=days[own.documents], cells=cells))
         tally = project.state.tally
-        project.state = project.state.counted(tally.where(~np.isin(tally.cells[:, BATCH], [*marks])) + project.tally_of(None))
+        project.state = project.state.counted(
+            tally.where(~np.isin(tally.cells[:, BATCH], [*marks])) + project.tally_of(None)
+        )
 
 
 def find_texts(project: Project, numbers: Iterable[int] | None = None) -> int:

@@ -1,5 +1,36 @@
 """A project in memory: what its store holds, and the steps from which every change is built."""
 
+import functools
+import itertools
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from local_core.arrays import Matrix, hash_strings
+from local_core.data.block_maker import InputForm
+from local_core.data.blocks import Block
+from local_core.data.documents import Documents, is_full
+from local_core.engine.machine import Machine
+from local_core.engine.parallel import parallel_map, usable_cores
+from local_core.engine.stage import Columns, DataSet
+from local_core.fitting import block_maker_of, summary_pass
+from local_core.topics.identity import Marks, pairs
+from local_core.topics.labelling import KEPT, assignments
+from local_core.topics.model import Model
+from local_core.topics.pins import MOST_UNCHECKED, Pins
+from local_core.topics.sample import Sample
+from local_core.topics.state import State
+from local_core.topics.summary import Summary
+from local_core.trends.tally import Tally
+from peakmeans.encoder.encoding import with_vectors
+from peakmeans.project.store import MADE, Action, Store
+from peakmeans.readers.records import as_typed, with_kept_columns
+
 _OWN_PARTS = ("rules", "pins", "examples", "sizes", "sums", "pools")
 """Of the model. Each is stored by itself, so that an edit writes only what it has changed."""
 
@@ -244,8 +275,12 @@ class Project:
         wanted = None if numbers is None else list(numbers)
         machine = Machine(self.workers, lambda _: self.documents(wanted))
         blocks = machine.read(replace(block_maker_of(self.model, previews=True), spellings=True))
-        found = self.store.columns(["node", "unfamiliar"], [int(one) for block in blocks for one in block.documents.ids])
-        return AtHand(blocks, np.array(found["number"], int), np.array(found["node"], int), np.array(found["unfamiliar"], bool))
+        found = self.store.columns(
+            ["node", "unfamiliar"], [int(one) for block in blocks for one in block.documents.ids]
+        )
+        return AtHand(
+            blocks, np.array(found["number"], int), np.array(found["node"], int), np.array(found["unfamiliar"], bool)
+        )
 
     def has_all(self, documents: AtHand) -> bool:
         return len(documents.numbers) == self.state.tally.counts.sum()
@@ -272,7 +307,9 @@ class Project:
         """
         pins = [self.pins_for(model, documents, documents.nodes)]
         if not self.has_all(documents):
-            unchecked = [self._places_of(marks) for number, marks in self.marks().items() if not self.origins[number].is_stale]
+            unchecked = [
+                self._places_of(marks) for number, marks in self.marks().items() if not self.origins[number].is_stale
+            ]
             rest = Pins.joined([*unchecked, model.pins]).without(documents.digests)
             pins.append(rest.take(slice(max(MOST_UNCHECKED, len(model.pins)))))
         return replace(model, pins=Pins.joined(pins))
@@ -309,7 +346,7 @@ def packed_vectors(documents: Documents) -> Iterable[bytes | None]:
     """Each row of numbers as its type's letter and its values; a sparse one with its columns after those."""
     rows = documents.numbers
     if rows is None:
-        return repeat(None)
+        return itertools.repeat(None)
     if isinstance(rows, np.ndarray):
         return (rows.dtype.char.encode() + row.tobytes() for row in rows)
     values, columns = (np.split(part.astype(np.float64), rows.indptr[1:-1]) for part in (rows.data, rows.indices))

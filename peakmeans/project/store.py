@@ -4,6 +4,21 @@ A row is never overwritten. It has the number of the edit in which it was `born`
 state after an edit is the rows that were alive then, so undo and redo only choose another edit.
 """
 
+import itertools
+import json
+import sqlite3
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from local_core.engine.stage import Columns
+from local_core.errors import InputError
+from local_core.topics.tree import Topic, Tree
+from peakmeans.exports.schema import pack, unpack
+
 FORMAT = 3
 MOST_UNDONE = 50
 MADE = "made"
@@ -53,7 +68,9 @@ class Store:
             self.database.execute("PRAGMA secure_delete = ON")
             self.database.execute("CREATE TEMP TABLE lent (document INTEGER PRIMARY KEY, vector BLOB, text TEXT)")
             if (found := self._one("PRAGMA user_version")) > FORMAT:
-                raise InputError(f"{path} has format {found}, and this release reads up to {FORMAT}. Upgrade peakmeans.")
+                raise InputError(
+                    f"{path} has format {found}, and this release reads up to {FORMAT}. Upgrade peakmeans."
+                )
             self.version: int = self.latest
             """The edit whose state is read."""
 
@@ -115,7 +132,9 @@ class Store:
         try:
             self.database.executemany(query, rows)
         except UnicodeEncodeError:  # Half an emoji, or a file's name in another encoding
-            mended = ([cell.encode(errors="replace").decode() if type(cell) is str else cell for cell in row] for row in rows)
+            mended = (
+                [cell.encode(errors="replace").decode() if type(cell) is str else cell for cell in row] for row in rows
+            )
             self.database.executemany(query, mended)
 
     # Edits
@@ -144,7 +163,9 @@ class Store:
                 self._execute(f"UPDATE {table} SET died = NULL WHERE died > :version")
             self._execute("DELETE FROM texts WHERE document NOT IN (SELECT number FROM documents)")
         self.version = self._one("INSERT INTO edits (action) VALUES (?) RETURNING number", [json.dumps(action)])
-        self._drop_edits_before(self._one(f"SELECT number FROM edits ORDER BY number DESC LIMIT 1 OFFSET {MOST_UNDONE}"))
+        self._drop_edits_before(
+            self._one(f"SELECT number FROM edits ORDER BY number DESC LIMIT 1 OFFSET {MOST_UNDONE}")
+        )
 
     def make_final(self, erases: bool = False) -> None:
         """Nothing up to here can be undone. If it `erases`, no byte of the earlier states stays in the file."""
@@ -202,7 +223,9 @@ class Store:
         return [name for (name,) in self._execute(f"SELECT name FROM parts WHERE {_ALIVE} ORDER BY name")]
 
     def _blob_of(self, name: str) -> int | None:
-        return self._one(f"SELECT blob FROM parts WHERE name = :name AND {_ALIVE}", {"name": name, "version": self.version})
+        return self._one(
+            f"SELECT blob FROM parts WHERE name = :name AND {_ALIVE}", {"name": name, "version": self.version}
+        )
 
     def get(self, name: str) -> Any:
         if (blob := self._blob_of(name)) is None:
@@ -231,7 +254,7 @@ class Store:
     def tree(self) -> Tree:
         names = ", ".join(field.name for field in fields(Topic))
         rows = self._execute(f"SELECT {names} FROM topics WHERE {_ALIVE} ORDER BY node")
-        return Tree([Topic(*row[:-2], *(tuple(json.loads(words)) for words in row[-2:])) for row in rows])  # type: ignore[arg-type]
+        return Tree([Topic(*row[:-2], *(tuple(json.loads(words)) for words in row[-2:])) for row in rows])
 
     def put_tree(self, tree: Tree) -> None:
         old = self.tree().topics
@@ -243,7 +266,7 @@ class Store:
         columns = {field.name: [getattr(tree[node], field.name) for node in nodes] for field in fields(Topic)}
         for name in ("keywords", "phrases"):
             columns[name] = [json.dumps(words, ensure_ascii=False) for words in columns[name]]
-        self._insert("topics", columns | {"node": nodes, "born": repeat(self.version)})
+        self._insert("topics", columns | {"node": nodes, "born": itertools.repeat(self.version)})
 
     # Documents
 
@@ -255,7 +278,7 @@ class Store:
         """It has their `number`, their facts and their place, and any `preview`, `kept`, `text` and `vector`."""
         also = [" ".join(map(str, nodes)) if nodes else "" for nodes in batch["also"]]
         own = {name: batch[name] for name in ("number", *_FACTS, *_PLACE)}
-        self._insert("documents", own | {"also": also, "born": repeat(self.version)})
+        self._insert("documents", own | {"also": also, "born": itertools.repeat(self.version)})
         texts = {name: batch[name] for name in ("preview", "kept", "vector", "text") if name in batch}
         self._insert("texts", {"document": batch["number"]} | texts)
 
@@ -279,7 +302,10 @@ class Store:
                 if not self._one("SELECT count(*) FROM edits WHERE number = ?", [version]):
                     raise changed_meanwhile(self.path)
             if rows:
-                batch, last = dict(zip(["number", *names], map(list, zip(*rows, strict=True)), strict=True)), rows[-1][0]
+                batch, last = (
+                    dict(zip(["number", *names], map(list, zip(*rows, strict=True)), strict=True)),
+                    rows[-1][0],
+                )
                 if "also" in batch:
                     batch["also"] = [list(map(int, nodes.split())) if nodes else [] for nodes in batch["also"]]
                 yield batch | ({"unfamiliar": list(map(bool, batch["unfamiliar"]))} if "unfamiliar" in batch else {})
@@ -312,13 +338,15 @@ class Store:
         batch = self.columns([*_FACTS, *_PLACE], changed["number"]) | changed
         self.remove_documents(batch["number"])
         also = [" ".join(map(str, nodes)) for nodes in batch["also"]]
-        self._insert("documents", batch | {"also": also, "born": repeat(self.version)})
+        self._insert("documents", batch | {"also": also, "born": itertools.repeat(self.version)})
 
     def change_texts(self, changed: Columns) -> None:
         """Set some of `preview`, `kept`, `text` and `vector` by `number`. This is not undone."""
         names = [name for name in ("preview", "kept", "vector", "text") if name in changed]
         old = self.columns(["preview", "kept", "stored_vector", "stored_text"], changed["number"])
-        whole = {name.removeprefix("stored_"): cells for name, cells in old.items()} | {name: changed[name] for name in names}
+        whole = {name.removeprefix("stored_"): cells for name, cells in old.items()} | {
+            name: changed[name] for name in names
+        }
         self._insert("texts", {"document": whole.pop("number")} | whole)
 
     def lend(self, numbers: Sequence[int], texts: Sequence[str], vectors: Iterable[bytes | None]) -> None:

@@ -15,9 +15,11 @@ from scipy import sparse
 from local_core.arrays import Matrix
 from local_core.data.block_maker import EncoderRecipe, InputForm
 from local_core.data.documents import Documents, is_full
+from local_core.engine.machine import BlockStore
 from local_core.errors import InputError
 from local_core.text.settings import TermSettings
 from peakmeans.encoder import with_vectors
+from peakmeans.readers.fields import require_one_text_column
 from peakmeans.readers.memory import recalling, to_remember
 from peakmeans.readers.reader import read_documents, read_vectors
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, Fields, Record, as_text, too_long
@@ -58,6 +60,7 @@ class Input:
             return cls._of_table(frame_source(data), options, vectors)
         if options.by or options.period or options.date_column:
             raise InputError("A list of texts has no dates or groups. Give a data frame with those columns.")
+        require_one_text_column(options, "A list of texts")
         return cls.in_memory(data, vectors)
 
     @classmethod

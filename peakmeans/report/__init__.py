@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from local_core.run import State
+from local_core.topics.state import State
 from peakmeans.report.content import report_content, report_language, topic_hues
 from peakmeans.report.page import render_page, shared_script, shared_style
 from peakmeans.report.wording import topic_labels

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 import local_core
 from local_core.methods.base import TopicChoice
 from local_core.methods.peaks import DecisionGraph
-from local_core.run import State
 from local_core.text.scripts import HAN_RUN, variant_characters
+from local_core.topics.hierarchy import topic_joins, topic_likeness
 from local_core.topics.model import Model
+from local_core.topics.state import State
 from local_core.topics.table import TopicTable, topic_rows
-from local_core.topics.tree import topic_likeness, topic_joins
 from peakmeans.exports.tables import language_of
 from peakmeans.report.breakdowns import date_span, group_content, time_content, time_series
 from peakmeans.report.findings import Teller
@@ -130,7 +130,9 @@ def report_content(state: State, parameters: dict[str, Any]) -> dict[str, Any]:
         "span": trends.timeline and date_span(trends.timeline, state.breakdown.days.values, words),
         "groups": [group_content(table, trends.findings) for table in trends.groups],
         "relatedFrom": RELATED_FROM,
-        "simplified": _simplified_forms([*labels, *subtopic_labels, *("".join(topic.keywords) for topic in model.topics)]),
+        "simplified": _simplified_forms(
+            [*labels, *subtopic_labels, *("".join(topic.keywords) for topic in model.topics)]
+        ),
         "method": model.method,
         "settings": _settings(model.parameters),
         "givenK": model.parameters.get("n_clusters") is not None,
@@ -169,7 +171,13 @@ def _subtopics(state: State, labels: list[str], quotes: list[str]) -> list[list[
     if table := state.model.subtopics:
         series = time_series(state.trends, len(table), of_subtopics=True)
         for at in np.argsort(-table.sizes, kind="stable").tolist():
-            row = {"subtopic": at, "title": labels[at], "number": table.numbers[at], "origin": table[at].origin, "size": int(table.sizes[at])}
+            row = {
+                "subtopic": at,
+                "title": labels[at],
+                "number": table.numbers[at],
+                "origin": table[at].origin,
+                "size": int(table.sizes[at]),
+            }
             found[table.parents[at]].append(row | {"quote": quotes[at]} | series[at])
     return [rows if len(rows) > 1 else [] for rows in found]
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from local_core.run import State
-from local_core.topics.news import News
+from local_core.topics.state import News, State
 from local_core.trends.findings import Finding
 from local_core.trends.tables import Timeline
 from peakmeans.report.breakdowns import change_kind
@@ -153,7 +152,7 @@ class Teller:
             for part in news.new_subtopics:
                 topic = int(table.parents[part])
                 parts = words.parts("newPart", topic=self._topic(topic, part), n=int(table.sizes[part]))
-                told.append((topic, part, parts, table.since[part]))
+                told.append((topic, part, parts, table[part].since))
         for topic, subtopic, parts, since in told[:_MOST_SENTENCES]:
             began = words.parts("began", day=words.period(since)) if since else []
             detail = words.joined(began, self._parent(topic, subtopic))

@@ -8,7 +8,7 @@ import numpy as np
 
 from local_core.data.block_maker import QUOTE_LENGTH
 from local_core.topics.model import Model
-from local_core.topics.summary import Showcase, typical_documents
+from local_core.topics.state import Showcase
 from peakmeans.report.wording import file_name
 
 QUOTES_PER_TOPIC = 3

@@ -19,6 +19,8 @@ class RunnerOptions:
     work_dir: str | None = None
     hdfs_dir: str | None = None
     assignments: str | None = None
+    overwrites: bool = False
+    """The assignments take the place of another batch's, which the run replaces."""
     jobconf: Sequence[str] = ()
     mrjob: str = ""
     master: str | None = None

@@ -59,6 +59,8 @@ class Publisher:
     """The same in each attempt at a run, and in no run that may overlap with it."""
     batch: str = ""
     """Identifies the input of an update, whose rows may replace only those of the same batch."""
+    overwrites: bool = False
+    """They replace those of another batch on purpose."""
 
     def __post_init__(self) -> None:
         self.path = self.path.rstrip("/")
@@ -81,11 +83,11 @@ class Publisher:
     def clean_up(self) -> None:
         self.folders.remove(f"{self._beside}-draft-{self.run_token}.*")
 
-    def check(self) -> None:
-        """Refuse before any work if the folder could not be replaced."""
+    def check(self) -> bool:
+        """Refuse before any work if the folder could not be replaced. Says whether it holds assignments."""
         self.folders.make_folder(self._parent + "/")
         with self._locked() as found:
-            self._settle(found)
+            return self._settle(found) and any(posixpath.basename(path).startswith("part-") for path in found)
 
     def publish(self, draft: str) -> None:
         with self._locked() as found:
@@ -128,10 +130,10 @@ class Publisher:
                 return self._settle(self._look())
         if foreign := sorted(name for name in names if not name.startswith(("part-", "_", "."))):
             raise InputError(f"{self.path} holds {foreign[0]}, which peakmeans did not write. Move it away.")
-        if self.batch and names and _BATCH_MARK + self.batch not in names:
+        if self.batch and not self.overwrites and names and _BATCH_MARK + self.batch not in names:
             raise InputError(
                 f"{self.path} holds the rows of other documents, and an update writes only those of its batch. "
-                "Give each batch its own --assignments."
+                "Give each batch its own `assignments`."
             )
         return folder is not None
 

@@ -19,7 +19,8 @@ from local_core.engine.machine import BlockStore
 from local_core.engine.parallel import usable_cores
 from local_core.engine.progress import Progress, log
 from local_core.engine.stage import Columns, DataSet, Partial, Stage, Transform
-from local_core.topics.batches import CountRows
+from local_core.topics.identity import MarkRows, Marks
+from local_core.topics.labelling import Label
 from peakmeans.readers.skips import Skips
 from peakmeans.runners.publishing import Publisher
 from peakmeans.spark import copies, datasets
@@ -41,6 +42,7 @@ class Destination:
     publisher: Publisher | None = None
     """Without it they are not made at all."""
     is_update: bool = False
+    is_vacant: bool = False
 
 
 class _ByPartition(AccumulatorParam[dict[int, Skips]]):
@@ -70,6 +72,7 @@ class SparkEngine:
         self._context, self.workers = self.session.sparkContext, usable_cores()
         self.facts: dict[str, Any] = {"spark": self.session.version, "application": self._context.applicationId}
         self.facts |= {"assignments": self.destination.path} if self.destination else {}
+        self.lacks_assignments = bool(self.destination and self.destination.is_vacant)
         self._draft: str | None = None
         self._kept: list[RDD[bytes]] = []
         self._spools: dict[int, tuple[Blocks, Spool]] = {}
@@ -98,16 +101,18 @@ class SparkEngine:
     def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
         assert isinstance(data, Blocks)
         with self._job("labels"):
-            assignments = self._deliver(data.each_task(functools.partial(map, stage)))
+            assignments = self._deliver(data.each_task(functools.partial(map, self._final(stage))))
         if self.destination and self.destination.publisher and self.destination.is_update:
             # Each night's batch may come from the same path, so it is known by its content.
-            self.destination.publisher.batch = f"{self.fold('count', CountRows(), data)['batch'].digest:x}"
+            self.destination.publisher.batch = Marks.joined(self.fold("count", MarkRows(), data)["marks"]).fingerprint
             self.publish()  # Once the folder has the batch, a second attempt would pass it over.
         return assignments
 
     def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
         with self._job("predict"):
-            assignments = self._deliver(Blocks(self._blocks(maker), iter).each_task(functools.partial(map, stage)))
+            assignments = self._deliver(
+                Blocks(self._blocks(maker), iter).each_task(functools.partial(map, self._final(stage)))
+            )
         self._check_skips()
         return assignments
 
@@ -167,6 +172,10 @@ class SparkEngine:
         if id(data) not in self._spools:
             self._spools[id(data)] = data, Spool.write(data, self.scratch).shipped(self._context)
         return self._spools[id(data)][1]
+
+    def _final(self, stage: Callable[[Block], Columns]) -> Callable[[Block], Columns]:
+        """Rows that stay on the cluster get their topics' numbers there."""
+        return stage.assignments if self.destination and isinstance(stage, Label) else stage
 
     def _deliver(self, batches: "RDD[Columns]") -> Iterable[Columns]:
         """The assignments, or none if they stay on the cluster."""

@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-import pandas as pd
 from pyspark import Broadcast, SparkContext, TaskContext
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-from local_core import pipeline
 from local_core.data.block_maker import BlockMaker, EncoderRecipe, InputForm
 from local_core.data.documents import Documents
 from local_core.engine.parallel import one_blas_thread
 from local_core.errors import InputError
+from local_core.fitting import block_maker_of
 from local_core.topics.labelling import Label
 from local_core.topics.model import Model
 from peakmeans.encoder import with_vectors
@@ -25,6 +24,9 @@ from peakmeans.readers.records import Fields
 from peakmeans.spark.files import COLUMN_TYPES
 from peakmeans.spark.frames import RawRow, TableReader, as_prose, leaves_of
 from peakmeans.spark.session import Shipped, is_local, ship_code, ship_folder
+
+if TYPE_CHECKING:  # Executors have pandas only for `transform`, but import this module for `Encode` in every run.
+    import pandas as pd
 
 _SHIPPED: dict[tuple[str, EncoderRecipe], Shipped] = {}
 """By application."""
@@ -78,7 +80,7 @@ def with_labels(frame: DataFrame, model: Model, text_columns: Sequence[str], nam
     leaves, context = leaves_of(frame), frame.sparkSession.sparkContext
     texts = [as_prose(*leaves[require_column(name, list(leaves), "The DataFrame")]) for name in text_columns]
     ship_code(context, "peakmeans")
-    work = _Work(Encode.on(context, model.form), pipeline.block_maker_of(model), Label(model, previews=False))
+    work = _Work(Encode.on(context, model.form), block_maker_of(model), Label(model, previews=False))
     found = _as_function(context.broadcast(work), list(names), texts)
     ours = (sql.col(_FOUND)[name].alias(given) for name, given in names.items())
     return frame.withColumn(_FOUND, found).select("*", *ours).drop(_FOUND)
@@ -101,17 +103,21 @@ class _Work:
     maker: BlockMaker
     label: Label
 
-    def __call__(self, cells: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
+    def __call__(self, cells: "pd.DataFrame", wanted: list[str]) -> "pd.DataFrame":
+        import pandas as pd
+
         found: dict[str, list[Any]] = {name: [] for name in wanted}
         with one_blas_thread():
             for batch in _batches(cells):
-                columns = self.label(self.maker(self.encode(batch)))
+                columns = self.label.assignments(self.maker(self.encode(batch)))
                 for name, values in found.items():
                     values += columns[name]
         return pd.DataFrame(found, dtype=object)
 
 
 def _as_function(work: "Broadcast[_Work]", wanted: list[str], texts: list[Column]) -> Column:
+    import pandas as pd
+
     def label(cells: pd.DataFrame) -> pd.DataFrame:
         return work.value(cells, wanted)
 
@@ -121,6 +127,6 @@ def _as_function(work: "Broadcast[_Work]", wanted: list[str], texts: list[Column
     return sql.pandas_udf(cast(Any, label), cast(Any, schema))(cells)
 
 
-def _batches(cells: pd.DataFrame) -> Iterator[Documents]:
+def _batches(cells: "pd.DataFrame") -> Iterator[Documents]:
     rows = (RawRow(str(at), list(texts), {}) for at, texts in enumerate(cells.itertuples(index=False), 1))
     return TableReader(Fields(tuple(cells.columns)))("DataFrame", rows)

@@ -46,10 +46,14 @@ def open_spark_engine(
             ship_code(context, "peakmeans")
         destination = None
         if running.assignments:
-            publisher = SparkPublisher(SparkFolders(context), running.assignments, workspace.run_token)
-            publisher.check()
+            publisher = SparkPublisher(
+                SparkFolders(context), running.assignments, workspace.run_token, "", running.overwrites
+            )
+            is_vacant = not publisher.check()
             stack.callback(publisher.clean_up)
-            destination = Destination(publisher.path, options.format or "parquet", publisher, plan == "update")
+            destination = Destination(
+                publisher.path, options.format or "parquet", publisher, plan == "update", is_vacant
+            )
         elif isinstance(source, FrameInput):
             destination = Destination("the DataFrame that `transform` gives")
         with progress.stage("listing"):
@@ -77,14 +81,14 @@ def _require_spark_can_run(source: Input, form: InputForm, options: Options, pla
     if plan in METHODS and not METHODS[plan].runs_on_cluster:
         raise InputError(f"{plan} runs on one machine only. The methods for Spark are peakmeans and dpmcskm.")
     if running.dry_run or running.step:
-        raise InputError("--dry-run and --step are about MapReduce jobs, and Spark runs none. Use --runner local.")
+        raise InputError("`dry_run` and `step` are about MapReduce jobs, and Spark runs none. Use `runner` local.")
     if running.column_names and not spark_reads:
-        raise InputError("--column-names is for tables that Spark reads. Name the input as a file:// place.")
+        raise InputError("`column_names` is for tables that Spark reads. Name the input as a file:// place.")
     if spark_reads and (source.numbers is not None or form.dimensions or form.sparse_columns):
-        raise InputError("Vectors go with their documents by position, which Spark's reading lacks. Use --encoder.")
+        raise InputError("Vectors go with their documents by position, which Spark's reading lacks. Use `encoder`.")
     if running.assignments and ("://" not in running.assignments or running.assignments.startswith(TABLE)):
         raise InputError(
             f"Assignments go to a folder such as hdfs:///topics or file:///topics, not {running.assignments}."
         )
     if running.assignments and (options.format or "parquet") not in FORMATS:
-        raise InputError(f"Assignments on a cluster are in one of: {', '.join(FORMATS)}. Change --format.")
+        raise InputError(f"Assignments on a cluster are in one of: {', '.join(FORMATS)}. Change `format`.")

@@ -1,15 +1,15 @@
 """The frozen forms of the Euclidean methods, and the ways in which a document becomes a point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import Matrix, unit_rows, with_values
+from local_core.arrays import Matrix, find_keys, one_way, unit_rows, with_values
 from local_core.data.vocabulary import Features, row_keys
 from local_core.methods.base import Corpus
 from local_core.methods.baselines.density import squared_lengths
-from local_core.topics.verdict import Verdict
+from local_core.topics.rules import Verdict
 
 _NEGLIGIBLE = 1e-18
 

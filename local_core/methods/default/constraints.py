@@ -13,7 +13,7 @@ from local_core.methods.default.search import MOST_DIMENSIONS
 from local_core.methods.default.starts import coordinates
 from local_core.methods.default.vectors import directions
 from local_core.methods.guide import has_a_match
-from local_core.topics.examples import Examples
+from local_core.topics.pins import Examples
 
 GUIDE_WEIGHT = 25
 """The rows of a guided topic count as this many documents together, or else as one each."""

@@ -12,7 +12,7 @@ from local_core.methods.default.mixture import FoldedSample, Mixture, one_hot, s
 from local_core.methods.default.odds import TopicOdds, build_model, freeze, freeze_large, log_odds_of
 from local_core.methods.default.search import Cut, consensus, search
 from local_core.methods.peaks import require_distinct
-from local_core.topics.tree import cut_tree, likeness_order
+from local_core.topics.hierarchy import cut_tree, likeness_order
 
 _VOTE_STEEPNESS = 250
 """With k given, a start's vote is weighted by e to the power of this times its merit."""

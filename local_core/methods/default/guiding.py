@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from local_core.arrays import places_in_groups
 from local_core.data.vocabulary import Features
 from local_core.engine.parallel import one_blas_thread
 from local_core.methods.default.constraints import NEVER, Anchors, ConstrainedFit, Resemblance, products
 from local_core.methods.default.mixture import one_hot, softmax
 from local_core.methods.default.odds import TopicOdds, freeze
-from local_core.topics.memory import places_in_groups
 
 GUIDE_SWEEPS = 8
 _RIDGE_PENALTY, _ANCHOR_WEIGHT, _RIDGE_STEPS, _MEMBERSHIP_WEIGHT = 5, 10, 12, 0.15

@@ -66,20 +66,20 @@ def update(model: TopicOdds, totals: dict[str, np.ndarray], sample: Features, we
     return settle(updated, documents, log_odds_of(updated, documents), log_odds_of(model, documents).argmax(axis=1))
 
 
-def calibrate(model: TopicOdds, documents: FoldedSample) -> tuple[TopicOdds, TopicOdds]:
-    """The model for new documents, and one that finds the same share of its own documents unfamiliar."""
+def calibrate(model: TopicOdds, documents: FoldedSample) -> tuple[TopicOdds, float | None]:
+    """The model for new documents, and a stricter limit that finds the same share of its own documents unfamiliar."""
     if model.n_clusters == 1:
-        return model, model
+        return model, None
     log_odds = log_odds_of(model, documents)
     own, left_out = (
         model.fit_of(log_odds),
         _fits_when_left_out(documents, one_hot(log_odds.argmax(1), model.n_clusters)),
     )
     if not len(left_out) or (usual := float(np.median(left_out))) <= 0:
-        return model, model
+        return model, None
     limit = min(_LEAST_FIT * usual, float(np.quantile(left_out, _MOST_UNFAMILIAR, method="lower")))
     own_limit = float(np.sort(own)[round(np.mean(left_out < limit) * len(own))])
-    return replace(model, least_fit=limit), replace(model, least_fit=own_limit)
+    return replace(model, least_fit=limit), own_limit if own_limit > limit else None
 
 
 def _fits_when_left_out(documents: FoldedSample, memberships: np.ndarray) -> np.ndarray:
@@ -179,8 +179,8 @@ class Default(Method):
             totals = engine.fold(f"round-{number}", TopicRound(corpus.vocabulary, model), corpus.data)
             model = update(model, as_matrices(totals, model.n_clusters), corpus.sample, weight)
         with one_blas_thread():
-            model, for_fitted = calibrate(model, FoldedSample(corpus.sample, 1, folds=1, weight=weight))
-        fit = replace(fit, classifier=model, for_fitted=for_fitted, n_iter=fit.n_iter + rounds)
+            model, own_least_fit = calibrate(model, FoldedSample(corpus.sample, 1, folds=1, weight=weight))
+        fit = replace(fit, classifier=model, own_least_fit=own_least_fit, n_iter=fit.n_iter + rounds)
         if self.subtopics or self.n_clusters is None:
             least_size = least_size if divides else len(corpus.sample)
             with engine.progress.stage("subtopics"):

@@ -14,7 +14,7 @@ from local_core.methods.default.constraints import NEVER
 from local_core.methods.default.mixture import FoldedSample, one_hot
 from local_core.methods.default.search import FINE_SWEEPS, MOST_DIMENSIONS
 from local_core.methods.default.starts import coordinates, peak_start
-from local_core.topics.tree import cut_tree, likeness_order
+from local_core.topics.hierarchy import cut_tree, likeness_order
 
 _CANDIDATES = (1, 3)
 """A batch is divided into this many times the number of topics, to look for new ones."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import hash_matrices, row_sums
+from local_core.arrays import hash_matrices, one_way, row_sums
 from local_core.data.vocabulary import Features
 from local_core.errors import ThinInputError
 from local_core.methods.default.mixture import FoldedSample, Mixture, one_hot, softmax
 from local_core.methods.default.terms import emphasis, log_lift, term_shares
 from local_core.methods.default.vectors import directions, discriminant
-from local_core.topics.verdict import Verdict
+from local_core.topics.rules import Verdict
 
 
 def signatures(shares: sparse.csr_array | None, vectors: np.ndarray | None) -> np.ndarray:

@@ -8,7 +8,7 @@ from local_core.engine.parallel import side_by_side
 from local_core.methods.default.mixture import FoldedSample, Mixture, one_hot
 from local_core.methods.default.starts import coordinates, peak_start
 from local_core.methods.peaks import DecisionGraph
-from local_core.topics.tree import cut_tree, likeness_order
+from local_core.topics.hierarchy import cut_tree, likeness_order
 
 _STARTS = ((2, 3), (1, 2), (3, 3), (1.5, 4), (3, 2), (1, 3))
 """The dimensions and the number of fine topics of each start, as multiples of k."""

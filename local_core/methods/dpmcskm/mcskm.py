@@ -13,7 +13,7 @@ from local_core.arrays import Matrix, scramble, sum_by_cluster, unit_points, uni
 from local_core.data.vocabulary import Features
 from local_core.engine.stage import DataSet, Engine, Partial, Sums, as_matrices, by_cluster
 from local_core.errors import PeakMeansWarning
-from local_core.topics.verdict import Verdict
+from local_core.topics.rules import Verdict
 
 ONE = 2**30
 """The integer that stands for a cosine of 1."""

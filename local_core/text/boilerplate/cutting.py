@@ -1,7 +1,7 @@
 """What a model remembers of boilerplate, and how it cuts that out of any text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,11 +62,16 @@ class Boilerplate:
                 is_found |= np.isin(self.shingles, shingles[2])
             words = np.union1d(words, units.keys)
         passages = self.passages[is_found]
-        possible = [satellite_keys(words, one, side) for one in np.unique(passages)[:, None] for side in (BEFORE, AFTER)]
+        possible = [context_keys(words, one, side) for one in np.unique(passages)[:, None] for side in (BEFORE, AFTER)]
         if not possible:
             return None
-        satellites, values = np.intersect1d(self.satellites, np.concatenate(possible)), np.intersect1d(self.values, words)
-        return replace(self, shingles=self.shingles[is_found], passages=passages, satellites=satellites, values=values)
+        context_words, values = (
+            np.intersect1d(self.context_words, np.concatenate(possible)),
+            np.intersect1d(self.values, words),
+        )
+        return replace(
+            self, shingles=self.shingles[is_found], passages=passages, context_words=context_words, values=values
+        )
 
     def cover(self, units: Units) -> np.ndarray:
         """True for the units that are boilerplate."""

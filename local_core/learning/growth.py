@@ -40,10 +40,7 @@ def learn_batch(state: State, census: Partial, batch: int, known: np.ndarray) ->
     apart = set_apart(census, None, known) if census["excerpts"] else NOTHING
     vocabulary = grown_vocabulary(model, model.n_distinct, census, ignored, apart.terms)
     model = _with_repeats(model, apart.repeats, batch)
-    pieces = [
-        Sample(piece.bare(), model.place(piece).nodes, np.zeros(len(piece), bool), np.full(len(piece), batch))
-        for piece in census["sample"]
-    ]
+    pieces = [Sample.of(piece, model.place(piece).nodes, batch) for piece in census["sample"]]
     known_rows = Relearning(model, Sample.joined([earlier, *pieces]).distinct(), vocabulary)
     return _Growth(model, known_rows, batch).learn(np.isin(vocabulary.terms, ignored), int(census["totals"][0]))
 

@@ -45,6 +45,13 @@ class Sample:
     batches: np.ndarray
 
     @classmethod
+    def of(cls, block: Block, nodes: np.ndarray, batches: int | np.ndarray) -> "Sample":
+        """Of rows that are not quoted."""
+        n_rows = len(block)
+        rows = replace(block.bare(), documents=Documents([""] * n_rows, texts=[""] * n_rows))
+        return cls(rows, nodes, np.zeros(n_rows, bool), np.full(n_rows, batches))
+
+    @classmethod
     def none(cls) -> "Sample":
         block = Block(np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.uint64), sparse.csr_array((0, 0)))
         return cls(block, np.empty(0, np.int64), np.empty(0, bool), np.empty(0, np.int64))
@@ -191,9 +198,8 @@ class Pools:
         if self.means is not None and self.deviations is not None:
             vectors = random.normal(self.means[pools], self.deviations[pools]).astype(np.float32)
         keys = (random.random(len(pools)) * self.draws.max() * 2.0**63).astype(np.uint64) * 2 + 1
-        blank = Documents([""] * len(pools), texts=[""] * len(pools))
-        block = Block(keys, np.zeros(len(pools), np.int64), self.terms, counts, vectors, blank)
-        return Sample(block, self.nodes[pools], np.zeros(len(pools), bool), self.batches[pools])
+        block = Block(keys, np.zeros(len(pools), np.int64), self.terms, counts, vectors)
+        return Sample.of(block, self.nodes[pools], self.batches[pools])
 
 
 def _likeness_keys(block: Block, nodes: np.ndarray) -> np.ndarray:

@@ -188,7 +188,8 @@ class State:
         labels = np.where(sample.unfamiliar & model.outliers, -1, model.tree.topic_places[sample.nodes])
         quoted = sample.take(np.flatnonzero((labels >= 0) & np.array([*map(bool, sample.block.documents.rows)], bool)))
         usable, features = model.vocabulary.features(quoted.block)
-        points = unit_points(features.points(model.vocabulary.idf)) if len(usable) else sparse.csr_array((0, 0))
+        none = sparse.csr_array((0, model.sums.points.shape[1]))
+        points = unit_points(features.points(model.vocabulary.idf)) if len(usable) else none
         nodes, documents = quoted.nodes[usable], quoted.block.documents.take(usable.tolist())
         return Showcase(model.tree.topic_places[nodes], model.levels[-1].places[nodes], points, documents)
 

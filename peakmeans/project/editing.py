@@ -300,7 +300,7 @@ def _move(project: Project, block: Block, nodes: np.ndarray, with_similar: bool)
     _shift_sums(project, model, [block], Pins.of(block.digests, present), moved)
     if with_similar and (nodes != SET_ASIDE).any():
         rows = np.flatnonzero(nodes != SET_ASIDE)
-        leaders = Sample(block.take(rows).bare(), nodes[rows], np.zeros(len(rows), bool), np.ones(len(rows), np.int64))
+        leaders = Sample.of(block.take(rows), nodes[rows], 1)
         require_texts(project, "Moving similar documents")
         old, new = _resort(project, *let_similar_follow(project.state, leaders), project.at_hand())
         log.info("Similar documents that followed: %d.", np.count_nonzero(old != new))

@@ -6,7 +6,7 @@ map, combine, reduce  unit rows against --reference → "histogram" of similarit
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass
-from jobs.walk.replay import PaperJob
+from jobs.walk import PaperJob
 from local_core.methods.dpmcskm.peak_stages import Cutoff
 
 

@@ -4,7 +4,7 @@ map, combine, reduce  unit rows against --reference → (a block's first id, (id
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass
-from jobs.walk.replay import PaperJob
+from jobs.walk import PaperJob
 from local_core.methods.dpmcskm.peak_stages import Density
 
 

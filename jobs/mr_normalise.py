@@ -4,7 +4,7 @@ map  blocks → (first id, unit rows)
 """
 
 from jobs.task.base import PAPER, Pairs, Pass
-from jobs.walk.replay import PaperJob
+from jobs.walk import PaperJob
 from local_core.data.blocks import Block
 from local_core.methods.dpmcskm.peak_stages import Normalise
 

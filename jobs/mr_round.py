@@ -4,7 +4,7 @@ map, combine, reduce  rows → each cluster's sums in fixed point; for MCSKM als
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass
-from jobs.walk.replay import PaperJob
+from jobs.walk import PaperJob
 from local_core.methods.default.method import TopicRound
 from local_core.methods.dpmcskm.mcskm import Round
 

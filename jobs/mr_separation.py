@@ -5,7 +5,7 @@ without it:        map, combine, reduce  unit rows → "peaks", the k best rows 
 """
 
 from jobs.task.base import PAPER, FoldJob, Pass
-from jobs.walk.replay import PaperJob
+from jobs.walk import PaperJob
 from local_core.methods.dpmcskm.peak_stages import BestPeaks, Separation
 
 

@@ -3,8 +3,9 @@
 import itertools
 import re
 import secrets
+import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,10 +13,10 @@ from typing import Any
 
 import orjson
 
-from jobs.driver import by_hand
 from jobs.driver.hdfs import HdfsInput, HdfsOutput
 from jobs.driver.local_input import LocalInput
-from jobs.driver.submitter import Files, Submitter
+from jobs.driver.stores import SUCCESS
+from jobs.driver.submitter import JOBS, Files, Submitter
 from jobs.task.base import read_records, require_plain_path
 from jobs.task.codec import from_line, to_line
 from jobs.task.text_input import RECORDS, SKIPPED, UNREADABLE, Predict, ReadText, WriteRows
@@ -28,10 +29,11 @@ from local_core.engine.stage import Accumulator, Columns, DataSet, Partial, Stag
 from local_core.errors import InputError
 from local_core.topics.labelling import Label, as_columns
 from peakmeans.readers.skips import SKIPS, Skips, WithSkips, warn_of_skipped
-from peakmeans.runners.options import HandOver, RunnerOptions
+from peakmeans.runners import HandOver, RunnerOptions
 from peakmeans.runners.workspace import Workspace, fingerprint
 
 _ROWS_PER_BATCH = 4000
+_STAGE = "${stage}"
 
 
 @dataclass
@@ -70,6 +72,8 @@ class JobEngine:
 
     def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
         assert isinstance(data, Files)
+        if self.destination and self.plan == "update":
+            self.destination.claim(self.source.prepared.fingerprint[:12])
         # They are stored so as to outlast the working files.
         return BlockStore(self._deliver(self._write("labels", self._rows(stage), data)))
 
@@ -84,7 +88,6 @@ class JobEngine:
         if self.destination and self._labelled:
             self.destination.adopt(self._labelled.paths[0])
             self.destination.clean_up()
-            self._labelled = None
 
     def note(self, name: str, value: Any) -> None:
         self.submitter.workspace.note(name, self._input_stamp(), value=to_line(value).decode())
@@ -101,7 +104,7 @@ class JobEngine:
         data = self.source.planned() if command else self.source.prepared
         data = replace(data, arguments=arguments, jobconf=data.jobconf | jobconf)
         if command:
-            raise HandOver(by_hand.script(self.submitter, self.plan, data, command))
+            raise HandOver(_script(self.submitter, self.plan, data, command))
         return data
 
     def _rows(self, stage: Callable[[Block], Columns]) -> WriteRows:
@@ -119,8 +122,6 @@ class JobEngine:
             self._look_for_skips(labelled)
         self.facts |= {"jobs": self.submitter.n_jobs, "skipped_records": self._n_skipped or 0}
         self._labelled = labelled
-        if self.plan == "update":  # Once the folder has the batch, a second attempt would pass it over.
-            self.finish()
         return () if self.destination else self.source.assignments(labelled.paths[0])
 
     def _look_for_skips(self, labelled: Files) -> None:
@@ -156,7 +157,7 @@ def _require_usable(work_dir: Path, runner: str) -> None:
 
 @contextmanager
 def _holding(output: str | None, options: RunnerOptions) -> Iterator[None]:
-    """Whatever its working folder, one run at a time writes a model, so that the assignments on HDFS are of that model."""
+    """One run at a time writes a model, whatever its working folder, so that the assignments on HDFS fit it."""
     if output is None or "://" in output or options.runner != "hadoop":
         yield
         return
@@ -184,3 +185,38 @@ def open_submitter(options: RunnerOptions, output: str | None) -> Iterator[Submi
             log.info("The jobs' files are in %s", " and ".join(dict.fromkeys([str(workspace.path), submitter.root])))
         else:
             submitter.clean_up()
+
+
+def _script(submitter: Submitter, plan: str, source: Files, command: Sequence[str]) -> str:
+    """A whole run as a shell script, for those who submit jobs themselves.
+
+    `command` is the run itself. With --step it names the next job; without, it writes the results.
+    """
+    lines = [
+        "#!/bin/sh",
+        "set -e",
+        "while true; do",
+        f"  next=$({shlex.join([*command, '--step'])})",
+        "  stage=${next%% *}",
+        "  case $stage in",
+    ]
+    for pattern, stage, reads, _, compares in (known for job in JOBS for known in job.PASSES if plan in known.used_by):
+        data = source if reads == "input" else Files([f"{submitter.root}/{reads}"], "")
+        submission = submitter.submission(_STAGE, stage, data, data if compares else None)
+        words = " \\\n        ".join(
+            " ".join(map(_quoted, line)) for line in submitter.launcher.command(submission) if line
+        )
+        finish = [] if submitter.on_hadoop else [f"      touch {submission.output}/{SUCCESS}"]
+        lines += [f"    {pattern})", f"      {words}", *finish, "      ;;"]
+    lines += [
+        "    done) break ;;",
+        '    *) echo "unknown stage: $stage" >&2; exit 1 ;;',
+        "  esac",
+        "done",
+        shlex.join(command),
+    ]
+    return "\n".join(lines)
+
+
+def _quoted(word: str) -> str:
+    return _STAGE.join(shlex.quote(part) if part else "" for part in word.split(_STAGE))

@@ -83,17 +83,21 @@ def _open_job_engine(
             if is_remote
             else LocalInput(submitter, functools.partial(source.batches, form, running.workers), bool(place), is_update)
         )
-        # Each night's batch may come from the same path, so it is known by its content.
-        batch = job_input.prepared.fingerprint[:12] if is_update and not running.dry_run else ""
         if is_remote and output and not place and plan != "predict":
-            place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}{batch and '-'}{batch}"
+            place = f"{submitter.hdfs_home}/assignments-{submitter.workspace.token}"
+            if is_update:  # Each night's batch may come from the same path, so it is known by its files.
+                place += f"-{job_input.prepared.fingerprint[:12]}"
         destination, is_taken = None, True
         if place:
             if options.format not in (None, "jsonl") and not is_update:  # An update inherits its folder's.
                 raise InputError("Assignments on HDFS are JSON Lines. Leave out `format`.")
             assert isinstance(submitter.store, HdfsStore)
-            destination = HdfsOutput(submitter.store, place, submitter.workspace.run_token, batch, running.overwrites)
-            if not running.dry_run and not (running.step and submitter.workspace.has_stages()):
+            destination = HdfsOutput(
+                submitter.store, place, submitter.workspace.run_token, overwrites=running.overwrites
+            )
+            # Each step would check again, but only an update needs to know each time what is there.
+            is_checked = running.step and submitter.workspace.has_stages() and not is_update
+            if not running.dry_run and not is_checked:
                 is_taken = destination.check()
         engine = JobEngine(submitter, job_input, plan, destination, lacks_assignments=not is_taken)
         yield engine

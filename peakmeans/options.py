@@ -12,7 +12,7 @@ from peakmeans.encoder import choose_encoder
 from peakmeans.exports.tables import FORMATS
 from peakmeans.readers.reader import read_word_list
 from peakmeans.readers.sources import ReadOptions
-from peakmeans.runners.options import RUNNERS, RunnerOptions
+from peakmeans.runners import RUNNERS, RunnerOptions
 
 WordList: TypeAlias = Sequence[str] | str | os.PathLike[str]
 """Words, or a file with one on each line."""

@@ -11,7 +11,6 @@ from typing import Any
 
 from jobs.driver.launcher import Launcher, Submission
 from jobs.driver.stores import SUCCESS, HdfsStore, LocalStore
-from jobs.mr_count import MRCount
 from jobs.mr_cutoff import MRCutoff
 from jobs.mr_density import MRDensity
 from jobs.mr_fresh import MRFresh
@@ -26,13 +25,12 @@ from jobs.mr_vocabulary import MRVocabulary
 from jobs.task.codec import to_line
 from local_core.engine.progress import Progress, log
 from local_core.errors import InputError
-from peakmeans.runners.options import HandOver, RunnerOptions
+from peakmeans.runners import HandOver, RunnerOptions
 from peakmeans.runners.workspace import Workspace, fingerprint, pack_code
 
 JOBS = (
     MRTerms,
     MRVocabulary,
-    MRCount,
     MRFresh,
     MRNormalise,
     MRCutoff,

@@ -19,7 +19,7 @@ from collections.abc import Callable, Sequence
 from local_core import __version__
 from local_core.engine.workers import tune_process
 from local_core.errors import InputError, JobError, PeakMeansWarning
-from peakmeans.runners.options import HandOver
+from peakmeans.runners import HandOver
 
 COMMANDS = {
     "cluster": "sort documents into topics",

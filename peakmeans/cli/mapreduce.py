@@ -34,7 +34,7 @@ def add_walk_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_walk(args: argparse.Namespace) -> None:
     require_our_jobs()
-    from jobs.walk.folder import Setup, Trace, Walk
+    from jobs.walk import Setup, Trace, Walk
 
     [method] = make_methods(["dpmcskm"], args.k, options.method_parameters(args))
     walk, settings = Walk(Path(args.output)), Options.of(**options.given(args))

@@ -12,7 +12,7 @@ from peakmeans.exports.tables import FORMATS
 from peakmeans.options import OPTION_NAMES
 from peakmeans.readers.dates import DATE_ORDERS
 from peakmeans.readers.sources import INPUT_FORMATS
-from peakmeans.runners.options import RUNNERS
+from peakmeans.runners import RUNNERS
 
 
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:

@@ -89,6 +89,11 @@ class Publisher:
         with self._locked() as found:
             return self._settle(found) and any(posixpath.basename(path).startswith("part-") for path in found)
 
+    def claim(self, batch: str) -> None:
+        """For an update that has rows to write. One that has none is no danger to the rows that are there."""
+        self.batch = batch
+        self.check()
+
     def publish(self, draft: str) -> None:
         with self._locked() as found:
             is_taken = self._settle(found)

@@ -23,7 +23,7 @@ from local_core.topics.identity import MarkRows, Marks
 from local_core.topics.labelling import Label
 from peakmeans.readers.skips import Skips
 from peakmeans.runners.publishing import Publisher
-from peakmeans.spark import copies, datasets
+from peakmeans.spark import datasets
 from peakmeans.spark.datasets import Blocks, compute, fetch, keep, pack, task_settings
 from peakmeans.spark.files import write_assignments
 from peakmeans.spark.session import Spool
@@ -81,8 +81,8 @@ class SparkEngine:
     def read(self, maker: BlockMaker, check_size: Callable[[int], None]) -> DataSet[Block]:
         self.release()  # A second reading replaces the first.
         with self._job("terms"):
-            records = self._keep(self._blocks(maker).mapPartitions(copies.records_of))
-            data, corrections = copies.number_copies(records)
+            records = self._keep(self._blocks(maker).mapPartitions(datasets.records_of))
+            data, corrections = datasets.number_copies(records)
             compute(self._keep(corrections))
         self._check_skips()
         return data
@@ -100,13 +100,11 @@ class SparkEngine:
 
     def label(self, stage: Callable[[Block], Columns], data: DataSet[Block]) -> Iterable[Columns]:
         assert isinstance(data, Blocks)
-        with self._job("labels"):
-            assignments = self._deliver(data.each_task(functools.partial(map, self._final(stage))))
         if self.destination and self.destination.publisher and self.destination.is_update:
             # Each night's batch may come from the same path, so it is known by its content.
-            self.destination.publisher.batch = Marks.joined(self.fold("count", MarkRows(), data)["marks"]).fingerprint
-            self.publish()  # Once the folder has the batch, a second attempt would pass it over.
-        return assignments
+            self.destination.publisher.claim(Marks.joined(self.fold("count", MarkRows(), data)["marks"]).fingerprint)
+        with self._job("labels"):
+            return self._deliver(data.each_task(functools.partial(map, self._final(stage))))
 
     def predict(self, maker: BlockMaker, stage: Callable[[Block], Columns]) -> Iterable[Columns]:
         with self._job("predict"):
@@ -124,9 +122,8 @@ class SparkEngine:
 
     def publish(self) -> None:
         """Put the assignments that were written, if any, in their place."""
-        draft, self._draft = self._draft, None
-        if draft and self.destination and self.destination.publisher:
-            self.destination.publisher.publish(draft)
+        if self._draft and self.destination and self.destination.publisher:
+            self.destination.publisher.publish(self._draft)
             log.info("The assignments are in %s", self.destination.path)
 
     def release(self) -> None:

@@ -21,7 +21,7 @@ from peakmeans.exports.model_file import load_model, save_model
 from peakmeans.project.editing import Changes, apply
 from peakmeans.project.project import Project
 from peakmeans.result import Result
-from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners import RunnerOptions
 from peakmeans.spark.files import SparkFolders
 from peakmeans.spark.labelling import require_free, with_labels
 from peakmeans.spark.sources import FrameInput

@@ -47,7 +47,7 @@ def open_spark_engine(
         destination = None
         if running.assignments:
             publisher = SparkPublisher(
-                SparkFolders(context), running.assignments, workspace.run_token, "", running.overwrites
+                SparkFolders(context), running.assignments, workspace.run_token, overwrites=running.overwrites
             )
             is_vacant = not publisher.check()
             stack.callback(publisher.clean_up)

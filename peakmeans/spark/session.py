@@ -23,7 +23,7 @@ from pyspark.sql import SparkSession
 
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
-from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners import RunnerOptions
 from peakmeans.runners.workspace import pack_code
 from peakmeans.spark.datasets import OWN_WORKER, pack, unpack
 

@@ -22,7 +22,7 @@ from peakmeans.readers.inputs import Input
 from peakmeans.readers.line_format import find_line_format
 from peakmeans.readers.records import Fields, Record
 from peakmeans.readers.sources import Notices, ReadOptions
-from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners import RunnerOptions
 from peakmeans.spark.datasets import pack, unpack
 from peakmeans.spark.files import InputTypes
 from peakmeans.spark.frames import LineReader, TableReader, as_prose, column, read_batches

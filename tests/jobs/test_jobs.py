@@ -13,9 +13,9 @@ import pytest
 from jobs.driver.launcher import Launcher
 from jobs.driver.submitter import JOBS
 from jobs.task import base
-from local_core import pipeline
 from local_core.errors import JobError
 from local_core.methods.dpmcskm import mcskm
+from local_core.methods.registry import METHODS as METHOD_CLASSES
 from tests.helpers import PEAKMEANS, awkward_corpus, cluster, results, run, write_jsonl
 
 TEXTS = awkward_corpus(300)
@@ -77,14 +77,14 @@ def simulate(monkeypatch, n_splits, n_combines):
 @pytest.mark.parametrize(("n_splits", "n_combines"), [(1, 0), (1, 3), (3, 0), (3, 1), (7, 1), (7, 4)])
 @pytest.mark.parametrize("method", METHODS)
 def test_any_splits_and_combiner_passes(tmp_path, source, monkeypatch, method, n_splits, n_combines):
-    fits, real = [], pipeline.fit
-    monkeypatch.setattr(pipeline, "fit", lambda *given: fits.append(real(*given)) or fits[-1])
+    fits, real = [], METHOD_CLASSES[method].fit_corpus
+    monkeypatch.setattr(METHOD_CLASSES[method], "fit_corpus", lambda *given: fits.append(real(*given)) or fits[-1])
     expected = results(cluster(source, tmp_path / "single", *METHODS[method]))
     simulate(monkeypatch, n_splits, n_combines)
     assert (
         results(cluster(source, tmp_path / "jobs", *METHODS[method], "--runner", "inline", "--splits", 7)) == expected
     )
-    single, jobs = (outcome.fit for outcome in fits)
+    single, jobs = fits
     assert (jobs.details, jobs.n_iter) == (single.details, single.n_iter)
     for name, values in vars(single.peaks).items():
         assert getattr(jobs.peaks, name).tolist() == values.tolist()

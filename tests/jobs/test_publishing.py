@@ -15,7 +15,7 @@ import pytest
 from jobs.driver.stores import HdfsStore
 from jobs.runner import open_submitter
 from local_core.errors import InputError, JobError
-from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners import RunnerOptions
 from peakmeans.runners.publishing import Publisher
 from peakmeans.runners.workspace import Workspace
 from tests.helpers import PEAKMEANS, cluster, corpus, run, write_jsonl
@@ -159,7 +159,7 @@ def test_only_our_own_files_and_an_empty_folder_are_replaced(hdfs):
 def test_a_batch_replaces_only_its_own_rows(hdfs):
     publish("march", batch="3")
     publish("march again", batch="3")
-    with pytest.raises(InputError, match="its own --assignments"):
+    with pytest.raises(InputError, match="its own `assignments`"):
         publish("april", batch="4")
     assert published() == "march again"
 
@@ -173,7 +173,7 @@ def test_a_run_that_fails_after_its_last_job_leaves_the_earlier_assignments(hdfs
         raise JobError("disk full")
 
     with monkeypatch.context() as patch:
-        patch.setattr("peakmeans.result.Result.write", fail)
+        patch.setattr("peakmeans.project.folder.write_summaries", fail)
         assert run("cluster", command[0], "-o", *command[1:]) == 1
     assert published() == "old"
     assert json.loads((cluster(*command) / "run.json").read_bytes())["parameters"]["jobs"] == 0

@@ -47,7 +47,7 @@ def test_the_script_of_an_update_gives_each_job_its_input(single, tmp_path, caps
     assert run(*command, "--runner", "inline", "--dry-run") == 0
     assert dict(re.findall(r"(?s)    (\w+)\)\n.*?/(\w+)\n +touch", capsys.readouterr().out)) == {
         "terms": "input",
-        **dict.fromkeys(["count", "known", "fresh"], "terms"),
+        **dict.fromkeys(["count", "fresh"], "terms"),
         **dict.fromkeys(["census", "summary", "labels"], "fresh"),
     }
 

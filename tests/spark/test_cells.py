@@ -11,7 +11,7 @@ from local_core.data.documents import DATE, Documents
 from local_core.errors import InputError
 from peakmeans.readers.inputs import Input
 from peakmeans.readers.sources import ReadOptions
-from peakmeans.runners.options import RunnerOptions
+from peakmeans.runners import RunnerOptions
 from peakmeans.spark.sources import open_source
 from tests.peakmeans.reading.samples import A, B
 

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from local_core.data.blocks import Block, CopyCounter
 from local_core.errors import InputError, JobError
-from peakmeans.runners.options import RunnerOptions
-from peakmeans.spark import copies, datasets
-from peakmeans.spark.datasets import Blocks, keep, pack, unpack
+from peakmeans.runners import RunnerOptions
+from peakmeans.spark import datasets
+from peakmeans.spark.datasets import Blocks, keep, number_copies, pack, records_of, unpack
 from peakmeans.spark.files import SparkFolders, SparkPublisher
 from peakmeans.spark.session import explained, settings_of
 
@@ -37,7 +37,7 @@ def test_copies_are_numbered_as_on_one_machine(spark):
     rng = np.random.default_rng(0)
     pool = np.append(rng.integers(0, 2**64, 40, np.uint64), np.array([0, 2**64 - 1], np.uint64))
     parts = [[block_of(rng.choice(pool, rng.integers(1, 30))) for _ in range(n_blocks)] for n_blocks in (3, 0, 512, 2)]
-    data, _ = copies.number_copies(keep(spark.sparkContext.parallelize(parts, len(parts)).flatMap(copies.records_of)))
+    data, _ = number_copies(keep(spark.sparkContext.parallelize(parts, len(parts)).flatMap(records_of)))
     expected = map(CopyCounter().number, itertools.chain.from_iterable(parts))
     assert [block.copies.tolist() for block in data] == [block.copies.tolist() for block in expected]
 
@@ -45,11 +45,11 @@ def test_copies_are_numbered_as_on_one_machine(spark):
 def test_a_lost_partition_may_come_back_in_another_order_but_not_with_other_rows(spark, tmp_path):
     def read(part):
         text = (tmp_path / "input").read_text()
-        return copies.records_of(block_of(list(map(int, line.split()))) for line in text.splitlines())
+        return records_of(block_of(list(map(int, line.split()))) for line in text.splitlines())
 
     (tmp_path / "input").write_text("5 5 7")
     records = keep(spark.sparkContext.parallelize(range(2), 2).flatMap(read))
-    data, corrections = copies.number_copies(records)
+    data, corrections = number_copies(records)
     keep(corrections).count()
     records.unpersist(blocking=True)
     (tmp_path / "input").write_text("7\n5\n5")

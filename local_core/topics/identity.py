@@ -17,6 +17,7 @@ from local_core.topics.tree import NO_TERMS
 from local_core.trends.tally import day_numbers
 
 _MANY_LOOK_ALIKES = 10
+_MOST_ROWS_IN_A_PART = 2**26
 
 
 @dataclass
@@ -41,13 +42,11 @@ class Marks:
     def of(cls, block: Block, verdict: Judgement | None = None) -> "Marks":
         """They are in order only once they are `joined`."""
         documents, n_rows = block.documents, len(block)
-        ends = [row.rpartition(":") for row in documents.rows]
-        lines = [line if line.isdecimal() else line.partition("@")[0] for _, _, line in ends]
-        files = [file if line.isdecimal() else row for (file, _, _), line, row in zip(ends, lines, documents.rows)]  # noqa: B905
+        places = list(map(_file_and_line, documents.rows))
         return cls(
             hash_strings(documents.rows),
-            hash_strings(files),
-            np.array([int(line) % 2**63 if line.isdecimal() else 0 for line in lines], np.int64),
+            hash_strings([file for file, _ in places]),
+            np.array([line % 2**63 for _, line in places], np.int64),
             block.digests,
             block.word_digests,
             day_numbers(documents.dates or [""] * n_rows),
@@ -96,6 +95,17 @@ class Marks:
         places = (np.arange(len(self)) - starts).astype(np.uint64)
         running = np.cumsum(combined([places + np.uint64(1 + 2**32 * is_reversed), self.cell(TEXT)[::step]], len(self)))
         return (running - np.append(np.uint64(0), running)[starts])[::step]
+
+
+def _file_and_line(row: str) -> tuple[str, int]:
+    """From a name such as `a.csv:17`, `a.csv:17@2` or Spark's `a.orc:4096+17`. Any other is a file of its own."""
+    file, _, line = row.rpartition(":")
+    if line.isdecimal():
+        return file, int(line)
+    start, _, line = line.partition("@")[0].rpartition("+")
+    if not (line.isdecimal() and (start + line).isdecimal()):
+        return row, 0
+    return file, int(start or 0) * _MOST_ROWS_IN_A_PART + int(line)
 
 
 def combined(columns: Iterable[np.ndarray], n_rows: int) -> np.ndarray:

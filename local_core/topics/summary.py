@@ -77,7 +77,7 @@ class Summarise(Sums):
         points = (found["points"].sorted_indices() / FIXED_POINT).astype(np.float32)
         sums = TopicSums(found["distinct"], points, [], sparse.csr_array((points.shape[0], 0), dtype=np.float32))
         marks, quotes, n_only_common = Marks.joined(found["marks"]), found["quotes"], int(found["only common terms"])
-        parts = found["tally"], sums, found["holders"], found["sample"], marks, found["pins"]
+        parts = found["tally"], sums, found["holders"], found["sample"], marks, Pins.joined(found["pins"])
         return Summary(*parts, {int(key): text for key, text in quotes.items()}, n_only_common)
 
     def map(self, block: Block) -> Partial:
@@ -102,7 +102,7 @@ class Summarise(Sums):
             "holders": members.astype(np.int32) @ with_values(counts, np.ones(counts.nnz, np.int32)),
             "sample": sample.thinned(model.tree, self.n_wanted, self.n_distinct),
             "marks": [Marks.of(block, verdict)],
-            "pins": pins,
+            "pins": [pins],
             "quotes": self._quotes_of_repeats(block),
             "only common terms": np.count_nonzero(np.delete(np.diff(common.indptr), usable)),
         }
@@ -130,9 +130,9 @@ class Summarise(Sums):
         return _first_quotes((str(keys[row]), block.documents.texts[row][:PREVIEW_LENGTH]) for row in rows)
 
     def merge(self, key: str, values: list[Any]) -> Any:
-        if key in ("tally", "pins"):
-            return type(values[0]).joined(values)
-        if key == "marks":
+        if key == "tally":
+            return Tally.joined(values)
+        if key in ("marks", "pins"):  # They grow with the input, so they travel in pieces.
             return [piece for value in values for piece in value]
         if key == "sample":
             return Sample.joined(values).thinned(self.model.tree, self.n_wanted, self.n_distinct)

@@ -177,6 +177,7 @@ def add_documents(
     replaces: bool = False,
     progress: Progress | None = None,
     adds_all: bool = False,
+    is_upload: bool = False,
     **given: Any,
 ) -> Added:
     """One edit that adds a batch to a project, unless it has all of that already."""
@@ -200,6 +201,8 @@ def add_documents(
     origin = _origin(
         source, options, folder, [one for number, one in project.origins.items() if number not in replaced]
     )
+    if is_upload:  # Its files are about to be deleted, and a bare name is never read again.
+        origin = dataclasses.replace(origin, paths=[Path(path).name for path in origin.paths])
     source = with_suffix(source, origin.suffix)
     with project.change({"kind": "batch", "files": [Path(path).name for path in source.paths]}):
         if options.no_text and not model.no_text:

@@ -39,6 +39,7 @@ CREATE TABLE parts (born INTEGER, died INTEGER, name TEXT, blob INTEGER);
 CREATE TABLE blobs (number INTEGER PRIMARY KEY AUTOINCREMENT, value BLOB);
 CREATE TABLE exports (name TEXT, digest TEXT, edit INTEGER)
 """
+_LENT = "CREATE TEMP TABLE IF NOT EXISTS lent (document INTEGER PRIMARY KEY, vector BLOB, text TEXT)"
 _VERSIONED = ("topics", "documents", "parts")
 _ALIVE = "born <= :version AND (died IS NULL OR died > :version)"
 _AMONG = "number IN (SELECT value FROM json_each(:numbers))"
@@ -66,7 +67,7 @@ class Store:
             self.database = sqlite3.connect(path or "", _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False)
             weakref.finalize(self, self.database.close)
             self.database.execute("PRAGMA secure_delete = ON")
-            self.database.execute("CREATE TEMP TABLE lent (document INTEGER PRIMARY KEY, vector BLOB, text TEXT)")
+            self.database.execute(_LENT)
             if (found := self._one("PRAGMA user_version")) > FORMAT:
                 raise InputError(
                     f"{path} has format {found}, and this release reads up to {FORMAT}. Upgrade peakmeans."
@@ -80,6 +81,23 @@ class Store:
         if not self._one("PRAGMA user_version"):
             return 0
         return self._one("SELECT coalesce(max(number), 0) FROM edits WHERE NOT is_undone")
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a reader would have to wait for another connection's change."""
+        self.database.execute("PRAGMA busy_timeout = 0")
+        try:
+            self._one("PRAGMA user_version")
+        except sqlite3.DatabaseError as error:
+            return error.sqlite_errorname.startswith("SQLITE_BUSY")
+        finally:
+            self.database.execute(f"PRAGMA busy_timeout = {1000 * _SECONDS_TO_WAIT}")
+        return False
+
+    def keep_temporary_tables_in_memory(self) -> None:
+        """So that no lent text reaches a disk. Those that were lent before are lost."""
+        self.database.execute("PRAGMA temp_store = MEMORY")
+        self.database.execute(_LENT)
 
     @contextmanager
     def transaction(self, writes: bool = True) -> Iterator[None]:

@@ -282,7 +282,7 @@ def _edit(project: Project, changes: Changes, data: Any, options: Options, folde
             _require_own_documents(project, matches, source)
             matches.supply_texts(project)
             if needs_columns:
-                matches.renew_columns(project, reading.keep_columns)
+                matches.renew_columns(project, reading)
                 project.state = project.state.with_model(reading=project.model.reading | sources[0].reading())
                 project.erases = True
         if reading.period:

@@ -16,7 +16,7 @@ from local_core.data.documents import DATE, ID, TEXT, Documents, joined_cells
 from local_core.engine.machine import BlockStore
 from local_core.errors import InputError
 from local_core.topics.identity import Marks, combined, pairs
-from local_core.trends.tally import BATCH, day_numbers, facet_columns
+from local_core.trends.tally import BATCH, NO_DAY, day_numbers, facet_columns
 from peakmeans.project.project import Origin, Project, kept_as_json, packed_vectors
 from peakmeans.readers.inputs import Input
 from peakmeans.readers.sources import ReadOptions
@@ -52,7 +52,7 @@ def with_suffix(source: Input, suffix: str) -> Input:
     def read() -> Iterator[Documents]:
         return (replace(batch, rows=[row + suffix for row in batch.rows]) for batch in source.read())
 
-    return replace(source, read=read) if suffix and type(source) is Input else source
+    return replace(source, read=read, row_suffix=suffix) if suffix and type(source) is Input else source
 
 
 def recorded_inputs(project: Project, options: ReadOptions, folder: Path | None = None) -> Iterator[Input]:
@@ -122,7 +122,7 @@ class Matches:
                 vectors = list(itertools.islice(packed_vectors(documents), len(numbers)))
                 project.store.change_texts({"number": numbers, "text": documents.texts, "vector": vectors})
 
-    def renew_columns(self, project: Project, keeps_columns: bool) -> None:
+    def renew_columns(self, project: Project, reading: ReadOptions) -> None:
         """Take each document's date, groups and kept columns from these rows."""
         marks = {number: one for number, one in project.marks().items() if (one.documents >= 0).all()}
         if self.n_found < (n_stored := sum(map(len, marks.values()))) or not marks:
@@ -134,10 +134,16 @@ class Matches:
         for numbers, documents in self:
             project.store.change_documents({"number": numbers} | facet_columns(documents))
             days[numbers] = day_numbers(facet_columns(documents)["day"])
-            if keeps_columns:
+            if reading.keep_columns:
                 project.store.change_texts({"number": numbers, "kept": list(map(kept_as_json, documents.columns))})
         order = np.argsort(self.numbers)
         for number, own in marks.items():
+            loses_dates = (own.days != NO_DAY).any() and (days[own.documents] == NO_DAY).all()
+            if loses_dates and not (reading.no_dates or reading.date_column):
+                raise InputError(
+                    "As it is read here, the input lacks these documents' dates: only a cluster's runner finds them in "
+                    "the names of folders. Name files with the dates as INPUT, or give the dates up with `no_dates`."
+                )
             rows = order[np.searchsorted(self.numbers[order], own.documents)]
             cells = {
                 name: hashes[rows] for name, hashes in self.cells.items() if name in own.cells or hashes[rows].any()
@@ -168,6 +174,8 @@ def require_texts(project: Project, purpose: str, numbers: Iterable[int] | None 
     if n_missing := find_texts(project, numbers):
         paths = [path for origin in project.origins.values() for path in origin.paths]
         where = f" They are no longer in {', '.join(list(dict.fromkeys(paths))[:3])}." if paths else ""
+        if remote := [path for path in paths if "://" in path]:
+            where = f" Only Spark reads {remote[0]}, so make a local copy."
         raise InputError(
             f"{purpose} needs the text of {n_missing:,} documents that the folder does not hold.{where} "
             "Name the original files as INPUT."

@@ -47,6 +47,8 @@ class Input:
     kept: BlockStore = field(default_factory=BlockStore, init=False)
     """What `batches` gave when it was last gone through, if it was asked to keep that."""
     is_kept: bool = False
+    row_suffix: str = ""
+    """`read` ends each row's name with it, and so must a runner that reads the paths itself."""
 
     @classmethod
     def of(cls, data: Any, options: ReadOptions, vectors: Any = None) -> "Input":

@@ -62,6 +62,8 @@ def open_spark_engine(
                 if spool
                 else open_source(session, source, places, running)
             )
+        if spark_reads and source.row_suffix and not destination:  # They join earlier rows, from the same place.
+            documents = documents.with_suffix(source.row_suffix)
         engine = SparkEngine(
             session,
             documents,

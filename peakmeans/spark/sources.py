@@ -49,6 +49,11 @@ class Source:
     batches: "RDD[Documents]"
     types: InputTypes = field(default_factory=lambda: InputTypes(None, {}))
 
+    def with_suffix(self, suffix: str) -> "Source":
+        """With that at the end of each row's name."""
+        named = self.batches.map(lambda batch: replace(batch, rows=[row + suffix for row in batch.rows]))
+        return replace(self, batches=named)
+
 
 def spooled_source(context: SparkContext, spool: Spool, splits: int | None) -> Source:
     """Batches that the driver has read. The partitions follow one another, so the rows stay in order."""

@@ -35,9 +35,8 @@ class Skips:
     @classmethod
     def in_assignments(cls, columns: Columns) -> "Skips":
         notes = (_NOTE.fullmatch(preview) for preview in columns["preview"])
-        problems = [
-            note[1] if note and label < 0 else "" for note, label in zip(notes, columns["cluster"], strict=True)
-        ]
+        labels = columns["cluster" if "cluster" in columns else "node"]  # Rows for the driver have no numbers yet.
+        problems = [note[1] if note and label < 0 else "" for note, label in zip(notes, labels, strict=True)]
         return cls.of(columns["row"], problems)
 
     @classmethod

@@ -18,7 +18,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
-from tabulate import tabulate
 
 import jobs
 from jobs.task.base import RecordProtocol, StageJob, part_lines, read_records, require_plain_path
@@ -82,6 +81,8 @@ class Table(NamedTuple):
     rows: list[list[Any]]
 
     def text(self, most_rows: int | None = None) -> str:
+        from tabulate import tabulate  # Tasks import this module, and have only the packed libraries.
+
         cells = [[_cell(value) for value in row] for row in self.rows[:most_rows]]
         rest = f"\n... and {len(self.rows) - len(cells):,} more" * (len(self.rows) > len(cells))
         return f"{self.remark}\n{tabulate(cells, self.header, 'plain', disable_numparse=True)}{rest}\n"

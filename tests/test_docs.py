@@ -88,7 +88,8 @@ def test_the_nightly_job(clone):
     """Its `bash` blocks need a cluster."""
     page = "docs/nightly-job.md"
     assert misquoted(page, in_a_shell("".join(blocks(page, "sh")))) == []
-    assert len(labels_in(clone / "topics")) == 1564 + 114
+    n_expired = sum(row["created"] < "2025-03-01" for row in read_csv(clone / "examples/tickets.csv"))
+    assert len(labels_in(clone / "topics")) == 1564 + 114 - n_expired
     unfamiliar = [json.loads(line)["unfamiliar"] for line in (clone / "labels.jsonl").read_bytes().splitlines()]
     assert 0.12 < sum(unfamiliar) / 114 < 0.18
     assert (clone / "tonight/groups.csv").exists()

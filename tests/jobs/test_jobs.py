@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from importlib import metadata
 from io import BytesIO
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from jobs.task import base
 from local_core.errors import JobError
 from local_core.methods.dpmcskm import mcskm
 from local_core.methods.registry import METHODS as METHOD_CLASSES
+from peakmeans.runners.workspace import _WORKER_LIBRARIES
 from tests.helpers import PEAKMEANS, awkward_corpus, cluster, results, run, write_jsonl
 
 TEXTS = awkward_corpus(300)
@@ -211,9 +213,20 @@ def test_what_a_runner_cannot_do(tmp_path, source, capsys, monkeypatch, argument
     assert not list(tmp_path.glob("a?b"))
 
 
+def imported_by(modules):
+    """All that they import. A worker has only the packed libraries, so any other fails here as it would there."""
+    packed = {name.lower() for name in (*_WORKER_LIBRARIES, "peakmeans", "pyspark", "py4j")}
+    found = metadata.packages_distributions()
+    absent = [
+        module for module, names in found.items() if packed.isdisjoint(n.lower().replace("_", "-") for n in names)
+    ]
+    script = f"import sys; sys.modules |= dict.fromkeys({absent}); import {', '.join(modules)}; "
+    script += "print(*filter(sys.modules.get, sys.modules))"
+    return subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+
+
 def test_tasks_import_nothing_heavy():
-    script = f"import sys, {', '.join(job.__module__ for job in JOBS)}; print(*sys.modules)"
-    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    imported = imported_by(job.__module__ for job in JOBS)
     assert "jobs.mr_round" in imported
     assert not {"sklearn", "gensim", "stopwordsiso", "pandas", "jobs.driver"} & set(imported)
     assert {name.split(".")[1] for name in imported if name.startswith("peakmeans.")} == {"readers"}

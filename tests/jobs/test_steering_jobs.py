@@ -59,6 +59,16 @@ def test_an_update_of_local_files(single, tmp_path):
     assert (tmp_path / "out/trends.csv").read_bytes() == (single / "after/trends.csv").read_bytes()
 
 
+def test_a_local_file_is_replaced(single, tmp_path):
+    put(tmp_path, {"new.jsonl": jsonl(NEW, NAMES)})
+    assert run("update", single / "before", tmp_path / "new.jsonl", "-o", tmp_path / "both") == 0
+    put(tmp_path, {"new.jsonl": jsonl(NEW[:-50], NAMES)})
+    for runner in ("single", "inline"):
+        command = ["update", tmp_path / "both", tmp_path / "new.jsonl", "--replace", "-o", tmp_path / runner]
+        assert run(*command, "--runner", runner, "--work-dir", tmp_path) == 0
+    assert results(tmp_path / "inline") == results(tmp_path / "single")
+
+
 def test_nightly_updates_from_one_place_lose_no_rows(single, hdfs, tmp_path, monkeypatch, capsys):
     put(hdfs, {"today": jsonl(OLD, NAMES)})
     folder = cluster("hdfs:///today", tmp_path / "out", "-k", "3", "--subtopics", "--runner", "hadoop")

@@ -16,6 +16,7 @@ from peakmeans.spark import datasets
 from peakmeans.spark.datasets import Blocks, keep, number_copies, pack, records_of, unpack
 from peakmeans.spark.files import SparkFolders, SparkPublisher
 from peakmeans.spark.session import explained, settings_of
+from tests.jobs.test_jobs import imported_by
 
 pytestmark = pytest.mark.spark
 
@@ -87,6 +88,11 @@ def test_a_tasks_error_comes_without_javas_frames(spark):
     with pytest.raises(JobError, match=r"(?s)No module named 'absent'.*`libraries`") as failure, explained():
         spark.sparkContext.parallelize([1], 1).map(lambda _: __import__("absent")).collect()
     assert "\tat " not in str(failure.value)
+
+
+def test_executors_need_only_the_packed_libraries():
+    imported = imported_by(f"peakmeans.spark.{name}" for name in ("engine", "sources", "labelling"))
+    assert not {"jobs", "peakmeans.api", "peakmeans.project"} & set(imported)
 
 
 def test_settings():

@@ -38,6 +38,7 @@ class Page:
     def __init__(self, address: str, server: psutil.Process) -> None:
         parts, self._server = urlsplit(address), server
         self._connection, self._root, self.version = http.client.HTTPConnection(parts.netloc), parts.path, 0
+        self.version = self.ask("status")["version"]
 
     def ask(self, path: str, query: dict[str, Any] | None = None, body: dict[str, Any] | None = None) -> Any:
         address = f"{self._root}api/{path}?{urlencode({'version': self.version, **(query or {})})}"
@@ -48,6 +49,9 @@ class Page:
             raise RuntimeError(f"{path}: {response.read().decode()}")
         return json.load(response)
 
+    def processor_seconds(self) -> float:
+        return sum(self._server.cpu_times()[:2])
+
     def seconds_to_list(self, query: dict[str, Any]) -> float:
         start = time.perf_counter()
         self.ask("documents", query)
@@ -55,11 +59,12 @@ class Page:
 
     def seconds_to_change(self, path: str, fields: dict[str, Any]) -> tuple[float, float, float]:
         """Until it is shown, the server's processor time by then, and until it is written."""
-        start, used_before = time.perf_counter(), sum(self._server.cpu_times()[:2])
+        start, used_before = time.perf_counter(), self.processor_seconds()
         self.ask(path, body=fields)
         self.version = self.ask("overview")["version"]
+        self.ask("status")
         self.ask("documents", {"topic": 0})
-        shown, used = time.perf_counter() - start, sum(self._server.cpu_times()[:2]) - used_before
+        shown, used = time.perf_counter() - start, self.processor_seconds() - used_before
         self.ask("save", body={})
         return shown, used, time.perf_counter() - start
 
@@ -98,7 +103,7 @@ def time_browsing(page: Page) -> None:
 
 
 def time_changes(page: Page) -> None:
-    doubtful = [one["position"] for one in page.ask("documents", {"topic": 0, "order": "weakest"})["documents"]]
+    doubtful = [one["number"] for one in page.ask("documents", {"topic": 0, "order": "weakest"})["documents"]]
     for title, path, fields in (
         ("rename", "change", {"kind": "rename", "topics": [0], "name": "First"}),
         ("merge", "change", {"kind": "merge", "topics": [1, 2]}),
@@ -125,7 +130,8 @@ def main() -> None:
             with serving(folder) as (_, cost):
                 print(f"| first start | {cost.seconds:.1f} | {cost.megabytes:,.0f} MB |", flush=True)
             with serving(folder) as (page, cost):
-                print(f"| later start | {cost.seconds:.1f} | {cost.megabytes:,.0f} MB |", flush=True)
+                used = f"{page.processor_seconds():.1f} of CPU; {cost.megabytes:,.0f} MB"
+                print(f"| later start | {cost.seconds:.1f} | {used} |", flush=True)
                 time_browsing(page)
                 time_changes(page)
 

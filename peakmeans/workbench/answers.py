@@ -1,58 +1,71 @@
-"""What the page is told, as plain values."""
+"""What the page is told, as plain values, and the tables that it downloads."""
 
+import json
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from local_core.engine.stage import Columns
+from local_core.errors import InputError
+from local_core.methods.registry import METHODS
+from local_core.topics.labelling import as_rows, assignments
 from local_core.trends.tables import Timeline
+from peakmeans.exports.tables import write_batches
+from peakmeans.report import topic_labels
 from peakmeans.workbench import search
-from peakmeans.workbench.editions import Edition
-from peakmeans.workbench.edits import MAX_CHOSEN_DOCUMENTS, MAX_NAME_CHARACTERS
-from peakmeans.workbench.folder import own_files
-from peakmeans.workbench.search import MAX_QUERY_CHARACTERS
-from peakmeans.workbench.selection import Selection
-from peakmeans.workbench.uploads import MAX_UPLOAD_BYTES
+from peakmeans.workbench.edits import MAX_CHOSEN_DOCUMENTS, MAX_NAME_CHARACTERS, MAX_UPLOAD_BYTES
+from peakmeans.workbench.selection import Selection, Snapshot
 from peakmeans.workbench.workbench import Workbench
 
 PAGE_SIZE = 30
+_ROWS_PER_BATCH = 4000
 
 
 def status(workbench: Workbench) -> dict[str, Any]:
-    undo, redo = (step and step[1].action for step in map(workbench.history.step, (-1, 1)))
+    snapshot = workbench.latest()
     return {
-        "version": workbench.edition.version,
-        "undo": undo,
-        "redo": redo,
-        "isSaving": workbench.is_saving,
-        "saveError": workbench.save_error,
-        "lostChanges": workbench.n_lost_changes,
+        "version": snapshot.version,
+        "undo": next((action for number, action, _ in snapshot.history[1:] if number == snapshot.version), None),
+        "redo": next((action for _, action, is_undone in snapshot.history if is_undone), None),
+        "isSaving": workbench.is_exporting,
+        "saveError": workbench.export_error,
     }
 
 
 def overview(workbench: Workbench, language: str) -> dict[str, Any]:
-    edition = workbench.edition
+    with workbench.reading() as snapshot:
+        model, tree = snapshot.model, snapshot.model.tree
     return {
-        "version": edition.version,
-        "folder": workbench.folder.resolve().name,
-        "content": edition.content_in(language),
-        "learns": edition.learns,
-        "hasViews": edition.result is not None,
-        "readOnly": edition.obstacle,
-        "texts": edition.texts,
-        "keepsNoText": workbench.keeps_no_text,
-        "documents": len(edition.catalogue),
-        "unassigned": int(np.count_nonzero(edition.labels.clusters < 0)),
-        "hasUnfamiliar": bool(edition.labels.unfamiliar[edition.labels.clusters >= 0].any()),
-        "hasMoved": bool(edition.labels.moved.any()),
-        "periods": _periods(edition.catalogue.timeline),
-        "groups": list(edition.catalogue.groups),
+        "version": snapshot.version,
+        "folder": workbench.path.resolve().name,
+        "content": snapshot.content_in(language),
+        "mergedInto": {old: tree[node].number for node in tree.top_level for old in tree.merged_into(node)},
+        "learns": METHODS[model.method].learns,
+        "texts": _kind_of_texts(workbench),
+        "withoutText": workbench.n_without_text,
+        "keepsNoText": model.no_text,
+        "documents": len(snapshot.topics),
+        "unassigned": int(np.count_nonzero(snapshot.topics < 0)),
+        "hasUnfamiliar": bool(snapshot.catalogue.unfamiliar[snapshot.topics >= 0].any()),
+        "hasMoved": bool(snapshot.moved.any()),
+        "periods": _periods(snapshot.state.trends.timeline),
+        "groups": list(snapshot.catalogue.groups),
         "limits": {
             "name": MAX_NAME_CHARACTERS,
-            "query": MAX_QUERY_CHARACTERS,
+            "query": search.MAX_QUERY_CHARACTERS,
             "chosen": MAX_CHOSEN_DOCUMENTS,
             "upload": MAX_UPLOAD_BYTES,
         },
     }
+
+
+def _kind_of_texts(workbench: Workbench) -> str:
+    model, has_any = workbench.snapshot.model, workbench.n_without_text < len(workbench.snapshot.topics)
+    if not model.form.terms or (model.no_text and not has_any):
+        return "none"
+    return "whole" if has_any else "previews"
 
 
 def _periods(timeline: Timeline | None) -> list[dict[str, Any]]:
@@ -66,42 +79,60 @@ def _periods(timeline: Timeline | None) -> list[dict[str, Any]]:
     ]
 
 
-def files(workbench: Workbench) -> list[str]:
-    return sorted(own_files(workbench.folder))
+def _documents(workbench: Workbench, numbers: np.ndarray) -> Columns:
+    """Their assignments, dates, groups and texts, in this order of theirs."""
+    names = ["row", "id", "node", "score", "also", "unfamiliar", "preview", "text", "day", "groups"]
+    stored, order = workbench.project.store.columns(names, numbers), np.argsort(np.argsort(numbers)).tolist()
+    found = {name: [cells[at] for at in order] for name, cells in stored.items()}
+    found["text"] = [text or preview for text, preview in zip(found["text"], found["preview"], strict=True)]
+    found["groups"] = [json.loads(groups or "{}") for groups in found["groups"]]
+    return found | assignments(workbench.snapshot.model, found)
 
 
-def page_of(workbench: Workbench, edition: Edition, selection: Selection, start: int) -> dict[str, Any]:
-    query, catalogue, labels = selection.filters.query, edition.catalogue, edition.labels
-    documents = []
-    for at in selection.positions[start : start + PAGE_SIZE].tolist():
-        pieces, is_cut = search.excerpt(workbench.index.text(catalogue.texts[at]), query)
-        documents.append(
-            {
-                "position": at,
-                "row": catalogue.rows[at],
-                "id": catalogue.ids[at],
-                "isNamed": query.names(catalogue.ids[at]) or query.names(catalogue.rows[at]),
-                "topic": int(labels.clusters[at]),
-                "subtopic": int(labels.subtopics[at]),
-                "score": float(labels.scores[at]),
-                "also": labels.also[at],
-                "isUnfamiliar": bool(labels.unfamiliar[at]),
-                "day": catalogue.day_of(at),
-                "groups": list(catalogue.groups_of(at).items()),
-                "pieces": pieces,
-                "isCut": is_cut,
-            }
-        )
-    counts = selection.counts(edition.model.n_clusters, edition.n_subtopics)
-    return {"version": edition.version, "total": len(selection.positions), "counts": counts, "documents": documents}
+def page_of(workbench: Workbench, selection: Selection, start: int) -> dict[str, Any]:
+    query, version, total = selection.filters.query, selection.snapshot.version, len(selection.numbers)
+    documents = [
+        {name: one[name] for name in ("number", "row", "id", "score", "also", "day")}
+        | {"topic": one["cluster"], "subtopic": one.get("subtopic", -1), "isUnfamiliar": one["unfamiliar"]}
+        | {"isNamed": query.names(one["id"]) or query.names(one["row"]), "groups": list(one["groups"].items())}
+        | dict(zip(("pieces", "isCut"), search.excerpt(one["text"], query), strict=True))
+        for one in as_rows([_documents(workbench, selection.numbers[start : start + PAGE_SIZE])])
+    ]
+    return {"version": version, "total": total, "counts": selection.counts(), "documents": documents}
 
 
-def difference(before: Edition, after: Edition) -> dict[str, Any]:
-    """How many documents were added, how many have another topic number, and which topics are new."""
-    old, new = before.labels.clusters, after.labels.clusters
-    n_common = min(len(old), len(new))
+def table_of(workbench: Workbench, numbers: np.ndarray, table_format: str) -> bytes:
+    with workbench.scratch() as scratch:
+        path = Path(scratch) / f"documents.{table_format}"
+        try:
+            write_batches(path, table_format, _table_batches(workbench, numbers))
+        except InputError as error:
+            raise InputError(str(error).replace("Choose another `format`", "Export as CSV")) from None
+        return path.read_bytes()
+
+
+def _table_batches(workbench: Workbench, numbers: np.ndarray) -> Iterator[Columns]:
+    snapshot, model, texts = workbench.snapshot, workbench.snapshot.model, _kind_of_texts(workbench)
+    labels = dict(zip(model.topics.numbers, topic_labels(model.topics, snapshot.language), strict=True))
+    for start in range(0, max(len(numbers), 1), _ROWS_PER_BATCH):
+        found = _documents(workbench, numbers[start : start + _ROWS_PER_BATCH])
+        found["topic"] = [labels.get(number, "") for number in found["cluster"]]
+        batch = {name: found[name] for name in ("row", "id", "cluster", "topic", "score", "subtopic") if name in found}
+        if snapshot.state.trends.timeline:
+            batch["date"] = found["day"]
+        if texts != "none" and not model.no_text:
+            batch["text" if texts == "whole" else "preview"] = found["text"]
+        yield batch | {
+            f"input_{name}" if name in batch else name: [values.get(name) for values in found["groups"]]
+            for name in snapshot.catalogue.groups
+        }
+
+
+def difference(before: Snapshot, after: Snapshot) -> dict[str, Any]:
+    """How many documents were added, how many have another topic, and the numbers of the new topics."""
+    _, old, new = np.intersect1d(before.catalogue.numbers, after.catalogue.numbers, True, return_indices=True)
     return {
-        "added": len(new) - len(old),
-        "moved": int(np.count_nonzero(old[:n_common] != new[:n_common])),
-        "newTopics": list(range(before.model.n_clusters, after.model.n_clusters)),
+        "added": len(after.topics) - len(new),
+        "moved": int(np.count_nonzero(before.topic_numbers[old] != after.topic_numbers[new])),
+        "newTopics": sorted({*after.model.topics.numbers} - {*before.model.topics.numbers}),
     }

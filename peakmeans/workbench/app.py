@@ -1,8 +1,9 @@
-"""The addresses that the page talks to."""
+"""The addresses that the page talks to, and the guards that admit only the user's own pages."""
 
 import io
 import logging
 import mimetypes
+import secrets
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -11,24 +12,81 @@ from flask import Blueprint, Flask, Response, abort, request, send_file
 
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
+from peakmeans.project.folder import Folder
 from peakmeans.report import shared_script, shared_style
 from peakmeans.workbench import answers, search
-from peakmeans.workbench.editions import Changes, Edition
-from peakmeans.workbench.edits import Request
-from peakmeans.workbench.exports import export_table
-from peakmeans.workbench.guards import Keys, guard
+from peakmeans.workbench.edits import Request, add_uploads
 from peakmeans.workbench.search import Query
 from peakmeans.workbench.selection import Filters, Selection
-from peakmeans.workbench.uploads import add_uploads
-from peakmeans.workbench.workbench import Action, Outdated, Workbench
+from peakmeans.workbench.workbench import Outdated, Workbench
 
 Answer = dict[str, Any]
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data: blob:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_NO_TOKEN = (
+    "Open the whole address that `peakmeans open` printed. It changes at each start. "
+    "请打开 peakmeans open 显示的完整网址；每次启动，网址都会改变。"
+)
+
+
+class Keys:
+    """The token starts every path. A cookie would not do: browsers send it to every port of this machine."""
+
+    def __init__(self, on_new_ticket: Callable[["Keys"], None] = lambda _: None) -> None:
+        self.token, self.ticket, self._on_new_ticket = (
+            secrets.token_urlsafe(18),
+            secrets.token_urlsafe(18),
+            on_new_ticket,
+        )
+
+    def redeem(self, ticket: str) -> bool:
+        """A ticket leads to the token once. The browser is started with it, as other users can read command lines."""
+        if not _are_equal(ticket, self.ticket):
+            return False
+        self.ticket = secrets.token_urlsafe(18)
+        self._on_new_ticket(self)
+        return True
+
+
+def _guard(app: Flask, keys: Keys) -> None:
+    # A name of someone else's that has been pointed at this machine would make their pages ours.
+    app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+
+    @app.before_request
+    def admit() -> Response | None:
+        own_origin = f"http://{request.host}"
+        if request.headers.get("Origin", own_origin) != own_origin:
+            abort(403, "The workbench answers only its own pages.")
+        first = request.path.split("/")[1]
+        if keys.redeem(first):
+            return Response(status=303, headers={"Location": f"/{keys.token}/"})
+        if not _are_equal(first, keys.token):
+            abort(403, _NO_TOKEN)
+        return None
+
+    @app.after_request
+    def restrict(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+
+def _are_equal(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 def make_app(workbench: Workbench, keys: Keys) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse for a module.
     app = Flask(__name__, static_folder="page", static_url_path=f"/{keys.token}/page")
-    guard(app, keys)
+    _guard(app, keys)
     for routes in (_page(app), _reading(workbench), _changing(workbench)):
         app.register_blueprint(routes, url_prefix=f"/{keys.token}")
     app.register_error_handler(Outdated, lambda _: ({"error": "The topics have changed since."}, 409))
@@ -56,64 +114,61 @@ def _page(app: Flask) -> Blueprint:
     return routes
 
 
+def _version() -> int | None:
+    return request.args.get("version", type=int)
+
+
 def _reading(workbench: Workbench) -> Blueprint:
     routes = Blueprint("reading", __name__)
 
-    def seen_edition() -> Edition:
-        """Numbers in an address mean something only in the edition that the page has."""
-        edition = workbench.edition
-        if request.args.get("version", edition.version, int) != edition.version:
-            raise Outdated
-        return edition
-
-    def selected(edition: Edition) -> Selection:
-        return Selection(edition.catalogue, edition.labels, workbench.index, Filters.of(request.args))
+    def selected() -> Selection:
+        return Selection(workbench.snapshot, workbench.index, Filters.of(request.args))
 
     @routes.get("/api/status")
     def status() -> Answer:
-        workbench.look_for_outside_changes()
         return answers.status(workbench)
 
     @routes.get("/api/overview")
     def overview() -> Answer:
         return answers.overview(workbench, request.args.get("lang", ""))
 
-    @routes.get("/api/follow")
-    def follow() -> Answer:
-        topic, subtopic = workbench.follow(
-            *(request.args.get(name, -1, int) for name in ("since", "topic", "subtopic"))
-        )
-        return {"topic": topic, "subtopic": subtopic}
-
     @routes.get("/api/documents")
     def documents() -> Answer:
-        edition = seen_edition()
-        return answers.page_of(workbench, edition, selected(edition), max(request.args.get("start", 0, int), 0))
+        with workbench.reading(_version()):
+            return answers.page_of(workbench, selected(), max(request.args.get("start", 0, int), 0))
 
-    @routes.get("/api/documents/<int:position>")
-    def document(position: int) -> Answer:
-        texts = seen_edition().catalogue.texts
-        if position >= len(texts):
+    @routes.get("/api/documents/<int(max=999999999999):number>")
+    def document(number: int) -> Answer:
+        with workbench.reading(_version()):
+            found = workbench.project.store.columns(["text", "preview"], [number])
+        if not found["number"]:
             abort(404)
-        return {"pieces": search.whole(workbench.index.text(texts[position]), Query.of(request.args.get("q", "")))}
+        return {"pieces": search.whole(found["text"][0] or found["preview"][0], Query.of(request.args.get("q", "")))}
 
     @routes.get("/api/export.<any(csv, xlsx):table_format>")
     def export(table_format: str) -> Response:
-        edition = seen_edition()
-        table = export_table(workbench, edition, selected(edition).positions, table_format)
+        with workbench.reading(_version()):
+            table = answers.table_of(workbench, selected().numbers, table_format)
         return send_file(io.BytesIO(table), as_attachment=True, download_name=f"documents.{table_format}")
 
     @routes.get("/api/files")
     def files() -> Answer:
-        with workbench.at_rest():
-            return {"files": answers.files(workbench)}
+        with workbench.reading():
+            return {"files": sorted({name for name, _, edit in workbench.project.store.exports() if edit})}
 
     @routes.get("/api/files/<name>")
     def file(name: str) -> Response:
-        with workbench.all_saved():
-            if name not in answers.files(workbench):
+        with workbench.reading() as snapshot:
+            # A link could lead anywhere.
+            if name not in files()["files"] or (workbench.path / name).is_symlink():
                 abort(404)
-            data = io.BytesIO((workbench.folder / name).read_bytes())
+            if (
+                name,
+                Folder(workbench.path).digest_now(name),
+                snapshot.version,
+            ) not in workbench.project.store.exports():
+                workbench.export_now()
+            data = io.BytesIO((workbench.path / name).read_bytes())
         return send_file(data, "application/octet-stream", as_attachment=True, download_name=name)
 
     return routes
@@ -122,38 +177,34 @@ def _reading(workbench: Workbench) -> Blueprint:
 def _changing(workbench: Workbench) -> Blueprint:
     routes = Blueprint("changing", __name__)
 
-    def carry_out(change: Callable[[int], None]) -> Answer:
-        version, before, warnings = request.args.get("version", type=int), workbench.edition, _Warnings()
-        if version is None:
+    def carry_out(change: Callable[[], None]) -> Answer:
+        if _version() is None:
             raise InputError("A change must name the version of the topics that it is meant for.")
-        log.addHandler(warnings)
+        log.addHandler(warnings := _Warnings())
         try:
-            change(version)
+            with workbench.reading(_version()) as before:
+                change()
+                return answers.difference(before, workbench.snapshot) | {"warnings": warnings.messages}
         finally:
             log.removeHandler(warnings)
-        return answers.difference(before, workbench.edition) | {"warnings": warnings.messages}
 
     @routes.post("/api/change")
     def edit() -> Answer:
         if not isinstance(fields := request.get_json(), dict):
             raise InputError("A change is a JSON object.")
-
-        def plan(edition: Edition) -> tuple[Changes, Action]:
-            return Request(fields, edition, workbench.index).plan()
-
-        return carry_out(lambda version: workbench.change(version, plan))
+        return carry_out(Request(fields, workbench).carry_out)
 
     @routes.post("/api/<any(undo, redo):way>")
     def travel(way: str) -> Answer:
-        return carry_out(lambda version: workbench.travel(version, -1 if way == "undo" else 1))
+        return carry_out(lambda: workbench.travel(-1 if way == "undo" else 1))
 
     @routes.post("/api/batch")
     def batch() -> Answer:
-        return carry_out(lambda version: add_uploads(workbench, version, request.files.getlist("files")))
+        return carry_out(lambda: add_uploads(workbench, request.files.getlist("files")))
 
     @routes.post("/api/save")
     def save() -> Answer:
-        workbench.save_now()
+        workbench.export_now()
         return {}
 
     return routes

@@ -1,74 +1,79 @@
-"""What the page asks for, checked and turned into the library's changes."""
+"""What the page asks for, checked and carried out on the one edit path."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
+import numpy as np
+from werkzeug.datastructures import FileStorage
+
 from local_core.errors import InputError
-from peakmeans.workbench.editions import Changes, Edition
-from peakmeans.workbench.index import TextIndex
+from peakmeans.project.editing import Changes, apply
+from peakmeans.project.store import Action
+from peakmeans.readers.guides import GuideText
+from peakmeans.readers.inputs import Paths
+from peakmeans.report import topic_labels
 from peakmeans.workbench.selection import Filters, Selection
-from peakmeans.workbench.workbench import Action
+from peakmeans.workbench.workbench import Workbench
 
 MAX_NAME_CHARACTERS = 200
 MAX_CHOSEN_DOCUMENTS = 5000
+MAX_UPLOAD_BYTES = 2**30
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]')
 
 _Value = TypeVar("_Value")
 
 
 @dataclass
 class Request:
-    fields: dict[str, Any]
-    edition: Edition
-    index: TextIndex
+    """Topics and documents are given by their numbers. Each kind has a method, which also says what is being done."""
 
-    def plan(self) -> tuple[Changes, Action]:
-        """The changes, and what the page needs to say what was done."""
-        planners: dict[str, Callable[[], tuple[Changes, Action]]] = {
-            "rename": self._rename,
-            "merge": self._merge,
-            "split": self._split,
-            "drop": self._drop,
-            "move": self._move,
-            "guide": self._guide,
-        }
-        if (kind := self._field("kind", str)) not in planners:
+    fields: dict[str, Any]
+    workbench: Workbench
+
+    def carry_out(self) -> None:
+        if (kind := self._field("kind", str)) not in ("rename", "merge", "split", "drop", "move", "guide"):
             raise InputError(f"There is no change called {kind[:40]!r}.")
-        changes, action = planners[kind]()
-        return changes, {"kind": kind, **action}
+        (changes, action), project = getattr(self, f"_{kind}")(), self.workbench.project
+        with self.workbench.changing(), project.change({"kind": kind, **action}):
+            apply(project, changes)
 
     def _rename(self) -> tuple[Changes, Action]:
         [topic], name = self._topics(1, 1), self._name()
-        return {"names": {topic: name}}, {"topics": self._labels([topic]), "name": name}
+        return Changes(names={topic: name}), {"topics": self._labels([topic]), "name": name}
 
     def _merge(self) -> tuple[Changes, Action]:
         topics, name = self._topics(2), self._name()
-        names = dict.fromkeys(topics, name) if name else {}
-        return {"names": names, "merge": [topics]}, {"topics": self._labels(topics)}
+        return Changes(names=dict.fromkeys(topics, name) if name else {}, merge=[topics]), {
+            "topics": self._labels(topics)
+        }
 
     def _split(self) -> tuple[Changes, Action]:
         [topic], n_parts = self._topics(1, 1), self._field("parts", int)
         if n_parts < 2:
             raise InputError("A topic is split into two parts or more.")
-        return {"split": {topic: n_parts}}, {"topics": self._labels([topic]), "n": n_parts}
+        return Changes(split={topic: n_parts}), {"topics": self._labels([topic]), "n": n_parts}
 
     def _drop(self) -> tuple[Changes, Action]:
         topics = self._topics(1)
-        return {"drop": topics}, {"topics": self._labels(topics)}
+        return Changes(drop=topics), {"topics": self._labels(topics)}
 
     def _move(self) -> tuple[Changes, Action]:
-        [topic], positions = self._topics(1, 1), self._positions()
-        rows, have_words = self.edition.catalogue.rows, self.edition.have_words()
-        if not (moves := {rows[position]: topic for position in positions if have_words[position]}):
+        [topic], project = self._topics(1, 1), self.workbench.project
+        without_words = np.concatenate([marks.documents[marks.digests == 0] for marks in project.marks().values()])
+        if not (rows := project.store.columns(["row"], np.setdiff1d(self._documents(), without_words))["row"]):
             raise InputError("Choose the documents to move. One without words cannot be put into a topic.")
-        return {"moves": moves}, {"topics": self._labels([topic]), "n": len(moves)}
+        return Changes(moves=dict.fromkeys(rows, topic)), {"topics": self._labels([topic]), "n": len(rows)}
 
     def _guide(self) -> tuple[Changes, Action]:
         name, typed = self._name(), self._field("text", str).splitlines()
-        examples = [self.index.text(self.edition.catalogue.texts[position]) for position in self._positions()]
+        examples = self.workbench.project.store.columns(["text"], self._documents())["text"]
         if not name:
             raise InputError("Give the new topic a name.")
-        return {"guide": {name: [text for text in typed + examples if text.strip()] or [name]}}, {"name": name}
+        texts = [text for text in typed + examples if text and text.strip()]
+        return Changes(guide=GuideText.of({name: texts or [name]})), {"name": name}
 
     def _field(self, name: str, kind: type[_Value]) -> _Value:
         """One that is left out is empty."""
@@ -77,20 +82,21 @@ class Request:
             raise InputError(f'"{name}" must be of the type {kind.__name__}.')
         return value
 
-    def _numbers(self, name: str, n_known: int) -> list[int]:
+    def _numbers(self, name: str, known: Any) -> list[int]:
         numbers = self._field(name, list)
-        if not all(type(number) is int and 0 <= number < n_known for number in numbers):
-            raise InputError(f'"{name}" must hold numbers from 0 to {n_known - 1}.')
+        if not all(type(number) is int for number in numbers) or not set(numbers).issubset(known if numbers else ()):
+            raise InputError(f'"{name}" must hold numbers of {name} that are there.')
         return sorted(set(numbers))
 
     def _topics(self, fewest: int, most: int | None = None) -> list[int]:
-        topics = self._numbers("topics", self.edition.model.n_clusters)
+        topics = self._numbers("topics", self.workbench.snapshot.model.topics.numbers)
         if not fewest <= len(topics) <= (most or len(topics)):
             raise InputError(f"Choose {'exactly' if most else 'at least'} {fewest} of the topics.")
         return topics
 
     def _labels(self, topics: list[int]) -> list[str]:
-        return [self.edition.topic_labels[topic] for topic in topics]
+        table, language = self.workbench.snapshot.model.topics, self.workbench.snapshot.language
+        return [label for one, label in zip(table, topic_labels(table, language), strict=True) if one.number in topics]
 
     def _name(self) -> str:
         name = " ".join(self._field("name", str).encode(errors="replace").decode().split())
@@ -98,12 +104,34 @@ class Request:
             raise InputError(f"A name may have {MAX_NAME_CHARACTERS} characters at most. Shorten it.")
         return name
 
-    def _positions(self) -> list[int]:
-        """Of the documents that were ticked, or of all that some filters select."""
-        catalogue, positions = self.edition.catalogue, self._numbers("documents", len(self.edition.catalogue))
+    def _documents(self) -> list[int]:
+        """Those that were ticked, or all that some filters select."""
+        numbers = self._numbers("documents", self.workbench.snapshot.catalogue.numbers.tolist())
         if "filters" in self.fields:
             filters = Filters.of({name: str(value) for name, value in self._field("filters", dict).items()})
-            positions = Selection(catalogue, self.edition.labels, self.index, filters).positions.tolist()
-        if len(positions) > MAX_CHOSEN_DOCUMENTS:
+            numbers = Selection(self.workbench.snapshot, self.workbench.index, filters).numbers.tolist()
+        if len(numbers) > MAX_CHOSEN_DOCUMENTS:
             raise InputError(f"Choose at most {MAX_CHOSEN_DOCUMENTS:,} documents at a time, or merge whole topics.")
-        return positions
+        return numbers
+
+
+def add_uploads(workbench: Workbench, files: Sequence[FileStorage]) -> None:
+    """Add them as a batch. The files themselves are not kept."""
+    from peakmeans.api import add_documents  # It loads the engines, which would slow every start.
+
+    names = [_UNSAFE.sub("_", PureWindowsPath(file.filename or "").name).strip(". ") for file in files]
+    if not names or not all(names):
+        raise InputError("Choose the files to add.")
+    if len({name.casefold() for name in names}) < len(names):
+        raise InputError("Two of the files have the same name. Rename one, or add them one after the other.")
+    with workbench.scratch() as scratch:
+        paths = Paths(str(Path(scratch) / name) for name in names)
+        for file, path in zip(files, paths, strict=True):
+            file.save(path)
+        try:
+            with workbench.changing():
+                add_documents(workbench.project, paths, str(workbench.path), is_upload=True)
+                if workbench.project.model.no_text:
+                    workbench.supply_texts(paths)
+        except InputError as error:
+            raise InputError(str(error).replace(paths[0].removesuffix(names[0]), "")) from None

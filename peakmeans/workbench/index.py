@@ -1,109 +1,111 @@
-"""The whole texts, and SQLite's full-text index of them.
+"""SQLite's full-text index of a project's documents. It knows nothing of topics, so no edit of those touches it."""
 
-Texts are stored by content and know nothing of topics, so no edit touches the index, and a batch only adds to it.
-"""
-
-import itertools
-import sqlite3
-import threading
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from xxhash import xxh3_128_digest, xxh32_intdigest
+from xxhash import xxh32_intdigest
 
 from local_core.engine.parallel import parallel_map, usable_cores
 from local_core.engine.progress import Progress
+from local_core.engine.stage import Columns
+from peakmeans.project.project import Project
+from peakmeans.project.store import changed_meanwhile
 from peakmeans.workbench import search
-from peakmeans.workbench.search import Term
 
-_TABLES = """
-CREATE TABLE IF NOT EXISTS texts (number INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, text TEXT NOT NULL);
-CREATE VIRTUAL TABLE IF NOT EXISTS tokens
-    USING fts5(written, mainland, content='', columnsize=0, tokenize="ascii tokenchars '+#'");
-"""
-
-TextReader = Callable[[], Iterable[list[str]]]
-"""Starts from the first batch at each call."""
-_Fresh = list[tuple[int, bytes, str]]
+_TABLES = (
+    "VIRTUAL TABLE IF NOT EXISTS {}.search USING fts5"
+    """(written, mainland, content='', columnsize=0, tokenize="ascii tokenchars '+#'")""",
+    "TABLE IF NOT EXISTS {}.searched (document INTEGER PRIMARY KEY, rules INT, is_whole INT, id TEXT, row TEXT)",
+    "INDEX IF NOT EXISTS {}.searched_ids ON searched (id)",
+    "INDEX IF NOT EXISTS {}.searched_rows ON searched (row)",
+)
+_RULES = xxh32_intdigest(
+    f"{search.RULES_VERSION} {metadata.version('PyStemmer')} {metadata.version('OpenCC')}".encode()
+)
+_DOCUMENTS_PER_TRANSACTION = 1000
 
 
 class TextIndex:
-    def __init__(self, path: Path | None) -> None:
-        """Without a path, it is kept in memory."""
-        self._path, self._lock = path, threading.Lock()
-        try:
-            self._connect()
-        except sqlite3.DatabaseError:
-            self._start_anew()
+    """Of the documents with these `numbers`. Where a text is not at hand, its preview stands for it."""
 
-    def _connect(self) -> None:
-        rules = f"{search.RULES_VERSION} {metadata.version('PyStemmer')} {metadata.version('OpenCC')}"
-        version = xxh32_intdigest(rules.encode()) // 2
-        self._database = sqlite3.connect(self._path or ":memory:", check_same_thread=False)
-        if self._database.execute("PRAGMA user_version").fetchone()[0] not in (0, version):
-            raise sqlite3.DatabaseError("The index was built by other rules.")
-        self._database.executescript(f"PRAGMA temp_store = MEMORY; PRAGMA user_version = {version}; {_TABLES}")
-        self._numbers: dict[bytes, int] = dict(self._database.execute("SELECT digest, number FROM texts"))
+    def __init__(self, project: Project, numbers: np.ndarray) -> None:
+        self._store, self._numbers, self._is_filled = project.store, numbers, False
+        path = self._store.path
+        self._schema = "main" if path and os.access(path, os.W_OK) and not project.model.no_text else "temp"
 
-    def _start_anew(self) -> None:
-        self.close()
-        if self._path:
-            self._path.unlink()
-        self._connect()
+    def without_text(self) -> np.ndarray:
+        """The documents whose whole text it lacks. This is much quicker than asking the store which texts it has."""
+        return np.setdiff1d(self._numbers, self._listed("is_whole"), assume_unique=True)
 
-    def close(self) -> None:
-        with self._lock:
-            self._database.close()
+    def fill(self) -> None:
+        """Add what is missing. Each transaction is short, so that other commands can change the project meanwhile."""
+        if self._is_filled:
+            return
+        store, version = self._store, self._store.version
+        have_text_now = store.columns(["is_at_hand"], self._listed("NOT is_whole"))["is_at_hand"]
+        if any(have_text_now) or len(self._listed(f"rules != {_RULES}")):
+            with self._transaction(version, writes=True):  # An index without content cannot change a row.
+                for table in ("search", "searched"):
+                    store.database.execute(f"DROP TABLE {self._schema}.{table}")
+        missing = np.setdiff1d(self._numbers, self._listed("TRUE"), assume_unique=True)
+        batches = (
+            store.columns(["text", "preview", "id", "row"], missing[start : start + _DOCUMENTS_PER_TRANSACTION])
+            for start in range(0, len(missing), _DOCUMENTS_PER_TRANSACTION)
+        )
+        entries = parallel_map(_entries, batches, usable_cores(), processes=True)
+        for rows in Progress().track("indexing", entries, size=len) if len(missing) else ():
+            with self._transaction(version, writes=True):
+                for table in _TABLES:
+                    store.database.execute(f"CREATE {table.format(self._schema)}")
+                for table in (
+                    "search (rowid, written, mainland) VALUES (:number, :written, :mainland)",
+                    f"searched VALUES (:number, {_RULES}, :is_whole, :id, :row)",
+                ):
+                    store.database.executemany(f"INSERT INTO {self._schema}.{table}", rows)
+        self._is_filled = True
 
-    def fill(self, read: TextReader) -> np.ndarray:
-        """Like `add`, but a text that is no longer in the input does not stay behind."""
-        numbers = self.add(read)
-        if len(np.unique(numbers)) == len(self._numbers):
-            return numbers
-        self._start_anew()
-        return self.add(read)
-
-    def add(self, read: TextReader) -> np.ndarray:
-        """The number of each text. Those that are new are indexed."""
-        numbers: list[int] = []
-        known = dict(self._numbers)
-
-        def fresh_texts() -> Iterator[_Fresh]:
-            for texts in read():
-                fresh = []
-                for data in (text.encode(errors="replace") for text in texts):
-                    if (digest := xxh3_128_digest(data)) not in known:
-                        known[digest] = len(known)
-                        fresh.append((known[digest], digest, data.decode()))
-                    numbers.append(known[digest])
-                if fresh:
-                    yield fresh
-
-        to_store, to_cut = itertools.tee(fresh_texts())
-        entries = parallel_map(_entries, to_cut, usable_cores(), processes=True)
-        for tokens, texts in zip(Progress().track("indexing", entries, size=len), to_store, strict=True):
-            with self._lock, self._database:
-                self._database.executemany("INSERT INTO texts VALUES (?, ?, ?)", texts)
-                self._database.executemany("INSERT INTO tokens (rowid, written, mainland) VALUES (?, ?, ?)", tokens)
-            self._numbers.update((digest, number) for number, digest, _ in texts)
-        return np.array(numbers, np.int64)
-
-    def find(self, term: Term) -> np.ndarray:
-        """The numbers of the texts that hold it."""
-        if not term.readings:
-            return np.empty(0, np.int64)
+    def holding(self, term: search.Term) -> np.ndarray:
+        """Whether each document has it in its text, or as its id or row."""
         phrases = " OR ".join('"{}"'.format(reading.replace('"', " ")) for reading in term.readings)
-        with self._lock:
-            # One string crosses into Python many times faster than as many rows.
-            [found] = self._database.execute("SELECT group_concat(rowid) FROM tokens(?)", [phrases]).fetchone()
+        return self.named(term.typed) | (self._matching("search(?)", phrases) if phrases else False)
+
+    def named(self, name: str) -> np.ndarray:
+        """Whether each document has this id or this row, in whole."""
+        return self._matching("searched WHERE ?1 != '' AND (id = ?1 OR row = ?1)", search.name_key(name))
+
+    def _matching(self, source: str, value: str) -> np.ndarray:
+        self.fill()
+        with self._transaction(self._store.version):
+            return np.isin(self._numbers, self._select(source, value), kind="table")
+
+    def _listed(self, condition: str) -> np.ndarray:
+        query = f"SELECT 1 FROM {self._schema}.sqlite_master WHERE name = 'searched'"
+        with self._transaction(self._store.version):
+            exists = self._store.database.execute(query).fetchall()
+            return self._select(f"searched WHERE {condition}") if exists else np.empty(0, np.int64)
+
+    def _select(self, source: str, *values: str) -> np.ndarray:
+        # One string crosses into Python many times faster than as many rows.
+        [(found,)] = self._store.database.execute(f"SELECT group_concat(rowid) FROM {self._schema}.{source}", values)
         return np.fromstring(found or "", np.int64, sep=",")
 
-    def text(self, number: int) -> str:
-        with self._lock:
-            return self._database.execute("SELECT text FROM texts WHERE number = ?", [int(number)]).fetchone()[0]
+    @contextmanager
+    def _transaction(self, version: int, writes: bool = False) -> Iterator[None]:
+        """Erasing a text drops the index and all earlier versions. What was read from those must not come back."""
+        with self._store.transaction(writes and self._schema == "main"):
+            if version not in (number for number, _, _ in self._store.history()):
+                raise changed_meanwhile(self._store.path)
+            self._store.version = version
+            yield
 
 
-def _entries(texts: _Fresh) -> list[tuple[int, str, str]]:
-    return [(number, *search.index_entry(text)) for number, _, text in texts]
+def _entries(batch: Columns) -> list[dict[str, Any]]:
+    return [
+        dict(zip(("written", "mainland"), search.index_entry(text or preview), strict=True))
+        | {"number": number, "is_whole": text is not None, "id": search.name_key(name), "row": search.name_key(row)}
+        for number, text, preview, name, row in zip(*batch.values(), strict=True)
+    ]

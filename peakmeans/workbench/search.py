@@ -140,7 +140,7 @@ class Query:
 
 
 def name_key(name: str) -> str:
-    return fold(name).strip()
+    return fold(name.encode(errors="replace").decode()).strip()
 
 
 def _spans(text: str, readings: set[str]) -> list[tuple[int, int]]:

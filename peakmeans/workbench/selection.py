@@ -1,30 +1,125 @@
-"""The documents that a search and its filters select, in order, and how many each other choice would give."""
+"""A project's documents as arrays, those that a search and its filters select, and what other choices would give."""
 
 import datetime
 import functools
+import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from local_core.errors import InputError
-from peakmeans.workbench.catalogue import Catalogue, Labels
+from local_core.topics.tree import SET_ASIDE
+from peakmeans.project.project import Project
+from peakmeans.project.store import Store
+from peakmeans.report import report_content, report_language
 from peakmeans.workbench.index import TextIndex
-from peakmeans.workbench.search import Query, Term
+from peakmeans.workbench.search import Query
 
 ORDERS = ("newest", "oldest", "strongest", "weakest", "input")
 GROUP_PREFIX = "by."
 _MOST_VALUES_LISTED = 500
 _SCORE_DIGITS = 4
 """As in the assignments, so that a filter counts what the file shows."""
+_PLACE = {"node": np.int64, "score": float, "unfamiliar": bool}
 
 _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
+class Catalogue:
+    """What the filters need of each document, in the order of the assignments."""
+
+    numbers: np.ndarray
+    days: np.ndarray
+    """NaT where there is none."""
+    groups: dict[str, tuple[list[str], np.ndarray]]
+    """Each column's values, and the place among them of each document's; -1 if its file lacks the column."""
+    node: np.ndarray
+    score: np.ndarray
+    unfamiliar: np.ndarray
+
+    @classmethod
+    def read(cls, store: Store) -> "Catalogue":
+        columns = store.columns(["day", "groups", *_PLACE])
+        kinds = {text: kind for kind, text in enumerate(dict.fromkeys(columns["groups"]))}
+        of_documents = np.array([kinds[text] for text in columns["groups"]], np.int64)
+        parsed, groups = [json.loads(text or "{}") for text in kinds], {}
+        for name in sorted({name for values in parsed for name in values}):
+            codes = {value: code for code, value in enumerate(sorted({one[name] for one in parsed if name in one}))}
+            groups[name] = list(codes), np.array([codes.get(one.get(name), -1) for one in parsed])[of_documents]
+        places = (np.array(columns[name], kind) for name, kind in _PLACE.items())
+        return cls(np.array(columns["number"], np.int64), np.array(columns["day"], "datetime64[D]"), groups, *places)
+
+    def updated(self, store: Store, since: int) -> "Catalogue":
+        """Only the documents that have moved are read, unless some have come or gone."""
+        changed = store.changed_since(since)
+        columns = store.columns(list(_PLACE), changed)
+        if len(columns["number"]) < len(changed) or not np.isin(changed, self.numbers).all():
+            return Catalogue.read(store)
+        places = {name: getattr(self, name).copy() for name in _PLACE}
+        for name, cells in places.items():
+            cells[self.numbers.searchsorted(columns["number"])] = columns[name]
+        return replace(self, **places)
+
+
+class Snapshot:
+    """A project at one version. Each document's `topics` and `subtopics` are places in the model's tables, or -1."""
+
+    def __init__(self, project: Project, before: "Snapshot | None" = None) -> None:
+        store, self.state, self.model = project.store, project.state, project.model
+        self.version, self.history = store.version, store.history()
+        is_sequel = before and before.version in (number for number, _, _ in self.history)
+        self.catalogue: Catalogue = (
+            before.catalogue.updated(store, before.version) if before and is_sequel else Catalogue.read(store)
+        )
+        self.language = report_language(self.model, project.settings.language)
+        self._inputs = [path for origin in project.origins.values() for path in origin.paths]
+        nodes, tree = self._counted(self.catalogue.node, self.catalogue.unfamiliar), self.model.tree
+        self.topics, self.subtopics = tree.topic_places[nodes], tree.subtopic_places[nodes]
+        self.topic_numbers = np.append(self.model.topics.numbers, -1)[self.topics]
+        self.subtopic_numbers = np.array([*tree.numbers(tree.second_level), -1])[self.subtopics]
+        self.scores = np.where(self.topics < 0, 0, self.catalogue.score)
+        self.moved = self._just_moved(store)
+
+    def _counted(self, nodes: Any, unfamiliar: Any) -> np.ndarray:
+        return np.where(np.array(unfamiliar, bool) & self.model.outliers, SET_ASIDE, np.array(nodes, np.int64))
+
+    def _just_moved(self, store: Store) -> np.ndarray:
+        """Whether each document changed its topic in the latest run of moves and guides."""
+        moved, done = np.zeros(len(self.topics), bool), [edit for edit in self.history if not edit[2]]
+        while len(done) > 1 and done[-1][1]["kind"] in ("move", "guide", "rename"):
+            done.pop()
+        if any(
+            action["kind"] != "rename" for number, action, _ in self.history if done[-1][0] < number <= self.version
+        ):
+            store.version = done[-1][0]
+            try:
+                then = store.columns(["node", "unfamiliar"], store.changed_since(self.version))
+            finally:
+                store.version = self.version
+            rows = self.catalogue.numbers.searchsorted(then["number"])
+            nodes = self._counted(then["node"], then["unfamiliar"])
+            moved[rows] = self.topics[rows] != self.model.tree.topic_places[nodes]
+        return moved
+
+    @functools.cached_property
+    def periods(self) -> np.ndarray:
+        """Each document's row of the timeline, or -1."""
+        timeline, days = self.state.trends.timeline, self.catalogue.days
+        starts = np.array(timeline.first_days if timeline else [], "datetime64[D]")
+        return np.where(np.isnat(days), -1, np.searchsorted(starts, days, "right") - 1)
+
+    def content_in(self, language: str) -> dict[str, Any]:
+        """For the report's views. Any language but "en" and "zh" stands for the results' own."""
+        language = language if language in ("en", "zh") else self.language
+        return report_content(self.state, {"inputs": self._inputs, "language": language})
+
+
+@dataclass(frozen=True)
 class Filters:
-    """None lets every document through. Ranges include both ends."""
+    """None lets every document through. Ranges include both ends, and topics are given by their numbers."""
 
     query: Query
     topic: int | None
@@ -64,75 +159,71 @@ class Filters:
 
 
 class Selection:
-    def __init__(self, catalogue: Catalogue, labels: Labels, index: TextIndex, filters: Filters) -> None:
-        self.filters, self._catalogue, self._labels, self._index = filters, catalogue, labels, index
-        days, scores = catalogue.days, labels.scores.round(_SCORE_DIGITS)
+    def __init__(self, snapshot: Snapshot, index: TextIndex, filters: Filters) -> None:
+        self.filters, self.snapshot, self._index, catalogue = filters, snapshot, index, snapshot.catalogue
+        days, scores = catalogue.days, snapshot.scores.round(_SCORE_DIGITS)
         self._masks: list[tuple[str, np.ndarray]] = [("search", self._matching(filters.query))]
         tests: tuple[tuple[str, np.ndarray, np.ufunc, Any], ...] = (
-            ("topic", labels.clusters, np.equal, filters.topic),
-            ("topic", labels.subtopics, np.equal, filters.subtopic),
+            ("topic", snapshot.topic_numbers, np.equal, filters.topic),
+            ("topic", snapshot.subtopic_numbers, np.equal, filters.subtopic),
             ("date", days, np.greater_equal, filters.first_day),
             ("date", days, np.less_equal, filters.last_day),
             ("score", scores, np.greater_equal, filters.least_score),
             ("score", scores, np.less_equal, filters.most_score),
-            ("score", labels.unfamiliar, np.equal, filters.only_unfamiliar or None),
-            ("moved", labels.moved, np.equal, filters.only_moved or None),
+            ("score", catalogue.unfamiliar, np.equal, filters.only_unfamiliar or None),
+            ("moved", snapshot.moved, np.equal, filters.only_moved or None),
         )
         for kind, values, compare, bound in tests:
             if bound is not None:
                 self._masks.append((kind, compare(values, bound)))
         for column, value in filters.groups.items():
-            group = catalogue.groups.get(column)
-            is_known = group is not None and value in group.values
-            mask = group.codes == group.values.index(value) if group and is_known else np.zeros(len(catalogue), bool)
+            values, codes = catalogue.groups.get(column, ([], days))
+            mask = codes == values.index(value) if value in values else np.zeros(len(days), bool)
             self._masks.append((GROUP_PREFIX + column, mask))
 
     @functools.cached_property
-    def positions(self) -> np.ndarray:
-        """Ties keep the order of the input, and documents without a date come last."""
+    def numbers(self) -> np.ndarray:
+        """Of the selected documents. Ties keep the order of the input, and documents without a date come last."""
         found = np.flatnonzero(self._passing())
         if self.filters.order in ("newest", "oldest"):
-            days = self._catalogue.days[found]
+            days = self.snapshot.catalogue.days[found]
             keys = np.where(np.isnat(days), np.nan, days.astype(np.int64))
         else:
-            keys = found if self.filters.order == "input" else self._labels.scores[found]
-        return found[np.argsort(-keys if self.filters.order in ("newest", "strongest") else keys, kind="stable")]
+            keys = found if self.filters.order == "input" else self.snapshot.scores[found]
+        order = np.argsort(-keys if self.filters.order in ("newest", "strongest") else keys, kind="stable")
+        return self.snapshot.catalogue.numbers[found[order]]
 
-    def counts(self, n_topics: int, n_subtopics: int) -> dict[str, Any]:
-        """Each kind is counted under all filters but its own, so that a count is what a click would give."""
-        catalogue, labels, in_any_topic = self._catalogue, self._labels, self._passing("topic")
-        *topics, unassigned = _tally(labels.clusters[in_any_topic], n_topics)
-        n_periods = len(catalogue.timeline.names) if catalogue.timeline else 0
-        *periods, undated = _tally(catalogue.periods[self._passing("date")], n_periods)
+    def counts(self) -> dict[str, Any]:
+        """By place. Each kind is counted under all filters but its own, so that a count is what a click would give."""
+        snapshot, in_any_topic, timeline = self.snapshot, self._passing("topic"), self.snapshot.state.trends.timeline
+        *topics, unassigned = _tally(snapshot.topics[in_any_topic], snapshot.model.n_clusters)
+        *periods, undated = _tally(snapshot.periods[self._passing("date")], len(timeline.names) if timeline else 0)
         return {
             "topics": topics,
             "unassigned": unassigned,
-            "subtopics": _tally(labels.subtopics[in_any_topic], n_subtopics)[:-1],
+            "subtopics": _tally(snapshot.subtopics[in_any_topic], len(snapshot.model.tree.second_level))[:-1],
             "periods": periods,
             "undated": undated,
-            "groups": list(map(self._group_counts, catalogue.groups)),
+            "groups": list(map(self._group_counts, snapshot.catalogue.groups)),
         }
 
     def _group_counts(self, column: str) -> Sequence[tuple[str, int]]:
-        group = self._catalogue.groups[column]
-        counts = np.array(_tally(group.codes[self._passing(GROUP_PREFIX + column)], len(group.values))[:-1])
+        values, codes = self.snapshot.catalogue.groups[column]
+        counts = np.array(_tally(codes[self._passing(GROUP_PREFIX + column)], len(values))[:-1])
         commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_VALUES_LISTED)]
-        return [(group.values[code], int(counts[code])) for code in commonest]
+        return [(values[code], int(counts[code])) for code in commonest]
 
     def _passing(self, without: str = "") -> np.ndarray:
         return np.logical_and.reduce([mask for kind, mask in self._masks if kind != without])
 
     def _matching(self, query: Query) -> np.ndarray:
-        found = np.ones(len(self._catalogue), bool)
+        found = np.ones(len(self.snapshot.topics), bool)
         for terms in query.wanted:
-            found &= np.logical_or.reduce(list(map(self._holding, terms)))
+            found &= np.logical_or.reduce(list(map(self._index.holding, terms)))
         for term in query.unwanted:
-            found &= ~self._holding(term)
+            found &= ~self._index.holding(term)
         # An id may hold spaces, or start with a minus.
-        return found | self._catalogue.named(query.typed) if query.typed else found
-
-    def _holding(self, term: Term) -> np.ndarray:
-        return np.isin(self._catalogue.texts, self._index.find(term), kind="table") | self._catalogue.named(term.typed)
+        return found | self._index.named(query.typed) if query.typed else found
 
 
 def _day(iso: str) -> np.datetime64:

@@ -1,194 +1,175 @@
-"""An open folder of results: its present edition, one change at a time, undo, and saving behind each change."""
+"""An open folder of results. All its state is in the store: this reads it, changes it, and has the exports written."""
 
 import re
+import shutil
+import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from peakmeans.exports.model_file import load_model
-from peakmeans.reopening import has_no_text
-from peakmeans.workbench import editions
-from peakmeans.workbench.catalogue import heirs
-from peakmeans.workbench.editions import Changes, Edition
-from peakmeans.workbench.folder import copy_results, fingerprint, ledger_digest, require_results, restore_results
-from peakmeans.workbench.history import History, State
+from peakmeans.project.folder import STORE_FILE, Folder
+from peakmeans.project.inputs import Matches, find_texts
+from peakmeans.readers.inputs import Input
+from peakmeans.readers.sources import ReadOptions
 from peakmeans.workbench.index import TextIndex
-from peakmeans.workbench.places import Places
+from peakmeans.workbench.selection import Snapshot
 
-Action = dict[str, Any]
-
-_OTHER_PLACE = re.compile(r"(, or|\.) [Cc]hoose another place with -o")
+_OTHER_PLACE = re.compile(r"(, or|\.) [Cc]hoose another (place with )?`output`")
+_SCRATCH = "scratch-"
+_SECONDS_BEFORE_EXPORT = 0.5
+"""The page asks for what it shows first, and changes in quick succession are written once."""
 
 
 class Outdated(Exception):
-    """A change was asked of topics that another tab or program has changed since."""
+    """A page asked about a version that another tab or program has changed since."""
 
 
 class Workbench:
-    def __init__(self, folder: Path, inputs: Sequence[str], places: Places) -> None:
-        self.folder, self.places = folder, places
-        self.history = History(places.history, fingerprint(folder))
-        self.keeps_no_text = has_no_text(folder) or load_model(folder).no_text
-        if self.keeps_no_text:
-            places.index.unlink(missing_ok=True)
-        self.index = TextIndex(None if self.keeps_no_text else places.index)
-        self.edition = editions.open_edition(folder, inputs, self.index.fill)
-        self.save_error, self.n_lost_changes = "", 0
-        self._heirs: list[tuple[list[int], list[int]]] = []
-        self._changing, self._writing, self._saver = threading.Lock(), threading.Lock(), ThreadPoolExecutor(1)
-        self._to_write: tuple[State, Edition] | None = None
-        self._written: tuple[State, Edition] | None = None
-        self._saving = self._saver.submit(self._save)
-        if not self.history.is_saved and self.edition.result:
-            log.info("Saving the change that was left unsaved last time.")
-            self.edition = self.edition.restored(self.history.kept(self.history.current))
-            self._save_behind()
-        if editions.has_moved(self.edition):
-            if self.history.has_batch:  # Its copies of the results name the old place.
-                self.history.restart(self.history.fingerprint)
-            self._save_behind()
+    """`project` and `index` share one connection, so use them only inside `reading`. `snapshot` needs no lock."""
+
+    def __init__(self, path: Path, inputs: Sequence[str] = ()) -> None:
+        self.path, folder = path, Folder(path)
+        if not folder.has_store:
+            with folder.changing():  # This migrates a folder of an earlier format.
+                pass
+        self.project, self._file = folder.read(), (path / STORE_FILE).stat()
+        if not self.project.has_rows:
+            raise InputError(f"{path} has no assignments on this machine: all its rows stayed on a cluster.")
+        self.project.store.keep_temporary_tables_in_memory()
+        for abandoned in (path / STORE_FILE).parent.glob(f"{_SCRATCH}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        self._lock, self._hurry, self._exporter = threading.RLock(), threading.Event(), ThreadPoolExecutor(1)
+        if inputs and not self.supply_texts(inputs):
+            raise InputError(f"{', '.join(inputs[:3])} is not what these results were made from.")
+        self._show(Snapshot(self.project), None)
+        self.index.fill()
+        self._export: Future[None] = self._exporter.submit(lambda: None)
+        if folder.is_stale(self.project):
+            self._export_soon()
 
     def close(self) -> None:
-        with self._changing:
-            self._saver.shutdown()
-            self._save()
-            if self.save_error:
-                log.warning("warning: %s Your last changes are saved when you open the folder again.", self.save_error)
-            self.index.close()
-
-    def change(self, version: int, plan: Callable[[Edition], tuple[Changes, Action]]) -> None:
-        """`version` is that of the edition that the user was looking at."""
-        with self._turn(version) as edition:
-            changes, action = plan(edition)
-            changed, state = edition.changed(changes), State(action)
-            self.history.keep(state, changed.editable().run)
-            self.history.push(state)
-            self._show(changed)
-            self._save_behind()
-
-    def add_batch(self, version: int, paths: Sequence[Path]) -> None:
-        with self._turn(version) as edition:
-            if editions.needs_rewriting(edition):
-                self._save_behind()
-            before, after = self.history.current, State({"kind": "batch", "files": [path.name for path in paths]})
-            with self.all_saved():
-                copy_results(self.folder, self.history.results_of(before))
-                if editions.add_batch(self.folder, paths):
-                    self._reopen(lambda: self.history.push(after))
-
-    def travel(self, version: int, direction: int) -> None:
-        """Undo (-1) or redo (1)."""
-        with self._turn(version) as edition:
-            if not (step := self.history.step(direction)):
-                raise InputError(f"There is nothing to {'undo' if direction < 0 else 'redo'}.")
-            target, at_stake = step
-            if at_stake.is_batch:
-                with self.all_saved():
-                    copy_results(self.folder, self.history.results_of(self.history.current))
-                    restore_results(self.history.results_of(target), self.folder)
-                    self._reopen(lambda: self.history.go(direction))
-            else:
-                changed = edition.restored(self.history.kept(target))
-                self.history.go(direction)
-                self._show(changed)
-                self._save_behind()
-
-    def follow(self, version: int, topic: int, subtopic: int) -> tuple[int, int]:
-        """The present numbers of an earlier edition's topic and subtopic, or -1."""
-        for topics, subtopics in self._heirs[version:]:
-            topic, subtopic = (
-                numbers[old] if 0 <= old < len(numbers) else -1
-                for old, numbers in ((topic, topics), (subtopic, subtopics))
-            )
-        return topic, subtopic
-
-    def look_for_outside_changes(self) -> None:
-        """Unless a change of our own is under way, which will look for itself."""
-        if self._changing.acquire(blocking=False):
-            try:
-                self._catch_up()
-            finally:
-                self._changing.release()
-
-    @property
-    def is_saving(self) -> bool:
-        return not self._saving.done()
-
-    def save_now(self) -> None:
-        self._save()
-        if self.save_error:
-            raise InputError(self.save_error)
-
-    def at_rest(self) -> AbstractContextManager[bool]:
-        """Keeps the saver off the folder."""
-        return self._writing
-
-    def all_saved(self) -> AbstractContextManager[bool]:
-        self.save_now()
-        return self.at_rest()
+        with self._lock:
+            with suppress(InputError):
+                self.export_now()
+            self._exporter.shutdown()
+            self.project.store.database.close()
+        if self.export_error:
+            log.warning("warning: %s The files are written when you open the folder again.", self.export_error)
 
     @contextmanager
-    def _turn(self, version: int) -> Iterator[Edition]:
-        with self._changing:
+    def reading(self, version: int | None = None) -> Iterator[Snapshot]:
+        """The latest state. `version` is the one that the page shows."""
+        with self._lock:
             self._catch_up()
-            if version != self.edition.version:
+            if version not in (None, self.snapshot.version):
                 raise Outdated
-            self.history.keep(self.history.current, self.edition.editable().run)
-            yield self.edition
-            self.history.tidy()
+            yield self.snapshot
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Inside `reading`: a transaction on the state that was read. The page is answered after its commit."""
+        with self.project.store.transaction():
+            if self.project.store.version != self.snapshot.version:
+                raise Outdated
+            yield
+        self._catch_up()
+
+    def travel(self, direction: int) -> None:
+        """Undo (-1) or redo (1), inside `reading`."""
+        with self.changing():
+            self.project.travel(direction)
+
+    def latest(self) -> Snapshot:
+        """As far as it is known without waiting for a change that is under way, here or in another program."""
+        if self._lock.acquire(blocking=False):
+            try:
+                if not self.project.store.is_busy:
+                    self._catch_up()
+            finally:
+                self._lock.release()
+        return self.snapshot
 
     def _catch_up(self) -> None:
-        """What another program wrote stands. Undo would overwrite it, so the history starts again."""
-        if not self._writing.acquire(blocking=False):
-            return
-        try:
-            if (found := fingerprint(self.folder)) != self.history.fingerprint:
-                require_results(self.folder)
-                if has_no_text(self.folder) and not self.keeps_no_text:
-                    raise InputError(f"{self.folder} is now made with --no-text. Start the workbench again.")
-                edition = editions.open_edition(self.folder, (), self.index.add)
-                self.n_lost_changes += not self.history.is_saved
-                self._to_write, self.save_error = None, ""
-                self.history.restart(found)
-                self._show(edition)
-        finally:
-            self._writing.release()
-
-    def _reopen(self, move_history: Callable[[], None]) -> None:
-        """If this fails, the folder is taken to have been changed from outside."""
-        found, edition = fingerprint(self.folder), editions.open_edition(self.folder, (), self.index.add)
-        move_history()
-        self.history.mark_saved(self.history.current, found)
-        self._show(edition)
-
-    def _show(self, edition: Edition) -> None:
-        old, new = self.edition, edition
-        topics = heirs(old.labels.clusters, new.labels.clusters, old.model.n_clusters, new.model.n_clusters)
-        subtopics = heirs(old.labels.subtopics, new.labels.subtopics, old.n_subtopics, new.n_subtopics)
-        self._heirs.append((topics, subtopics))
-        edition.version = len(self._heirs)
-        self.edition = edition
-
-    def _save_behind(self) -> None:
-        """The history has the model on disk, so the slower writing of the results need not be waited for."""
-        self._to_write = self.history.current, self.edition
-        self._saving = self._saver.submit(self._save)
-
-    def _save(self) -> None:
-        with self._writing:
-            if (to_write := self._to_write) is None or to_write is self._written:
+        self._require_own_store()
+        before = self.snapshot
+        with self.project.store.transaction(writes=False):
+            self.project.refresh()
+            history = self.project.store.history()
+            if history[-1][0] < before.version:  # The edits' numbers only grow, unless a copy was put back.
+                raise self._replaced()
+            if history == before.history:
                 return
-            state, edition = to_write
-            try:
-                if fingerprint(self.folder) != self.history.fingerprint:
-                    raise InputError(f"Another program has changed {self.folder}, so it was left as it is.")
-                edition.editable().write(self.folder, ledger_digest(self.history.fingerprint))
-                self.history.mark_saved(state, fingerprint(self.folder))
-                self._written, self.save_error = to_write, ""
-            except Exception as error:  # Nobody waits for this thread, so the page is told of any failure.
-                self.save_error = _OTHER_PLACE.sub("", str(error)) or repr(error)
+            snapshot = Snapshot(self.project, before)
+        self._show(snapshot, before)
+        self._export_soon()
+
+    def _show(self, snapshot: Snapshot, before: Snapshot | None) -> None:
+        project, numbers = self.project, snapshot.catalogue.numbers
+        if before is None or numbers is not before.catalogue.numbers:
+            self.index, self.n_without_text = TextIndex(project, numbers), 0
+            if project.model.form.terms and len(lacking := self.index.without_text()):
+                with project.store.transaction(writes=not project.model.no_text):
+                    project.refresh()
+                    self.n_without_text = find_texts(project, lacking)
+        self.snapshot = snapshot
+
+    def supply_texts(self, paths: Sequence[str]) -> int:
+        """Take the texts that the store lacks from these files, and say how many of their rows it knows."""
+        project = self.project
+        source = Input.of_files(paths, ReadOptions(remembered=project.model.reading, hash_cells=True), None)
+        with project.store.transaction(writes=not project.model.no_text):
+            project.refresh()
+            matches = Matches.of(project, [source])
+            matches.supply_texts(project)
+        return matches.n_found
+
+    def scratch(self) -> tempfile.TemporaryDirectory[str]:
+        """For files that hold text."""
+        return tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=(self.path / STORE_FILE).parent)
+
+    def _require_own_store(self) -> None:
+        """The open connection would go on with a file that is no longer in the folder."""
+        with suppress(FileNotFoundError):
+            found = (self.path / STORE_FILE).stat()
+            if (found.st_dev, found.st_ino) == (self._file.st_dev, self._file.st_ino):
+                return
+        raise self._replaced()
+
+    def _replaced(self) -> InputError:
+        return InputError(f"{self.path} has been deleted or replaced. Stop the workbench, and open the folder again.")
+
+    @property
+    def is_exporting(self) -> bool:
+        return not self._export.done()
+
+    @property
+    def export_error(self) -> str:
+        export = self._export
+        error = export.exception() if export.done() else None
+        return _OTHER_PLACE.sub("", str(error)) or repr(error) if error else ""
+
+    def export_now(self) -> None:
+        export = self._export_soon()
+        self._hurry.set()
+        if export.exception():
+            raise InputError(self.export_error or str(export.exception()))
+
+    def _export_soon(self) -> Future[None]:
+        self._hurry.clear()
+        self._export = export = self._exporter.submit(self._write_exports)
+        return export
+
+    def _write_exports(self) -> None:
+        """With a connection of its own, so that the page need not wait."""
+        self._hurry.wait(_SECONDS_BEFORE_EXPORT)
+        self._require_own_store()
+        folder = Folder(self.path)
+        project = folder.read()
+        with closing(project.store.database):
+            while folder.is_stale(project):
+                folder.export(project)
+                project.refresh()

@@ -407,7 +407,7 @@ def test_without_text_and_with_documents_in_no_topic(visit, tmp_path):
     page = visit(cluster(source, tmp_path / "out", "-k", 2, "--no-text"))
     unfold_all(page)
     assert "2 documents: empty" in page.inner_text("#topic--1")
-    assert (page.locator("blockquote p").count(), page.locator("blockquote cite").count()) == (0, 6)
+    assert page.locator("blockquote").count() == 0
     assert_sound(page)
 
 
@@ -430,3 +430,20 @@ def test_rows_of_numbers(visit, tmp_path, method):
     assert page.inner_text("#topic-0 strong") == "Topic 0"
     assert "row of numbers" in page.inner_text("header")
     assert_sound(page)
+
+
+def test_topics_go_by_their_lasting_numbers(visit, tmp_path):
+    folder = cluster(TICKETS, tmp_path / "out", "-k", 5)
+    assert run("edit", folder, "--merge", "0,1", "--drop", "2", "--name", "4=Last") == 0
+    page = visit(folder)
+    page.goto(f"{page.url}#topic-4")
+    page.wait_for_selector("#topic-4[open]")
+    assert page.inner_text("#topic-4 summary .badge") == "4"
+    assert page.inner_text("#topic-4 summary .size") == f"{labels_in(folder).count(4):,}"
+    unfold_all(page)
+    assert_sound(page)
+    assert set(page.locator(".badge").all_text_contents()) == {"0", "3", "4", "–"}
+    assert "4: Last" in page.locator(".tall text").all_text_contents()
+    page.locator(".measures a").nth(1).click()
+    assert page.url.endswith("#topic-3")
+    assert is_in_view(page, "#topic-3 > summary")

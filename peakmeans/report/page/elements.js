@@ -35,6 +35,8 @@ const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
+// A `topic` is a place in `topics`, or -1. People see its lasting number, and those can have gaps.
+const topicNumber = (topic) => (topic < 0 ? -1 : topics[topic].number);
 const topicLabel = (topic) => (topic < 0 ? t("noTopic") : topics[topic].label);
 const topicSize = (topic) => (topic < 0 ? content.counts.unassigned : topics[topic].size);
 const topicShare = (topic) => topicSize(topic) / content.counts.documents;
@@ -55,7 +57,8 @@ function tinted(node, topic) {
   return node;
 }
 
-const badge = (topic) => tinted(html("span", { class: "badge" }, topic < 0 ? "–" : String(topic)), topic);
+const badge = (topic) =>
+  tinted(html("span", { class: "badge" }, topic < 0 ? "–" : String(topicNumber(topic))), topic);
 const goToTopic = (topic, subtopic = null) => (hooks.onTopic ?? revealTopic)(topic, subtopic);
 
 // A link, since a button cannot wrap within a sentence.
@@ -65,7 +68,7 @@ function topicLink(topic, text = null, subtopic = null) {
     goToTopic(topic, subtopic);
   };
   const words = [text === null && [badge(topic), " "], html("bdi", {}, text ?? topicLabel(topic))];
-  return html("a", { class: "topic-link", href: `#topic-${topic}`, onclick }, words);
+  return html("a", { class: "topic-link", href: `#topic-${topicNumber(topic)}`, onclick }, words);
 }
 
 // What to do on a click that asks for some documents; nothing where there are none to show.

@@ -5,15 +5,17 @@ const content = JSON.parse(document.getElementById("content").textContent);
 const OPEN_FROM_THE_START = 3;
 const PRINTED_IN_FULL = 12;
 
+const idOf = (topic) => `topic-${Views.topicNumber(topic)}`;
+
 // A topic has an address, so that Back returns to where its link was, and a reload keeps it open.
 function goTo(topic, subtopic) {
-  if (location.hash !== `#topic-${topic}`) history.pushState(null, "", `#topic-${topic}`);
+  if (location.hash !== `#${idOf(topic)}`) history.pushState(null, "", `#${idOf(topic)}`);
   Views.revealTopic(topic, subtopic);
 }
 
 function followAddress() {
-  const topic = location.hash.match(/^#topic-(-?\d+)$/)?.[1];
-  if (topic) Views.revealTopic(Number(topic));
+  const topic = [-1, ...content.topics.keys()].find((one) => location.hash === `#${idOf(one)}`);
+  if (topic !== undefined) Views.revealTopic(topic);
   if (location.hash === "#specialists") document.querySelector("#specialists details").open = true;
 }
 
@@ -87,7 +89,7 @@ function preparePrinting() {
   let opened = [];
   addEventListener("beforeprint", () => {
     const wanted = Views.leadingTopics(content.findings.flatMap(Views.topicsIn), PRINTED_IN_FULL);
-    opened = wanted.map((topic) => document.getElementById(`topic-${topic}`)).filter((details) => !details.open);
+    opened = wanted.map((topic) => document.getElementById(idOf(topic))).filter((details) => !details.open);
     opened.forEach(Views.unfold);
     Views.paintAll({ forPaper: true });
   });

@@ -135,7 +135,7 @@ function topicRow(topic, largest) {
     ),
   );
   const ontoggle = () => details.open && unfold(details);
-  const details = html("details", { id: `topic-${topic}`, "data-topic": topic, ontoggle }, heading);
+  const details = html("details", { id: `topic-${topicNumber(topic)}`, "data-topic": topic, ontoggle }, heading);
   return html("div", { class: "topic" }, details);
 }
 
@@ -160,7 +160,7 @@ function topicMatcher(query) {
     const words = folded(
       [topicLabel(topic), title, ...keywords, ...phrases, ...subtopics.map((each) => each.title)].join("\n"),
     );
-    return query.trim() === String(topic) || patterns.every((pattern) => pattern.test(words));
+    return query.trim() === String(topicNumber(topic)) || patterns.every((pattern) => pattern.test(words));
   };
 }
 
@@ -218,7 +218,7 @@ function topicList({ open = [] } = {}) {
 }
 
 function revealTopic(topic, subtopic = null) {
-  const details = document.getElementById(`topic-${topic}`);
+  const details = document.getElementById(`topic-${topicNumber(topic)}`);
   if (!details) return;
   details.dispatchEvent(new Event("reveal", { bubbles: true }));
   unfold(details);

@@ -10,7 +10,7 @@ function lossShares() {
 }
 
 function drawTree(width, nJoined) {
-  const names = topics.map((_, topic) => shortened(`${topic}: ${topicLabel(topic)}`, Math.min(0.55 * width, 300)));
+  const names = topics.map((own) => shortened(`${own.number}: ${own.label}`, Math.min(0.55 * width, 300)));
   const start = greatest(names.map((name) => textWidth(name))) + 20;
   const xs = lossShares().map((share) => start + 10 + share * (width - start - 40));
   const height = LEAF_HEIGHT * topics.length;

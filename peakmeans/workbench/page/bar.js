@@ -4,7 +4,7 @@ import { travel } from "./changes.js";
 import { fill, html, icon, keyed, part } from "./dom.js";
 import { askBatch, askGuide } from "./edits.js";
 import { askExport } from "./export.js";
-import { go, isEditable, learns, link, place, store } from "./store.js";
+import { go, learns, link, place, store } from "./store.js";
 import { described, t } from "./strings.js";
 import { currentView, viewNames } from "./tabs.js";
 
@@ -76,7 +76,7 @@ let shownStatus;
 
 export function showStatus() {
   const { status, error } = store;
-  const state = !isEditable() ? "readOnly" : status.saveError ? "unsaved" : status.isSaving ? "saving" : "saved";
+  const state = status.saveError ? "unsaved" : status.isSaving ? "saving" : "saved";
   const words = JSON.stringify([t(state), Boolean(error), status.undo, status.redo]);
   if (words === shownStatus) return;
   shownStatus = words;
@@ -89,5 +89,5 @@ export function showStatus() {
       "aria-disabled": String(!status[way]),
     });
   };
-  fill(part("history"), isEditable() && ["undo", "redo"].map(traveller));
+  fill(part("history"), ["undo", "redo"].map(traveller));
 }

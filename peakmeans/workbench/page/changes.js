@@ -3,7 +3,7 @@
 import { keyed, part } from "./dom.js";
 import { complain, toast } from "./notices.js";
 import { get, Outdated, post } from "./server.js";
-import { filters, go, load, store, version, without } from "./store.js";
+import { filters, go, load, numberOf, placeOf, store, version, without } from "./store.js";
 import { described, t } from "./strings.js";
 
 const POLL_MILLISECONDS = 1500;
@@ -36,11 +36,11 @@ function announce(outcome, sentence, offer) {
 }
 
 export async function change(fields) {
-  const outcome = await send("change", fields);
-  const haveFollowed = fields.kind === "move" && outcome.moved > store.status.undo.n;
+  const outcome = await send("change", { ...fields, topics: fields.topics?.map(numberOf) });
+  const hasCopies = fields.kind === "move" && outcome.moved > store.status.undo.n;
   const review = () => go({ ...without(Object.keys(filters())), moved: 1 });
-  const sentence = (haveFollowed || fields.kind === "guide") && t("changedTopic", { n: outcome.moved });
-  announce(outcome, sentence, haveFollowed && keyed("review", review, t("review")));
+  const sentence = hasCopies ? "withCopies" : fields.kind === "guide" && "changedTopic";
+  announce(outcome, sentence && t(sentence, { n: outcome.moved }), hasCopies && keyed("review", review, t("review")));
 }
 
 export async function addBatch(files) {
@@ -49,14 +49,14 @@ export async function addBatch(files) {
   const outcome = await send("batch", form);
   if (!outcome.added) return toast(t("addedNothing"));
   announce(outcome, t("added", { n: outcome.added, k: outcome.newTopics.length }));
-  if (outcome.newTopics.length) await go({ view: null, topic: outcome.newTopics[0], subtopic: null });
+  if (outcome.newTopics.length) await go({ view: null, topic: placeOf(outcome.newTopics[0]), subtopic: null });
 }
 
 export async function travel(way) {
   if (nUnderWay || !store.status[way]) return;
   const what = described(store.status[way]);
   toast(t("working"), { stays: true });
-  // Numbers are about to change, so nothing may be begun with the old ones.
+  // The topics are about to change, so nothing may be begun with the old ones.
   const focused = document.activeElement;
   part("browse").inert = part("view").inert = true;
   await send(way).then(() => toast(t(`${way}ne`, { what })), complain);
@@ -77,8 +77,7 @@ export function watch(onStatus) {
         store.status = status;
       } else if (!isComposing()) {
         await load({ isStale: true });
-        if (status.lostChanges > before?.lostChanges) toast(t("lost"), { stays: true });
-        else if (status.version > before?.version) toast(t("changedElsewhere"));
+        if (before && status.version !== before.version) toast(t("changedElsewhere"));
       }
     } catch (error) {
       store.error = error;

@@ -33,7 +33,7 @@ export function openDialog({ title, hint, body = [], action, submit, isDangerous
     } catch (error) {
       [fields.disabled, confirm.textContent, problem.textContent] = [false, action, explained(error)];
       confirm.focus();
-      // Its topics may have other numbers by now.
+      // Its topics may be gone by now.
       if (error instanceof Outdated) dialog.close();
       if (!dialog.open) complain(error);
     }

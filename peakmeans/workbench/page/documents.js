@@ -8,12 +8,12 @@ import {
   chosenNumber,
   filters,
   go,
-  isEditable,
   learns,
   link,
   load,
   narrowing,
   place,
+  placeOf,
   store,
   topics,
   version,
@@ -29,7 +29,8 @@ let lastTicked = null;
 const marked = (pieces) => pieces.map((piece, at) => (at % 2 ? html("mark", {}, piece) : piece));
 const recover = (error) => (error instanceof Outdated ? load({ isStale: true }) : complain(error));
 
-function topicLink(topic) {
+function topicLink(number) {
+  const topic = placeOf(number);
   if (topic < 0) return link({ topic, subtopic: null }, {}, t("noTopic"));
   return link(
     { topic, subtopic: null },
@@ -40,8 +41,8 @@ function topicLink(topic) {
 }
 
 function facts(one) {
-  const siblings = topics()[one.topic]?.subtopics ?? [];
-  const subtopic = siblings.length > 1 && siblings.find((sibling) => sibling.subtopic === one.subtopic);
+  const siblings = topics()[placeOf(one.topic)]?.subtopics ?? [];
+  const subtopic = siblings.length > 1 && siblings.find((sibling) => sibling.number === one.subtopic);
   const isInTopic = chosenNumber("topic") !== null;
   const name = one.id ? t("id", { id: one.id }) : one.row;
   return [
@@ -64,13 +65,13 @@ function reader(one, text) {
     const isOpen = currentTarget.ariaExpanded === "true";
     const whole = isOpen
       ? one
-      : await get(`documents/${one.position}`, { q: place().q ?? "", version: version() }).catch(recover);
+      : await get(`documents/${one.number}`, { q: place().q ?? "", version: version() }).catch(recover);
     if (!whole) return;
     fill(text, marked(whole.pieces));
     Object.assign(currentTarget, { ariaExpanded: !isOpen, textContent: t(isOpen ? "readAll" : "readLess") });
     if (isOpen) text.scrollIntoView({ block: "nearest" });
   }
-  return keyed(`read-${one.position}`, toggle, t("readAll"), { class: "link", "aria-expanded": "false" });
+  return keyed(`read-${one.number}`, toggle, t("readAll"), { class: "link", "aria-expanded": "false" });
 }
 
 function tick(one, { target, shiftKey }) {
@@ -97,14 +98,9 @@ function item(one) {
     "aria-label": t("choose", { row: one.row }),
     onclick: (event) => tick(one, event),
   });
-  const mover = keyed(`move-${one.position}`, () => askMove([one]), t("move"), { class: "link wb-move" });
-  const footer = html("div", { class: "wb-facts" }, one.isCut && reader(one, text), facts(one), isEditable() && mover);
-  return html(
-    "li",
-    {},
-    isEditable() && box,
-    html("div", {}, isEmpty ? html("p", { class: "quiet" }, t("noText")) : text, footer),
-  );
+  const mover = keyed(`move-${one.number}`, () => askMove([one]), t("move"), { class: "link wb-move" });
+  const footer = html("div", { class: "wb-facts" }, one.isCut && reader(one, text), facts(one), mover);
+  return html("li", {}, box, html("div", {}, isEmpty ? html("p", { class: "quiet" }, t("noText")) : text, footer));
 }
 
 function showTicked() {
@@ -172,9 +168,7 @@ function showResults() {
   const onclick = ({ target }) => tickShown(target.checked);
   fill(
     part("results"),
-    isEditable() &&
-      total > 0 &&
-      html("input", { type: "checkbox", "aria-label": t("chooseShown"), title: t("chooseShown"), onclick }),
+    total > 0 && html("input", { type: "checkbox", "aria-label": t("chooseShown"), title: t("chooseShown"), onclick }),
     html("strong", { role: "status" }, t("found", { n: total })),
     place().q &&
       everywhere > total &&

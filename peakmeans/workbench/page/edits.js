@@ -3,7 +3,7 @@
 import { addBatch, change } from "./changes.js";
 import { needsTopic, openDialog, topicPicker } from "./dialog.js";
 import { drafts, field, html } from "./dom.js";
-import { filters, go, narrowing, store, topics, without } from "./store.js";
+import { filters, go, narrowing, placeOf, store, topics, without } from "./store.js";
 import { t } from "./strings.js";
 
 const labelOf = (topic) => ({ topic: topics()[topic].label });
@@ -62,14 +62,13 @@ export function askDrop(topic) {
 }
 
 // `chosen` is some documents of the page, or null for all that the filters select.
-const naming = (chosen) => (chosen ? { documents: chosen.map((one) => one.position) } : { filters: filters() });
+const naming = (chosen) => (chosen ? { documents: chosen.map((one) => one.number) } : { filters: filters() });
 const sizeOf = (chosen) => chosen?.length ?? store.page.total;
 
 export function askMove(chosen) {
   const samples = chosen ?? store.page.documents;
-  const likely = [
-    ...new Set([...samples.flatMap((one) => one.also), ...samples.flatMap((one) => relativesOf(one.topic))]),
-  ].slice(0, 3);
+  const others = samples.flatMap((one) => one.also.map(placeOf));
+  const likely = [...new Set([...others, ...samples.flatMap((one) => relativesOf(placeOf(one.topic)))])].slice(0, 3);
   needsTopic(
     openDialog({
       title: t("moveTitle", { n: sizeOf(chosen) }),

@@ -1,7 +1,7 @@
 // The filters by date, group and score, and the chart of the selected documents over time.
 
 import { field, fill, html, keyed, part, roving, styled } from "./dom.js";
-import { chosenNumber, go, GROUP, narrowing, place, store } from "./store.js";
+import { chosenTopic, go, GROUP, narrowing, place, store } from "./store.js";
 import { t } from "./strings.js";
 
 const MOST_SPACED_BARS = 90;
@@ -128,6 +128,6 @@ export function showTimeline() {
     reading,
     html("span", {}, labelOf(periods.at(-1))),
   );
-  const topic = chosenNumber("topic");
+  const topic = chosenTopic();
   fill(part("timeline"), html("span", {}, peak || "\u00a0"), topic === null ? chart : Views.tinted(chart, topic), axis);
 }

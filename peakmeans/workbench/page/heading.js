@@ -5,7 +5,7 @@ import { drafts, fill, html, icon, keyed, part } from "./dom.js";
 import { askDrop, askMerge, askSplit } from "./edits.js";
 import { complain } from "./notices.js";
 import { Outdated } from "./server.js";
-import { chosenNumber, isEditable, link, store, topics, version } from "./store.js";
+import { chosenNumber, chosenTopic, link, numberOf, store, topics, version } from "./store.js";
 import { t } from "./strings.js";
 import { subtopicTitle } from "./topics.js";
 
@@ -13,11 +13,11 @@ const HAS_ROOM_AT_THE_SIDE = matchMedia("(min-width: 78rem)");
 let shownAbout = null;
 
 export function startRenaming() {
-  const topic = chosenNumber("topic");
-  if (!topics()[topic] || !isEditable()) return;
+  const topic = chosenTopic();
+  if (!topics()[topic]) return;
   const typed = drafts.get("name");
-  const text = typed?.topic === topic ? typed.text : topics()[topic].name;
-  drafts.set("name", { topic, version: version(), text });
+  const text = typed?.number === numberOf(topic) ? typed.text : topics()[topic].name;
+  drafts.set("name", { topic, number: numberOf(topic), version: version(), text });
   showHeading();
   part("name").select();
 }
@@ -37,7 +37,7 @@ function nameEditor(draft) {
         await change({ kind: "rename", topics: [draft.topic], name: input.value });
       }
     } catch (error) {
-      drafts.set("name", { topic: chosenNumber("topic"), text: input.value });
+      drafts.set("name", { number: draft.number, text: input.value });
       complain(error);
     }
     const hadFocus = [input, document.body].includes(document.activeElement);
@@ -63,8 +63,8 @@ function nameEditor(draft) {
 function topicHeading(topic) {
   const { label, size, subtopics } = topics()[topic];
   const draft = drafts.get("name");
-  const isRenaming = isEditable() && draft?.topic === topic && draft.version === version();
-  const subtopic = subtopics.find((one) => one.subtopic === chosenNumber("subtopic"));
+  const isRenaming = draft?.topic === topic && draft.version === version();
+  const subtopic = subtopics.find((one) => one.number === chosenNumber("subtopic"));
   const figures = t("topicSize", { n: size, share: Views.percent(size / store.overview.documents) });
   const actions = [
     keyed("rename", startRenaming, t("rename")),
@@ -80,7 +80,7 @@ function topicHeading(topic) {
       isRenaming ? nameEditor(draft) : html("span", { ondblclick: startRenaming }, label),
     ),
     html("p", { class: "quiet" }, isRenaming ? t("renameHint") : figures),
-    isEditable() && html("div", { class: "wb-edits" }, actions),
+    html("div", { class: "wb-edits" }, actions),
     subtopic &&
       link(
         { subtopic: null },
@@ -92,7 +92,7 @@ function topicHeading(topic) {
 }
 
 export function showHeading() {
-  const topic = chosenNumber("topic");
+  const topic = chosenTopic();
   const plain = (title, words) => [html("h1", {}, title), html("p", { class: "quiet" }, words)];
   if (topic === null) {
     fill(
@@ -106,12 +106,11 @@ export function showHeading() {
 }
 
 export function showAbout() {
-  const topic = chosenNumber("topic");
+  const topic = chosenTopic();
   const isWide = HAS_ROOM_AT_THE_SIDE.matches;
   if (shownAbout?.overview === store.overview && shownAbout.topic === topic && shownAbout.isWide === isWide) return;
   shownAbout = { overview: store.overview, topic, isWide };
-  const hasViews = store.overview.hasViews;
-  const content = hasViews && (topic === null ? isWide && Views.findings() : topic >= 0 && Views.topicDetail(topic));
+  const content = topic === null ? isWide && Views.findings() : topic >= 0 && Views.topicDetail(topic);
   const title = t(topic === null ? "findings" : "about");
   part("about").hidden = !content;
   if (isWide) {

@@ -6,7 +6,7 @@ import { showDocuments } from "./documents.js";
 import { showFilters, showTimeline } from "./filters.js";
 import { showAbout, showHeading, startRenaming } from "./heading.js";
 import { showNotices } from "./notices.js";
-import { chosenNumber, load, onLoad, store, topics } from "./store.js";
+import { chosenTopic, load, onLoad, store, topics } from "./store.js";
 import { t } from "./strings.js";
 import { currentView, showView, useContent } from "./tabs.js";
 import { showTopics } from "./topics.js";
@@ -24,7 +24,7 @@ function render({ isMove }) {
   if (usedOverview !== store.overview) useContent();
   usedOverview = store.overview;
   const view = currentView();
-  const where = view === "documents" ? topics()[chosenNumber("topic")]?.label : t(view);
+  const where = view === "documents" ? topics()[chosenTopic()]?.label : t(view);
   document.title = [where, store.overview.folder, "peakmeans"].filter(Boolean).join(" – ");
   showState();
   showBar();

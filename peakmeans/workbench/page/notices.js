@@ -32,7 +32,7 @@ export function showNotices() {
   const notices = [
     error && notice("wb-grave", explained(error)),
     !error && status?.saveError && notice("wb-grave", t("notSaved"), status.saveError, retry),
-    overview?.readOnly && notice("", t(`readOnly.${overview.readOnly.kind}`), overview.readOnly.detail),
+    overview?.withoutText > 0 && notice("", t("withoutText", { n: overview.withoutText })),
   ].filter(Boolean);
   // A screen reader would read the same banner out at every poll.
   const words = notices.map((node) => node.textContent).join();

@@ -1,4 +1,7 @@
 // What the page knows. Where the user is lives in the address, so that reload, Back and bookmarks work.
+//
+// Addresses and requests have the topics' lasting numbers. In the scripts a `topic` is its place in `topics()`, as in
+// the report's views. A `subtopic` is always its number.
 
 import { html } from "./dom.js";
 import { get, Outdated } from "./server.js";
@@ -23,7 +26,9 @@ export const filters = () =>
 export const narrowing = () => Object.keys(filters()).filter((name) => !["topic", "subtopic", "order"].includes(name));
 export const chosenNumber = (name) => (place()[name] ? Number(place()[name]) : null);
 export const topics = () => store.overview.content.topics;
-export const isEditable = () => !store.overview.readOnly;
+export const numberOf = (topic) => topics()[topic]?.number ?? topic;
+export const placeOf = (number) => topics().findIndex((topic) => topic.number === number);
+export const chosenTopic = () => (chosenNumber("topic") === null ? null : placeOf(chosenNumber("topic")));
 export const learns = () => store.overview.learns;
 export const version = () => store.overview.version;
 export const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
@@ -37,9 +42,11 @@ function addressWith(changes) {
   return query.size ? `?${query}` : "./";
 }
 
+const numbered = (changes) => ("topic" in changes ? { ...changes, topic: numberOf(changes.topic) } : changes);
+
 export function go(changes, { replace = false } = {}) {
-  const address = new URL(addressWith(changes), location).href;
-  history[replace || address === location.href ? "replaceState" : "pushState"]({ version: version() }, "", address);
+  const address = new URL(addressWith(numbered(changes)), location).href;
+  history[replace || address === location.href ? "replaceState" : "pushState"](null, "", address);
   return load({ isMove: true });
 }
 
@@ -49,19 +56,15 @@ export function link(changes, attributes, ...children) {
     event.preventDefault();
     go(changes);
   }
-  return html("a", { href: addressWith(changes), onclick, ...attributes }, ...children);
+  return html("a", { href: addressWith(numbered(changes)), onclick, ...attributes }, ...children);
 }
 
-// Merging and dropping renumber the topics, so an address from an earlier version is brought up to date.
-async function followedAddress(overview) {
-  const since = history.state?.version ?? overview.version;
-  let [topic, subtopic] = ["topic", "subtopic"].map(chosenNumber);
-  if (since !== overview.version && topic >= 0 && topic !== null) {
-    const now = await get("follow", { since, topic, subtopic: subtopic ?? -1 });
-    [topic, subtopic] = [now.topic, now.subtopic].map((number) => (number < 0 ? null : number));
-  }
-  const known = overview.content.topics[topic];
-  const hasSubtopic = known?.subtopics.some((one) => one.subtopic === subtopic);
+// An address whose topic was merged leads to the one that took it in, and one whose topic is gone to all documents.
+function presentAddress({ content, mergedInto }) {
+  const [asked, subtopic] = ["topic", "subtopic"].map(chosenNumber);
+  const topic = mergedInto[asked] ?? asked;
+  const known = content.topics.find(({ number }) => number === topic);
+  const hasSubtopic = known?.subtopics.some(({ number }) => number === subtopic);
   return addressWith({ topic: known || topic === -1 ? topic : null, subtopic: hasSubtopic ? subtopic : null });
 }
 
@@ -84,9 +87,8 @@ export async function load({ isMove = false, isStale = false } = {}) {
       // The results' own language goes by their keywords, and the page must not change with those.
       if (!lang) store.firstLanguage = overview.content.language;
     }
-    const address = await followedAddress(overview);
     if (turn !== latest) return;
-    history.replaceState({ version: overview.version }, "", address);
+    history.replaceState(null, "", presentAddress(overview));
     const nShown = isMove ? 0 : (store.page?.documents.length ?? 0);
     const page = await pageWith(nShown, { ...filters(), version: overview.version }).catch((error) => {
       if (error.constructor !== Error) throw error;

@@ -28,16 +28,15 @@ const STRINGS = {
   redone: ["Redone: {what}", "已重做：{what}"],
   saved: ["All changes saved", "更改均已保存"],
   saving: ["Saving…", "正在保存…"],
-  unsaved: ["Not saved", "未保存"],
-  readOnly: ["Read-only", "只读"],
+  unsaved: ["Saved, but not exported", "已保存，尚未导出"],
   working: ["Working…", "正在处理…"],
   retry: ["Try again", "重试"],
   cancel: ["Cancel", "取消"],
   close: ["Close", "关闭"],
   failed: ["That did not work.", "操作未完成。"],
   notSaved: [
-    "Your changes are kept by the workbench, but the results folder could not be written. Close its files in Excel, and rename any that you have changed.",
-    "更改已由工作台暂存，但无法写入结果文件夹。请在 Excel 中关闭其中的文件；如果您修改过某个文件，请先给它改名。",
+    "Your changes are saved, but the tables and the report could not be written. Close them in Excel, and rename any that you have changed.",
+    "更改已保存，但表格和报告未能更新。请在 Excel 中关闭这些文件；如果您修改过某个文件，请先给它改名。",
   ],
   stopped: [
     "The workbench has stopped. Your changes are kept. Run “peakmeans open” again, and use the tab that it opens.",
@@ -48,17 +47,9 @@ const STRINGS = {
     "主题已在其他标签页或程序中被更改，因此本次操作未执行。请查看最新结果，如仍需要请重新操作。",
   ],
   changedElsewhere: ["The topics were changed in another tab or program.", "主题已在其他标签页或程序中被更改。"],
-  lost: [
-    "Another program changed the results before your last change could be saved. Its version stands, so make yours again.",
-    "您最近的更改尚未保存时，其他程序已改写了结果。现保留其版本，请重新进行您的更改。",
-  ],
-  "readOnly.method": [
-    "These topics can be read but not edited: their method has no rule for placing documents. Run the default method to edit.",
-    "这些主题只能查看，不能编辑：所用方法没有给文本归类的规则。如需编辑，请改用默认方法。",
-  ],
-  "readOnly.inputs": [
-    "The input has moved or changed, so nothing can be edited and whole documents cannot be shown. Stop the workbench, and name the original input: peakmeans open DIR INPUT",
-    "输入文件已被移动或修改，因此无法编辑，也无法显示全文。请停止工作台，指明原始输入后重新打开：peakmeans open DIR INPUT",
+  withoutText: [
+    "The folder does not hold the text of {n} document{n:s}, and the input was not found. To read and move those, to split or to add a topic, stop the workbench and name the original input: peakmeans open DIR INPUT",
+    "文件夹中没有 {n} 条文本的全文，也未找到输入文件。如需阅读或移动这些文本、拆分或新建主题，请停止工作台，指明原始输入后重新打开：peakmeans open DIR INPUT",
   ],
 
   topics: ["Topics", "主题"],
@@ -149,8 +140,8 @@ const STRINGS = {
   moveTo: ["Move to a topic", "移到主题"],
   moveTitle: ["Move {n} document{n:s} to…", "将 {n} 条文本移到…"],
   moveHint: [
-    "What you move stays there, and similar documents may follow it.",
-    "移动的文本会固定在该主题，相似的文本可能随之移动。",
+    "What you move stays there, with any copies of it. No other document moves.",
+    "移动的文本及与之重复的文本会固定在该主题，其他文本不变。",
   ],
   likely: ["likely", "可能"],
   guide: ["New topic", "新建主题"],
@@ -169,8 +160,8 @@ const STRINGS = {
     "请选择列名与原文件相同的文件。现有主题的编号和名称不变，新出现的主题排在最后。",
   ],
   batchKept: [
-    "A private copy is kept on this computer, outside the results folder.",
-    "文件副本会保存在本机的私有目录中，不放入结果文件夹。",
+    "The documents are added to the folder. The files are not kept.",
+    "文本会加入结果文件夹，文件本身不保留。",
   ],
   batchFiles: ["Files", "文件"],
   tooLarge: [
@@ -201,6 +192,9 @@ const STRINGS = {
   "did.move": ["moved {n} document{n:s} to “{topic}”", "将 {n} 条文本移到“{topic}”"],
   "did.guide": ["added the topic “{name}”", "添加主题“{name}”"],
   "did.batch": ["added {files}", "添加 {files}"],
+  "did.update": ["added documents", "添加文本"],
+  "did.edit": ["made an edit outside the workbench", "在工作台之外所做的更改"],
+  withCopies: ["With their copies, {n} changed topic.", "连同重复的文本，共有 {n} 条改变了主题。"],
   done: ["You {what}.", "已{what}。"],
   changedTopic: ["In all, {n} changed topic.", "共有 {n} 条文本改变了主题。"],
   added: ["{n} new document{n:s}, {k} new topic{k:s}.", "新增 {n} 条文本、{k} 个主题。"],
@@ -216,6 +210,11 @@ export const t = (key, values) => Views.t(`wb.${key}`, values);
 export const hasString = (key) => key in STRINGS;
 
 export function described({ kind, topics = [], name, n, files = [] }) {
-  const key = kind === "rename" && !name ? "unname" : kind === "merge" && topics.length === 2 ? "mergeTwo" : kind;
+  const special = {
+    rename: !name && "unname",
+    merge: topics.length === 2 && "mergeTwo",
+    batch: !files.length && "update",
+  };
+  const key = special[kind] || (hasString(`did.${kind}`) ? kind : "edit");
   return t(`did.${key}`, { topic: topics[0], other: topics[1], k: topics.length, name, n, files: Views.listed(files) });
 }

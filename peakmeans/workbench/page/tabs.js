@@ -2,7 +2,7 @@
 
 import { fill, html, keyed, part } from "./dom.js";
 import { askMerge } from "./edits.js";
-import { go, GROUP, isEditable, narrowing, place, store, without } from "./store.js";
+import { go, GROUP, narrowing, place, store, topics, without } from "./store.js";
 import { t } from "./strings.js";
 
 const titled = (key, view) => view && html("section", {}, html("h2", {}, t(key)), view);
@@ -17,17 +17,15 @@ const VIEWS = {
 let shown = null;
 
 export function viewNames() {
-  const { content, hasViews } = store.overview;
-  return [
-    "documents",
-    ...Object.keys(VIEWS).filter((name) => hasViews && (!VIEWS[name].needs || VIEWS[name].needs(content))),
-  ];
+  const { content } = store.overview;
+  return ["documents", ...Object.keys(VIEWS).filter((name) => !VIEWS[name].needs || VIEWS[name].needs(content))];
 }
 
 export const currentView = () => (viewNames().includes(place().view) ? place().view : "documents");
 
 // A view's figures are of all documents, so earlier filters go.
-function showSelection({ topic, subtopic, period, column, value, word }) {
+function showSelection({ topic, subtopic: subtopicPlace, period, column, value, word }) {
+  const subtopic = topics()[topic]?.subtopics.find((one) => one.subtopic === subtopicPlace)?.number;
   const span = store.overview.periods.find(({ name }) => name === period);
   const group = column === undefined ? {} : { [GROUP + column]: value };
   const q = word && /\s/.test(word) && !/^(not?|never|without) /.test(word) ? `"${word}"` : word;
@@ -37,8 +35,8 @@ function showSelection({ topic, subtopic, period, column, value, word }) {
 export function useContent() {
   const relatedControls = (topic, other) =>
     keyed(`merge-${other}`, () => askMerge(topic, [other]), t("merge"), { class: "link" });
-  const hooks = { onTopic: (topic) => showSelection({ topic }), onSelect: showSelection };
-  Views.use(store.overview.content, isEditable() ? { ...hooks, relatedControls } : hooks);
+  const hooks = { onTopic: (topic) => showSelection({ topic }), onSelect: showSelection, relatedControls };
+  Views.use(store.overview.content, hooks);
 }
 
 export function showView() {

@@ -1,7 +1,7 @@
 // The list of topics at the side, with how many of each one's documents pass the filters.
 
 import { fill, html, keyed, part, roving, styled } from "./dom.js";
-import { chosenNumber, link, narrowing, store, topics } from "./store.js";
+import { chosenNumber, chosenTopic, link, narrowing, numberOf, store, topics } from "./store.js";
 import { t } from "./strings.js";
 
 export const FEWEST_TO_SEARCH = 12;
@@ -11,24 +11,25 @@ let unfolded = null;
 
 const simplified = (character) => store.overview.content.simplified[character] ?? character;
 const folded = (text) => [...text.normalize("NFKC").toLowerCase()].map(simplified).join("");
-export const subtopicTitle = (one) => one.title || t("subtopic", { number: String(one.subtopic) });
+export const subtopicTitle = (one) => one.title || t("subtopic", { number: String(one.number) });
 
 export function topicsWith(typed) {
   const words = folded(typed).split(/\s+/);
   return [...topics().keys()].filter((topic) => {
     const { label, keywords, subtopics } = topics()[topic];
     const text = folded([label, ...keywords, ...subtopics.map((one) => one.title)].join(" "));
-    return words.every((word) => text.includes(word) || word === String(topic));
+    return words.every((word) => text.includes(word) || word === String(numberOf(topic)));
   });
 }
 
 function row({ topic = null, subtopic = null, label, count, most, isNew }) {
-  const isCurrent = topic === chosenNumber("topic") && subtopic === chosenNumber("subtopic");
+  const isCurrent = topic === chosenTopic() && subtopic === chosenNumber("subtopic");
   const classes = ["wb-row", subtopic !== null && "wb-subtopic", count === 0 && "wb-empty"].filter(Boolean).join(" ");
   const isTopic = topic !== null && topic >= 0 && subtopic === null;
+  const key = `${numberOf(topic)}/${subtopic}`;
   const node = link(
     { topic, subtopic },
-    { class: classes, "data-key": `${topic}/${subtopic}`, "aria-current": isCurrent && "true", title: label },
+    { class: classes, "data-key": key, "aria-current": isCurrent && "true", title: label },
     isTopic && Views.badge(topic),
     html("span", { class: "wb-label" }, label),
     isNew && html("span", { class: "tag fresh" }, t("fresh")),
@@ -41,13 +42,13 @@ function row({ topic = null, subtopic = null, label, count, most, isNew }) {
 
 function subtopicRows(topic, counts) {
   if (topics()[topic].subtopics.length < 2) return [];
-  const isChosen = (one) => one.subtopic === chosenNumber("subtopic");
+  const isChosen = (one) => one.number === chosenNumber("subtopic");
   const all = topics()[topic].subtopics.filter((one) => counts[one.subtopic] || isChosen(one));
   all.sort((a, b) => counts[b.subtopic] - counts[a.subtopic]);
   const isShort = unfolded === topic || all.length <= FIRST_SUBTOPICS + 1;
   const shown = all.filter((one, at) => isShort || at < FIRST_SUBTOPICS || isChosen(one));
   const rows = shown.map((one) =>
-    row({ topic, subtopic: one.subtopic, label: subtopicTitle(one), count: counts[one.subtopic] }),
+    row({ topic, subtopic: one.number, label: subtopicTitle(one), count: counts[one.subtopic] }),
   );
   if (isShort) return rows;
 
@@ -78,7 +79,7 @@ function showRows() {
         most,
         isNew: topics()[topic].origin === "new",
       }),
-      ...(topic === chosenNumber("topic") ? subtopicRows(topic, counts.subtopics) : []),
+      ...(topic === chosenTopic() ? subtopicRows(topic, counts.subtopics) : []),
     ]),
     store.overview.unassigned > 0 && row({ topic: -1, label: t("noTopic"), count: counts.unassigned }),
   ].filter(Boolean);

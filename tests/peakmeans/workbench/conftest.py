@@ -1,20 +1,21 @@
 """A dated export with groups, its results, and workbenches on them: in this process, or as the real command."""
 
 import csv
+import json
 import os
 import random
 import shutil
 import subprocess
 from contextlib import ExitStack, closing
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from peakmeans.workbench.app import make_app
-from peakmeans.workbench.guards import Keys
-from peakmeans.workbench.places import Places
+from peakmeans.workbench.app import Keys, make_app
 from peakmeans.workbench.workbench import Workbench
-from tests.helpers import PEAKMEANS, ROOT, cluster, corpus
+from tests.helpers import PEAKMEANS, ROOT, cluster, corpus, read_csv
 
+_DIRECT = build_opener(ProxyHandler({}))
 LONG = "goal striker league referee " * 60 + "\nThe last word is zeppelin."
 MARKUP = "<img src=x onerror=alert(1)></script> goal striker league"
 
@@ -54,17 +55,27 @@ def folder(first_results, tmp_path):
     return shutil.copytree(first_results, tmp_path / "out")
 
 
+def names_in(folder):
+    return [row["name"] for row in read_csv(folder / "clusters.csv")]
+
+
+def files_holding(text, *places):
+    return [
+        path for place in places for path in place.rglob("*") if path.is_file() and text.encode() in path.read_bytes()
+    ]
+
+
 class Tab:
     """Talks to a workbench as its page does."""
 
     def __init__(self, folder, inputs):
-        self._stack, places, self.keys = ExitStack(), Places(folder), Keys()
-        self._stack.enter_context(places.claimed())
-        self.workbench = self._stack.enter_context(closing(Workbench(folder, list(map(str, inputs)), places)))
+        self.workbench, self.keys, self._is_open = Workbench(folder, list(map(str, inputs))), Keys(), True
         self.client, self.root = make_app(self.workbench, self.keys).test_client(), f"/{self.keys.token}"
 
     def close(self):
-        self._stack.close()
+        if self._is_open:
+            self.workbench.close()
+        self._is_open = False
 
     def get(self, path, **query):
         response = self.client.get(f"{self.root}/api/{path}", query_string=query)
@@ -73,10 +84,9 @@ class Tab:
 
     def post(self, path, version=None, status=200, **body):
         """It returns once the results are written."""
-        version = self.workbench.edition.version if version is None else version
+        version = self.workbench.snapshot.version if version is None else version
         response = self.client.post(f"{self.root}/api/{path}", query_string={"version": version}, **body)
         assert response.status_code == status, response.text
-        self.workbench._saving.result()  # Or a save that has failed here could still be tried behind the test's back.
         self.client.post(f"{self.root}/api/save")
         return response.json
 
@@ -92,6 +102,9 @@ class Tab:
         while len(page["documents"]) < page["total"]:
             page["documents"] += self.get("documents", **filters, start=len(page["documents"]))["documents"]
         return page["documents"]
+
+    def numbers(self):
+        return [topic["number"] for topic in self.get("overview")["content"]["topics"]]
 
     def names(self):
         return [topic["name"] for topic in self.get("overview")["content"]["topics"]]
@@ -113,6 +126,12 @@ class Server:
         command = [*PEAKMEANS, "open", *map(str, arguments), "--no-browser"]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT, env=os.environ)
         self.address = self.process.stdout.readline().strip()
+
+    def change(self, **fields):
+        """Gives the status of the answer."""
+        version = json.load(_DIRECT.open(f"{self.address}api/status"))["version"]
+        body, headers = json.dumps(fields).encode(), {"Content-Type": "application/json"}
+        return _DIRECT.open(Request(f"{self.address}api/change?version={version}", body, headers)).status
 
     def close(self):
         self.process.terminate()  # It stops as on Ctrl-C, which a shell turns off in its background jobs.

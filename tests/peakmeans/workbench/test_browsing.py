@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from python_calamine import CalamineWorkbook
 
-from peakmeans.io.history.rows import read_assignments
 from tests.helpers import read_csv
 from tests.peakmeans.workbench.conftest import LONG
 
@@ -70,7 +70,7 @@ def test_a_document_is_found_by_its_last_word_and_read_in_whole(tab):
     [found] = tab.documents(q="zeppelins")
     assert found["isCut"]
     assert found["pieces"][1::2] == ["zeppelin"]
-    assert "".join(tab.get(f"documents/{found['position']}")["pieces"]) == LONG
+    assert "".join(tab.get(f"documents/{found['number']}")["pieces"]) == LONG
 
 
 def test_a_duplicate_is_found_by_its_id_and_nothing_by_the_file_name(tab):
@@ -91,7 +91,10 @@ def test_an_export_holds_the_selection_with_whole_texts_and_no_formula(tab, rows
         (row["id"], row["cluster"], row["created"], row["text"], "'=<b>") for row in expected
     ]
     (tmp_path / "found.xlsx").write_bytes(tab.get("export.xlsx", q="zeppelin"))
-    assert [batch["text"] for batch in read_assignments(tmp_path / "found.xlsx")] == [[LONG]]
+    header, *cells = (
+        CalamineWorkbook.from_path(tmp_path / "found.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
+    assert [row[header.index("text")] for row in cells] == [LONG]
     assert tab.get("export.csv", q="absent").decode("utf-8-sig").startswith("row,id,cluster,topic,")
 
 

@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from peakmeans.exports.model_file import load_model
-from tests.helpers import cluster, labels_in, read_csv
-from tests.peakmeans.workbench.conftest import MARKUP, write_export
+from tests.helpers import ROOT, cluster, labels_in, read_csv, run
+from tests.peakmeans.workbench.conftest import MARKUP, names_in, write_export
 
 pytestmark = pytest.mark.browser
 
@@ -57,7 +56,7 @@ def finish(page, name, outcome):
 
 def saved_names(page, folder):
     expect(page.locator("#wb-saved")).to_have_text("All changes saved")
-    return load_model(folder).topics.names
+    return names_in(folder)
 
 
 def test_search_filter_read_and_export_with_reload_and_back(visit, server, export, folder):
@@ -130,13 +129,13 @@ def test_every_edit(visit, server, folder, tmp_path):
     press(page, "Drop")
     finish(page, "Drop", "You dropped")
     page.go_back()
-    expect(page.locator(HEADING)).to_have_text(f"2{last}")
+    expect(page.locator(HEADING)).to_have_text(f"3{last}")
     press(page, "Split")
     finish(page, "Split", "into 2")
     page.locator(f"{ITEMS} input").nth(0).click()
     page.locator(f"{ITEMS} input").nth(2).click(modifiers=["Shift"])
     press(page, "Move to a topic")
-    page.locator("dialog input[value='3']").check()
+    page.locator("dialog label", has=page.locator(".badge", has_text="4")).click()
     finish(page, "Move", "You moved 3 documents")
     page.get_by_label("Just moved").check()
     expect(page.locator(ITEMS)).to_have_count(0)
@@ -146,7 +145,7 @@ def test_every_edit(visit, server, folder, tmp_path):
     page.reload()
     press(page, "New topic")
     finish(page, "Add the topic", "You added the topic “Films”")
-    expect(page.locator(HEADING)).to_have_text("4Films")
+    expect(page.locator(HEADING)).to_have_text("5Films")
     press(page, "Add documents")
     page.get_by_label("Files").set_input_files({"name": "empty.csv", "mimeType": "text/csv", "buffer": b""})
     press(page, "Add documents")
@@ -155,7 +154,7 @@ def test_every_edit(visit, server, folder, tmp_path):
     finish(page, "Add documents", "80 new documents")
     assert saved_names(page, folder)[4] == "Films"
     labels = labels_in(folder)
-    for topic in range(5):
+    for topic in (0, 2, 3, 4, 5):
         expect(page.locator(f".wb-row[data-key='{topic}/null'] .wb-count")).to_have_text(str(labels.count(topic)))
 
 
@@ -192,8 +191,49 @@ def test_markup_stays_text_and_every_tab_fits(visit, server, language, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_a_folder_that_cannot_be_edited_says_why(visit, start_server, export, tmp_path):
-    page = visit(start_server(cluster(export, tmp_path / "dense", "--method", "dbscan")), "?lang=en&topic=0")
-    expect(page.locator("#wb-notices")).to_contain_text("can be read but not edited")
-    expect(page.get_by_role("button", name=re.compile("Rename|Move|New topic"))).to_have_count(0)
+def test_numbers_with_gaps_are_shown_and_are_in_the_address(visit, start_server, folder):
+    assert run("edit", folder, "--merge", "0,1", "--drop", "2") == 0
+    page, n_last = visit(start_server(folder), "?lang=en&topic=1"), labels_in(folder).count(3)
+    expect(page).to_have_url(re.compile("topic=0$"))
+    expect(page.locator("#wb-topics .badge")).to_have_text(["0", "3"])
+    page.locator(".wb-row[data-key='3/null']").click()
+    expect(page).to_have_url(re.compile("topic=3$"))
+    expect(page.locator(TOTAL)).to_have_text(f"{n_last} documents")
+    page.keyboard.press("F2")
+    page.keyboard.type("Last\n")
+    expect(page.locator(HEADING)).to_have_text("3Last")
+    page.locator(".wb-move").first.click()
+    page.locator("dialog label", has=page.locator(".badge", has_text="0")).click()
+    finish(page, "Move", "You moved 1 document")
+    assert (saved_names(page, folder), labels_in(folder).count(3)) == (["", "Last"], n_last - 1)
+    page.locator("#wb-tabs [data-key=method]").click()
+    page.locator(".measures a").last.click()
+    expect(page.locator(HEADING)).to_have_text("3Last")
+    expect(page).to_have_url(re.compile("topic=3$"))
+    for _ in range(2):
+        page.keyboard.press("Control+z")
+        expect(page.locator(TOAST)).to_contain_text("Undone")
+    expect(page.locator("#wb-history [data-key=undo]")).to_have_attribute("title", re.compile("outside the workbench"))
+
+
+def test_a_subtopic_is_in_the_address_by_its_number(visit, start_server, tmp_path):
+    folder = cluster(ROOT / "examples/tickets.csv", tmp_path / "tickets")
+    assert run("edit", folder, "--drop", "0") == 0
+    page = visit(start_server(folder), "?lang=en&topic=1")
+    for selector in (".wb-subtopic", "#wb-about .subtopics button"):
+        page.locator(selector).first.click()
+        expect(page.locator(".wb-within")).to_be_visible()
+        number = re.search(r"subtopic=(\d+)", page.url)[1]
+        [row] = (row for row in read_csv(folder / "subtopics.csv") if row["subtopic"] == number)
+        expect(page.locator(".wb-within")).to_contain_text(row["title"])
+        expect(page.locator(TOTAL)).to_have_text(f"{row['size']} documents")
+        page.locator(".wb-within").click()
+        expect(page.locator(".wb-within")).to_have_count(0)
+
+
+def test_a_folder_without_its_texts_says_so(visit, start_server, tmp_path):
+    folder = cluster(write_export(tmp_path / "gone.csv"), tmp_path / "bare", "-k", 4, "--no-text")
+    (tmp_path / "gone.csv").unlink()
+    page = visit(start_server(folder), "?lang=en&topic=0")
+    expect(page.locator("#wb-notices")).to_contain_text("does not hold the text of 240 documents")
     expect(page.locator(ITEMS).first).to_be_visible()

@@ -1,15 +1,24 @@
 """Changes are saved, shown and undone, and never overwrite anyone else's."""
 
+import csv
+import io
 import re
+import shutil
+import sqlite3
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
-from peakmeans.exports.model_file import load_model
+import pytest
+
+from peakmeans.workbench import edits
 from tests.helpers import labels_in, read_csv, run
-from tests.peakmeans.workbench.conftest import write_export
+from tests.peakmeans.workbench.conftest import files_holding, names_in, write_export
 
 CHANGES = [
     {"kind": "rename", "topics": [1], "name": "Money"},
-    {"kind": "move", "topics": [2], "documents": [3]},
+    {"kind": "move", "topics": [2], "documents": [4]},
     {"kind": "split", "topics": [0], "parts": 2},
     {"kind": "merge", "topics": [0, 4], "name": "Sport"},
     {"kind": "guide", "name": "Vaccines", "text": "疫苗\n病毒"},
@@ -48,41 +57,70 @@ def test_each_change_is_shown_and_saved_and_can_be_undone_after_a_restart(open_t
 
 
 def test_all_that_a_search_finds_can_be_moved_or_made_a_topic(tab):
-    found = [one["position"] for one in tab.documents(q="疫苗 护士")]
+    found = [one["number"] - 1 for one in tab.documents(q="疫苗 护士")]
     before, outcome = shown_labels(tab), tab.change(kind="move", topics=[0], filters={"q": "疫苗 护士"})
-    assert outcome["moved"] == sum(map(int.__ne__, before, shown_labels(tab))) >= len(found) > 3
+    assert (
+        outcome["moved"] == sum(map(int.__ne__, before, shown_labels(tab))) == sum(before[at] != 0 for at in found) > 3
+    )
     assert {shown_labels(tab)[at] for at in found} == {0}
-    assert [(one["topic"], before[one["position"]] != 0) for one in tab.documents(moved=1)] == [(0, True)] * outcome[
-        "moved"
-    ]
+    tab.change(kind="rename", topics=[0], name="Sport")
+    moved = [one["number"] - 1 for one in tab.documents(moved=1, order="input")]
+    assert moved == sorted(at for at in found if before[at] != 0)
     tab.change(kind="guide", name="Airships", filters={"q": "zeppelin"})
     assert [one["topic"] for one in tab.documents(q="zeppelin")] == [tab.names().index("Airships")]
 
 
-def test_an_address_follows_its_topic_through_a_merge(tab):
+def test_a_move_takes_the_copies_along_and_no_other_document(tab):
+    before = shown_labels(tab)
+    assert tab.change(kind="move", topics=[(before[0] + 1) % 4], documents=[1])["moved"] == 2
+    assert [one["id"] for one in tab.documents(moved=1, order="input")] == ["T0-0", "T0-5"]
+    tab.post("undo")
+    assert (shown_labels(tab), tab.get("overview")["hasMoved"]) == (before, False)
+
+
+def test_numbers_last_through_a_merge_and_a_drop(tab, folder):
     tab.change(kind="merge", topics=[0, 1])
-    tab.change(kind="drop", topics=[1])
-    assert [tab.get("follow", since=0, topic=topic)["topic"] for topic in range(4)] == [0, 0, -1, 1]
+    tab.change(kind="drop", topics=[2])
+    assert (tab.numbers(), tab.get("overview")["mergedInto"]) == ([0, 3], {"1": 0})
+    tab.change(kind="rename", topics=[1], name="Gone", status=400)
+    tab.change(kind="rename", topics=[3], name="Last")
+    tab.change(kind="move", topics=[3], documents=[4])
+    rows = [row for row in read_csv(folder / "assignments.csv") if row["cluster"] == "3"]
+    assert [one["row"] for one in tab.documents(topic=3, order="input")] == [row["row"] for row in rows]
+    part = rows[-1]["subtopic"]
+    assert len(tab.documents(subtopic=part)) == sum(row["subtopic"] == part for row in rows)
+    table = csv.DictReader(io.StringIO(tab.get("export.csv", topic=3, order="input").decode("utf-8-sig")))
+    assert [(one["cluster"], one["topic"], one["subtopic"]) for one in table] == [
+        ("3", "Last", row["subtopic"]) for row in rows
+    ]
 
 
 def test_of_two_tabs_only_one_changes_a_version(tab, folder):
+    version = tab.get("status")["version"]
+
     def rename(name):
         fields = {"kind": "rename", "topics": [0], "name": name}
-        return tab.client.application.test_client().post(f"{tab.root}/api/change?version=0", json=fields).status_code
+        return (
+            tab.client.application.test_client()
+            .post(f"{tab.root}/api/change?version={version}", json=fields)
+            .status_code
+        )
 
     with ThreadPoolExecutor() as pool:
         outcomes = dict(zip(pool.map(rename, "AB"), "AB", strict=True))
     assert outcomes.keys() == {200, 409}
-    tab.post("undo", version=0, status=409)
-    assert load_model(folder).topics.names[0] == outcomes[200]
+    tab.post("undo", version=version, status=409)
+    assert names_in(folder)[0] == outcomes[200]
 
 
-def test_an_edit_on_the_command_line_stands(tab, folder, export):
+def test_an_edit_on_the_command_line_stands_and_can_be_undone(tab, folder):
     tab.change(kind="rename", topics=[0], name="Mine")
-    assert run("edit", folder, export, "-o", folder, "--name", "1=Theirs") == 0
+    assert run("edit", folder, "--name", "1=Theirs") == 0
     tab.change(kind="rename", topics=[1], name="Late", status=409)
-    assert tab.names()[:2] == load_model(folder).topics.names[:2] == ["Mine", "Theirs"]
-    assert tab.get("status")["undo"] is None
+    assert tab.names()[:2] == names_in(folder)[:2] == ["Mine", "Theirs"]
+    assert tab.get("status")["undo"] == {"kind": "edit"}
+    tab.post("undo")
+    assert names_in(folder)[:2] == ["Mine", ""]
 
 
 def test_a_file_that_the_user_changed_stops_the_saving_but_loses_no_change(open_tab, folder):
@@ -97,24 +135,71 @@ def test_a_file_that_the_user_changed_stops_the_saving_but_loses_no_change(open_
     assert read_csv(folder / "clusters.csv")[0]["name"] == "Kept"
 
 
-def test_an_unsaved_change_gives_way_to_another_program_and_says_so(tab, folder, export):
+def test_a_change_that_is_not_exported_yet_survives_an_update(tab, folder, tmp_path):
     (folder / "clusters.csv").write_text("my notes")
     tab.change(kind="rename", topics=[0], name="Mine")
-    (folder / "clusters.csv").unlink()
-    assert run("edit", folder, export, "-o", folder, "--name", "1=Theirs") == 0
     tab.post("save", status=400)
-    assert tab.get("status")["lostChanges"] == 1
-    assert tab.names()[:2] == load_model(folder).topics.names[:2] == ["", "Theirs"]
+    (folder / "clusters.csv").unlink()
+    assert run("update", folder, write_export(tmp_path / "next.csv", 80, seed=1)) == 0
+    assert tab.names()[0] == names_in(folder)[0] == "Mine"
+    tab.post("save")
+    assert (tab.get("status")["saveError"], len(tab.documents(q="zeppelin"))) == ("", 2)
 
 
-def test_a_batch_is_added_searched_undone_and_redone(open_tab, folder, tmp_path, home):
+def test_an_acknowledged_change_survives_a_kill(start_server, open_tab, folder):
+    server = start_server(folder)
+    assert server.change(kind="rename", topics=[0], name="Kept") == 200
+    server.process.kill()
+    server.process.wait()
+    tab = open_tab(folder)
+    tab.workbench._export.result()
+    assert tab.names()[0] == names_in(folder)[0] == "Kept"
+
+
+def test_forgotten_rows_are_neither_shown_nor_found(tab, folder, home):
+    [found] = tab.documents(q="zeppelin")
+    assert run("forget", folder, "--id", "T0-3") == 0
+    assert tab.client.get(f"{tab.root}/api/documents/{found['number']}").status_code == 404
+    assert (tab.documents(q="zeppelin"), tab.documents(q="T0-3"), tab.get("documents")["total"]) == ([], [], 239)
+    assert len(tab.documents(q="onerror")) == 1
+    assert files_holding("zeppelin", folder, home) == []
+
+
+def test_the_status_does_not_wait_for_a_change(tab, folder, monkeypatch):
+    has_begun, may_end, version = threading.Event(), threading.Event(), tab.get("status")["version"]
+    monkeypatch.setattr(edits, "apply", lambda *_: (has_begun.set(), may_end.wait(20)))
+    with closing(sqlite3.connect(folder / "private/project.db")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        start = time.monotonic()
+        assert (tab.get("status")["version"], time.monotonic() - start < 10) == (version, True)
+    with ThreadPoolExecutor() as pool:
+        client, fields = tab.client.application.test_client(), {"kind": "drop", "topics": [0]}
+        change = pool.submit(client.post, f"{tab.root}/api/change?version={version}", json=fields)
+        has_begun.wait(20)
+        assert (tab.get("status")["version"], change.done()) == (version, False)
+        may_end.set()
+
+
+@pytest.mark.parametrize("way", ["deleted", "replaced", "overwritten"])
+def test_a_store_that_is_gone_takes_no_change(tab, folder, first_results, way):
+    tab.change(kind="rename", topics=[0], name="Mine")
+    if way != "overwritten":
+        shutil.rmtree(folder)
+    if way != "deleted":
+        shutil.copytree(first_results, folder, dirs_exist_ok=True)
+    assert "deleted or replaced" in tab.change(kind="rename", topics=[0], name="Lost", status=400)["error"]
+    tab.close()
+    assert not folder.exists() if way == "deleted" else names_in(folder) == [""] * 4
+
+
+def test_a_batch_is_added_searched_undone_and_redone(open_tab, folder, tmp_path):
     tab, batch = open_tab(folder), write_export(tmp_path / "batch.csv", 80, seed=1, year=2026)
     tab.change(kind="rename", topics=[0], name="Sport")
     before = tables(folder)
     assert tab.upload(batch, name="..\\../十月.csv")["added"] == 80
     after = tables(folder)
     assert tab.upload(batch, name="十月.csv")["added"] == 0
-    assert [path.name for path in home.rglob("十月.csv")] == ["十月.csv"]
+    assert (list(tmp_path.rglob("十月.csv")), files_holding("scratch-", folder)) == ([], [])
     batch.unlink()
     tab.close()
     tab = open_tab(folder)
@@ -133,15 +218,16 @@ def test_a_batch_is_added_searched_undone_and_redone(open_tab, folder, tmp_path,
     assert "batch" in [finding["kind"] for finding in findings]
 
 
-def test_a_batch_that_cannot_be_read_changes_nothing_and_is_not_kept(tab, folder, tmp_path, home):
+def test_a_batch_that_cannot_be_read_changes_nothing_and_is_not_kept(tab, folder, tmp_path):
     before, path = tables(folder), tmp_path / "broken.xlsx"
     path.write_bytes(b"PK\3\4 cut short")
-    assert "broken.xlsx" in tab.upload(path, status=400)["error"]
-    assert (tables(folder), list(home.rglob("broken.xlsx")), tab.get("status")["undo"]) == (before, [], None)
+    assert re.search(r"(?<![/\\])broken\.xlsx", tab.upload(path, status=400)["error"])
+    assert (tables(folder), list(folder.rglob("broken.xlsx")), tab.get("status")["undo"]) == (before, [], None)
 
 
 def test_a_bad_change_is_refused_and_changes_nothing(tab, folder):
-    before = tables(folder)
+    tab.change(kind="rename", topics=[1], name="Taken")
+    before, version = tables(folder), tab.get("status")["version"]
     for change in [
         {"kind": "paint"},
         {"kind": "rename", "topics": [4], "name": "x"},
@@ -152,9 +238,11 @@ def test_a_bad_change_is_refused_and_changes_nothing(tab, folder):
         {"kind": "split", "topics": [0], "parts": 1},
         {"kind": "split", "topics": [0], "parts": 10**6},
         {"kind": "drop", "topics": [0, 1, 2, 3]},
-        {"kind": "move", "topics": [0], "documents": [240]},
+        {"kind": "move", "topics": [0], "documents": [241]},
+        {"kind": "move", "topics": [0], "documents": [7]},
+        {"kind": "rename", "topics": [0], "name": "taken"},
         {"kind": "move", "topics": [0], "filters": {"q": "absent"}},
         {"kind": "guide", "name": " ", "text": "goal"},
     ]:
         assert tab.change(**change, status=400)["error"]
-    assert (tables(folder), tab.get("status")["version"]) == (before, 0)
+    assert (tables(folder), tab.get("status")["version"]) == (before, version)

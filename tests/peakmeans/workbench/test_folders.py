@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 
-from tests.helpers import ROOT, cluster, labels_in, read_csv
-from tests.peakmeans.workbench.conftest import LONG, write_export
+from local_core.errors import InputError
+from tests.helpers import ROOT, cluster, labels_in, read_csv, run
+from tests.peakmeans.workbench.conftest import LONG, files_holding, write_export
 
 RENAME = {"kind": "rename", "topics": [0], "name": "Sport"}
 
@@ -15,53 +18,75 @@ RENAME = {"kind": "rename", "topics": [0], "name": "Sport"}
 def test_without_text_it_can_be_read_but_no_text_is_written(open_tab, export, tmp_path, home):
     folder = cluster(export, tmp_path / "bare", "-k", 4, "--no-text")
     tab = open_tab(folder)
-    assert "".join(tab.get("documents/3")["pieces"]) == LONG
+    assert "".join(tab.get("documents/4")["pieces"]) == LONG
     tab.change(**RENAME)
     tab.change(kind="move", topics=[1], filters={"q": "zeppelin"})
-    tab.change(kind="guide", name="Airships", documents=[3])
-    written = [path.read_bytes() for place in (home, folder) for path in place.rglob("*") if path.is_file()]
-    assert not any(b"striker league referee goal" in data for data in [*written, tab.get("export.csv")])
+    tab.change(kind="guide", name="Airships", documents=[4])
+    assert tab.upload(write_export(tmp_path / "next.csv", 60, seed=1))["added"] == 60
+    assert len(tab.documents(q="zeppelin")) == 2
+    assert files_holding("zeppelin", home, folder) == files_holding("striker league referee goal", home, folder) == []
+    assert b"zeppelin" not in tab.get("export.csv")
+
+
+def test_text_that_is_erased_under_a_workbench_does_not_come_back(tab, folder):
+    assert run("edit", folder, "--no-text") == 0
+    assert (len(tab.documents(q="zeppelin")), tab.get("overview")["keepsNoText"]) == (1, True)
+    assert files_holding("zeppelin", folder) == []
 
 
 @pytest.mark.parametrize("table_format", ["csv", "jsonl", "xlsx", "parquet"])
-def test_a_moved_input_leaves_the_previews_until_it_is_named(open_tab, export, tmp_path, table_format):
+def test_all_works_after_the_input_is_gone(open_tab, export, tmp_path, table_format):
     source = shutil.copy(export, tmp_path)
-    folder = cluster(source, tmp_path / "out", "-k", 4, "--format", table_format)
+    tab = open_tab(cluster(source, tmp_path / "out", "-k", 4, "--format", table_format))
+    (tmp_path / export.name).unlink()
+    tab.change(kind="move", topics=[1], filters={"q": "zeppelin"})
+    tab.change(kind="split", topics=[0], parts=2)
+    assert [one["topic"] for one in tab.documents(q="zeppelin")] == [1]
+    assert (tab.get("overview")["texts"], tab.get("status")["saveError"]) == ("whole", "")
+
+
+@pytest.mark.parametrize(("options", "texts"), [([], "previews"), (["--no-text"], "none")])
+def test_texts_that_the_store_lacks_are_missing_until_the_input_is_named(open_tab, export, tmp_path, options, texts):
+    source = shutil.copy(export, tmp_path)
+    folder = cluster(source, tmp_path / "out", "-k", 4, *options)
+    with closing(sqlite3.connect(folder / "private/project.db")) as database, database:
+        database.execute("UPDATE texts SET text = NULL")  # As after a run on Spark
     moved = shutil.move(source, (tmp_path / "elsewhere").mkdir() or tmp_path / "elsewhere")
     tab = open_tab(folder)
-    overview, before = tab.get("overview"), tab.documents(order="input")
-    assert (overview["readOnly"]["kind"], overview["texts"]) == ("inputs", "previews")
-    assert (tab.documents(q="zeppelin"), len(tab.documents(q="onerror"))) == ([], 1)
-    tab.change(**RENAME, status=400)
-    tab.close()
-    tab = open_tab(folder, moved)
-    assert [(one["id"], one["topic"], one["also"]) for one in tab.documents(order="input")] == [
-        (one["id"], one["topic"], one["also"]) for one in before
-    ]
+    assert (tab.get("overview")["withoutText"], tab.get("overview")["texts"]) == (240, texts)
+    assert (tab.documents(q="zeppelin"), len(tab.documents(q="onerror"))) == ([], texts == "previews")
+    assert "needs the text" in tab.change(kind="move", topics=[1], documents=[4], status=400)["error"]
     tab.change(**RENAME)
+    tab.change(kind="merge", topics=[2, 3])
     tab.close()
-    assert len(open_tab(folder).documents(q="zeppelin")) == 1
+    (tmp_path / "other.csv").write_text("id,created,region,text\n1,2025-01-01,North,something else\n")
+    with pytest.raises(InputError, match="not what these results were made from"):
+        open_tab(folder, tmp_path / "other.csv")
+    tab = open_tab(folder, moved)
+    assert tab.change(kind="move", topics=[1], filters={"q": "zeppelin"})["moved"] == 1
+    tab.close()
+    assert len(open_tab(folder).documents(q="zeppelin")) == (texts == "previews")
 
 
-@pytest.mark.parametrize("method", ["peakmeans", "dbscan"])
-def test_a_changed_input_is_never_shown_under_the_old_topics(open_tab, export, tmp_path, method):
+@pytest.mark.parametrize("options", [["--method", "peakmeans"], ["--method", "dbscan"], ["--no-text"]])
+def test_a_changed_input_is_never_shown_under_the_old_topics(open_tab, export, tmp_path, options):
     source = tmp_path / "tickets.csv"
     source.write_bytes(export.read_bytes())
-    folder = cluster(source, tmp_path / "out", "--method", method)
+    folder = cluster(source, tmp_path / "out", *options)
     source.write_bytes(export.read_bytes().replace(b"goal", b"gold"))
-    tab = open_tab(folder)
-    assert (tab.get("overview")["readOnly"]["kind"], tab.documents(q="gold")) == ("inputs", [])
+    assert open_tab(folder).documents(q="gold") == []
 
 
-def test_a_method_without_a_rule_can_be_searched_and_read(open_tab, export, tmp_path):
+def test_a_method_without_a_rule_can_be_searched_and_edited(open_tab, export, tmp_path):
     folder = cluster(export, tmp_path / "out", "--method", "dbscan", "--by", "region")
     tab = open_tab(folder)
-    assert tab.get("overview")["readOnly"]["kind"] == "method"
     assert [one["topic"] for one in tab.documents(order="input")] == labels_in(folder)
     assert [(one["day"], one["groups"]) for one in tab.documents(q="zeppelin")] == [
         (row["created"], [["region", row["region"]]]) for row in read_csv(export)[3:4]
     ]
-    tab.change(**RENAME, status=400)
+    tab.change(**RENAME)
+    tab.change(kind="move", topics=[1], documents=[4])
+    assert (tab.names()[0], labels_in(folder)[3]) == ("Sport", 1)
 
 
 def test_rows_of_numbers_can_be_filtered_and_edited(open_tab, tmp_path):
@@ -79,7 +104,7 @@ def test_a_folder_of_the_first_release_takes_a_batch_and_keeps_its_own_files(ope
     record = {"parameters": {"inputs": [str(export)]}, "counts": {"documents": 240}, "files": ["run.json", "model.npz"]}
     (folder / "run.json").write_text(json.dumps({"program": "peakmeans", **record}))
     tab = open_tab(folder)
-    assert (tab.names(), len(tab.documents(q="zeppelin")), len(list(folder.iterdir()))) == (["体育", "", ""], 1, 2)
+    assert (tab.names(), len(tab.documents(q="zeppelin"))) == (["体育", "", ""], 1)
     assert tab.upload(write_export(tmp_path / "next.csv", 60, seed=1))["added"] == 60
     tab.post("undo")
     assert len(labels_in(folder)) == 240
@@ -91,5 +116,5 @@ def test_a_method_that_cannot_learn_can_still_be_named_merged_and_split(open_tab
     for change in (RENAME, {"kind": "merge", "topics": [2, 3]}, {"kind": "split", "topics": [2], "parts": 2}):
         tab.change(**change)
     assert (tab.get("overview")["learns"], tab.names()) == (False, ["Sport", "", "", ""])
-    assert tab.change(kind="move", topics=[1], documents=[3])["moved"] == 1
+    assert tab.change(kind="move", topics=[1], documents=[4])["moved"] == 1
     assert "Only the default method" in tab.change(kind="guide", name="goal", status=400)["error"]

@@ -1,7 +1,6 @@
 """Who may talk to the server, and what it hands out."""
 
 import http.client
-import json
 import os
 import shutil
 import stat
@@ -36,7 +35,7 @@ def test_other_hosts_and_origins_are_refused_even_with_the_token(tab):
     others += [{"Origin": origin} for origin in ("https://other.example", "http://localhost:9", "null")]
     for headers in others:
         assert tab.client.get(f"{tab.root}/api/documents", headers=headers).status_code in (400, 403)
-        assert tab.client.post(f"{tab.root}/api/change?version=0", json=RENAME, headers=headers).status_code in (
+        assert tab.client.post(f"{tab.root}/api/change?version=1", json=RENAME, headers=headers).status_code in (
             400,
             403,
         )
@@ -52,16 +51,13 @@ def test_only_the_files_of_the_run_are_handed_out(tab, folder, export):
     assert tab.get("files/report.html") == (folder / "report.html").read_bytes()
 
 
-def test_its_own_files_are_private_lie_elsewhere_and_go_with_their_folder(open_tab, folder, first_results, home):
-    tab = open_tab(folder)
-    tab.change(**RENAME)
-    tab.close()
-    assert {path.name for path in folder.iterdir()} == {path.name for path in first_results.iterdir()}
-    [index] = home.rglob("index.sqlite")
-    assert stat.S_IMODE(index.parent.stat().st_mode) == 0o700
-    shutil.rmtree(folder)
-    open_tab(first_results)
-    assert not index.parent.exists()
+def test_it_keeps_no_file_but_its_lock(start_server, folder, first_results, home):
+    server = start_server(folder)
+    assert server.change(**RENAME) == 200
+    server.close()
+    assert {path.name for path in folder.rglob("*")} == {path.name for path in first_results.rglob("*")}
+    [lock] = (path for path in home.rglob("*") if path.is_file())
+    assert (lock.read_bytes(), stat.S_IMODE(lock.parent.stat().st_mode)) == (b"", 0o700)
 
 
 def test_the_command_listens_on_loopback_and_serves_a_folder_once(start_server, folder, export, capsys):
@@ -69,11 +65,7 @@ def test_the_command_listens_on_loopback_and_serves_a_folder_once(start_server, 
     address = urlsplit(server.address)
     listening = [one.laddr for one in psutil.Process(server.process.pid).net_connections() if one.status == "LISTEN"]
     assert listening == [("127.0.0.1", address.port)]
-    connection = http.client.HTTPConnection(address.netloc)
-    connection.request(
-        "POST", f"{address.path}api/change?version=0", json.dumps(RENAME), {"Content-Type": "application/json"}
-    )
-    assert connection.getresponse().status == 200
+    assert server.change(**RENAME) == 200
     assert run("open", folder, "--no-browser") == 0
     assert capsys.readouterr().out.strip() == server.address
     assert run("open", folder, export) == 2

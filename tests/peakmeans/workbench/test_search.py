@@ -1,18 +1,19 @@
 """What a search finds and marks."""
 
+import json
 import random
 import re
 
-import numpy as np
 import pytest
 
-from local_core.data.documents import Documents
 from local_core.errors import InputError
+from peakmeans.project.folder import Folder
+from peakmeans.workbench import index
 from peakmeans.workbench import search as passages
-from peakmeans.workbench.catalogue import Catalogue, Labels, heirs
-from peakmeans.workbench.index import TextIndex
 from peakmeans.workbench.search import Query
-from peakmeans.workbench.selection import Filters, Selection
+from peakmeans.workbench.selection import Filters, Selection, Snapshot
+from tests.helpers import cluster, run
+from tests.peakmeans.workbench.conftest import files_holding
 
 TEXTS = {
     "ice": "No ICE in my drink",
@@ -30,17 +31,19 @@ TEXTS = {
 }
 
 
-def searcher(texts, ids):
-    index, n = TextIndex(None), len(texts)
-    documents = Documents([f"bbc.csv:{number}" for number in range(2, n + 2)], ids, texts)
-    catalogue = Catalogue.read(lambda: [documents], index.fill, None)
-    labels = Labels.of([{"cluster": [0] * n, "score": [1] * n, "unfamiliar": [False] * n, "also": [[]] * n}])
-    return lambda typed: [ids[at] for at in Selection(catalogue, labels, index, Filters.of({"q": typed})).positions]
+def searcher(place, texts, ids):
+    lines = (json.dumps({"id": name, "text": text}) for name, text in zip(ids, texts, strict=True))
+    (place / "bbc.jsonl").write_text("\n".join(lines))
+    project = Folder(cluster(place / "bbc.jsonl", place / "out", "-k", 1)).read()
+    snapshot = Snapshot(project)
+    found = index.TextIndex(project, snapshot.catalogue.numbers)
+    return lambda typed: [ids[number - 1] for number in Selection(snapshot, found, Filters.of({"q": typed})).numbers]
 
 
 @pytest.fixture(scope="module")
-def search():
-    return searcher(list(TEXTS.values()), [f"#{name}" if name != "-7" else name for name in TEXTS])
+def search(tmp_path_factory):
+    ids = [f"#{name}" if name != "-7" else name for name in TEXTS]
+    return searcher(tmp_path_factory.mktemp("search"), list(TEXTS.values()), ids)
 
 
 @pytest.mark.parametrize(
@@ -73,8 +76,8 @@ def search():
         ("c", ""),
         ("help", "code"),
         ("bbc", ""),
-        ("csv", ""),
-        ("bbc.csv:3", "police"),
+        ("jsonl", ""),
+        ("bbc.jsonl:2", "police"),
         ("#Copy of parcel", "copy of parcel"),
         ("NEAR(x)", "broken"),
         ("written:ice", ""),
@@ -89,10 +92,10 @@ def test_an_id_that_starts_with_a_minus_is_found_in_quotes(search):
     assert search('"-7"') == ["-7"]
 
 
-def test_any_han_substring_finds_and_marks_what_a_scan_does():
+def test_any_han_substring_finds_and_marks_what_a_scan_does(tmp_path):
     rng = random.Random(0)
     texts = ["".join(rng.choices("高考大学生， a1", k=rng.randint(0, 30))) for _ in range(300)]
-    search = searcher(texts, [f"d{at}" for at in range(300)])
+    search = searcher(tmp_path, texts, [f"d{at}" for at in range(300)])
     for typed in {"".join(rng.choices("高考大学生", k=rng.randint(1, 4))) for _ in range(60)}:
         assert search(typed) == [f"d{at}" for at, text in enumerate(texts) if typed in text]
         assert all(bool(Query.of(typed).matches(text)) == (typed in text) for text in texts)
@@ -128,25 +131,22 @@ def test_an_overlong_search_is_refused():
         Query.of("word " * 101)
 
 
-def test_the_index_is_kept_and_forgets_texts_that_left_the_input(tmp_path):
-    path = tmp_path / "index"
-
-    def numbers(*texts):
-        index = TextIndex(path)
-        found = index.fill(lambda: [list(texts)]).tolist()
-        index.close()
-        return found
-
-    assert numbers("first", "secret", "first") == [0, 1, 0]
-    assert numbers("third", "secret", "first") == [2, 1, 0]
-    assert b"secret" in path.read_bytes()
-    assert numbers("third", "first") == [0, 1]
-    assert b"secret" not in path.read_bytes()
-    path.write_bytes(b"damaged" * 1000)
-    assert numbers("first") == [0]
+def test_the_index_is_kept_until_its_rules_change(open_tab, folder, monkeypatch):
+    open_tab(folder).close()
+    monkeypatch.setattr(passages, "index_entry", lambda text: ("anything", ""))
+    tab = open_tab(folder)
+    assert tab.get("documents", q="anything")["total"] == 0
+    tab.close()
+    monkeypatch.setattr(index, "_RULES", 0)
+    assert open_tab(folder).get("documents", q="anything")["total"] == 240
 
 
-def test_a_topic_is_followed_to_where_most_of_it_went():
-    assert heirs(np.array([0, 0, 0, 1, 3, 3, -1]), np.array([2, 2, 0, -1, 1, 1, 0, 2]), 4, 3) == [2, -1, -1, 1]
-    assert heirs(np.array([0, 0]), np.array([0, 0]), 2, 3) == [0, 1]
-    assert heirs(np.array([0, 1]), np.array([1, 1]), 2, 2) == [0, 1]
+def test_a_text_that_is_forgotten_while_it_is_indexed_is_not_written(open_tab, folder, monkeypatch):
+    def entries(batch, original=index._entries):
+        assert run("forget", folder, "--id", "T0-3") == 0
+        return original(batch)
+
+    monkeypatch.setattr(index, "_entries", entries)
+    with pytest.raises(InputError, match="Another command has changed"):
+        open_tab(folder)
+    assert files_holding("zeppelin", folder) == []

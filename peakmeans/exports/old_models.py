@@ -29,7 +29,19 @@ from local_core.topics.pins import Examples, Pins, Repeats
 from local_core.topics.rules import Divider, Rule
 from local_core.topics.sample import Pools, Sample
 from local_core.topics.table import TopicSums
-from local_core.topics.tree import DROPPED, FOUND, MERGED, NO_NUMBER, NO_TERMS, SET_ASIDE, SPLIT, Topic, Tree
+from local_core.topics.tree import (
+    DROPPED,
+    FOUND,
+    MERGED,
+    NEW,
+    NO_NUMBER,
+    NO_TERMS,
+    REPEATED,
+    SET_ASIDE,
+    SPLIT,
+    Topic,
+    Tree,
+)
 from peakmeans.exports.schema import KINDS, from_record
 
 Old = SimpleNamespace
@@ -162,7 +174,7 @@ def _with_pins(model: Model, old: Old) -> Model:
     pins = Pins.of(one_way(filed.keys), nodes, filed.unfamiliar)
     # A message that no topic could be spared for was filed like a document without terms.
     pins = pins.take(np.flatnonzero((pins.nodes != NO_TERMS) | ~np.isin(pins.digests, one_way(model.repeats.keys))))
-    is_new = [node for node in tree.present if tree[node].since]
+    is_new = [node for node in tree.present if tree[node].since or tree[node].origin in (NEW, REPEATED)]
     firsts = {node: filed.batches[(nodes == node) | (tree.topic_of[nodes] == node)] for node in is_new}
     tree = tree.changed({node: {"batch": int(found.min()) + 1} for node, found in firsts.items() if len(found)})
     if old.examples is None:

@@ -12,7 +12,7 @@ import numpy as np
 from local_core.arrays import find_keys, hash_strings
 from local_core.data.blocks import Block
 from local_core.data.census import Census
-from local_core.data.documents import ID, TEXT
+from local_core.data.documents import ID
 from local_core.engine.machine import BlockStore
 from local_core.engine.parallel import one_blas_thread
 from local_core.engine.progress import log
@@ -32,6 +32,8 @@ from local_core.topics.state import State
 from local_core.topics.tree import Tree
 from local_core.trends.tally import BATCH, DAY, NO_DAY, NODE, Tally, day_numbers
 from peakmeans.project.inputs import find_texts, require_texts
+from peakmeans.project.migration import require_whole_rows
+from peakmeans.project.old_rows import close_replaced_rows, recognise_old_rows, with_old_rows
 from peakmeans.project.project import NewRows, Origin, Project
 from peakmeans.readers.inputs import Input
 
@@ -93,8 +95,10 @@ def add_batch(
         fingerprint=marks.fingerprint,
         files=marks.file_digests(),
     )
+    is_old = recognise_old_rows(project, marks, source.kept, project.origins if adds_all else replaced)
     others = {number: one for number, one in project.marks().items() if number not in replaced}
-    overlap = _overlap(project, marks, {} if adds_all else others)
+    overlap = _overlap(project, marks, {} if adds_all else others, is_old)
+    close_replaced_rows(project, overlap, marks, source.kept)
     n_changed, n_known = sum(len(here) for here, _ in overlap.replaced.values()), int(overlap.is_known.sum())
     added = Added(len(marks) - n_changed - n_known, n_changed, n_known)
     gone = {number: there for number, (_, there) in overlap.replaced.items() if len(there)}
@@ -124,9 +128,9 @@ def add_batch(
     return added
 
 
-def _overlap(project: Project, marks: Marks, others: Mapping[int, Marks]) -> Overlap:
+def _overlap(project: Project, marks: Marks, others: Mapping[int, Marks], is_old: np.ndarray) -> Overlap:
     files = np.concatenate([marks.files[:0], *(project.origins[number].files for number in others)])
-    overlap = find_overlap(marks, others, files, project.settings.ids_restart)
+    overlap = with_old_rows(find_overlap(marks, others, files, project.settings.ids_restart), is_old)
     if overlap.ids_restart and not project.settings.ids_restart:
         log.info("Most ids that the folder has are those of other documents here, so ids no longer decide what is new.")
     for number, (here, _) in overlap.replaced.items():
@@ -237,6 +241,7 @@ def _doubled(old: Model, new: Model) -> set[int]:
 
 def forget_rows(project: Project, ids: Sequence[str] = (), before: str | None = None) -> int:
     """Inside `Project.change`: erase documents by their ids or rows, or those before an ISO day. Says how many."""
+    require_whole_rows(project, "Forgetting")
     numbers, day = _numbers_of(project, ids), None if before is None else day_numbers([before])[0]
     gone = {}
     for number, marks in project.marks().items():
@@ -330,9 +335,7 @@ def _recounted(batches: list[Batch], marks: Mapping[int, Marks], gone: Collectio
 def _erase(project: Project, gone: Mapping[int, np.ndarray], day: int | None = None) -> None:
     """Remove rows, and all that was learnt from them."""
     origins, n_terms = dict(project.origins), len(project.model.vocabulary.terms)
-    for number in gone:
-        if TEXT not in project.marks()[number].cells:
-            require_texts(project, "Forgetting")
+    require_whole_rows(project, "Replacing a batch", gone)
     _remove(project, gone, day)
     find_texts(project)
     documents = project.at_hand()

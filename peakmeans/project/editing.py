@@ -34,6 +34,7 @@ from local_core.topics.sample import SEVERAL, Sample
 from local_core.topics.tree import GUIDED, SET_ASIDE, Tree, name_key
 from peakmeans.encoder.encoding import with_vectors
 from peakmeans.project.inputs import require_texts
+from peakmeans.project.migration import require_whole_rows
 from peakmeans.project.project import AtHand, Project
 from peakmeans.readers.inputs import Input
 
@@ -425,6 +426,7 @@ def redescribe(project: Project, blocks: DataSet[Block], nodes: Collection[int] 
 
 def set_outliers(project: Project, outliers: bool) -> None:
     if outliers != project.model.outliers:
+        require_whole_rows(project, "Changing `outliers`")
         project.state = project.state.with_model(outliers=outliers).counted(project.state.tally)
 
 

@@ -17,6 +17,7 @@ from local_core.engine.machine import BlockStore
 from local_core.errors import InputError
 from local_core.topics.identity import Marks, combined, pairs
 from local_core.trends.tally import BATCH, NO_DAY, day_numbers, facet_columns
+from peakmeans.project.old_rows import complete_open_rows, match_open_rows, open_numbers
 from peakmeans.project.project import Origin, Project, kept_as_json, packed_vectors
 from peakmeans.readers.inputs import Input
 from peakmeans.readers.sources import ReadOptions
@@ -87,13 +88,13 @@ class Matches:
 
     @classmethod
     def of(cls, project: Project, sources: Iterable[Input]) -> "Matches":
-        form = replace(project.model.form, encoder=None)
+        form = project.model.form if len(open_numbers(project)) else replace(project.model.form, encoder=None)
         batches = BlockStore(batch for source in sources for batch in source.batches(form))
         parts = [one.cells | own_cells(one, form.terms is not None) | {_ROW: hash_strings(one.rows)} for one in batches]
-        cells, numbers = joined_cells(parts, [*map(len, batches)]), np.full(sum(map(len, batches)), -1)
+        cells, numbers = joined_cells(parts, [*map(len, batches)]), match_open_rows(project, batches)
         if stored := [marks for marks in project.marks().values() if (marks.documents >= 0).all()]:
             marks = Marks.joined(stored)
-            known, is_free = marks.cells | {_ROW: marks.rows}, np.ones(len(marks), bool)
+            known, is_free = marks.cells | {_ROW: marks.rows}, ~np.isin(marks.documents, numbers)
             for columns in filter(lambda names: all(name in cells and name in known for name in names), _SUREST_FIRST):
                 here, there = np.flatnonzero(numbers < 0), np.flatnonzero(is_free)
                 own = combined((cells[name][here] for name in columns), len(here))
@@ -115,6 +116,7 @@ class Matches:
 
     def supply_texts(self, project: Project) -> None:
         """The store keeps those that it lacks, unless it is to hold no text."""
+        complete_open_rows(project, self.batches, self.numbers)
         for numbers, documents in self:
             if project.model.no_text:
                 project.store.lend(numbers, documents.texts, packed_vectors(documents))

@@ -141,6 +141,11 @@ class Project:
     def model(self) -> Model:
         return self.state.model
 
+    @property
+    def is_changing(self) -> bool:
+        """Whether this is inside `change`."""
+        return self.store.version != self._version
+
     def refresh(self) -> None:
         """Go to the latest state, whoever made it."""
         with self.store.transaction(writes=False):

@@ -28,7 +28,9 @@ from local_core.topics.table import TopicSums
 _TINY_CORPUS = 20
 
 
-def without_rare_terms(model: Model, remaining: Iterable[Block], n_gone: Mapping[int, int]) -> tuple[Model, np.ndarray]:
+def without_rare_terms(
+    model: Model, remaining: Iterable[Block], n_gone: Mapping[int, int], are_all: bool
+) -> tuple[Model, np.ndarray]:
     """The model with only the terms that the remaining documents justify, and how many of those hold each.
 
     Its pools stand for further documents, of which each batch has lost `n_gone`. Any of them may have had any term.
@@ -63,7 +65,8 @@ def without_rare_terms(model: Model, remaining: Iterable[Block], n_gone: Mapping
             is_used = np.isin(lexicon.term_keys, own) & (not words or np.isin(lexicon.word_keys, np.concatenate(words)))
             lexicon = Lexicon(lexicon.word_keys[is_used], lexicon.term_keys[is_used])
         idf = inverse_document_frequency(held_by[np.searchsorted(terms, own)], n_documents)
-        vocabulary = Vocabulary(own, idf, [], lexicon, np.intersect1d(old.idle, kept))
+        # A sample does not count the idle terms. They are common ones, which a later batch would take for news.
+        vocabulary = Vocabulary(own, idf, [], lexicon, np.intersect1d(old.idle, kept) if are_all else old.idle)
         return replace(rule, vocabulary=vocabulary, classifier=rule.classifier.on_terms(columns), dividers=[])
 
     rules = list(map(pruned, model.rules))

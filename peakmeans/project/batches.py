@@ -241,8 +241,9 @@ def _doubled(old: Model, new: Model) -> set[int]:
 
 def forget_rows(project: Project, ids: Sequence[str] = (), before: str | None = None) -> int:
     """Inside `Project.change`: erase documents by their ids or rows, or those before an ISO day. Says how many."""
-    require_whole_rows(project, "Forgetting")
     numbers, day = _numbers_of(project, ids), None if before is None else day_numbers([before])[0]
+    if numbers or before:
+        require_whole_rows(project, "Forgetting")
     gone = {}
     for number, marks in project.marks().items():
         is_gone = np.isin(marks.documents, numbers) | (day is not None and (marks.days < day) & (marks.days != NO_DAY))
@@ -353,9 +354,14 @@ def _erase(project: Project, gone: Mapping[int, np.ndarray], day: int | None = N
         state = project.state
     rest = state.sample.take(np.flatnonzero(~np.isin(state.sample.block.digests, documents.digests)))
     remaining = state.sample.as_blocks() if state.model.pools else BlockStore([*documents.blocks, *rest.as_blocks()])
-    model, held_by = without_rare_terms(state.model, remaining, n_gone)
+    model, held_by = without_rare_terms(state.model, remaining, n_gone, has_all)
     if state.model.pools and len(held_by) < (1 - _MOST_TERMS_LOST) * n_terms and gone.keys() & project.origins.keys():
         require_texts(project, "Forgetting so many rows")
+        for origin in (one for number, one in project.origins.items() if number in gone and one.assignments):
+            raise InputError(
+                f"Under `no_text`, forgetting so many rows of the batch in {origin.assignments} would cost most of the "
+                "model's words. Choose a day between two batches, or take the rows out and update with `replace`."
+            )
     if n_terms and not len(held_by):
         raise InputError("The documents that would be left share no words. Delete the folder instead.")
     project.state = replace(state, model=model, sample=state.sample.on_terms(model.vocabulary.terms))

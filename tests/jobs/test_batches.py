@@ -220,3 +220,20 @@ def test_what_grows_with_the_rows_travels_in_pieces(twins, monkeypatch):
         [output] = twins.root.glob(f"user/*/peakmeans/work-*/{stage}.*")
         lengths = [len(value) for name, value in read_records(part_lines(output)) if name == key]
         assert len(lengths) > 1 and set(lengths) == {1}
+
+
+def test_a_batch_after_a_replacement_brings_no_false_news(twins):
+    twins.update("first", FIRST[10:], "--replace")
+    twins.update("second", ROWS[280:])
+    assert twins.labels() == twins.expected_labels()
+    idle = [Folder(folder).read().model.vocabulary.idle.tolist() for folder in (twins.single, twins.remote)]
+    assert idle[0] == idle[1] != []
+
+
+def test_without_text_a_deep_cut_into_a_batch_is_refused(twins, capsys):
+    twins.update("second", SECOND)
+    twins.change("edit", "--no-text")
+    assert run("forget", twins.remote, "--before", "2025-03-20") == 2
+    assert "a day between two batches" in capsys.readouterr().err
+    twins.change("forget", "--before", "2025-03-01")
+    twins.assert_same_counts(len(SECOND))

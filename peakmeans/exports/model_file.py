@@ -61,6 +61,8 @@ def write_model(model: Model, path: Path) -> None:
     record = {"format": _FORMAT, "version": FORMAT_VERSION, "versions": versions(model.form.encoder)}
     description = orjson.dumps(record | {"model": to_record(model, arrays, "model")}, option=orjson.OPT_SERIALIZE_NUMPY)
     arrays["description"] = np.frombuffer(description, np.uint8)
+    # The file records each array's order in memory, which the store does not keep.
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     with path.open("wb") as file:
         np.savez(file, checksum=_checksum(arrays), **arrays)  # type: ignore[arg-type]
 

@@ -171,7 +171,8 @@ class OutputFiles:
                 raise InputError(f"{path} is an input, and would be overwritten. Choose another `output`.")
             if name not in ours:
                 raise not_ours(path)
-            found[name] = None if (name, None) in recorded else self.digest_now(name)
+            digest = self.digest_now(name)
+            found[name] = None if (name, None) in recorded and (name, digest) not in recorded else digest
             if (name, found[name]) not in recorded:
                 raise InputError(
                     f"{path} has been changed since peakmeans wrote it, so it was left as it is. "

@@ -115,8 +115,8 @@ class Folder(OutputFiles):
         earlier = None if self.has_store else self.read()
         settings = (earlier or self.read()).settings
         self.expecting(settings, (earlier or self.read()).has_rows)
-        if erases:
-            self._require_no_copies()
+        if erases and not self.has_no_text:
+            self.require_no_copies()
         with self._locked() as (project, draft):
             if earlier is not None and not project.store.version:
                 project.copy_from(earlier, {"kind": "migrated" if _was_edited(self.path) else MADE})
@@ -130,7 +130,7 @@ class Folder(OutputFiles):
         self.expecting(made.settings, not made.origin.assignments if isinstance(made, NewProject) else made.has_rows)
         is_erasing = no_text and not self.has_no_text
         if is_erasing:
-            self._require_no_copies()
+            self.require_no_copies()
             for earlier in self.earlier_folders():
                 earlier.erase_text()
         with self._locked() as (project, draft):
@@ -236,9 +236,9 @@ class Folder(OutputFiles):
             with self.changing(erases=True) as project, project.change({"kind": "edit"}):
                 erase_text(project)
 
-    def _require_no_copies(self) -> None:
+    def require_no_copies(self) -> None:
         """Files of release 0.1.0 may hold changes that we cannot tell, so they are never deleted, only copied."""
-        if None in self.earlier_files().values() and not self.has_no_text:
+        if None in self.earlier_files().values():
             raise InputError(
                 f"{self.path} holds files of release 0.1.0, which have text and may hold your changes, so they cannot "
                 f"be erased. Copy the project with: peakmeans edit {shlex.quote(str(self.path))} -o NEW. Then delete "

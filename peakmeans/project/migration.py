@@ -127,8 +127,7 @@ def migrate_folder(path: Path, workers: int | None) -> Project:
     with project.change({"kind": MADE}):
         if not (len(project.state.sample) or project.model.pools):
             project.state = replace(project.state, sample=_sample_of_previews(project))
-        if folder.history is None:
-            project.state = _with_the_same_typical(project.state, path / "clusters.csv")
+        project.state = _with_the_same_typical(project.state, path)
     project.store.make_final()
     return project
 
@@ -143,9 +142,10 @@ def require_whole_rows(project: Project, purpose: str, gone: Mapping[int, np.nda
         find_texts(project)
     if n_open := sum(len(rows.numbers) for rows in waiting().values()):
         paths = dict.fromkeys(path for batch in waiting() for path in project.origins[batch].paths)
+        place = project.store.path.parent.parent if project.store.path else "DIR"
         raise InputError(
             f"{purpose} needs the text and the dates of {n_open:,} documents, which an earlier release did not keep. "
-            f"Name the original files as INPUT once: peakmeans edit DIR {' '.join([*paths][:3]) or 'INPUT'}"
+            f"Name the original files as INPUT once: peakmeans edit {place} {' '.join([*paths][:3]) or 'INPUT'}"
         )
     whole = [batch for batch in waiting() if gone and len(gone[batch]) == len(project.marks()[batch])]
     if waiting() and APART in project.state.tally.cells[:, BATCH] and old_rows(project).keys() - whole:
@@ -233,7 +233,7 @@ def _state(folder: _OldFolder, origins: Mapping[int, Origin]) -> State:
         Tally(),
         [Repeated(*message) for message in messages if message[2]],
         history.ignored,
-        Evidence(*history.fit, history.counts.get("only_common_terms", 0)) if hasattr(history, "fit") else None,
+        Evidence(*[*history.fit, history.counts.get("only_common_terms", 0)]) if hasattr(history, "fit") else None,
     )
 
 
@@ -289,12 +289,13 @@ def _sample_of_previews(project: Project) -> Sample:
     return replace(sample, batches=np.ones(len(sample), np.int64))
 
 
-def _with_the_same_typical(state: State, path: Path) -> State:
-    """Without the quotes that would take the place of those in the old table."""
+def _with_the_same_typical(state: State, folder: Path) -> State:
+    """Without the quotes that would take the place of those in the old tables, if only by a tie."""
     shown, others = state.showcase, set[str]()
     with suppress(OSError, ValueError, LookupError, csv.Error):
-        typical = {row["typical_row"] for row in _read_csv(path)}
-        for best in shown.typical(state.model.topics, len(shown.labels)):
+        levels, names = state.model.levels, ("clusters.csv", "subtopics.csv")
+        typical = {row["typical_row"] for name in names[: len(levels)] for row in _read_csv(folder / name)}
+        for best in (rows for table in levels for rows in shown.typical(table, len(shown.labels))):
             if typical.intersection(rows := shown.documents.take(best.tolist()).rows):
                 others.update(itertools.takewhile(lambda row: row not in typical, rows))
     is_quoted = np.array([row not in others for row in state.sample.block.documents.rows], bool)
@@ -372,7 +373,7 @@ def _read_xlsx(path: Path) -> Iterator[dict[str, Any]]:
 
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            names, *rows = workbook.get_sheet_by_index(0).to_python()
+            names, *rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     except CalamineError as error:
         raise ValueError(error) from None
     yield from (dict(zip(map(str, names), row, strict=True)) for row in rows)
@@ -390,11 +391,9 @@ def _rows_made_again(folder: _OldFolder, project: Project) -> BlockStore:
     """From the recorded inputs, if they still hold the same documents."""
     model, rows, content = project.model, BlockStore(), 0
     options = _read_options(project, keep_columns=project.settings.keep_columns)
-    passed_over = folder.history.skipped if folder.history else []
+    passed_over: list[list[str]] = folder.history.skipped if folder.history else [[]] * len(project.origins)
     with suppress(InputError):
-        for source, skipped in zip(
-            recorded_inputs(project, options, folder.path), [*passed_over, *[[]] * len(project.origins)], strict=False
-        ):
+        for source, skipped in zip(recorded_inputs(project, options, folder.path), passed_over, strict=False):
             label, names = Label(model, previews=not model.no_text), set(skipped)
             for whole in Machine(project.workers, source.batches).read(block_maker_of(model, previews=True)):
                 if len(kept := np.flatnonzero([row not in names for row in whole.documents.rows])):
@@ -405,8 +404,8 @@ def _rows_made_again(folder: _OldFolder, project: Project) -> BlockStore:
         paths = ", ".join([path for origin in project.origins.values() for path in origin.paths][:3]) or "their files"
         raise InputError(
             f"{folder.path / str(folder.assignments)} or the model has been changed or removed, so the rows must "
-            f"be made again, and the documents are no longer in {paths}. Put either back as it was. Or copy {MODEL_FILE} "
-            "to another place, and run: peakmeans edit MODEL INPUT... -o NEW"
+            f"be made again, and the documents are no longer in {paths}. Put either back as it was. Or copy "
+            f"{MODEL_FILE} to another place, and run: peakmeans edit MODEL INPUT... -o NEW"
         )
     return rows
 
@@ -521,6 +520,8 @@ def _days_and_groups(folder: _OldFolder, model: Model, known: Tally) -> Tally:
     found = Tally() - by_single_columns(known, np.where(model.tree.is_counted[nodes], nodes, SET_ASIDE))
     for one in (breakdown.days, *breakdown.groups):
         values, blanks = [one.values[at] for at in one.cells[:, 0]], [""] * len(one.counts)
-        cells = (values, blanks) if one is breakdown.days else (blanks, [group_cell(one.column, v) for v in values])
-        found += single_counts(*cells, nodes_of(folder.model, one.cells[:, 1], one.cells[:, 2]), one.counts)
+        days, groups = (
+            (values, blanks) if one is breakdown.days else (blanks, [group_cell(one.column, v) for v in values])
+        )
+        found += single_counts(days, groups, nodes_of(folder.model, one.cells[:, 1], one.cells[:, 2]), one.counts)
     return balanced(found)

@@ -17,6 +17,7 @@ from local_core.data.block_maker import PREVIEW_LENGTH, own_cells
 from local_core.data.blocks import Block
 from local_core.data.documents import DATE, ID, Documents
 from local_core.engine.machine import Machine
+from local_core.engine.stage import Columns
 from local_core.fitting import block_maker_of
 from local_core.topics.identity import Marks, Overlap, combined, pairs
 from local_core.topics.labelling import node_columns
@@ -172,9 +173,9 @@ def match_open_rows(project: Project, batches: Iterable[Documents], skipped: Col
             ["" if text.startswith("[skipped: ") else text[:PREVIEW_LENGTH].strip() for text in previews]
         )
 
-    parts, own_looks = [], []
+    parts, own_looks = list[Marks](), list[np.ndarray]()
     for block in Machine(project.workers, lambda _: batches).read(replace(block_maker_of(model, True), marks=True)):
-        parts.append(replace(Marks.of(block), documents=sum(map(len, parts)) + np.arange(len(block))))
+        parts.append(replace(Marks.of(block), documents=sum(len(part) for part in parts) + np.arange(len(block))))
         verdict = None if has_previews else model.place(block)
         own_looks.append(
             looks(block.documents.texts) if verdict is None else _shown_nodes(model, verdict.nodes, verdict.unfamiliar)
@@ -182,6 +183,8 @@ def match_open_rows(project: Project, batches: Iterable[Documents], skipped: Col
     marks = Marks.joined(parts)
     look = np.concatenate(own_looks).astype(np.uint64)[marks.documents]
     for rows in waiting:
+        if (numbers >= 0).all():
+            break
         stored = project.store.columns(["row", "id", "preview", "node", "unfamiliar"], rows.numbers)
         documents = Documents(stored["row"], stored["id"], stored["preview"])
         known = bare_marks(replace(documents, cells=own_cells(documents, True)))
@@ -222,8 +225,8 @@ def complete_open_rows(project: Project, batches: Iterable[Documents], numbers: 
         whole = Documents.concatenate(parts)
         rows = np.flatnonzero(is_open)[np.argsort(numbers[is_open])]
         _complete(project, numbers[rows], whole.take(rows.tolist()), any(one.lacks_sample for one in before.values()))
-        # An input that adds nothing is known line for line from now on, with the rows that its batch passed over.
-        files = Marks.joined([bare_marks(whole)]).file_digests()[: None if (numbers >= 0).all() else 0]
+        # A batch's own file also had the rows that it passed over, and is known line for line by all of them.
+        files = Marks.joined([bare_marks(whole).take(np.flatnonzero(numbers >= 0))]).file_digests()
         for number in before.keys() - old_rows(project):
             marks = project.marks()[number]
             origin = replace(project.origins[number], fingerprint=marks.fingerprint)
@@ -245,14 +248,14 @@ def _complete(project: Project, numbers: np.ndarray, read: Documents, lacks_samp
     words = documents.column(lambda block, _: block.word_digests, np.uint64)
     found = replace(bare_marks(read), digests=documents.digests, word_digests=words)
     _close(project, numbers.tolist(), facet_columns(read), found)
-    changes = [{"number": numbers.tolist()} | facet_columns(read)]
+    changes: list[Columns] = [{"number": numbers.tolist()} | facet_columns(read)]
     # The assignments did not say where an outlier or a dropped row belongs, and a copy may have been moved since.
-    is_astray = (documents.nodes < 0) | np.isin(words, model.pins.digests[model.pins.is_chosen])
+    is_chosen = np.isin(words, model.pins.digests[model.pins.is_chosen])
     for block, part in documents:
-        if len(rows := np.flatnonzero(is_astray[part])):
-            verdict, stored = model.place(block.take(rows)), documents.nodes[part][rows]
+        if len(rows := np.flatnonzero(is_chosen[part] | (documents.nodes[part] < 0))):
+            verdict, nodes = model.place(block.take(rows)), model.tree.current[documents.nodes[part][rows]]
             shown = _shown_nodes(model, verdict.nodes, verdict.unfamiliar)
-            is_changed = np.where(stored < 0, shown < 0, verdict.nodes != model.tree.current[stored])
+            is_changed = (verdict.nodes != nodes) & (is_chosen[part][rows] | (shown < 0))
             placed = {"number": numbers[part][rows].tolist()} | node_columns(model, verdict)
             changes.append({name: [cells[at] for at in np.flatnonzero(is_changed)] for name, cells in placed.items()})
     project.change_rows(changes)

@@ -32,8 +32,11 @@ def test_the_file_has_named_arrays_and_says_what_wrote_it(saved):
     with np.load(saved) as archive:
         description = orjson.loads(archive["description"].tobytes())
         assert archive["model/rules/1/classifier/bias"].shape == (2,)
-    assert (description["version"], description["versions"]["numpy"]) == (2, np.__version__)
-    assert description["model"]["topics"]["origins"] == ["split", "merged", "split"]
+    assert (description["version"], description["versions"]["numpy"]) == (3, np.__version__)
+    present = sorted(
+        (one["number"], one["origin"]) for one in description["model"]["tree"]["topics"] if not one["ended"]
+    )
+    assert present == [(0, "split"), (1, "merged"), (2, "split")]
     assert description["model"]["rules"][0]["classifier"]["confidence"] == odds.TopicOdds.confidence
 
 
@@ -87,7 +90,8 @@ def test_a_released_folder_opens_whole_and_goes_on(tmp_path):
     old, copy = released / "results", shutil.copytree(released, tmp_path / "moved")
     assert run("edit", copy / "results", "--name", "1=Money", "-o", tmp_path / "again") == 0
     for name in ("assignments.csv", "clusters.csv", "subtopics.csv", "trends.csv", "groups.csv"):
-        assert read_csv(tmp_path / "again" / name) == read_csv(old / name), name
+        for new, row in zip(read_csv(tmp_path / "again" / name), read_csv(old / name), strict=True):
+            assert new.items() >= row.items(), name
     assert run("predict", old, copy / "in.csv", copy / "more.csv", "-o", tmp_path / "new.csv") == 0
     assert labels_in(tmp_path / "new.csv") == labels_in(old)
     assert peakmeans.update(copy / "results", copy / "more.csv") is None, "it knows the rows that it has"
@@ -138,7 +142,7 @@ def test_a_model_damaged_at_random_works_or_gives_one_message(tmp_path, saved, c
         capsys.readouterr()
         statuses.append(run(*command))
         assert len(capsys.readouterr().err.splitlines()) == 1
-        assert model or (tmp_path / "new.csv").read_bytes() == expected, "format 2 never predicts from damage"
+        assert model or (tmp_path / "new.csv").read_bytes() == expected, "format 3 never predicts from damage"
     assert set(statuses) <= {0, 2}
     assert statuses.count(2) > N_DAMAGED / 2
 

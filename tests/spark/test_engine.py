@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -127,6 +128,12 @@ def test_days_and_months_are_told_apart_by_the_whole_column(table, tmp_path):
     assert {row["period"] for row in read_csv(out / "trends.csv")} == {f"2025-0{month}" for month in (1, 2, 3, 4)}
 
 
+def without_pins(folder):
+    """An update cannot try its classifier on earlier documents whose text is not at hand, so it pins them all."""
+    with np.load(folder / "model.npz") as arrays:
+        return {name: arrays[name].tobytes() for name in arrays if "/pins/" not in name and name != "checksum"}
+
+
 def test_a_guide_and_an_update_with_a_new_topic(table, tmp_path):
     (tmp_path / "guide.csv").write_text("topic,text\nMoney,bank shares\nMoney,dividend\n")
     arguments = ("-k", 4, "--subtopics", "--guide", tmp_path / "guide.csv")
@@ -138,7 +145,7 @@ def test_a_guide_and_an_update_with_a_new_topic(table, tmp_path):
     assert run("update", single, tmp_path / "batch.parquet") == 0
     command = ("update", out, write_partitioned(batch, tmp_path / "batch"), *SPARK)
     assert run(*command, "-o", tmp_path / "local") == 0
-    assert model_bytes(tmp_path / "local") == model_bytes(single)
+    assert without_pins(tmp_path / "local") == without_pins(single)
     assert labels_by_id(tmp_path / "local") == labels_by_id(single)
     assert json.loads((tmp_path / "local/run.json").read_bytes())["news"]["new"] == [4]
     for _ in range(2):  # The second time there is nothing to add.
@@ -147,7 +154,7 @@ def test_a_guide_and_an_update_with_a_new_topic(table, tmp_path):
     shutil.rmtree(tmp_path / "batch")
     write_partitioned(tickets(30, seed=2), tmp_path / "batch")
     assert run(*command, "--assignments", f"file://{tmp_path}/added") == 2
-    assert len(labels_by_id(tmp_path / "added")) == len(next_batch()) and model_bytes(out) == model_bytes(single)
+    assert len(labels_by_id(tmp_path / "added")) == len(next_batch()) and without_pins(out) == without_pins(single)
 
 
 def test_mistakes_are_named(table, tmp_path):

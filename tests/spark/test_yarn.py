@@ -31,6 +31,7 @@ def test_partitioned_parquet_on_yarn(tmp_path):
         "spark.yarn.jars": f"local:{Path(pyspark.__file__).parent}/jars/*",
         "spark.yarn.appMasterEnv.JAVA_HOME": java,
         "spark.executorEnv.JAVA_HOME": java,
+        "spark.ui.enabled": "false",  # On a busy machine, its start sometimes fails in a race with YARN's filter.
         "spark.executor.memory": "512m",
         "spark.executor.memoryOverhead": "768m",
         "spark.pyspark.python": os.path.realpath(sys.executable),

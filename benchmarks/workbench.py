@@ -95,8 +95,15 @@ def write_input(corpora: Path, name: str, n_documents: int, path: Path) -> None:
 def time_browsing(page: Page) -> None:
     keywords = [word for topic in page.ask("overview")["content"]["topics"][:10] for word in topic["keywords"][:2]]
     narrow = {"topic": 0, "from": "2025-03-01", "to": "2025-10-31", "by.region": "region 3", "min": 0.5}
-    searches = [{"q": words} for words in [*keywords, *_COMMON_WORDS, "777"]] + [{"q": keywords[0], **narrow}]
-    filters = [{}, narrow, {"order": "newest"}, *({name: value} for name, value in narrow.items())]
+    searches: list[dict[str, Any]] = [{"q": words} for words in [*keywords, *_COMMON_WORDS, "777"]] + [
+        {"q": keywords[0], **narrow}
+    ]
+    filters: list[dict[str, Any]] = [
+        {},
+        narrow,
+        {"order": "newest"},
+        *({name: value} for name, value in narrow.items()),
+    ]
     for title, queries in (("search", searches), ("filter", filters)):
         times = list(map(page.seconds_to_list, queries))
         print(f"| {title}, slowest of {len(times)} | {max(times):.3f} | median {statistics.median(times):.3f} |")
@@ -124,7 +131,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source, folder = Path(scratch) / "documents.jsonl", Path(scratch) / "out"
             write_input(args.corpora, name, args.documents, source)
-            command = [*PEAKMEANS, "cluster", source, "-o", folder, "--by", "region"]
+            command = [*PEAKMEANS, "cluster", str(source), "-o", str(folder), "--by", "region"]
             subprocess.run(command, check=True, capture_output=True)
             print(f"\n| {name}, {source.stat().st_size / 2**20:,.0f} MB | seconds | |\n|---|---|---|")
             with serving(folder) as (_, cost):

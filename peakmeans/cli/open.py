@@ -11,7 +11,7 @@ _HIGHEST_PORT = 65535
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a folder of results")
-    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="where its inputs are now, if they have moved")
+    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="its documents, if it does not hold their text")
     parser.add_argument("--port", type=int, default=0, metavar="N", help="the port to listen on (default: a free one)")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 

@@ -13,7 +13,7 @@ from local_core.methods.registry import METHODS
 from local_core.topics.labelling import as_rows, assignments
 from local_core.trends.tables import Timeline
 from peakmeans.exports.tables import write_batches
-from peakmeans.report import topic_labels
+from peakmeans.report import report_content, topic_labels
 from peakmeans.workbench import search
 from peakmeans.workbench.edits import MAX_CHOSEN_DOCUMENTS, MAX_NAME_CHARACTERS, MAX_UPLOAD_BYTES
 from peakmeans.workbench.selection import Selection, Snapshot
@@ -21,6 +21,7 @@ from peakmeans.workbench.workbench import Workbench
 
 PAGE_SIZE = 30
 _ROWS_PER_BATCH = 4000
+_EXPORTED = ("row", "id", "cluster", "topic", "score", "subtopic")
 
 
 def status(workbench: Workbench) -> dict[str, Any]:
@@ -36,11 +37,13 @@ def status(workbench: Workbench) -> dict[str, Any]:
 
 def overview(workbench: Workbench, language: str) -> dict[str, Any]:
     with workbench.reading() as snapshot:
-        model, tree = snapshot.model, snapshot.model.tree
+        inputs = [path for origin in workbench.project.origins.values() for path in origin.paths]
+    model, tree = snapshot.model, snapshot.model.tree
+    language = language if language in ("en", "zh") else snapshot.language
     return {
         "version": snapshot.version,
         "folder": workbench.path.resolve().name,
-        "content": snapshot.content_in(language),
+        "content": report_content(snapshot.state, {"inputs": inputs, "language": language}),
         "mergedInto": {old: tree[node].number for node in tree.top_level for old in tree.merged_into(node)},
         "learns": METHODS[model.method].learns,
         "texts": _kind_of_texts(workbench),
@@ -117,7 +120,7 @@ def _table_batches(workbench: Workbench, numbers: np.ndarray) -> Iterator[Column
     for start in range(0, max(len(numbers), 1), _ROWS_PER_BATCH):
         found = _documents(workbench, numbers[start : start + _ROWS_PER_BATCH])
         found["topic"] = [labels.get(number, "") for number in found["cluster"]]
-        batch = {name: found[name] for name in ("row", "id", "cluster", "topic", "score", "subtopic") if name in found}
+        batch: Columns = {name: found[name] for name in _EXPORTED if name in found}
         if snapshot.state.trends.timeline:
             batch["date"] = found["day"]
         if texts != "none" and not model.no_text:

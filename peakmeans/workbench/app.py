@@ -162,11 +162,8 @@ def _reading(workbench: Workbench) -> Blueprint:
             # A link could lead anywhere.
             if name not in files()["files"] or (workbench.path / name).is_symlink():
                 abort(404)
-            if (
-                name,
-                Folder(workbench.path).digest_now(name),
-                snapshot.version,
-            ) not in workbench.project.store.exports():
+            digest = Folder(workbench.path).digest_now(name)
+            if (name, digest, snapshot.version) not in workbench.project.store.exports():
                 workbench.export_now()
             data = io.BytesIO((workbench.path / name).read_bytes())
         return send_file(data, "application/octet-stream", as_attachment=True, download_name=name)

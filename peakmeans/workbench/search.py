@@ -32,10 +32,6 @@ _EXCERPT_BYTES = 520
 _PARAGRAPH_GAP = re.compile(r"[^\S\n]*+(?:\n[^\S\n]*+){2,}")
 
 
-def is_ideograph(token: str) -> bool:
-    return _HAN_RUN.match(token) is not None
-
-
 def levelled(text: str) -> str:
     """In Simplified characters, and with "n't" as a word of its own. Every character keeps its place."""
     if not text.isascii():
@@ -62,15 +58,8 @@ def token_of(word: str) -> str:
 
 def tokens(text: str) -> str:
     """With spaces between them."""
-    return " ".join([_spaced(piece) if _HAN_RUN.match(piece) else token_of(piece) for piece in _pieces(text)])
-
-
-def _pieces(text: str) -> list[str]:
-    return _PIECE.findall(levelled(text))
-
-
-def _spaced(han_runs: str) -> str:
-    return " ".join(GAP.join(_HAN_RUN.findall(han_runs)))
+    pieces = _PIECE.findall(levelled(text))
+    return " ".join([" ".join(GAP.join(han)) if (han := _HAN_RUN.findall(one)) else token_of(one) for one in pieces])
 
 
 def index_entry(text: str) -> tuple[str, str]:
@@ -151,7 +140,7 @@ def _spans(text: str, readings: set[str]) -> list[tuple[int, int]]:
     def pattern_of(token: str) -> str:
         if token == GAP:
             return r"[\W_]+"
-        if is_ideograph(token):
+        if _HAN_RUN.match(token):
             return token
         word = "|".join(spellings.get(token, ["(?!)"]))
         return f"(?<!{LETTER})(?:{word})(?!{LETTER})" if token[0].isalnum() else f"(?:{word})"
@@ -161,7 +150,7 @@ def _spans(text: str, readings: set[str]) -> list[tuple[int, int]]:
         first, *rest = tokens = reading.split()
         pattern = pattern_of(first)
         for previous, token in zip(tokens, rest, strict=False):
-            are_han = all(is_ideograph(one) or one == GAP for one in (previous, token))
+            are_han = all(_HAN_RUN.match(one) or one == GAP for one in (previous, token))
             pattern += ("" if are_han else r"[\W_]*") + pattern_of(token)
         spans += [found.span() for found in re.finditer(pattern, text)]
     return spans

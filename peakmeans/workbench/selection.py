@@ -13,7 +13,7 @@ from local_core.errors import InputError
 from local_core.topics.tree import SET_ASIDE
 from peakmeans.project.project import Project
 from peakmeans.project.store import Store
-from peakmeans.report import report_content, report_language
+from peakmeans.report import report_language
 from peakmeans.workbench.index import TextIndex
 from peakmeans.workbench.search import Query
 
@@ -75,7 +75,6 @@ class Snapshot:
             before.catalogue.updated(store, before.version) if before and is_sequel else Catalogue.read(store)
         )
         self.language = report_language(self.model, project.settings.language)
-        self._inputs = [path for origin in project.origins.values() for path in origin.paths]
         nodes, tree = self._counted(self.catalogue.node, self.catalogue.unfamiliar), self.model.tree
         self.topics, self.subtopics = tree.topic_places[nodes], tree.subtopic_places[nodes]
         self.topic_numbers = np.append(self.model.topics.numbers, -1)[self.topics]
@@ -110,11 +109,6 @@ class Snapshot:
         timeline, days = self.state.trends.timeline, self.catalogue.days
         starts = np.array(timeline.first_days if timeline else [], "datetime64[D]")
         return np.where(np.isnat(days), -1, np.searchsorted(starts, days, "right") - 1)
-
-    def content_in(self, language: str) -> dict[str, Any]:
-        """For the report's views. Any language but "en" and "zh" stands for the results' own."""
-        language = language if language in ("en", "zh") else self.language
-        return report_content(self.state, {"inputs": self._inputs, "language": language})
 
 
 @dataclass(frozen=True)
@@ -177,8 +171,8 @@ class Selection:
             if bound is not None:
                 self._masks.append((kind, compare(values, bound)))
         for column, value in filters.groups.items():
-            values, codes = catalogue.groups.get(column, ([], days))
-            mask = codes == values.index(value) if value in values else np.zeros(len(days), bool)
+            known, codes = catalogue.groups.get(column, ([], days))
+            mask = codes == known.index(value) if value in known else np.zeros(len(days), bool)
             self._masks.append((GROUP_PREFIX + column, mask))
 
     @functools.cached_property

@@ -57,9 +57,7 @@ def _run(workbench: Workbench, addresses: Path, port: int, browser: bool) -> Non
             app, host=_LOOPBACK, port=port, threads=8, max_request_body_size=MAX_UPLOAD_BYTES
         )
     except OSError as error:
-        raise InputError(
-            f"Port {port} cannot be used ({error.strerror}). Choose another, or leave out `port`."
-        ) from None
+        raise InputError(f"Port {port} cannot be used ({error.strerror}). Choose another `port`.") from None
     with closing(server):
         note_addresses(keys)
         log.info("The workbench is at this address until you press Ctrl-C. Changes are saved as you make them.")

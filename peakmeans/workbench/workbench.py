@@ -19,6 +19,7 @@ from peakmeans.workbench.index import TextIndex
 from peakmeans.workbench.selection import Snapshot
 
 _OTHER_PLACE = re.compile(r"(, or|\.) [Cc]hoose another (place with )?`output`")
+_REPLACED = "The folder has been deleted or replaced. Stop the workbench, and open the folder again."
 _SCRATCH = "scratch-"
 _SECONDS_BEFORE_EXPORT = 0.5
 """The page asks for what it shows first, and changes in quick succession are written once."""
@@ -47,7 +48,7 @@ class Workbench:
             raise InputError(f"{', '.join(inputs[:3])} is not what these results were made from.")
         self._show(Snapshot(self.project), None)
         self.index.fill()
-        self._export: Future[None] = self._exporter.submit(lambda: None)
+        self._export = self._exporter.submit(lambda: None)
         if folder.is_stale(self.project):
             self._export_soon()
 
@@ -100,7 +101,7 @@ class Workbench:
             self.project.refresh()
             history = self.project.store.history()
             if history[-1][0] < before.version:  # The edits' numbers only grow, unless a copy was put back.
-                raise self._replaced()
+                raise InputError(_REPLACED)
             if history == before.history:
                 return
             snapshot = Snapshot(self.project, before)
@@ -115,7 +116,10 @@ class Workbench:
                 with project.store.transaction(writes=not project.model.no_text):
                     project.refresh()
                     self.n_without_text = find_texts(project, lacking)
-        self.snapshot = snapshot
+                if project.store.version != snapshot.version:  # The inputs have completed a migration.
+                    self._show(Snapshot(project), None)
+                    return
+        self.snapshot, project.store.version = snapshot, snapshot.version
 
     def supply_texts(self, paths: Sequence[str]) -> int:
         """Take the texts that the store lacks from these files, and say how many of their rows it knows."""
@@ -137,10 +141,7 @@ class Workbench:
             found = (self.path / STORE_FILE).stat()
             if (found.st_dev, found.st_ino) == (self._file.st_dev, self._file.st_ino):
                 return
-        raise self._replaced()
-
-    def _replaced(self) -> InputError:
-        return InputError(f"{self.path} has been deleted or replaced. Stop the workbench, and open the folder again.")
+        raise InputError(_REPLACED)
 
     @property
     def is_exporting(self) -> bool:
@@ -148,20 +149,17 @@ class Workbench:
 
     @property
     def export_error(self) -> str:
-        export = self._export
-        error = export.exception() if export.done() else None
-        return _OTHER_PLACE.sub("", str(error)) or repr(error) if error else ""
+        return _explained(export) if (export := self._export).done() else ""
 
     def export_now(self) -> None:
-        export = self._export_soon()
+        self._export_soon()
         self._hurry.set()
-        if export.exception():
-            raise InputError(self.export_error or str(export.exception()))
+        if error := _explained(self._export):
+            raise InputError(error)
 
-    def _export_soon(self) -> Future[None]:
+    def _export_soon(self) -> None:
         self._hurry.clear()
-        self._export = export = self._exporter.submit(self._write_exports)
-        return export
+        self._export = self._exporter.submit(self._write_exports)
 
     def _write_exports(self) -> None:
         """With a connection of its own, so that the page need not wait."""
@@ -173,3 +171,8 @@ class Workbench:
             while folder.is_stale(project):
                 folder.export(project)
                 project.refresh()
+
+
+def _explained(export: Future[None]) -> str:
+    """Wait for it, and say why it failed, if it did."""
+    return _OTHER_PLACE.sub("", str(error)) or repr(error) if (error := export.exception()) else ""

@@ -1,15 +1,16 @@
 """Folders that are not the usual kind: without text, without their input, of other methods, or of an older release."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from local_core.errors import InputError
-from tests.helpers import ROOT, cluster, labels_in, read_csv, run
+from peakmeans.project.folder import Folder
+from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run
 from tests.peakmeans.workbench.conftest import LONG, files_holding, write_export
 
 RENAME = {"kind": "rename", "topics": [0], "name": "Sport"}
@@ -97,18 +98,33 @@ def test_rows_of_numbers_can_be_filtered_and_edited(open_tab, tmp_path):
     assert (tab.get("overview")["texts"], tab.get("documents")["counts"]["topics"]) == ("none", [60, 30])
 
 
-def test_a_folder_of_the_first_release_takes_a_batch_and_keeps_its_own_files(open_tab, export, tmp_path):
-    folder = tmp_path / "old"
-    folder.mkdir()
-    shutil.copy(ROOT / "tests/models/format1-edited.npz", folder / "model.npz")
-    record = {"parameters": {"inputs": [str(export)]}, "counts": {"documents": 240}, "files": ["run.json", "model.npz"]}
-    (folder / "run.json").write_text(json.dumps({"program": "peakmeans", **record}))
-    tab = open_tab(folder)
-    assert (tab.names(), len(tab.documents(q="zeppelin"))) == (["体育", "", ""], 1)
-    assert tab.upload(write_export(tmp_path / "next.csv", 60, seed=1))["added"] == 60
+def test_a_folder_of_the_first_release_takes_a_batch_and_keeps_its_own_files(open_tab, tmp_path):
+    old = ROOT / "tests/models/format1-folder"
+    folder = shutil.copytree(old, tmp_path / "old")
+    tab = open_tab(folder, folder / "in.csv")
+    assert [one["topic"] for one in tab.documents(order="input")] == labels_in(old)
+    assert len(tab.documents(q="票房")) == sum("票房" in row["text"] for row in read_csv(old / "in.csv"))
+    (tmp_path / "next.csv").write_text("\n".join(["text", *corpus(60, seed=9)[0]]), "utf-8")
+    assert tab.upload(tmp_path / "next.csv")["added"] == 60
     tab.post("undo")
-    assert len(labels_in(folder)) == 240
-    assert (folder / "earlier-1/model.npz").read_bytes() == (ROOT / "tests/models/format1-edited.npz").read_bytes()
+    assert labels_in(folder) == labels_in(old)
+    assert (folder / "earlier-1/model.npz").read_bytes() == (old / "model.npz").read_bytes()
+
+
+def test_a_migrated_folder_gets_its_texts_and_dates_when_its_inputs_are_back(open_tab, tmp_path):
+    old = ROOT / "tests/models/format2-folder"
+    folder = shutil.copytree(old / "results", tmp_path / "results")
+    tab = open_tab(folder)
+    tab.change(**RENAME)
+    assert tab.get("overview")["texts"] == "previews"
+    tab.close()
+    with Folder(folder).changing() as project, project.change({"kind": "edit"}):
+        paths = {1: [str(old / "in.csv")], 2: [str(old / "more.csv")]}
+        project.origins = {batch: replace(one, paths=paths[batch]) for batch, one in project.origins.items()}
+    tab = open_tab(folder)
+    assert (tab.get("overview")["withoutText"], tab.names()[0]) == (0, "Sport")
+    assert tab.documents(order="input")[0]["day"] == read_csv(old / "in.csv")[0]["date"]
+    assert tab.documents(q="addressee")
 
 
 def test_a_method_that_cannot_learn_can_still_be_named_merged_and_split(open_tab, export, tmp_path):
@@ -118,3 +134,10 @@ def test_a_method_that_cannot_learn_can_still_be_named_merged_and_split(open_tab
     assert (tab.get("overview")["learns"], tab.names()) == (False, ["Sport", "", "", ""])
     assert tab.change(kind="move", topics=[1], documents=[4])["moved"] == 1
     assert "Only the default method" in tab.change(kind="guide", name="goal", status=400)["error"]
+
+
+def test_a_folder_whose_rows_stayed_on_a_cluster_is_refused(folder, capsys):
+    with Folder(folder).changing() as project, project.change({"kind": "edit"}):
+        project.origins = {1: replace(project.origins[1], assignments="hdfs:///topics")}
+    assert run("open", folder, "--no-browser") == 2
+    assert "stayed on a cluster" in capsys.readouterr().err

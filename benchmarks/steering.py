@@ -25,7 +25,7 @@ import peakmeans
 from benchmarks.messages.corpora import UNSEEN, Corpus
 from benchmarks.paper.data import print_table
 from local_core.engine.parallel import usable_cores
-from local_core.topics.filing import Filed
+from local_core.topics.pins import Pins
 from peakmeans import PeakMeans
 
 MESSAGES = ("airline", "banking77", "clinc150", "insurance", "petitions", "shopping", "smp2019")
@@ -116,7 +116,7 @@ def corrections(corpus: Corpus) -> Row:
     before, right = model.labels_, matched_clusters(corpus.truth, model.labels_)
     wrong = np.flatnonzero((before != right) & (before >= 0))
     chosen = wrong[np.argsort(model.scores_[wrong], kind="stable")[:N_CORRECTIONS]]
-    after = model.move({int(row): int(right[row]) for row in chosen}, corpus.texts).labels_
+    after = model.move({int(row): int(right[row]) for row in chosen}, corpus.texts, similar=True).labels_
     mended, broken = np.sum((before != right) & (after == right)), np.sum((before == right) & (after != right))
     return {"mended": int(mended), "broken": int(broken), "net": int(mended - broken)}
 
@@ -133,7 +133,7 @@ def withheld(corpus: Corpus) -> Row | None:
         k, before = model.n_clusters_, model.labels_
         is_new, is_class = model.update(batch).labels_[len(texts) :] >= k, truth[cut:] == name
         by_rules = copy.copy(model)
-        by_rules.model_ = replace(model.model_, filed=Filed.none())
+        by_rules.model_ = replace(model.model_, pins=Pins.none())
         kept = [np.mean(one.predict(texts) == before) for one in (model, by_rules)]
         scores.append(
             [is_new[is_class].mean(), is_class[is_new].mean() if is_new.any() else np.nan, model.n_clusters_ - k, *kept]

@@ -17,8 +17,8 @@ import peakmeans
 from benchmarks.paper.data import print_table
 from local_core.data.documents import Documents
 from local_core.trends.analysis import find_trends
-from local_core.trends.breakdown import Breakdown
 from local_core.trends.findings import Finding
+from local_core.trends.tally import Tally, facet_columns
 from peakmeans.readers.inputs import Input
 from peakmeans.readers.sources import ReadOptions
 
@@ -49,7 +49,10 @@ class Sorted:
 
     def findings(self, order: np.ndarray) -> list[Finding]:
         """The topics never depend on dates or groups, so they need not be fitted again."""
-        breakdown = Breakdown.of(self.documents, self.topics[order], self.subtopics[order])
+        placed = {"node": self.subtopics[order], "unfamiliar": np.zeros(len(order), bool)}
+        tally = Tally.of(facet_columns(self.documents) | placed)
+        subtopics = tally.nodes(outliers=False)
+        breakdown = tally.breakdown(np.append(self.parents, -1)[subtopics], subtopics)
         return find_trends(breakdown, self.parents.max() + 1, self.parents).findings
 
 

@@ -275,7 +275,8 @@ def _edit(project: Project, changes: Changes, data: Any, options: Options, folde
             erase_text(project)
         if reading.keep_columns and project.settings.keep_columns:
             reading = dataclasses.replace(reading, keep_columns=False)
-        needs_columns = any(getattr(reading, name) for name in _OF_OTHER_COLUMNS) and project.has_rows
+        wants_dates = reading.period and project.model.reading.get("no_dates")
+        needs_columns = (wants_dates or any(getattr(reading, name) for name in _OF_OTHER_COLUMNS)) and project.has_rows
         if needs_columns or (source and project.has_rows):
             sources = [source] if source else list(recorded_inputs(project, reading, folder))
             matches = Matches.of(project, sources)
@@ -302,7 +303,7 @@ def _require_own_documents(project: Project, matches: Matches, source: Input | N
         )
 
 
-def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None) -> Result:
+def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None, data: Any = None) -> Result:
     """Erase documents from a folder of results, and all that was learnt from them alone. It cannot be undone.
 
     Parameters
@@ -311,6 +312,8 @@ def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None) -> Result
         Their ids, or their `row`s in the assignments.
     before : str or date
         Those of earlier days go, as in ``before="2025-01-01"``. Documents without a date stay.
+    data : optional
+        The documents, if the folder does not hold their text and they have moved.
     """
     names, day = list(map(as_typed, [ids] if isinstance(ids, str | int) else ids)), before and day_of(before)
     if bool(names) == (before is not None):
@@ -318,21 +321,25 @@ def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None) -> Result
     if before is not None and not day:
         raise InputError(f'"{before}" is no date, or could be two. Write it as 2025-03-01.')
     own = Folder.holding(folder) or Folder(folder)
-    project, n_forgotten, unknown = _forget(own, names, day)
+    project, n_forgotten, unknown = _forget(own, names, day, data)
     if unknown:
         done = f" The other {n_forgotten:,} were forgotten." if n_forgotten else ""
         raise InputError(f"No document has the id or row {listed(unknown)}.{done}")
     return Result(project, forgotten=n_forgotten)
 
 
-def _forget(folder: Folder, ids: list[str], day: str | None) -> tuple[Project, int, list[str]]:
+def _forget(folder: Folder, ids: list[str], day: str | None, data: Any) -> tuple[Project, int, list[str]]:
     """Also in the sub-folders that keep earlier results. Gives the number of its own rows, and the ids that none has."""
+    folder.require_no_copies()  # Even under `no_text`, they have the row and its words.
     unknown = set(ids)
     for earlier in folder.earlier_folders():
-        unknown.intersection_update(_forget(earlier, ids, day)[2])
+        unknown.intersection_update(_forget(earlier, ids, day, data)[2])
     with folder.changing(erases=True) as project:
         unknown.intersection_update(unknown_ids(project, ids))
         with project.change({"kind": "forget"}):
+            if data is not None:
+                source = _input(data, Options.of(remembered=project.model.reading))
+                Matches.of(project, [source]).supply_texts(project)
             n_forgotten = forget_rows(project, ids, day)
             project.erases = True  # An earlier state may have had them.
     remove_old_caches(folder.path)
@@ -385,9 +392,8 @@ def _options_under(model: Model, path: Place | None, given: dict[str, Any]) -> O
     """With what a model remembers."""
     options = Options.of(**_set_in(given), remembered=model.reading)
     # A model of format 1 leaves it to its folder to remember.
-    is_in_folder = (
-        path is not None and Folder(model_file_in(path).parent).has_no_text and Path(model_file_in(path)).exists()
-    )
+    file = None if path is None else model_file_in(path)
+    is_in_folder = file is not None and file.exists() and Folder(file.parent).exports_have_no_text
     return _without_text(options, path or "The model") if model.no_text or is_in_folder else options
 
 

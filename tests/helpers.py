@@ -3,7 +3,9 @@
 import csv
 import json
 import random
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from peakmeans.cli import main
@@ -71,6 +73,23 @@ def run(*arguments):
 def cluster(source, output, *arguments):
     assert run("cluster", source, "-o", output, *arguments) == 0
     return output
+
+
+def contents(folder):
+    """The bytes of each export, and the rows of the store, whose bytes also depend on what was rolled back."""
+    found = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    for name in [name for name in found if "private" in Path(name).parts]:
+        del found[name]
+        if name.endswith("project.db"):
+            with closing(sqlite3.connect(folder / name)) as database:
+                found[name] = "\n".join(database.iterdump()).encode()
+    return found
+
+
+def holding(folder, text):
+    """The files in which these bytes stand."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)) for path in files if text.encode() in path.read_bytes()}
 
 
 def results(folder):

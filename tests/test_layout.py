@@ -12,12 +12,13 @@ from tests.helpers import ROOT
 
 LAYERS = [
     *(f"local_core.{name}" for name in ("errors", "arrays", "text", "data", "trends", "engine", "topics", "methods")),
-    *(f"local_core.{name}" for name in ("run", "pipeline", "steering", "learning", "fitting")),
+    *(f"local_core.{name}" for name in ("fitting", "learning")),
     *(f"peakmeans.{name}" for name in ("encoder", "readers", "runners")),
     *("jobs.task", "jobs.walk", "jobs.mr_", "jobs.driver", "jobs.runner"),
     *(
         "peakmeans.exports",
         "peakmeans.report",
+        "peakmeans.exports.summaries",
         "peakmeans.project",
         "peakmeans.",
         "peakmeans.cli",
@@ -44,7 +45,6 @@ def imports_of(module):
 
 
 def layer_of(module):
-    module = module.replace("peakmeans.io.model_format1", "peakmeans.exports")
     return LAYERS.index(max((layer for layer in LAYERS if module.startswith(layer)), key=len))
 
 
@@ -74,10 +74,6 @@ def test_only_the_command_line_knows_argparse():
 NAMING_FLAGS = {
     # The job scripts' own flags, and those of mrjob and Hadoop.
     *("jobs.task.base", "jobs.task.text_input"),
-    # Temporary: these have yet to name keywords.
-    *(f"peakmeans.{name}" for name in ("api", "editing", "options", "reopening")),
-    *("peakmeans.runners.publishing", "peakmeans.spark.runner", "jobs.runner"),
-    *(name for name in MODULES if name.startswith(("peakmeans.workbench", "peakmeans.io", "peakmeans.exports"))),
 }
 
 

@@ -12,9 +12,21 @@ from sklearn.metrics import adjusted_rand_score
 
 from local_core.engine import machine
 from local_core.methods.default import method
-from peakmeans import DPMCSKM, PeakMeans, result
+from peakmeans import DPMCSKM, PeakMeans
+from peakmeans.exports import summaries
 from peakmeans.readers import inputs
-from tests.helpers import PEAKMEANS, awkward_corpus, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
+from tests.helpers import (
+    PEAKMEANS,
+    awkward_corpus,
+    cluster,
+    contents,
+    corpus,
+    labels_in,
+    read_csv,
+    results,
+    run,
+    write_jsonl,
+)
 
 TEXTS = awkward_corpus(600)
 SETTINGS = {"whole": [], "tenth": ["--sample-size", "60"], "dpmcskm": ["--method", "dpmcskm"]}
@@ -108,22 +120,22 @@ def test_work_beyond_the_sample_is_a_fixed_number_of_passes(monkeypatch):
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError(28, "No space left on device")])
 def test_a_failed_run_loses_nothing(tmp_path, arguments, monkeypatch, failure):
     folder = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "out", *arguments)
-    before = {path.name: path.read_bytes() for path in folder.iterdir()}
+    before = contents(folder)
 
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(result, "write_report", fail)
+    monkeypatch.setattr(summaries, "write_report", fail)
     assert run("cluster", write_jsonl(tmp_path / "new.jsonl", TEXTS[:300]), "-o", folder, *arguments) in (1, 130)
-    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+    assert contents(folder) == before
 
 
 def test_a_killed_run_loses_nothing(tmp_path):
     folder = cluster(write_jsonl(tmp_path / "in.jsonl", TEXTS), tmp_path / "out", "-k", "4")
     before = results(folder)
     script = (
-        "import os, sys; from peakmeans import cli; from peakmeans import result;"
-        "result.write_report = lambda *_: os.kill(os.getpid(), 9); cli.main(sys.argv[1:])"
+        "import os, sys; from peakmeans import cli; from peakmeans.exports import summaries;"
+        "summaries.write_report = lambda *_: os.kill(os.getpid(), 9); cli.main(sys.argv[1:])"
     )
     killed = subprocess.run([PEAKMEANS[0], "-c", script, "cluster", tmp_path / "in.jsonl", "-k", "2", "-o", folder])
     assert (killed.returncode, results(folder)) == (-signal.SIGKILL, before)

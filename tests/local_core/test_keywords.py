@@ -9,7 +9,6 @@ import pytest
 from scipy import sparse
 
 import peakmeans
-from local_core.topics import editing
 from local_core.topics.keywords import with_keywords
 from local_core.topics.table import TopicTable
 from peakmeans import PeakMeans
@@ -17,8 +16,8 @@ from peakmeans import PeakMeans
 
 def described(texts, **options):
     """The title, keywords and phrases of all the texts as one topic."""
-    run = peakmeans.cluster(texts, 1, keep_boilerplate=True, **options).run
-    return run.model.topics.titles[0], run.model.topics.keywords[0], run.phrases[0]
+    [topic] = peakmeans.cluster(texts, 1, keep_boilerplate=True, **options).state.model.topics
+    return topic.title, list(topic.keywords), list(topic.phrases)
 
 
 def test_keywords_are_the_commonest_spellings_of_telling_words():
@@ -121,10 +120,9 @@ def tickets():
 
 
 def test_a_merged_topic_is_described_as_a_whole():
-    model = peakmeans.cluster(tickets(), 3).run.model
-    parts = [topic for topic, words in enumerate(model.topics.keywords) if "parcel" in words]
-    merged = editing.renumber(model, editing.numbers_after_merging(model, [parts]))
-    assert sorted(merged.topics.titles) == ["login · password", "parcel · courier · damaged"]
+    model = peakmeans.cluster(tickets(), 3).model
+    model.merge([topic for topic, words in enumerate(model.keywords_) if "parcel" in words])
+    assert sorted(model.titles_) == ["login · password", "parcel · courier · damaged"]
 
 
 def test_every_output_has_the_same_title(tmp_path):

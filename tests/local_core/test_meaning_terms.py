@@ -104,7 +104,7 @@ def test_a_small_word_is_kept_only_if_it_tells_topics_apart():
     things = ["card", "parcel", "refund", "invoice", "order", "ticket"]
     forms = ["where is {} {} located", "why was {} {} refused", "can you cancel {} {}"]
     texts = [form.format(the, thing) for form in forms for thing in things for the in ("the", "my")]
-    known = set(peakmeans.cluster(texts, 3, keep_boilerplate=True).run.model.vocabulary.terms.tolist())
+    known = set(peakmeans.cluster(texts, 3, keep_boilerplate=True).state.model.vocabulary.terms.tolist())
     assert [terms_of(word, DEFAULTS) <= known for word in ("where", "why", "the", "my")] == [True, True, False, False]
 
 
@@ -205,7 +205,7 @@ def test_small_words_do_not_outweigh_a_negation():
 def test_each_method_has_its_scheme():
     texts = ["tea cake", "tea jam", "bus train", "bus tram"]
     schemes = [
-        peakmeans.cluster(texts, 2, method=name).run.model.form.terms.scheme for name in ("peakmeans", "dpmcskm")
+        peakmeans.cluster(texts, 2, method=name).state.model.form.terms.scheme for name in ("peakmeans", "dpmcskm")
     ]
     assert schemes == [MEANING, WORDS]
 

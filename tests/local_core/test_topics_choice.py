@@ -13,8 +13,9 @@ from local_core.data.vocabulary import Features
 from local_core.methods.default.chance import has_topics
 from local_core.methods.default.fit import fit_sample
 from local_core.text.settings import MEANING, TermSettings
-from local_core.topics.table import TopicTable
-from local_core.topics.tree import cut_tree, likeness_order, topic_tree
+from local_core.topics.hierarchy import cut_tree, likeness_order, topic_joins
+from local_core.topics.table import TopicSums, TopicTable
+from local_core.topics.tree import Tree
 from tests.local_core.test_topics import blobs, fitted, planted
 
 
@@ -108,8 +109,9 @@ def test_evenness_decides_between_two_large_relatives_and_a_small_stranger():
 def test_the_tree_joins_large_relatives_before_small_strangers():
     common, sizes = np.ones((4, 1)), np.array([[500], [3], [400], [2]])
     own = np.array([[3, 1, 0, 0], [0, 0, 1, 0], [1, 3, 0, 0], [0, 0, 0, 1]])
-    table = TopicTable.without_documents([""] * 4, ["found"] * 4)
-    joins = topic_tree(replace(table, sums=sparse.csr_array(np.hstack([own, common]) * sizes)))
+    tree, sums = Tree([]).grown("found", count=4), sparse.csr_array(np.hstack([own, common]) * sizes)
+    table = TopicTable(tree, tree.top_level, tree.topic_places, sizes, replace(TopicSums.none(), points=sums))
+    joins = topic_joins(table)
     assert is_valid_linkage(np.c_[joins, np.full(3, 2)])
     assert cut_tree(joins, 3).tolist() == [0, 1, 0, 2]
 

@@ -12,10 +12,10 @@ from scipy.stats import hypergeom
 from jobs.task.codec import from_line, to_line
 from local_core.data.documents import Documents
 from local_core.errors import PeakMeansWarning
-from local_core.trends import breakdown
+from local_core.trends import tally
 from local_core.trends.analysis import find_trends
-from local_core.trends.breakdown import Breakdown
 from local_core.trends.findings import Contrast
+from local_core.trends.tally import Tally, facet_columns
 
 PARENTS = np.repeat(np.arange(5), 4)
 
@@ -27,8 +27,18 @@ def documents_of(days=None, groups=None):
     return Documents(rows=[""] * len(dates or values), dates=dates, groups=values)
 
 
+def tally_of(documents, nodes):
+    return Tally.of(facet_columns(documents) | {"node": nodes, "unfamiliar": [False] * len(nodes)})
+
+
+def breakdown_of(counted, parents=PARENTS):
+    """Its nodes are subtopics."""
+    nodes = counted.nodes(outliers=False)
+    return counted.breakdown(np.append(parents, -1)[nodes], nodes)
+
+
 def trends_of(parts, days=None, groups=None, period=None):
-    return find_trends(Breakdown.of(documents_of(days, groups), PARENTS[parts], np.asarray(parts)), 5, PARENTS, period)
+    return find_trends(breakdown_of(tally_of(documents_of(days, groups), parts)), 5, PARENTS, period)
 
 
 def steady(n=3000, n_days=365, seed=0):
@@ -42,32 +52,32 @@ def told(trends):
 
 def test_tallies_add_up_in_any_order_and_survive_a_job():
     parts, days, rng = steady(500, 40)
-    documents, topics = documents_of(days, rng.integers(30, size=500)), PARENTS[parts]
+    documents = documents_of(days, rng.integers(30, size=500))
     documents.dates[:200] = [""] * 200
-    topics[::7] = parts[::7] = -1
-    whole = to_line(Breakdown.of(documents, topics, parts))
+    parts[::7] = -1
+    whole = to_line(tally_of(documents, parts))
     for seed in range(5):
         pieces = np.split(np.arange(500), sorted(random.Random(seed).choices(range(500), k=6)))
-        tallies = [from_line(to_line(Breakdown.of(documents.take(rows), topics[rows], parts[rows]))) for rows in pieces]
+        tallies = [from_line(to_line(tally_of(documents.take(rows), parts[rows]))) for rows in pieces]
         random.Random(seed).shuffle(tallies)
-        assert to_line(functools.reduce(operator.add, tallies, Breakdown())) == whole
+        assert to_line(functools.reduce(operator.add, tallies, Tally())) == whole
 
 
-def test_renumbering_equals_counting_again():
-    parts, days, rng = steady(500, 40)
-    documents, topics, new_parts = documents_of(days, days % 3), np.array([1, 0, -1, 1, 2]), rng.permutation(20)
-    labels = topics[PARENTS[parts]]
-    again = Breakdown.of(documents, labels, np.where(labels < 0, -1, new_parts[parts]))
-    assert to_line(Breakdown.of(documents, PARENTS[parts], parts).renumbered(topics, new_parts)) == to_line(again)
+def test_taking_documents_away_equals_counting_again_and_leaves_none_of_their_groups():
+    parts, days, _ = steady(500, 40)
+    documents = documents_of(days, np.arange(500) // 100)
+    first, rest = (tally_of(documents.take(rows), parts[rows]) for rows in np.split(np.arange(500), [150]))
+    assert to_line(tally_of(documents, parts) - first) == to_line(rest)
+    assert breakdown_of(rest).groups[0].values == ["1", "2", "3", "4"]
 
 
 def test_a_column_with_too_many_values_is_left_out_in_any_order(monkeypatch):
-    monkeypatch.setattr(breakdown, "MAX_VALUES", 5)
-    a, b, c = (Breakdown.of(documents_of(groups=range(n, n + 3)), np.zeros(3, int)) for n in (0, 2, 4))
-    assert len((a + b).groups[0].values) == 5
+    monkeypatch.setattr(tally, "MAX_VALUES", 5)
+    a, b, c = (tally_of(documents_of(groups=range(n, n + 3)), np.zeros(3, int)) for n in (0, 2, 4))
+    assert len(breakdown_of(a + b).groups[0].values) == 5
     assert to_line(a + b + c) == to_line(c + a + b)
     with pytest.warns(PeakMeansWarning, match='"region" has more than'):
-        trends = find_trends(a + b + c, 1, None)
+        trends = find_trends(breakdown_of(a + b + c), 5, PARENTS)
     assert (trends.groups, trends.left_out) == ([], ["region"])
 
 
@@ -134,8 +144,7 @@ def test_shuffled_dates_and_groups_seldom_give_a_finding(n, n_days):
     documents, topics = documents_of(days, groups), PARENTS[parts]
     orders = (rng.permutation(n) for _ in range(40))
     assert (
-        sum(bool(find_trends(Breakdown.of(documents, topics[at], parts[at]), 5, PARENTS).findings) for at in orders)
-        <= 2
+        sum(bool(find_trends(breakdown_of(tally_of(documents, parts[at])), 5, PARENTS).findings) for at in orders) <= 2
     )
 
 

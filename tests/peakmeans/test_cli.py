@@ -11,7 +11,7 @@ import pytest
 from python_calamine import load_workbook
 from sklearn.metrics import adjusted_rand_score
 
-from tests.helpers import PEAKMEANS, ROOT, cluster, corpus, labels_in, read_csv, results, run, write_jsonl
+from tests.helpers import PEAKMEANS, ROOT, cluster, corpus, holding, labels_in, read_csv, results, run, write_jsonl
 
 TEXTS, TRUTH = corpus(200)
 
@@ -109,7 +109,7 @@ def test_our_own_files_are_renewed(tmp_path, source):
     (folder / "notes.txt").write_text("mine")
     cluster(source, folder, "-k", "2", "--format", "jsonl")
     expected = {
-        "history.npz",
+        "private",
         "summary.xlsx",
         "assignments.jsonl",
         "clusters.csv",
@@ -160,10 +160,8 @@ def test_other_formats_keep_exact_values(tmp_path, form):
 def test_no_text_keeps_documents_out_of_every_output(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", [f"the of and the {text}" for text in TEXTS])
     shown, hidden = cluster(source, tmp_path / "a", "-k", "4"), cluster(source, tmp_path / "b", "-k", "4", "--no-text")
-    holding = [
-        {path.name for path in folder.iterdir() if b"the of and" in path.read_bytes()} for folder in (shown, hidden)
-    ]
-    assert holding == [{"assignments.csv", "clusters.csv", "history.npz", "report.html"}, set()]
+    assert holding(shown, "the of and") == {"assignments.csv", "clusters.csv", "private/project.db", "report.html"}
+    assert holding(hidden, "the of and") == set()
 
 
 def test_a_class_column_is_not_a_dimension(tmp_path, capsys):

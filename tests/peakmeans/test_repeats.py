@@ -20,7 +20,7 @@ TRUTH = CLASSES + [3] * 400 + [4] * 200
 
 
 def repeated_sizes(model):
-    return model.sizes_[np.array(model.model_.topics.origins) == "repeated"].tolist()
+    return model.sizes_[[topic.origin == "repeated" for topic in model.model_.topics]].tolist()
 
 
 @pytest.fixture

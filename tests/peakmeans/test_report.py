@@ -5,7 +5,6 @@ import itertools
 import json
 import re
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -129,7 +128,7 @@ def test_each_sentence_can_be_checked_against_the_input_from_its_words_alone(tic
 )
 def test_the_largest_topics_in_words(sizes, language, expected):
     result = api.cluster([text for topic, size in enumerate(sizes) for text in about(topic, size)], len(sizes))
-    content = report_content(result.run, {"language": language})
+    content = report_content(result.state, {"language": language})
     assert told(content, "largest") == [expected]
     assert (len(content["findings"]), content["time"], content["groups"]) == (1, None, [])
 
@@ -242,7 +241,7 @@ def test_related_topics_are_those_that_share_words():
     texts = [f"{shared} {own} filler{at}" for shared, own in kinds for at in range(10)]
     result = api.cluster(texts, 4, keep_boilerplate=True)
     numbers = [row["cluster"] for row in result.assignments[::10]]
-    content = report_content(result.run, {})
+    content = report_content(result.state, {})
     related = [
         [one["topic"] for one in topic["related"] if one["likeness"] >= content["relatedFrom"]]
         for topic in content["topics"]
@@ -316,9 +315,10 @@ def test_a_large_decision_graph_is_thinned_and_keeps_its_peaks():
 
 
 def test_the_size_of_the_page_does_not_follow_that_of_the_documents(tmp_path):
-    outcome = api.cluster(np.random.default_rng(0).normal(np.eye(8)[np.arange(300) % 5], 0.1), 5).run
+    outcome = api.cluster(np.random.default_rng(0).normal(np.eye(8)[np.arange(300) % 5], 0.1), 5).state
     n_shown = len(outcome.showcase.labels)
     costly = Documents(["<" * 5000] * n_shown, ["<" * 5000] * n_shown, ["\x01" * 399 + "\ud800"] * n_shown)
-    write_report(tmp_path / "report.html", replace(outcome, showcase=replace(outcome.showcase, documents=costly)), {})
+    outcome.showcase.documents = costly
+    write_report(tmp_path / "report.html", outcome, {})
     assert len(page_of(tmp_path)) < 250_000
     assert [len(topic["quotes"]) for topic in content_of(tmp_path)["topics"]] == [3] * 5

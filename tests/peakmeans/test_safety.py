@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 from python_calamine import load_workbook
 
+from peakmeans import PeakMeans
 from peakmeans.exports import files
-from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run, write_jsonl
+from tests.helpers import ROOT, cluster, contents, corpus, holding, labels_in, read_csv, run, write_jsonl
 
 TEXTS = [f"the of and the {text}" for text in corpus(120)[0]]
 
@@ -26,12 +27,8 @@ def folder(tmp_path, source):
     return cluster(source, tmp_path / "out", "-k", "4")
 
 
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def holding_text(folder):
-    return [name for name, content in contents(folder).items() if b"the of and" in content]
+    return sorted(holding(folder, "the of and"))
 
 
 def python(script, *arguments, **options):
@@ -63,22 +60,23 @@ def test_a_result_that_was_renamed_or_copied_is_no_obstacle(tmp_path, source, fo
 
 
 def test_a_change_made_during_the_run_survives(source, folder, monkeypatch):
-    from peakmeans import result
+    from peakmeans.exports import summaries
 
     def write_report(path, *_):
         path.write_text("report")
         (folder / "clusters.csv").write_text("mine")
 
-    monkeypatch.setattr(result, "write_report", write_report)
+    monkeypatch.setattr(summaries, "write_report", write_report)
     assert run("cluster", source, "-o", folder, "-k", "2") == 2
     assert (folder / "clusters.csv").read_text() == "mine"
 
 
 def test_names_given_in_place_survive_a_new_fit_and_carry_on_in_an_edit(source, folder):
     assert run("edit", folder, "--name", "0=Sport", "-o", folder / "model.npz") == 0
-    assert run("cluster", source, "-o", folder) == 2
-    assert run("edit", folder, source, "-o", folder) == 0
     assert read_csv(folder / "clusters.csv")[0]["name"] == "Sport"
+    cluster(source, folder)
+    assert run("edit", folder / "earlier-1", "--name", "1=Money") == 0
+    assert [row["name"] for row in read_csv(folder / "earlier-1" / "clusters.csv")[:2]] == ["Sport", "Money"]
 
 
 @pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
@@ -92,6 +90,7 @@ def test_a_changed_file_of_predictions_is_never_replaced(tmp_path, source, folde
 
 
 def test_results_without_digests_are_kept_aside(tmp_path, source, folder):
+    shutil.rmtree(folder / "private")
     record = json.loads((folder / "run.json").read_bytes())
     (folder / "run.json").write_text(json.dumps(record | {"files": list(record["files"])}))
     before = contents(folder)
@@ -126,13 +125,15 @@ os.replace = lambda *paths: os.kill(os.getpid(), 9) if next(calls) == {} else re
 """
 
 
-@pytest.mark.parametrize("step", [0, 4, 9, 12])
+@pytest.mark.parametrize("step", [0, 4, 7, 10])
 def test_a_run_killed_while_swapping_is_undone_or_finished_by_the_next(tmp_path, source, folder, step):
     old, new = contents(folder), contents(cluster(source, tmp_path / "new", "-k", "2"))
     assert python(KILL_AT_A_RENAME.format(step), "cluster", source, "-o", folder, "-k", "2").returncode == -9
     assert run("cluster", source, "-o", folder, "-k", "999") == 2
-    found, expected = contents(folder), old if step < 9 else new
-    assert (found.keys(), found | {"run.json": ""}) == (expected.keys(), expected | {"run.json": ""})
+    found, expected = contents(folder), old if step < 6 else new
+    varying = dict.fromkeys(["run.json", "private/project.db", "summary.xlsx"])
+    assert (found.keys(), found | varying) == (expected.keys(), expected | varying)
+    assert PeakMeans.load(folder).n_clusters_ == (4 if step < 6 else 2)
 
 
 def test_a_living_runs_draft_is_left_alone(source, folder, capsys):
@@ -196,15 +197,15 @@ def test_a_full_disk_gives_one_message(source, folder, table_format):
     assert (done.returncode, len(done.stderr.splitlines()), contents(folder)) == (1, 1, before), done.stderr
 
 
-ROWS_MEANWHILE = "from peakmeans import result; result._ROWS_WRITTEN_MEANWHILE = range(10**6)\n"
+ROWS_MEANWHILE = "from peakmeans.project import folder; folder._ROWS_WRITTEN_MEANWHILE = 0\n"
 
 
 def test_assignments_from_a_second_process_are_the_same_and_its_failure_loses_nothing(tmp_path, source):
     arguments = ["-k", "3", "--text-column", "text", "--workers", "2"]
     folder, alone = tmp_path / "both", cluster(source, tmp_path / "alone", *arguments)
     assert python(ROWS_MEANWHILE, "cluster", source, "-o", folder, *arguments).returncode == 0
-    before = contents(folder)
-    assert before | {"run.json": ""} == contents(alone) | {"run.json": ""}
+    before, varying = contents(folder), dict.fromkeys(["run.json", "private/project.db", "summary.xlsx"])
+    assert before | varying == contents(alone) | varying
     fails_there = (
         "import os, resource as r; os.register_at_fork(after_in_child=lambda: r.setrlimit(r.RLIMIT_FSIZE, (99, 99)))"
     )

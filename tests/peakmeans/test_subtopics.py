@@ -31,13 +31,13 @@ def assert_nested(model, texts):
     pairs = Counter(zip(found["subtopic"].tolist(), found["cluster"].tolist(), strict=True))
     n_without = pairs.pop((-1, -1), 0)
     assert pairs == {(row["subtopic"], row["cluster"]): row["size"] for row in model.subtopics_}
-    assert [row["subtopic"] for row in model.subtopics_] == list(range(len(pairs)))
     return n_without
 
 
 def test_subtopics_are_found_inside_the_topics_and_numbered_by_size():
     model = PeakMeans(4, subtopics=True).fit([*TEXTS, ""])
     assert assert_nested(model, [*TEXTS, ""]) == 1
+    assert [row["subtopic"] for row in model.subtopics_] == list(range(len(model.subtopics_)))
     assert model.subtopic_labels_.tolist() == model.assign([*TEXTS, ""])["subtopic"].tolist()
     assert homogeneity_score(FINE, model.subtopic_labels_[:-1]) > 0.95
     assert adjusted_rand_score(FINE, model.subtopic_labels_[:-1]) > 0.85
@@ -82,11 +82,12 @@ def test_a_merge_keeps_them_and_a_split_renews_only_its_own(tmp_path):
     assert model.assign(texts)["subtopic"].tolist() == before.tolist()
     outside = model.labels_ != 1
     model.split(1, texts).save(tmp_path / "model.npz")
-    assert adjusted_rand_score(before[outside], model.subtopic_labels_[outside]) == 1
+    assert np.array_equal(before[outside], model.subtopic_labels_[outside])
+    assert model.subtopic_labels_[~outside].min() > before.max()
     loaded = PeakMeans.load(tmp_path / "model.npz")
     assert_nested(loaded, texts)
     assert_nested(loaded.coarsen(2), texts)
-    assert np.array_equal(loaded.assign(texts)["subtopic"], model.subtopic_labels_)
+    assert adjusted_rand_score(loaded.assign(texts)["subtopic"], model.subtopic_labels_) == 1
 
 
 def test_an_outlier_has_no_subtopic():

@@ -85,7 +85,7 @@ def test_the_workbook_has_charts_and_no_formula(export):
 def test_edit_remembers_the_columns(export, tmp_path):
     out, source, facts = export
     assert run("edit", out, source, "--merge", "0,2", "-o", tmp_path) == 0
-    assert max(labels_in(tmp_path)) == max(labels_in(out)) - 1
+    assert set(labels_in(tmp_path)) == set(labels_in(out)) - {2}
     check_counts(tmp_path, labels_in(tmp_path), *facts)
 
 

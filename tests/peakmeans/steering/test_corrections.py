@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import peakmeans
-from peakmeans import DPMCSKM, InputError, PeakMeans, api
+from peakmeans import DPMCSKM, InputError, PeakMeans
 from tests.helpers import TOPICS, cluster, labels_in, read_csv, run
 from tests.peakmeans.steering.made_up import PARKING, WEATHER, about, assert_whole, rows_in, texts_of, write_csv
 
@@ -24,16 +24,26 @@ def folder(tmp_path):
 def test_like_documents_follow_a_move_now_and_later_and_the_others_stay():
     model = PeakMeans(4).fit(TEXTS)
     before, target = model.labels_, (model.labels_[400] + 1) % 4
-    model.move({400: target}, TEXTS)
+    model.move({400: target}, TEXTS, similar=True)
     assert np.mean(model.labels_[400:] == target) > 0.8
     assert np.mean(model.predict(about(PARKING, 20, seed=1, beside=TOPICS[1])) == target) > 0.8
     assert np.mean(model.labels_[:400] == before[:400]) > 0.99
 
 
+def test_a_move_moves_only_that_document_and_its_copies_and_moving_it_back_undoes_it():
+    texts = [*TEXTS, TEXTS[400].upper()]
+    model = PeakMeans(4).fit(texts)
+    before, sizes = model.labels_, model.sizes_
+    assert np.flatnonzero(model.move({400: (before[400] + 1) % 4}, texts).labels_ != before).tolist() == [400, 415]
+    assert np.array_equal(model.predict(texts), model.labels_)
+    assert np.array_equal(model.move({400: before[400]}, texts).labels_, before)
+    assert np.array_equal(model.sizes_, sizes)
+
+
 def test_moving_an_ordinary_document_does_not_carry_off_its_topic():
     model = PeakMeans(4).fit(TEXTS)
     before = model.labels_
-    assert np.flatnonzero(model.move({0: (before[0] + 1) % 4}, TEXTS).labels_ != before).tolist() == [0]
+    assert np.flatnonzero(model.move({0: (before[0] + 1) % 4}, TEXTS, similar=True).labels_ != before).tolist() == [0]
 
 
 def test_a_move_outlasts_later_edits_and_updates(tmp_path, folder):
@@ -61,7 +71,7 @@ def test_a_dropped_topic_stays_aside_in_later_data(tmp_path, folder):
     expected = PeakMeans.load(folder / "model.npz").predict(later)
     assert run("edit", folder, "--drop", 1) == 0
     assert run("update", folder, write_csv(tmp_path / "more.csv", later)) == 0
-    after, numbers = np.array(labels_in(folder)), np.array([0, -1, 1, 2])
+    after, numbers = np.array(labels_in(folder)), np.array([0, -1, 2, 3])
     assert np.array_equal(after[: len(TEXTS)], numbers[before])
     assert np.mean(after[len(TEXTS) :] == numbers[expected]) > 0.98
     assert len(read_csv(folder / "clusters.csv")) == 3
@@ -71,7 +81,7 @@ def test_one_command_holds_several_edits_by_the_numbers_before_it(folder):
     before = np.array(labels_in(folder))
     assert run("edit", folder, "--name", "0=Sport", "--split", "Sport", "--merge", "2,3", "--drop", 1) == 0
     after, names = np.array(labels_in(folder)), [row["name"] for row in read_csv(folder / "clusters.csv")]
-    assert [set(after[before == old]) for old in range(4)] == [{0, 2}, {-1}, {1}, {1}]
+    assert [set(after[before == old]) for old in range(4)] == [{0, 4}, {-1}, {2}, {2}]
     assert names[0] != names[2] and all(name.startswith("Sport: ") for name in names[::2])
     assert_whole(folder, TEXTS)
 
@@ -96,17 +106,12 @@ def test_a_mistake_changes_nothing(folder, capsys, arguments, cause):
 
 
 @pytest.mark.parametrize("fate", ["deleted", "overwritten"])
-def test_names_merges_and_drops_need_no_input_but_a_move_says_that_it_does(tmp_path, folder, capsys, fate):
-    edits = ["--name", "0==Sport", "--merge", "2,3", "--drop", "1"]
+def test_no_edit_needs_the_input(tmp_path, folder, fate):
+    edits = ["--name", "0==Sport", "--merge", "2,3", "--drop", "1", "--move", "T0=2", "--split", "0"]
     assert run("edit", folder, *edits, "-o", tmp_path / "expected") == 0
     (tmp_path / "in.csv").unlink() if fate == "deleted" else write_csv(tmp_path / "in.csv", texts_of(415, 5))
-    assert run("edit", folder, "--move", "T0=1") == 2
-    assert "in.csv" in capsys.readouterr().err.splitlines()[-1]
     assert run("edit", folder, *edits) == 0
-    found, expected = (
-        [row | {"score": "", "also": ""} for row in rows_in(place)] for place in (folder, tmp_path / "expected")
-    )
-    assert found == expected
+    assert rows_in(folder) == rows_in(tmp_path / "expected")
 
 
 def test_a_method_without_a_rule_for_new_documents_can_be_named(tmp_path, folder):
@@ -118,8 +123,9 @@ def test_a_method_without_a_rule_for_new_documents_can_be_named(tmp_path, folder
 def test_other_documents_do_not_replace_those_of_a_folder_by_a_slip(tmp_path, folder):
     other = write_csv(tmp_path / "other.csv", texts_of(50, 1))
     assert run("edit", folder, other, "--name", "0=Sport") == 2
+    assert run("edit", folder, other, "-o", folder) == 2
     assert run("update", folder, other) == 0
-    assert run("edit", folder, other, "--name", "0=Sport", "-o", folder) == 2
+    assert run("edit", folder, other, "--name", "0=Sport", "-o", folder) == 0
     assert len(rows_in(folder)) == len(TEXTS) + 50
 
 
@@ -130,7 +136,8 @@ def test_naming_keeps_the_evidence_for_the_number_of_topics(tmp_path, folder):
     assert before["ks"] and json.loads((chosen / "run.json").read_bytes())["choice_of_k"] == before
 
 
-def test_a_folder_finds_its_input_after_both_were_moved(tmp_path_factory, tmp_path, folder):
+def test_a_folder_without_text_finds_its_input_after_both_were_moved(tmp_path_factory, tmp_path, folder):
+    assert run("edit", folder, "--no-text") == 0
     place = tmp_path_factory.mktemp("elsewhere")
     for name in ("in.csv", "out"):
         shutil.move(tmp_path / name, place)
@@ -144,10 +151,11 @@ def test_clustering_again_keeps_a_copy_of_what_was_edited(tmp_path, folder):
 
 
 def test_an_edit_does_not_overwrite_one_that_was_saved_meanwhile(folder):
-    slow = api.change(api.reopen(folder), names={0: "Slow"})
+    slow = peakmeans.edit(folder, names={0: "Slow"})
     peakmeans.edit(folder, names={0: "Quick"})
     with pytest.raises(InputError, match="Another command has changed"):
-        slow.write(folder, slow.past.folder.digest)
+        slow.write(folder)
+    assert {row["topic"] for row in slow.assignments} == {"Slow", ""}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -181,11 +189,12 @@ def test_correcting_one_new_document_does_not_make_the_model_forget_the_others()
     model = PeakMeans(4).fit(TEXTS)
     before, titles, new = model.labels_, model.titles_, texts_of(1, 9)
     target = (model.predict(new)[0] + 1) % 4
+    sizes = model.sizes_
     model.move({0: target}, new)
+    assert np.array_equal(model.sizes_, sizes) and np.array_equal(model.labels_, before)
     assert model.predict(new) == [target] and model.titles_ == titles
     assert np.array_equal(model.predict(TEXTS), before)
     assert len(set(model.predict(texts_of(100, 8)))) == 4
-    assert model.update(TEXTS).news_ is None
 
 
 def test_one_document_can_be_set_aside_but_not_sent_two_ways(folder, capsys):
@@ -204,7 +213,75 @@ def test_names_that_look_like_numbers_or_lists(folder, capsys):
     assert [row["name"] for row in read_csv(folder / "clusters.csv")] == ["1", ""]
 
 
-@pytest.mark.parametrize("changes", [{"drop": "12"}, {"drop": 1}, {"merge": [1, 2]}, {"split": [0]}])
+@pytest.mark.parametrize("changes", [{"drop": "12"}, {"drop": 1}, {"merge": [1, 2]}, {"split": [0]}, {"names": {0: 5}}])
 def test_a_change_of_the_wrong_form_is_refused(changes):
     with pytest.raises(InputError, match="must be like"):
         peakmeans.edit("anywhere", **changes)
+
+
+def subtopics_in(folder):
+    return {int(row["subtopic"]): row for row in read_csv(folder / "subtopics.csv")}
+
+
+def test_numbers_last_until_they_are_closed_up_on_purpose(folder, capsys):
+    before = np.array(labels_in(folder))
+    assert run("edit", folder, "--merge", "3,1") == run("edit", folder, "--drop", 0) == 0
+    assert [(row["cluster"], row["merged"]) for row in read_csv(folder / "clusters.csv")] == [("1", "3"), ("2", "")]
+    assert labels_in(folder) == np.array([-1, 1, 2, 1])[before].tolist()
+    assert run("edit", folder, "--name", "3=Gone") == 2 and "3 was merged into 1" in capsys.readouterr().err
+    loaded = PeakMeans.load(folder / "model.npz")
+    assert loaded.sizes_.tolist() == [0, np.isin(before, (1, 3)).sum(), np.sum(before == 2)]
+    assert np.array_equal(loaded.transform(TEXTS).argmax(axis=1)[before > 0], loaded.predict(TEXTS)[before > 0])
+    assert run("edit", folder, "--split", 2) == 0 and set(labels_in(folder)) == {-1, 1, 2, 4}
+    assert run("edit", folder, "--renumber") == 0 and set(labels_in(folder)) == {-1, 0, 1, 2}
+    assert list(subtopics_in(folder)) == list(range(len(subtopics_in(folder))))
+    assert_whole(folder, TEXTS)
+
+
+def test_every_edit_works_on_subtopics(folder):
+    before = rows_in(folder)
+    one, two, three, *_ = (number for number, row in subtopics_in(folder).items() if row["cluster"] == "0")
+    other = max(subtopics_in(folder))
+    assert run("edit", folder, "--name", f"s{one}=Goals", "--merge", f"Goals,s{two}", "--under", f"s{three}=1") == 0
+    parts = subtopics_in(folder)
+    assert (parts[one]["name"], parts[one]["merged"], parts[three]["cluster"]) == ("Goals", str(two), "1")
+    assert run("edit", folder, "--under", "Goals=new", "--move", f"T0=s{three}", "--drop", f"s{other}") == 0
+    assert read_csv(folder / "clusters.csv")[-1]["name"] == "Goals"
+    places = {one: ("4", one), two: ("4", one), three: ("1", three), other: ("-1", -1)}
+    expected = [places.get(int(row["subtopic"]), (row["cluster"], int(row["subtopic"]))) for row in before]
+    assert [(row["cluster"], int(row["subtopic"])) for row in rows_in(folder)] == [("1", three), *expected[1:]]
+    assert run("edit", folder, "--split", f"s{one}") == 0
+    assert {int(row["subtopic"]) for row in rows_in(folder) if row["cluster"] == "4"} == {one, other + 1}
+    assert_whole(folder, TEXTS)
+    scores = PeakMeans.load(folder / "model.npz").assign(TEXTS)["score"]
+    assert [float(row["score"]) for row in rows_in(folder)] == pytest.approx(scores, abs=1e-4)
+
+
+def test_two_topics_share_a_name_only_by_being_merged(folder, capsys):
+    assert run("edit", folder, "--name", "0=Sport") == 0
+    for name in ("1=sport ", "s0=Sport", "1=s3"):
+        assert run("edit", folder, "--name", name) == 2
+    assert "Clusters 0 and 1 would both be called" in capsys.readouterr().err
+    assert run("edit", folder, "--name", "1=Sport", "--merge", "0,1") == 0
+    assert [row["name"] for row in read_csv(folder / "clusters.csv")] == ["Sport", "", ""]
+
+
+def test_outliers_can_be_turned_off_again(tmp_path):
+    texts = [*TEXTS, "goal bank 电影 医院 shares 医生 coach 导演"]
+    plain, out = peakmeans.cluster(texts, 4).assignments, tmp_path / "out"
+    assert peakmeans.cluster(texts, 4, outliers=True, output=out).assignments[-1]["cluster"] == -1
+    assert peakmeans.edit(out, outliers=False).assignments == plain
+    assert run("edit", out, "--outliers") == 0 and labels_in(out)[-1] == -1
+    assert run("edit", out, "--no-outliers") == 0 and labels_in(out)[-1] >= 0
+
+
+def test_a_row_keeps_its_name_when_its_file_is_saved_over_in_another_order(tmp_path, folder):
+    target = (labels_in(folder)[15] + 1) % 4
+    assert run("edit", folder, "--no-text", "-o", tmp_path / "bare") == 0
+    write_csv(tmp_path / "in.csv", TEXTS[::-1], id=[f"T{at}" for at in range(len(TEXTS))][::-1])
+    for place in (folder, tmp_path / "bare"):
+        before = labels_in(place)
+        assert run("edit", place, "--move", f"in.csv:17={target}") == 0
+        assert [row["id"] for row, old in zip(rows_in(place), before, strict=True) if int(row["cluster"]) != old] == [
+            "T15"
+        ]

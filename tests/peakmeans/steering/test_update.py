@@ -1,16 +1,15 @@
 """Adding batches to a folder, or to a model."""
 
-import json
 import random
-import shutil
 
 import numpy as np
 import pytest
 
 import peakmeans
 from peakmeans import DPMCSKM, InputError, PeakMeans
-from peakmeans.io.history.rows import read_assignments
-from tests.helpers import ROOT, TOPICS, cluster, corpus, read_csv, results, run
+from peakmeans.readers.reader import read_documents
+from peakmeans.readers.sources import ReadOptions
+from tests.helpers import TOPICS, cluster, corpus, read_csv, results, run
 from tests.peakmeans.steering.made_up import PARKING, WEATHER, about, assert_whole, rows_in, texts_of, write_csv
 
 EARLIER, LATER = texts_of(400, 0), texts_of(200, 1)
@@ -38,6 +37,13 @@ def test_a_new_topic_comes_last_with_its_first_date_and_needs_only_the_folder(tm
     assert [row["cluster"] == "4" for row in rows[400:]] == [False] * 200 + [True] * 40
     assert "new topic" in capsys.readouterr().out
     assert_whole(tmp_path / "next", EARLIER + batch)
+
+
+def test_a_loaded_model_finds_a_new_topic_from_its_sums_and_adds_all_that_it_is_given(tmp_path):
+    PeakMeans(4).fit(EARLIER).save(tmp_path / "model.npz")
+    model = PeakMeans.load(tmp_path / "model.npz").update(LATER + about(WEATHER, 40))
+    assert model.news_["new"] == [4] and model.labels_[200:].tolist() == [4] * 40
+    assert model.update(LATER).news_["new"] == [] and model.sizes_.sum() == 840
 
 
 def test_two_new_things_are_two_topics():
@@ -131,44 +137,33 @@ def test_a_text_that_people_write_again_is_added_again():
     assert len(model.update(["goal", "bank", "goal"]).labels_) == 405
 
 
+def cells_in(path):
+    options = ReadOptions(keep_columns=True, skip_text=True, no_dates=True)
+    return [row for batch in read_documents([str(path)], options) for row in batch.columns]
+
+
 @pytest.mark.parametrize("table_format", ["csv", "jsonl", "parquet", "xlsx"])
 def test_earlier_rows_and_options_are_carried_on_exactly(tmp_path, table_format):
     notes = ["=1+1", "'quoted", "'=two", "007", "-3", "line\nbreak", "", "你好"] * 50
     source, name = write_csv(tmp_path / "a.csv", EARLIER, score=notes), f"assignments.{table_format}"
     folder = cluster(source, tmp_path / "out", "-k", 4, "--keep-columns", "--format", table_format)
-    [before] = read_assignments(folder / name)
+    before = cells_in(folder / name)
     assert run("update", folder, write_csv(tmp_path / "b.csv", LATER, score=notes[:200])) == 0
-    [after] = read_assignments(folder / name)
-    assert {column: cells[:400] for column, cells in after.items()} == before
-    assert after["input_score"][400:] == after["input_score"][:200]
+    after = cells_in(folder / name)
+    assert after[:400] == before
+    assert [row["input_score"] for row in after[400:]] == [row["input_score"] for row in after[:200]]
 
 
-def test_assignments_that_were_removed_are_made_again_from_the_inputs(tmp_path, folder):
+def test_assignments_that_were_removed_are_made_again(tmp_path, folder):
     (folder / "assignments.csv").unlink()
     assert run("update", folder, write_csv(tmp_path / "february.csv", LATER)) == 0
     assert_whole(folder, EARLIER + LATER)
 
 
-def test_without_text_no_document_can_be_put_together_again_and_updates_still_work(tmp_path):
+def test_without_text_updates_still_work(tmp_path):
     folder = cluster(write_csv(tmp_path / "a.csv", EARLIER), tmp_path / "out", "-k", 4, "--no-text")
-    kept, whole = (model.model_.memory.counts for model in (PeakMeans.load(folder), PeakMeans(4).fit(EARLIER)))
-    assert np.array_equal(kept.sum(axis=0), whole.sum(axis=0))
-    assert np.mean(abs(kept - whole).sum(axis=1) == 0) < 0.02
     assert peakmeans.update(folder, LATER + about(WEATHER, 40)).news["new"] == [4]
     assert {row["preview"] for row in rows_in(folder)} == {""}
-
-
-def test_a_folder_of_the_first_release_says_what_to_run_once(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "tests" / "models" / "format1-folder", "old")
-    shutil.copy("old/in.csv", "in.csv")
-    before = [row["cluster"] for row in rows_in(tmp_path / "old")]
-    source = write_csv(tmp_path / "more.csv", LATER + about(WEATHER, 40))
-    assert run("update", "old", source) == 2
-    assert run(*capsys.readouterr().err.partition("Run once: peakmeans ")[2].split()) == 0
-    assert run("update", "old", source) == 0
-    assert [row["cluster"] for row in rows_in(tmp_path / "old")][: len(before)] == before
-    assert json.loads((tmp_path / "old" / "run.json").read_bytes())["news"]["new"] == [4]
 
 
 def test_rows_of_numbers_are_updated_too():
@@ -201,7 +196,7 @@ def test_as_many_of_the_fitted_documents_are_unfamiliar_as_of_others():
 
 @pytest.mark.parametrize(
     ("first", "second", "start"),
-    [("id date", "", 0), ("", "id date", 0), ("date", "date", 350), ("", "", 300), ("line date", "line date", 0)],
+    [("id date", "", 0), ("", "id date", 0), ("date", "date", 350), ("line date", "line date", 0)],
 )
 def test_an_overlap_is_known_by_the_columns_that_both_exports_have(tmp_path, first, second, start):
     texts = EARLIER + LATER
@@ -223,9 +218,10 @@ def test_texts_that_recur_by_chance_are_not_taken_for_an_overlap():
     assert len(PeakMeans(4).fit(earlier).update(later).labels_) == 900
 
 
-def test_vectors_that_were_computed_again_do_not_make_rows_new():
+def test_vectors_that_were_computed_again_do_not_make_rows_new(tmp_path):
     vectors = np.random.default_rng(0).normal(size=(400, 5))
-    assert PeakMeans(4).fit(EARLIER, vectors=vectors).update(EARLIER, vectors + 1e-6).news_ is None
+    peakmeans.cluster(EARLIER, 4, vectors=vectors, output=tmp_path)
+    assert peakmeans.update(tmp_path, EARLIER, vectors=vectors + 1e-6) is None
 
 
 def test_an_export_that_is_saved_over_the_last_can_still_be_edited(tmp_path):

@@ -56,8 +56,11 @@ class Folder(OutputFiles):
 
     @property
     def has_no_text(self) -> bool:
-        if self.has_store:
-            return self.read().model.no_text
+        return self.read().model.no_text if self.has_store else self.exports_have_no_text
+
+    @property
+    def exports_have_no_text(self) -> bool:
+        """It does not open the store, which a large change in this very process may have locked."""
         parameters = read_ledger(self.path / RUN_FILE).get("parameters")
         return isinstance(parameters, dict) and bool(parameters.get("no_text"))
 

@@ -27,12 +27,13 @@ from peakmeans.engines import open_engine
 from peakmeans.exports.model_file import load_model, model_file_in, replace_model
 from peakmeans.exports.predictions import AssignmentsFile, summary_folder
 from peakmeans.options import OPTION_NAMES, Options
-from peakmeans.project.batches import Added, add_batch, batches_from, forget_rows, unknown_ids
+from peakmeans.project.batches import Added, add_batch, batches_from
 from peakmeans.project.creation import NewProject, described_by, new_project
 from peakmeans.project.editing import Changes, apply, erase_text, set_outliers
-from peakmeans.project.folder import Folder, remove_old_caches
+from peakmeans.project.folder import Folder, remove_caches
 from peakmeans.project.inputs import Matches, origin_of, recorded_inputs, with_suffix
 from peakmeans.project.project import NothingChanged, Origin, Project, Settings
+from peakmeans.project.removal import forget_rows, unknown_ids
 from peakmeans.readers.columns import listed
 from peakmeans.readers.dates import day_of
 from peakmeans.readers.facets import remembered_facets
@@ -248,7 +249,7 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
         raise InputError("A split, a move and a guide need the documents. Name the input after the model.")
     if data is not None and not (folder and is_model):
         source = _input(data, options)
-        if not (matches := Matches.of(project, [source])).n_found == len(matches.numbers):
+        if (Matches.of(project, [source]).numbers < 0).any():
             state = project.state.with_model(no_text=options.no_text)
             origin, settings = _origin(source, options, os.fspath(place)), _settings(project.settings, options)
             project, data = (
@@ -329,7 +330,7 @@ def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None, data: Any
 
 
 def _forget(folder: Folder, ids: list[str], day: str | None, data: Any) -> tuple[Project, int, list[str]]:
-    """Also in the sub-folders that keep earlier results. Gives the number of its own rows, and the ids that none has."""
+    """Also in its earlier results. Gives the number of its own rows that went, and the ids that none has."""
     folder.require_no_copies()  # Even under `no_text`, they have the row and its words.
     unknown = set(ids)
     for earlier in folder.earlier_folders():
@@ -342,7 +343,7 @@ def _forget(folder: Folder, ids: list[str], day: str | None, data: Any) -> tuple
                 Matches.of(project, [source]).supply_texts(project)
             n_forgotten = forget_rows(project, ids, day)
             project.erases = True  # An earlier state may have had them.
-    remove_old_caches(folder.path)
+    remove_caches(folder.path)
     return project, n_forgotten, [one for one in ids if one in unknown]
 
 
@@ -356,7 +357,7 @@ def _changing(folder: Folder, output: Place | None, erases: bool) -> Iterator[tu
             for earlier in folder.earlier_folders() if erases and project.model.no_text else ():
                 earlier.erase_text()
         if erases:
-            remove_old_caches(folder.path)
+            remove_caches(folder.path)
         return
     project, other = folder.read().copy(), Folder(output, workers=folder.workers)
     other.expecting(project.settings, project.has_rows)

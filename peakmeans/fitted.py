@@ -95,7 +95,7 @@ class FittedModel:
         return self if self._is_listed else self._show(self._place(X, vectors))
 
     def update(self, X: Any, vectors: Any = None) -> Self:
-        """Add all of `X`. Old topics keep their numbers, and `labels_` gains the new rows. `news_` says what changed."""
+        """Add all of `X`. Old topics keep their numbers, `labels_` gains the new rows, and `news_` has the news."""
         source, project, earlier = replace(self._input(X, vectors), is_kept=True), self._project(), self._placed
         first = project.store.next_number()
         with project.change({"kind": "batch"}):

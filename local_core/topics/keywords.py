@@ -43,7 +43,7 @@ _UNIT = re.compile(f"[{HAN}]|[^{HAN} -]+")
 
 
 def with_keywords(model: Model, nodes: Collection[int] | None = None) -> Model:
-    """The model with new keywords and titles for some nodes, or for all, and with only the expressions worth keeping."""
+    """The model with new keywords and titles for some nodes, or for all. Only useful expressions are kept."""
     if model.no_text:
         model = replace(model, sums=model.sums.with_expressions(model.sums.mentions.sum(axis=0) > SEVERAL - 0.5))
     tree, weighed = model.tree, set[str]()

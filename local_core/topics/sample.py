@@ -15,6 +15,7 @@ from local_core.arrays import adding_matrix, hash_strings, places_in_groups, run
 from local_core.data.blocks import Block, concatenate_blocks, select_columns
 from local_core.data.documents import Documents
 from local_core.data.vocabulary import Vocabulary
+from local_core.topics.pins import Pins
 from local_core.topics.tree import Tree
 
 _MOST_NUMBERS, _MOST_ROWS = 1_500_000, 20_000
@@ -72,6 +73,9 @@ class Sample:
     def distinct(self) -> "Sample":
         """In the order of their keys. Of equal documents the first counts."""
         return self.take(np.unique(self.block.keys, return_index=True)[1])
+
+    def places(self) -> Pins:
+        return Pins.of(self.block.digests, self.nodes, self.unfamiliar)
 
     def as_blocks(self) -> list[Block]:
         """For a pass, in which each row counts as a distinct document."""

@@ -10,20 +10,22 @@ import numpy as np
 import scipy
 from scipy import sparse
 
-from local_core.arrays import one_way, row_sums, unit_points
+from local_core.arrays import hash_strings, one_way, row_sums, unit_points
 from local_core.data.documents import Documents
 from local_core.text.boilerplate.finding import Ignored
 from local_core.topics.identity import Marks
 from local_core.topics.keywords import with_keywords
 from local_core.topics.model import Batch, Model
+from local_core.topics.pins import Repeats
 from local_core.topics.sample import SEVERAL, Pools, Sample
 from local_core.topics.table import TopicTable
-from local_core.topics.tree import NO_TERMS
+from local_core.topics.tree import NO_TERMS, Tree
 from local_core.trends.analysis import Trends, find_trends
-from local_core.trends.tally import BATCH, NODE, Breakdown, Tally
+from local_core.trends.tally import BATCH, DAY, NO_DAY, NODE, Breakdown, Tally
 
 _FALSE_ALARMS = 0.05
 _LEAST_FACTOR = 1.2
+_MOST_CITED = 3
 
 
 @dataclass
@@ -136,6 +138,8 @@ class State:
     ignored: list[Ignored] = field(default_factory=list)
     """The boilerplate that the fit found. The model has it only as hashes."""
     evidence: Evidence | None = None
+    cited: dict[int, list[str]] = field(default_factory=dict)
+    """Where no text is kept: by node, the rows of its most typical documents."""
 
     @classmethod
     def of(cls, model: Model) -> "State":
@@ -218,6 +222,19 @@ class State:
             state.with_model(examples=self.model.examples.among(marks.word_digests)) if self.model.examples else state
         )
 
+    def without_idle_repeats(self) -> "State":
+        """Its model no longer knows the messages of which no copy is left."""
+        repeats = self.model.repeats
+        is_kept = np.isin(repeats.keys, np.array([one.key for one in self.repeated], np.uint64))
+        return self.with_model(repeats=Repeats(repeats.keys[is_kept], repeats.targets[is_kept]))
+
+    def not_citing(self, rows: np.ndarray) -> "State":
+        """`rows` are the hashes of some rows' names."""
+        kept = {
+            node: list(itertools.compress(own, ~np.isin(hash_strings(own), rows))) for node, own in self.cited.items()
+        }
+        return replace(self, cited=kept)
+
     def learning_sample(self) -> Sample:
         """The documents that a classifier is taught from."""
         return Sample.joined([self.sample, self.model.pools.dealt()]) if self.model.pools else self.sample
@@ -246,4 +263,19 @@ class State:
         model = with_keywords(model, [node for node in model.tree.present if rare & {*model.tree[node].keywords}])
         repeated = [replace(one, text="") for one in self.repeated]
         ignored = [replace(one, text="") for one in self.ignored]
-        return replace(self, model=model, sample=Sample.none(), repeated=repeated, ignored=ignored)
+        typical = {
+            node: [self.showcase.documents.rows[at] for at in best]
+            for table in model.levels
+            for node, best in zip(table.nodes.tolist(), self.showcase.typical(table, _MOST_CITED), strict=True)
+            if len(best)
+        }
+        return replace(
+            self, model=model, sample=Sample.none(), repeated=repeated, ignored=ignored, cited=self.cited | typical
+        )
+
+
+def first_day(tree: Tree, tally: Tally, node: int) -> str:
+    """That of a topic's or a subtopic's documents; empty if none has a date."""
+    nodes, days = tally.cells[:, NODE], tally.cells[:, DAY]
+    days = days[((tree.current[nodes] == node) | (tree.topic_of[nodes] == node)) & (days != NO_DAY)]
+    return str(np.datetime64(int(days.min()), "D")) if len(days) else ""

@@ -51,12 +51,7 @@ def new_project(fitted: Fitted, engine: Engine, source: Input, origin: Origin, s
     model, marks = fitted.state.model, fitted.summary.marks
     fitted = replace(fitted, state=fitted.state.with_model(reading=model.reading | source.reading()))
     rows = NewRows(engine.label(Label(model, previews=not model.no_text), fitted.data), source.kept, marks)
-    origin = replace(
-        origin,
-        assignments=engine.facts.get("assignments", ""),
-        fingerprint=marks.fingerprint,
-        files=marks.file_digests(),
-    )
+    origin = origin.of_rows(marks, engine)
     return NewProject(
         fitted, rows, origin, replace(settings, parameters=settings.parameters | engine.facts), engine.progress
     )

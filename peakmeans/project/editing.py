@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from local_core.arrays import adding_matrix, find_keys
+from local_core.arrays import adding_matrix, find_keys, hash_strings
 from local_core.data.block_maker import BlockMaker
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.data.documents import Documents
@@ -184,6 +184,11 @@ def _regroup(project: Project, change: Callable[[Tree], Tree]) -> None:
     old = project.model.tree
     if (tree := change(old)).topics == old.topics:
         return
+    cited = {
+        node: rows
+        for node, rows in project.state.cited.items()
+        if tree[node].parent is not None or set(old.children(node)) <= set(tree.children(node))
+    }
     nodes, model = np.arange(len(old)), replace(project.model, tree=tree)
     has_moved = (tree.topic_of[nodes] != old.topic_of[nodes]) & tree.is_counted[nodes]
     is_other = has_moved | (tree.current[nodes] != old.current[nodes]) | ~tree.is_counted[nodes]
@@ -194,7 +199,9 @@ def _regroup(project: Project, change: Callable[[Tree], Tree]) -> None:
         for node in touched
         if tree[node].parent is None or (tree.current == node).sum() > (old.current == node).sum()
     }
-    project.state = replace(project.state, model=with_keywords(model, is_merged)).counted(project.state.tally)
+    project.state = replace(project.state, model=with_keywords(model, is_merged), cited=cited).counted(
+        project.state.tally
+    )
     if has_moved.any() and METHODS[model.method].labels_new_documents:
         stored = project.store.columns(["node"])
         is_there = np.isin(tree.topic_of[stored["node"]], tree.topic_of[nodes[has_moved]])
@@ -284,6 +291,7 @@ def _move(project: Project, block: Block, nodes: np.ndarray, with_similar: bool)
         unfamiliar=state.sample.unfamiliar & ~is_moved,
     )
     pins = Pins.joined([chosen, model.pins.without(moved.digests)])
+    state = state.not_citing(np.concatenate([hash_strings([]), *(marks.rows for marks in copies)]))
     project.state = replace(state, sample=sample).with_model(
         pins=pins, examples=model.examples and model.examples.without(chosen.digests)
     )
@@ -360,7 +368,7 @@ def _resort(project: Project, model: Model, resorting: Resorting, documents: AtH
     pins = project.pins_for(model, documents, nodes)
     if not project.has_all(documents) and not any(origin.assignments for origin in project.origins.values()):
         pins = Pins.joined([pins, before.pins.without(documents.digests)])  # A split needs only its own documents.
-    project.state = replace(project.state, model=replace(model, pins=pins), sample=resorted)
+    project.state = replace(project.state, model=replace(model, pins=pins), sample=resorted, cited={})
     _score(project, documents)
     if project.has_all(documents):
         redescribe(project, documents.blocks, _noticeably_changed(before, project.model, documents.nodes, nodes))

@@ -26,6 +26,8 @@ from peakmeans.project.project import Project, Settings
 from peakmeans.project.store import MADE, Store, changed_meanwhile
 
 STORE_FILE = Path("private", "project.db")
+SCRATCH = "scratch-"
+"""Begins the names of temporary folders beside the store."""
 _ROWS_WRITTEN_MEANWHILE = 5000
 """From so many rows on, a second process writes the summaries while this one writes the rows."""
 
@@ -141,9 +143,11 @@ class Folder(OutputFiles):
             if isinstance(made, Project):
                 project.copy_from(made)
                 self._export(project, draft, Progress())
-                return
-            with project.change({"kind": MADE}):
-                self._export(project, draft, made.progress, made)
+            else:
+                with project.change({"kind": MADE}):
+                    self._export(project, draft, made.progress, made)
+        if is_erasing:
+            remove_caches(self.path)
 
     def export(self, project: Project) -> None:
         """Write the exports of a state that is saved already, while further edits may be made."""
@@ -249,8 +253,10 @@ class Folder(OutputFiles):
             )
 
 
-def remove_old_caches(folder: Path) -> None:
-    """The workbench of release 0.2.0 kept a copy of the texts, and the uploaded files, outside the folder."""
+def remove_caches(folder: Path) -> None:
+    """Remove the copies of texts that a killed workbench left, and those that release 0.2.0 kept outside the folder."""
+    for path in (folder / STORE_FILE.parent).glob(f"{SCRATCH}*"):
+        shutil.rmtree(path, ignore_errors=True)
     key = xxh3_64_hexdigest(os.fsencode(folder.resolve()))
     shutil.rmtree(platformdirs.user_cache_path("peakmeans", appauthor=False) / "workbench" / key, ignore_errors=True)
     shutil.rmtree(platformdirs.user_data_path("peakmeans", appauthor=False) / "batches" / key, ignore_errors=True)

@@ -17,7 +17,7 @@ from local_core.data.blocks import Block
 from local_core.data.documents import Documents, is_full
 from local_core.engine.machine import Machine
 from local_core.engine.parallel import parallel_map, usable_cores
-from local_core.engine.stage import Columns, DataSet
+from local_core.engine.stage import Columns, DataSet, Engine
 from local_core.fitting import block_maker_of, summary_pass
 from local_core.topics.identity import Marks, pairs
 from local_core.topics.labelling import KEPT, assignments
@@ -54,6 +54,13 @@ class Origin:
     """These two are the `Marks` digests of the whole input, with the rows that were passed over."""
     is_stale: bool = False
     """An edit has moved documents that stayed on a cluster, so their counts and assignments lag behind the model."""
+    n_removed: int = 0
+    """The rows that it has lost since its pools were summed up."""
+
+    def of_rows(self, marks: Marks, engine: Engine) -> "Origin":
+        """With what is known once the input has been read."""
+        place = engine.facts.get("assignments", "")
+        return replace(self, assignments=place, fingerprint=marks.fingerprint, files=marks.file_digests())
 
 
 @dataclass(frozen=True)
@@ -186,7 +193,7 @@ class Project:
             "sample": sample.block,
             "places": [sample.nodes, sample.unfamiliar, sample.batches],
             "tally": state.tally,
-            "notes": [state.repeated, state.ignored, state.evidence],
+            "notes": [state.repeated, state.ignored, state.evidence, state.cited],
             "origins": {batch: vars(origin) for batch, origin in self.origins.items()},
             "settings": vars(self.settings),
         }
@@ -336,6 +343,7 @@ class Project:
         for number, marks in reversed(self.marks().items()):
             batches[np.isin(sample.block.digests, marks.digests)] = number
         self.state = replace(self.state, sample=replace(sample, batches=batches)).with_model(pools=None)
+        self.origins = {number: replace(origin, n_removed=0) for number, origin in self.origins.items()}
 
 
 def kept_as_json(values: dict[str, Any]) -> str:

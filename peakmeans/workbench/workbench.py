@@ -11,7 +11,7 @@ from pathlib import Path
 
 from local_core.engine.progress import log
 from local_core.errors import InputError
-from peakmeans.project.folder import STORE_FILE, Folder
+from peakmeans.project.folder import SCRATCH, STORE_FILE, Folder
 from peakmeans.project.inputs import Matches, find_texts
 from peakmeans.readers.inputs import Input
 from peakmeans.readers.sources import ReadOptions
@@ -20,7 +20,6 @@ from peakmeans.workbench.selection import Snapshot
 
 _OTHER_PLACE = re.compile(r"(, or|\.) [Cc]hoose another (place with )?`output`")
 _REPLACED = "The folder has been deleted or replaced. Stop the workbench, and open the folder again."
-_SCRATCH = "scratch-"
 _SECONDS_BEFORE_EXPORT = 0.5
 """The page asks for what it shows first, and changes in quick succession are written once."""
 
@@ -41,7 +40,7 @@ class Workbench:
         if not self.project.has_rows:
             raise InputError(f"{path} has no assignments on this machine: all its rows stayed on a cluster.")
         self.project.store.keep_temporary_tables_in_memory()
-        for abandoned in (path / STORE_FILE).parent.glob(f"{_SCRATCH}*"):
+        for abandoned in (path / STORE_FILE).parent.glob(f"{SCRATCH}*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         self._lock, self._hurry, self._exporter = threading.RLock(), threading.Event(), ThreadPoolExecutor(1)
         if inputs and not self.supply_texts(inputs):
@@ -133,7 +132,7 @@ class Workbench:
 
     def scratch(self) -> tempfile.TemporaryDirectory[str]:
         """For files that hold text."""
-        return tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=(self.path / STORE_FILE).parent)
+        return tempfile.TemporaryDirectory(prefix=SCRATCH, dir=(self.path / STORE_FILE).parent)
 
     def _require_own_store(self) -> None:
         """The open connection would go on with a file that is no longer in the folder."""

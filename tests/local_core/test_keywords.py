@@ -10,7 +10,9 @@ from scipy import sparse
 
 import peakmeans
 from local_core.topics.keywords import with_keywords
-from local_core.topics.table import TopicTable
+from local_core.topics.model import Model
+from local_core.topics.table import TopicSums
+from local_core.topics.tree import Topic, Tree
 from peakmeans import PeakMeans
 
 
@@ -95,22 +97,23 @@ def test_a_word_beyond_the_previews_can_be_a_keyword():
 
 
 def table_of(expressions, mentions, sizes, parents=None):
-    table = TopicTable.without_documents([""] * len(sizes), ["found"] * len(sizes))
-    table.expressions, table.mentions = expressions, sparse.csr_array(np.array(mentions, np.float32))
-    table.distinct, table.parents = np.array(sizes), table.parents if parents is None else np.array(parents)
-    return with_keywords(table)
+    """The topics, or with `parents` the subtopics."""
+    topics = [Topic(at, parents and len(sizes) + parents[at], "found") for at in range(len(sizes))]
+    tree = Tree(topics).grown("found", count=len(set(parents or ())))
+    sums = TopicSums(np.array(sizes), None, expressions, sparse.csr_array(np.array(mentions, np.float32)))
+    return with_keywords(Model("peakmeans", {}, None, True, tree, [], sums=sums)).levels[-1]
 
 
 def test_a_name_that_few_of_a_topic_mention_is_not_in_its_title():
     table = table_of(["elmwood", "owners", "parking"], [[57, 300, 250], [0, 900, 300]], [442, 4000])
-    assert table.keywords[0] == ["parking", "owners", "elmwood"]
-    assert table.titles[0] == "parking · owners"
+    assert table[0].keywords == ("parking", "owners", "elmwood")
+    assert table[0].title == "parking · owners"
 
 
 def test_a_subtopic_is_told_from_its_siblings():
     mentions, sizes = [[90, 60, 0], [90, 0, 60], [0, 0, 0]], [100, 100, 5000]
-    assert table_of(["card", "lost", "expired"], mentions, sizes).keywords[0][0] == "card"
-    assert table_of(["card", "lost", "expired"], mentions, sizes, [0, 0, 1]).keywords[0][0] == "lost"
+    assert table_of(["card", "lost", "expired"], mentions, sizes)[0].keywords[0] == "card"
+    assert table_of(["card", "lost", "expired"], mentions, sizes, [0, 0, 1])[0].keywords[0] == "lost"
 
 
 def tickets():
@@ -146,8 +149,6 @@ def test_a_rare_word_cannot_be_read_in_a_model(tmp_path, k):
 
 
 def test_subtopics_that_mostly_say_their_topics_word_have_different_titles():
-    table = TopicTable.without_documents(["", "", ""], ["found"] * 3)
-    table.parents, table.distinct = np.array([0, 0, 1]), np.array([100, 100, 200])
-    table.expressions = ["bag", "torn", "missing", "seat", "aisle"]
-    table.mentions = sparse.csr_array(np.array([[95, 9, 0, 0, 0], [95, 0, 9, 0, 0], [0, 0, 0, 190, 20]], np.float32))
-    assert with_keywords(table).titles == ["bag · torn", "bag · missing", "seat · aisle"]
+    mentions = [[95, 9, 0, 0, 0], [95, 0, 9, 0, 0], [0, 0, 0, 190, 20]]
+    table = table_of(["bag", "torn", "missing", "seat", "aisle"], mentions, [100, 100, 200], [0, 0, 1])
+    assert [topic.title for topic in table] == ["bag · torn", "bag · missing", "seat · aisle"]

@@ -407,7 +407,7 @@ def test_without_text_and_with_documents_in_no_topic(visit, tmp_path):
     page = visit(cluster(source, tmp_path / "out", "-k", 2, "--no-text"))
     unfold_all(page)
     assert "2 documents: empty" in page.inner_text("#topic--1")
-    assert page.locator("blockquote").count() == 0
+    assert (page.locator("blockquote p").count(), page.locator("blockquote cite").count()) == (0, 6)
     assert_sound(page)
 
 

@@ -164,7 +164,7 @@ def test_no_text_sticks_to_a_folder_of_format_1(tmp_path, source):
     (tmp_path / "old").mkdir()
     shutil.copy(ROOT / "tests/models/format1-edited.npz", tmp_path / "old/model.npz")
     record = {"program": "peakmeans", "parameters": {"no_text": True}, "files": ["run.json", "model.npz"]}
-    (tmp_path / "old/run.json").write_text(json.dumps(record))
+    (tmp_path / "old/run.json").write_text(json.dumps(record | {"counts": {"documents": 120}}))
     assert run("edit", tmp_path / "old", source, "-o", tmp_path / "new") == 0
     assert holding_text(tmp_path / "new") == []
 

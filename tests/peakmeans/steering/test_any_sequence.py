@@ -24,7 +24,7 @@ NOWHERE = (-1, -1)
 
 @dataclass
 class Reference:
-    """What the exports must say. It is told only what the method decides: where new rows and the parts of a split go."""
+    """What the exports must say. It is told only what the method decides: the places of new and split rows."""
 
     rows: dict = field(default_factory=dict)
     """By id, in order: its text, month, region, file and subtopic."""

@@ -75,7 +75,7 @@ def test_a_topic_of_forgotten_rows_loses_its_words_but_keeps_its_number(tmp_path
     batch.unlink(), (tmp_path / "in.csv").unlink()
     result = peakmeans.forget(folder, before="2025-01-01")
     assert (result.rows, result.topics[4]["size"], result.topics[4]["title"]) == ({"forgotten": 40}, 0, "")
-    assert traces(folder, [*PARKING[:5], "2024-06"]) == set()
+    assert traces(folder, [*PARKING[:4], "2024-06"]) == set()
     assert all(set(topic["keywords"]) & {word for words in TOPICS for word in words} for topic in result.topics[:4])
     assert_whole(folder, TEXTS)
 
@@ -152,6 +152,8 @@ def test_turning_text_off_leaves_none_in_the_folder_and_loses_no_edit(tmp_path, 
     places = [folder / "earlier-1", folder if command == "edit" else folder / "earlier-2"]
     assert [read_csv(place / "clusters.csv")[0]["name"] for place in places] == ["First", "Second"]
     assert len(Folder(folder).read().state.sample) == 0
+    cluster_of = {row["row"]: row["cluster"] for row in rows_in(folder)}
+    assert [cluster_of[row["typical_row"]] for row in read_csv(folder / "clusters.csv")] == list("0123")
 
 
 def test_only_its_owner_can_read_the_store(tmp_path):

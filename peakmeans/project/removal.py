@@ -1,0 +1,202 @@
+"""Take rows out of a project, and erase all that it has learnt from them."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from local_core.arrays import hash_strings
+from local_core.data.documents import ID
+from local_core.engine.machine import BlockStore
+from local_core.engine.progress import log
+from local_core.errors import InputError
+from local_core.fitting import sample_size
+from local_core.learning.forgetting import mentions_left, relearnt, without_rare_terms, without_unseen_boilerplate
+from local_core.topics.identity import Marks
+from local_core.topics.keywords import with_keywords
+from local_core.topics.model import Batch, Model
+from local_core.topics.pins import Pins
+from local_core.topics.sample import Pools, Sample
+from local_core.topics.state import first_day
+from local_core.topics.tree import Tree
+from local_core.trends.tally import BATCH, DAY, NO_DAY, Tally, day_numbers
+from peakmeans.project.inputs import find_texts, require_texts
+from peakmeans.project.migration import require_whole_rows
+from peakmeans.project.project import AtHand, Project
+
+_MOST_TERMS_LOST = 0.5
+"""Without its texts, a project gives up every term that might have rested on the forgotten rows, but not so many."""
+
+
+def forget_rows(project: Project, ids: Sequence[str] = (), before: str | None = None) -> int:
+    """Inside `Project.change`: erase documents by their ids or rows, or those before an ISO day. Says how many."""
+    numbers, day = _numbers_of(project, ids), NO_DAY if before is None else day_numbers([before])[0]
+    if numbers or before:
+        require_whole_rows(project, "Forgetting")
+    gone = {}
+    for number, marks in project.marks().items():
+        if len(rows := np.flatnonzero(np.isin(marks.documents, numbers) | _is_before(marks.days, day))):
+            gone[number] = rows
+    if gone:
+        erase_rows(project, gone, day)
+    return sum(map(len, gone.values()))
+
+
+def _is_before(days: np.ndarray, day: int) -> np.ndarray:
+    return (days != NO_DAY) & (days < day)
+
+
+def unknown_ids(project: Project, ids: Sequence[str]) -> list[str]:
+    known = {cell for column in ("id", "row") for _, _, cell in project.store.find(column, ids)}
+    return [one for one in ids if one not in known]
+
+
+def _numbers_of(project: Project, ids: Sequence[str]) -> list[int]:
+    for number, marks in project.marks().items():
+        if (origin := project.origins[number]).assignments and np.isin(hash_strings(ids), marks.cell(ID)).any():
+            raise InputError(
+                f"That document is among the rows in {origin.assignments}, which stay on the cluster. Take it out of "
+                f"{', '.join(origin.paths[:3])}, and update with `replace`."
+            )
+    by_id = project.store.find("id", ids)
+    for one, count in Counter(cell for _, _, cell in by_id).items() if project.settings.ids_restart else ():
+        if count > 1:
+            raise InputError(
+                f'The ids start again in each export, and {count} documents have "{one}". Name one by its row.'
+            )
+    return [number for number, _, _ in (*by_id, *project.store.find("row", ids))]
+
+
+def remove_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_DAY) -> None:
+    """Take rows out of the documents, the counts, the sample and the pins. `gone` has their places in each batch.
+
+    A batch on a cluster goes whole, or loses the rows before `day`.
+    """
+    if not gone:
+        return
+    state, before = project.state, project.marks()
+    lost = Marks.joined([before[number].take(rows) for number, rows in gone.items()])
+    tally = state.tally - project.tally_of(stored := lost.documents[lost.documents >= 0])
+    project.store.remove_documents(stored)
+    for number, rows in gone.items():
+        _shorten_batch(project, number, rows)
+    after = project.marks()
+    emptied = [number for number in gone if number not in after]
+    tally = tally.where(~np.isin(tally.cells[:, BATCH], emptied) & ~_is_before(tally.cells[:, DAY], day))
+    if not tally.counts.sum():
+        raise InputError("That would leave no documents. Delete the folder instead.")
+
+    # What a remaining copy shares with a lost row stays.
+    left = Marks.joined([lost.take(np.arange(0)), *after.values()])
+    digests, words = np.setdiff1d(lost.digests, left.digests), np.setdiff1d(lost.word_digests, left.word_digests)
+    sample, model = state.sample.take(np.flatnonzero(~np.isin(state.sample.block.digests, digests))), state.model
+    quoted = hash_strings(sample.block.documents.rows) + sample.block.digests
+    sample = sample.quoting(np.isin(quoted, left.rows + left.digests))
+    pools = model.pools and model.pools.take(np.flatnonzero(~np.isin(model.pools.batches, emptied)))
+    model = replace(
+        model,
+        pins=model.pins.without(np.append(digests, words)),
+        examples=model.examples and model.examples.without(words),
+        pools=Pools.joined([pools], model.vocabulary.terms),
+        batches=_recounted(model.batches, after, gone),
+    )
+    state = replace(state, model=model, sample=sample, evidence=None).not_citing(lost.rows)
+    project.state = state.counted(tally).with_marks(lost, {}, sign=-1)
+
+
+def _shorten_batch(project: Project, number: int, rows: np.ndarray) -> None:
+    marks, origin = project.marks()[number], project.origins[number]
+    if len(rows) == len(marks):
+        project.put_marks(number, None)
+        project.origins = {other: one for other, one in project.origins.items() if other != number}
+        return
+    project.put_marks(number, marks.take(np.delete(np.arange(len(marks)), rows)))
+    # A file of one row has a digest of that row's text alone.
+    files = np.setdiff1d(origin.files, marks.take(rows).file_digests())
+    origin = replace(origin, fingerprint="", files=files, n_removed=origin.n_removed + len(rows))
+    project.origins = project.origins | {number: origin}
+
+
+def _recounted(batches: list[Batch], marks: Mapping[int, Marks], gone: Collection[int]) -> list[Batch]:
+    found, seen = [], np.zeros(1, np.uint64)
+    for batch in batches:
+        if batch.number in marks:
+            own = marks[batch.number]
+            n_distinct, seen = len(np.setdiff1d(own.digests, seen)), np.union1d(seen, own.digests)
+            found.append(replace(batch, size=len(own), distinct=n_distinct if own.digests.any() else batch.distinct))
+        elif batch.number not in gone:
+            found.append(batch)
+    return found
+
+
+def erase_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_DAY) -> None:
+    """Remove rows, and learn the vocabulary, the classifier and the keywords again from the others."""
+    places = {project.origins[number].assignments for number in gone}
+    require_whole_rows(project, "Replacing a batch", gone)
+    remove_rows(project, gone, day)
+    find_texts(project)
+    documents = project.at_hand()
+    _renew_sample(project, documents)
+    state = project.state.without_idle_repeats()
+    if state.model.pools:
+        others, remaining = Sample.none(), BlockStore(state.sample.as_blocks())
+    else:
+        others = state.sample.take(np.flatnonzero(~np.isin(state.sample.block.digests, documents.digests)))
+        remaining = BlockStore(itertools.chain(documents.blocks, others.as_blocks()))
+    n_removed = {number: origin.n_removed for number, origin in project.origins.items()}
+    model, held_by = without_rare_terms(state.model, remaining, n_removed, project.has_all(documents))
+    _require_enough_terms(project, model, gone)
+    project.state = replace(state, model=model, sample=state.sample.on_terms(model.vocabulary.terms))
+    model = project.kept_in_place(relearnt(project.state), documents)
+
+    if model.pools:
+        made_up = project.state.learning_sample()
+        summary = project.summarise(model, made_up.as_blocks(), made_up.places())
+        sums = mentions_left(model, summary, held_by, sum(map(len, gone.values())))
+    else:
+        summary = project.summarise(model, remaining, others.places())
+        sums = summary.described(model)
+    model = replace(model, sums=sums, tree=_with_remaining_days(model.tree, state.tally))
+    repeated = [replace(one, text=summary.quotes.get(one.key, "")) for one in state.repeated]
+    project.state = without_unseen_boilerplate(
+        replace(project.state, model=with_keywords(model), repeated=repeated),
+        lambda: (batch.texts for batch in project.documents()),
+        project.has_all(documents),
+    )
+    project.erases = True
+    overwritten = {origin.assignments for number, origin in project.origins.items() if number not in gone}
+    for place in sorted(places - overwritten - {""}):
+        log.warning("warning: the rows themselves are still on the cluster, in %s. Remove them there.", place)
+
+
+def _renew_sample(project: Project, documents: AtHand) -> None:
+    """With all texts at hand, draw it again if pools stood for it, or if most of it has gone."""
+    model = project.model
+    is_depleted = 2 * len(project.state.sample) < min(sample_size(model), model.n_distinct)
+    if project.has_all(documents) and (model.pools or is_depleted):
+        places = Pins.of(documents.digests, documents.nodes, documents.unfamiliar)
+        project.take_sample(project.summarise(model, documents.blocks, places).sample)
+
+
+def _require_enough_terms(project: Project, pruned: Model, gone: Collection[int]) -> None:
+    n_before, n_left = len(project.model.vocabulary.terms), len(pruned.vocabulary.terms)
+    shortened = [origin for number, origin in project.origins.items() if number in gone]
+    if project.model.pools and shortened and n_left < (1 - _MOST_TERMS_LOST) * n_before:
+        require_texts(project, "Forgetting so many rows")
+        for origin in (one for one in shortened if one.assignments):
+            raise InputError(
+                f"Under `no_text`, forgetting so many rows of the batch in {origin.assignments} would cost most of the "
+                "model's words. Choose a day between two batches, or take the rows out and update with `replace`."
+            )
+    if n_before and not n_left:
+        raise InputError("The documents that would be left share no words. Delete the folder instead.")
+
+
+def _with_remaining_days(tree: Tree, tally: Tally) -> Tree:
+    """A new topic began with its first document that is left."""
+    if (tally.cells[:, DAY] == NO_DAY).all():
+        return tree
+    begun = [node for node, topic in enumerate(tree.topics) if topic.since]
+    return tree.changed({node: {"since": first_day(tree, tally, node)} for node in begun})

@@ -104,7 +104,11 @@ def test_steering(clone, capsys):
     run_commands("docs/steering.md")
     [moved] = (row for row in read_csv(clone / "topics/assignments.csv") if row["id"] == "T2026")
     assert moved["topic"] == "Refunds"
-    assert "refund" in keywords_by_name(clone / "topics")["Refunds"]
+    found = keywords_by_name(clone / "topics")
+    assert ("refund" in found["Refunds"], "code" in found["Login codes"]) == (True, True)
+    left = {row["id"] for row in read_csv(clone / "topics/assignments.csv")}
+    tickets = read_csv(clone / "examples/tickets.csv")
+    assert left == {row["id"] for row in tickets if row["created"] >= "2025-01-04"} - {"T2101", "T2103"}
     capsys.readouterr()
     exec("".join(blocks("docs/steering.md", "python")), {})
     assert "gift" in capsys.readouterr().out

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ from peakmeans.project.creation import NewProject, described_by, new_project
 from peakmeans.project.editing import Changes, apply, erase_text, set_outliers
 from peakmeans.project.folder import Folder, remove_caches
 from peakmeans.project.inputs import Matches, origin_of, recorded_inputs, with_suffix
-from peakmeans.project.project import NothingChanged, Origin, Project, Settings
+from peakmeans.project.project import NothingChanged, Project, Settings
 from peakmeans.project.removal import forget_rows, unknown_ids
 from peakmeans.readers.columns import listed
 from peakmeans.readers.dates import day_of
@@ -115,7 +115,7 @@ def fit(
             fitted = fitting.fit(engine, chosen, form, bool(options.outliers), options.no_text, guide_text)
         except ThinInputError as error:
             raise _explained(error, source, options) from None
-        made = new_project(fitted, engine, source, _origin(source, options, output), settings)
+        made = new_project(fitted, engine, source, origin_of(source, options.vectors, output), settings)
         if folder:
             folder.save(made)
         return made
@@ -192,16 +192,15 @@ def add_documents(
     if options.outliers not in (None, model.outliers):
         raise InputError("`outliers` would change the earlier rows too. Change that first, with `peakmeans edit`.")
     source = _input(data, options)
-    replaced = batches_from(project, _origin(source, options, folder).paths) if replaces else []
+    replaced = batches_from(project, origin_of(source, options.vectors, folder).paths) if replaces else []
     if replaces and not replaced:
         log.info("No earlier batch came from there, so this one is added.")
     if places := [project.origins[number].assignments for number in replaced if project.origins[number].assignments]:
         place = options.running.assignments or places[-1]
         running = dataclasses.replace(options.running, assignments=place, overwrites=place.rstrip("/") in places)
         options = dataclasses.replace(options, running=running)
-    origin = _origin(
-        source, options, folder, [one for number, one in project.origins.items() if number not in replaced]
-    )
+    staying = [one for number, one in project.origins.items() if number not in replaced]
+    origin = origin_of(source, options.vectors, folder, staying)
     if is_upload:  # Its files are about to be deleted, and a bare name is never read again.
         origin = dataclasses.replace(origin, paths=[Path(path).name for path in origin.paths])
     source = with_suffix(source, origin.suffix)
@@ -251,11 +250,12 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
         source = _input(data, options)
         if (Matches.of(project, [source]).numbers < 0).any():
             state = project.state.with_model(no_text=options.no_text)
-            origin, settings = _origin(source, options, os.fspath(place)), _settings(project.settings, options)
-            project, data = (
-                described_by(state, Machine(workers, source.batches), source, origin, settings).stored(workers),
-                None,
+            origin, settings = (
+                origin_of(source, options.vectors, os.fspath(place)),
+                _settings(project.settings, options),
             )
+            made, data = described_by(state, Machine(workers, source.batches), source, origin, settings), None
+            project = made.stored(workers)
             options = dataclasses.replace(
                 options, reading=ReadOptions(period=options.reading.period, remembered=project.model.reading)
             )
@@ -296,7 +296,7 @@ def _edit(project: Project, changes: Changes, data: Any, options: Options, folde
 
 
 def _require_own_documents(project: Project, matches: Matches, source: Input | None) -> None:
-    n_stored = sum(np.count_nonzero(marks.documents >= 0) for marks in project.marks().values())
+    n_stored = int(np.count_nonzero(project.all_marks().documents >= 0))
     if source and 2 * matches.n_found < min(len(matches.numbers), n_stored):
         raise InputError(
             f"The documents in {', '.join(source.paths[:3]) or 'the input'} are not those that these results were made "
@@ -322,29 +322,22 @@ def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None, data: Any
     if before is not None and not day:
         raise InputError(f'"{before}" is no date, or could be two. Write it as 2025-03-01.')
     own = Folder.holding(folder) or Folder(folder)
-    project, n_forgotten, unknown = _forget(own, names, day, data)
-    if unknown:
-        done = f" The other {n_forgotten:,} were forgotten." if n_forgotten else ""
-        raise InputError(f"No document has the id or row {listed(unknown)}.{done}")
-    return Result(project, forgotten=n_forgotten)
-
-
-def _forget(folder: Folder, ids: list[str], day: str | None, data: Any) -> tuple[Project, int, list[str]]:
-    """Also in its earlier results. Gives the number of its own rows that went, and the ids that none has."""
-    folder.require_no_copies()  # Even under `no_text`, they have the row and its words.
-    unknown = set(ids)
-    for earlier in folder.earlier_folders():
-        unknown.intersection_update(_forget(earlier, ids, day, data)[2])
-    with folder.changing(erases=True) as project:
-        unknown.intersection_update(unknown_ids(project, ids))
-        with project.change({"kind": "forget"}):
+    folders = [*own.earlier_folders(), own]
+    for one in folders:
+        one.require_no_copies()  # Even under `no_text`, they have the row and its words.
+    if unknown := set(names).intersection(*(unknown_ids(one.read(), names) for one in folders)):
+        if own.has_store:
+            with own.changing():  # An earlier attempt may have been killed before it had written the exports.
+                pass
+        raise InputError(f"No document has the id or row {listed(sorted(unknown))}, so nothing was forgotten.")
+    for one in folders:
+        with one.changing(erases=True) as project, project.change({"kind": "forget"}):
             if data is not None:
-                source = _input(data, Options.of(remembered=project.model.reading))
-                Matches.of(project, [source]).supply_texts(project)
-            n_forgotten = forget_rows(project, ids, day)
+                Matches.of(project, [_input(data, Options.of(remembered=project.model.reading))]).supply_texts(project)
+            n_forgotten = forget_rows(project, names, day)
             project.erases = True  # An earlier state may have had them.
-    remove_caches(folder.path)
-    return project, n_forgotten, [one for one in ids if one in unknown]
+        remove_caches(one.path)
+    return Result(project, forgotten=n_forgotten)
 
 
 @contextmanager
@@ -354,8 +347,8 @@ def _changing(folder: Folder, output: Place | None, erases: bool) -> Iterator[tu
     if output is None or folder.is_at(output):
         with folder.changing(erases, progress) as project:
             yield project, progress
-            for earlier in folder.earlier_folders() if erases and project.model.no_text else ():
-                earlier.erase_text()
+            if erases and project.model.no_text:
+                folder.erase_earlier_text()
         if erases:
             remove_caches(folder.path)
         return
@@ -372,10 +365,6 @@ def _input(data: Any, options: Options) -> Input:
     source = Input.of(data, dataclasses.replace(options.reading, hash_cells=True), options.vectors)
     source.is_kept = True
     return source
-
-
-def _origin(source: Input, options: Options, folder: str | None, earlier: Collection[Origin] = ()) -> Origin:
-    return origin_of(source, options.vectors, folder, earlier)
 
 
 def _set_in(given: dict[str, Any]) -> dict[str, Any]:

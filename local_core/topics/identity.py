@@ -13,6 +13,7 @@ from local_core.data.documents import DATE, ID, TEXT, joined_cells
 from local_core.engine.stage import Partial
 from local_core.errors import PeakMeansWarning
 from local_core.topics.rules import Judgement
+from local_core.topics.sample import Sample
 from local_core.topics.tree import NO_TERMS
 from local_core.trends.tally import day_numbers
 
@@ -57,11 +58,12 @@ class Marks:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Marks"]) -> "Marks":
+    def joined(cls, parts: Sequence["Marks"], in_order: bool = True) -> "Marks":
+        parts = parts or [cls.of(Sample.none().block)]
         arrays = zip(*(list(vars(part).values())[:-1] for part in parts), strict=True)
         cells = joined_cells([part.cells for part in parts], list(map(len, parts)))
         marks = cls(*map(np.concatenate, arrays), cells)  # type: ignore[call-arg, arg-type]
-        return marks.take(np.lexsort((marks.lines, marks.files)))
+        return marks.take(np.lexsort((marks.lines, marks.files))) if in_order else marks
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -218,6 +220,8 @@ def _warn_of_look_alikes(added: Marks, earlier: Iterable[Marks]) -> None:
         if len(these) >= _MANY_LOOK_ALIKES and 2 * len(these) > min(len(own), len(others)):
             rows, shared = (here[these], there[those]), sorted(_shared(added, other))
             names = [name for name in shared if np.mean(added.cell(name)[rows[0]] != other.cell(name)[rows[1]]) > 0.5]
+            if ID in names and DATE in names:  # People write the same things again.
+                continue
             columns = " and ".join(name[1:] if name in (ID, DATE) else f'"{name}"' for name in names)
             cause = f"another {columns}" if names else "nothing else to be known by"
             message = (

@@ -49,6 +49,10 @@ class Pins:
     def take(self, rows: np.ndarray | slice) -> "Pins":
         return Pins(*(column[rows] for column in vars(self).values()))
 
+    def nodes_of(self, digests: np.ndarray) -> np.ndarray:
+        """All of them must be pinned."""
+        return self.nodes[self.digests.searchsorted(digests)]
+
     def without(self, digests: np.ndarray) -> "Pins":
         return self.take(~np.isin(self.digests, digests))
 

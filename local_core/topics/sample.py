@@ -77,6 +77,12 @@ class Sample:
     def places(self) -> Pins:
         return Pins.of(self.block.digests, self.nodes, self.unfamiliar)
 
+    def moved(self, pins: Pins) -> "Sample":
+        """With these documents in their nodes, where they are not unfamiliar."""
+        nodes, is_moved = self.nodes.copy(), np.isin(self.block.digests, pins.digests)
+        nodes[is_moved] = pins.nodes_of(self.block.digests[is_moved])
+        return replace(self, nodes=nodes, unfamiliar=self.unfamiliar & ~is_moved)
+
     def as_blocks(self) -> list[Block]:
         """For a pass, in which each row counts as a distinct document."""
         documents = replace(self.block.documents, ids=[""] * len(self))

@@ -25,7 +25,7 @@ from local_core.trends.tally import BATCH, DAY, NO_DAY, NODE, Breakdown, Tally
 
 _FALSE_ALARMS = 0.05
 _LEAST_FACTOR = 1.2
-_MOST_CITED = 3
+MOST_CITED = 3
 
 
 @dataclass
@@ -139,7 +139,7 @@ class State:
     """The boilerplate that the fit found. The model has it only as hashes."""
     evidence: Evidence | None = None
     cited: dict[int, list[str]] = field(default_factory=dict)
-    """Where no text is kept: by node, the rows of its most typical documents."""
+    """Where no text is kept: by subtopic, or else by topic, the rows of its most typical documents."""
 
     @classmethod
     def of(cls, model: Model) -> "State":
@@ -228,6 +228,14 @@ class State:
         is_kept = np.isin(repeats.keys, np.array([one.key for one in self.repeated], np.uint64))
         return self.with_model(repeats=Repeats(repeats.keys[is_kept], repeats.targets[is_kept]))
 
+    def citations(self, table: TopicTable, place: int) -> list[str]:
+        """The `cited` rows of a topic or a subtopic: the best of each part, the largest part first."""
+        nodes = sorted(
+            (node for node in self.cited if table.places[node] == place), key=lambda node: -self.model.sizes[node]
+        )
+        turns = itertools.zip_longest(*(self.cited[node] for node in nodes))
+        return list(filter(None, itertools.chain(*turns)))[:MOST_CITED]
+
     def not_citing(self, rows: np.ndarray) -> "State":
         """`rows` are the hashes of some rows' names."""
         kept = {
@@ -240,7 +248,7 @@ class State:
         return Sample.joined([self.sample, self.model.pools.dealt()]) if self.model.pools else self.sample
 
     def shared_model(self, by_batch: bool = False) -> Model:
-        """The model for predicting elsewhere: pools in place of the sample, and no phrase and no example that is a document."""
+        """The model for predicting elsewhere: with pools for the sample, and no phrase or single document."""
         model = self.model
         # Only a method whose strengths are probabilities learns from a sample.
         sample = self.sample if model.strengths_add else Sample.none()
@@ -263,12 +271,9 @@ class State:
         model = with_keywords(model, [node for node in model.tree.present if rare & {*model.tree[node].keywords}])
         repeated = [replace(one, text="") for one in self.repeated]
         ignored = [replace(one, text="") for one in self.ignored]
-        typical = {
-            node: [self.showcase.documents.rows[at] for at in best]
-            for table in model.levels
-            for node, best in zip(table.nodes.tolist(), self.showcase.typical(table, _MOST_CITED), strict=True)
-            if len(best)
-        }
+        leaves, rows = model.levels[-1], self.showcase.documents.rows
+        best = zip(leaves.nodes.tolist(), self.showcase.typical(leaves, MOST_CITED), strict=True)
+        typical = {node: [rows[at] for at in places] for node, places in best if len(places)}
         return replace(
             self, model=model, sample=Sample.none(), repeated=repeated, ignored=ignored, cited=self.cited | typical
         )

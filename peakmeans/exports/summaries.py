@@ -21,10 +21,10 @@ def rows_with_typical(state: State) -> list[list[dict[str, Any]]]:
     model, showcase = state.model, state.showcase
     levels = [topic_rows(model.topics), subtopic_rows(model.subtopics)]
     for rows, table in zip(levels, model.levels, strict=False):
-        for row, node, best in zip(rows, table.nodes.tolist(), showcase.typical(table, 1), strict=True):
+        for place, (row, best) in enumerate(zip(rows, showcase.typical(table, 1), strict=True)):
             typical, later = showcase.documents.take(best.tolist()), ("merged", *["name"] * ("subtopic" in row))
             row.update(
-                typical_row="".join(typical.rows or state.cited.get(node, [])[:1]),
+                typical_row="".join(typical.rows or state.citations(table, place)[:1]),
                 typical="".join(typical.texts)[:PREVIEW_LENGTH],
             )
             row.update({name: row.pop(name) for name in later})

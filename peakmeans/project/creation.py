@@ -35,6 +35,8 @@ class NewProject:
         """Inside `Project.change`. The caller then gives the project its described `state`."""
         project.store.clear()
         project.state, project.origins, project.settings = self.fitted.state, {1: self.origin}, self.settings
+        if not self.fitted.state.model.no_text:
+            project.store.put("sample", self.fitted.state.sample.block)
         project.add_rows(1, self.rows, keeps_text=not self.fitted.state.model.no_text)
 
     def stored(self, workers: int | None) -> Project:

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from local_core.engine.parallel import meanwhile, usable_cores
 from local_core.engine.progress import Progress
 from local_core.errors import InputError
-from local_core.topics.state import State
+from local_core.topics.sample import Sample
 from peakmeans.exports.files import RUN_FILE, Draft, OutputFiles, drafting, read_ledger
 from peakmeans.exports.summaries import MODEL_FILE, SUMMARY_FILES, run_record, write_summaries
 from peakmeans.exports.tables import require_writer, write_batches
@@ -136,8 +136,7 @@ class Folder(OutputFiles):
         is_erasing = no_text and not self.has_no_text
         if is_erasing:
             self.require_no_copies()
-            for earlier in self.earlier_folders():
-                earlier.erase_text()
+            self.erase_earlier_text()
         with self._locked() as (project, draft):
             self._keep_what_was_edited(project, draft, is_erasing)
             if isinstance(made, Project):
@@ -185,10 +184,11 @@ class Folder(OutputFiles):
         parameters = {"inputs": paths, "method": model.method, **model.parameters} | settings.parameters | shaping
         parameters |= {"language": settings.language} if settings.language else {}
 
-        def summaries() -> tuple[State | None, dict[str, Any]]:
+        def summaries() -> tuple[Any, dict[str, Any]]:
             described = new.state if new else state
             write_summaries(draft.files, described, parameters)
-            return (replace(described) if new else None), run_record(described)
+            # The sample is large, and this process has it.
+            return replace(described, sample=Sample.none()) if new else None, run_record(described)
 
         is_large = state.counts["documents"] >= _ROWS_WRITTEN_MEANWHILE
         with (
@@ -206,8 +206,8 @@ class Folder(OutputFiles):
                     settings.keep_columns,
                 )
             described, record = finished()
-        if new and described:
-            project.state = vars(new).setdefault("state", described)
+        if new:
+            project.state = new.state = described if model.no_text else replace(described, sample=state.sample)
         batches = [{"paths": one.paths, "assignments": one.assignments or None} for one in origins.values()]
         return {"parameters": parameters, "batches": batches, **record, "seconds": progress.seconds}
 
@@ -232,16 +232,15 @@ class Folder(OutputFiles):
         Folder(self.place_for_copy(draft, reason), workers=self.workers).save(copy)
 
     def earlier_folders(self) -> list["Folder"]:
-        """The sub-folders in which earlier results were kept."""
-        found = (Folder.holding(path, self.workers) for path in sorted(self.path.glob("earlier-*")))
-        return [folder for folder in found if folder is not None]
+        """The sub-folders in which earlier results were kept, at any depth."""
+        found = filter(None, (Folder.holding(path, self.workers) for path in sorted(self.path.glob("earlier-*"))))
+        return [one for folder in found for one in (*folder.earlier_folders(), folder)]
 
-    def erase_text(self) -> None:
-        for earlier in self.earlier_folders():
-            earlier.erase_text()
-        if not self.has_no_text:
-            with self.changing(erases=True) as project, project.change({"kind": "edit"}):
-                erase_text(project)
+    def erase_earlier_text(self) -> None:
+        for folder in self.earlier_folders():
+            if not folder.has_no_text:
+                with folder.changing(erases=True) as project, project.change({"kind": "edit"}):
+                    erase_text(project)
 
     def require_no_copies(self) -> None:
         """Files of release 0.1.0 may hold changes that we cannot tell, so they are never deleted, only copied."""

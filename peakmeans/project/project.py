@@ -18,6 +18,7 @@ from local_core.data.documents import Documents, is_full
 from local_core.engine.machine import Machine
 from local_core.engine.parallel import parallel_map, usable_cores
 from local_core.engine.stage import Columns, DataSet, Engine
+from local_core.errors import JobError
 from local_core.fitting import block_maker_of, summary_pass
 from local_core.topics.identity import Marks, pairs
 from local_core.topics.labelling import KEPT, assignments
@@ -210,12 +211,15 @@ class Project:
         """Those of each batch, in order."""
         return {number: self.store.get(f"marks {number}") for number in sorted(self.origins)}
 
+    def all_marks(self) -> Marks:
+        return Marks.joined(list(self.marks().values()), in_order=False)
+
     def put_marks(self, batch: int, marks: Marks | None) -> None:
         self.store.remove(f"marks {batch}") if marks is None else self.store.put(f"marks {batch}", marks)
 
     def digests(self) -> np.ndarray:
         """Of all documents that the project has, ascending."""
-        return np.unique(np.concatenate([self.state.sample.block.digests, *(m.digests for m in self.marks().values())]))
+        return np.union1d(self.state.sample.block.digests, self.all_marks().digests)
 
     @property
     def has_rows(self) -> bool:
@@ -231,9 +235,7 @@ class Project:
     def add_rows(self, batch: int, rows: NewRows, keeps_text: bool) -> None:
         """Store a batch's documents and their marks. The caller counts them."""
         read = (
-            triple
-            for part in (rows.read if keeps_text else ())
-            for triple in zip(part.rows, part.texts, packed_vectors(part), strict=False)
+            triple for part in rows.read for triple in zip(part.rows, part.texts, packed_vectors(part), strict=False)
         )
         first = number = self.store.next_number()
         names = [np.empty(0, np.uint64)]
@@ -242,9 +244,8 @@ class Project:
             own |= {"number": list(range(number, number + n_rows)), "batch": [batch] * n_rows}
             if KEPT in own:
                 own[KEPT] = list(map(kept_as_json, own[KEPT]))
-            # The input also has the rows that were passed over.
-            found = [next((one for one in read if one[0] == row), (row, None, None)) for row in own["row"]]
-            own["text"], own["vector"] = [one[1] for one in found], [one[2] for one in found]
+            if keeps_text and rows.read:
+                own["text"], own["vector"] = _texts_of(own["row"], read)
             self.store.add_documents(own)
             names.append(hash_strings(columns["row"]))
             number += n_rows
@@ -344,6 +345,20 @@ class Project:
             batches[np.isin(sample.block.digests, marks.digests)] = number
         self.state = replace(self.state, sample=replace(sample, batches=batches)).with_model(pools=None)
         self.origins = {number: replace(origin, n_removed=0) for number, origin in self.origins.items()}
+
+
+def _texts_of(names: list[str], read: Iterator[tuple[str, str, bytes | None]]) -> tuple[list[str], list[bytes | None]]:
+    """The text and vector of these rows, from an input that also has the rows that were passed over."""
+    texts, vectors = [], []
+    for name in names:
+        for row, text, vector in read:
+            if row == name:
+                texts.append(text)
+                vectors.append(vector)
+                break
+    if len(texts) < len(names):
+        raise JobError("The labelled rows are not in the order of the input, so nothing was saved. Run again.")
+    return texts, vectors
 
 
 def kept_as_json(values: dict[str, Any]) -> str:

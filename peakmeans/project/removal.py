@@ -89,7 +89,7 @@ def remove_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_
         raise InputError("That would leave no documents. Delete the folder instead.")
 
     # What a remaining copy shares with a lost row stays.
-    left = Marks.joined([lost.take(np.arange(0)), *after.values()])
+    left = project.all_marks()
     digests, words = np.setdiff1d(lost.digests, left.digests), np.setdiff1d(lost.word_digests, left.word_digests)
     sample, model = state.sample.take(np.flatnonzero(~np.isin(state.sample.block.digests, digests))), state.model
     quoted = hash_strings(sample.block.documents.rows) + sample.block.digests

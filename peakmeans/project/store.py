@@ -311,7 +311,8 @@ class Store:
         query = (
             f"SELECT number, {', '.join(sources.get(name, name) for name in names)} "
             f"FROM documents{joins if sources.keys() & names else ''} "
-            f"WHERE {'number > :last' if wanted is None else _AMONG} AND {_ALIVE} ORDER BY number LIMIT {_ROWS_PER_BATCH}"
+            f"WHERE {'number > :last' if wanted is None else _AMONG} AND {_ALIVE} "
+            f"ORDER BY number LIMIT {_ROWS_PER_BATCH}"
         )
         for start in itertools.count(0, _ROWS_PER_BATCH) if wanted is None else range(0, len(wanted), _ROWS_PER_BATCH):
             some = wanted and json.dumps(wanted[start : start + _ROWS_PER_BATCH])

@@ -158,15 +158,15 @@ def _topics(state: State, labels: list[str], subtopic_labels: list[str], joins: 
         "phrases": [list(topic.phrases) for topic in table],
         "subtopics": _subtopics(state, subtopic_labels, quotes.subtopics),
         "related": relatives(table),
-        "quotes": [own or _cited(state, node) for own, node in zip(quotes.topics, table.nodes.tolist(), strict=True)],
+        "quotes": [own or _cited(state, place) for place, own in enumerate(quotes.topics)],
         "hue": topic_hues(table, joins),
     }
     rows = zip(time_series(state.trends, len(table)), *columns.values(), strict=True)
     return [dict(zip(columns, values, strict=True)) | series for series, *values in rows]
 
 
-def _cited(state: State, node: int) -> list[dict[str, str]]:
-    return [{"text": "", "row": file_name(row)} for row in state.cited.get(node, [])]
+def _cited(state: State, place: int) -> list[dict[str, str]]:
+    return [{"text": "", "row": file_name(row)} for row in state.citations(state.model.topics, place)]
 
 
 def _subtopics(state: State, labels: list[str], quotes: list[str]) -> list[list[dict[str, Any]]]:

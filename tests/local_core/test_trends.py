@@ -141,7 +141,7 @@ def test_shuffled_dates_and_groups_seldom_give_a_finding(n, n_days):
     rng = np.random.default_rng(1)
     parts = rng.choice(20, n, p=rng.dirichlet(np.ones(20)))
     days, groups = (n_days * rng.beta(3, 1, n)).astype(int), rng.zipf(2, n).clip(max=40)
-    documents, topics = documents_of(days, groups), PARENTS[parts]
+    documents = documents_of(days, groups)
     orders = (rng.permutation(n) for _ in range(40))
     assert (
         sum(bool(find_trends(breakdown_of(tally_of(documents, parts[at])), 5, PARENTS).findings) for at in orders) <= 2

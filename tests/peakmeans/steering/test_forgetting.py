@@ -94,7 +94,7 @@ def test_a_footer_and_a_repeated_message_go_with_their_last_rows(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--id", "T999"], "No document has"),
+        (["--id", "T1", "T999"], "No document has"),
         (["--before", "1/2/2025"], "no date"),
         (["--before", "2030-01-01"], "Delete the folder"),
     ],

@@ -1,0 +1,237 @@
+"""The edits that put documents into other nodes: moves, guides and splits."""
+
+import itertools
+import warnings
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from local_core.arrays import adding_matrix
+from local_core.data.block_maker import BlockMaker
+from local_core.data.blocks import Block, concatenate_blocks
+from local_core.data.documents import Documents
+from local_core.engine.machine import Machine
+from local_core.engine.parallel import parallel_map
+from local_core.engine.progress import log
+from local_core.engine.stage import Columns, DataSet
+from local_core.errors import InputError, PeakMeansWarning
+from local_core.fitting import block_maker_of
+from local_core.learning.corrections import Resorting, add_guide, let_similar_follow, name_parts, split
+from local_core.learning.relearning import require_learning
+from local_core.methods.guide import Guide, warn_of_empty_topics
+from local_core.topics.keywords import with_keywords
+from local_core.topics.labelling import node_columns
+from local_core.topics.model import Model
+from local_core.topics.pins import Pins, find_conflicts
+from local_core.topics.sample import SEVERAL, Sample
+from local_core.topics.tree import SET_ASIDE
+from peakmeans.encoder.encoding import with_vectors
+from peakmeans.project.inputs import require_texts
+from peakmeans.project.project import AtHand, Project
+from peakmeans.readers.inputs import Input
+
+_NOTICEABLE = 0.1
+"""A topic gets new keywords only if it gains or loses this share of its documents, so that titles do not flicker."""
+_TAKEN_OVER = 0.7
+"""An unnamed topic that loses this share of its documents to one guided topic is that topic."""
+
+
+def rescore(project: Project, documents: AtHand, names: Sequence[str]) -> None:
+    """Store some of the `node_columns` that the model now gives these documents."""
+    model = project.model
+
+    def placed(item: tuple[Block, slice]) -> Columns:
+        columns = node_columns(model, model.place(item[0]))
+        return {"number": documents.numbers[item[1]].tolist()} | {name: columns[name] for name in names}
+
+    project.change_rows(parallel_map(placed, documents, 2))
+
+
+def find_documents(project: Project, names: list[str], others: Input | None) -> Block:
+    """The documents with these names, in their order."""
+    form = project.model.form
+    if others is None:
+        numbers = _named(names, project.store.find)
+        require_texts(project, "A move", numbers)
+        batches, places = list(project.documents(set(numbers))), np.unique(numbers, return_inverse=True)[1]
+    else:
+        batches = list(others.batches(replace(form, encoder=None)))
+        every = Documents.concatenate(batches)
+        cells = {"row": every.rows, "id": every.ids, "line": [row.rpartition(":")[2] for row in every.rows]}
+        numbers = _named(names, lambda column, _: zip(itertools.count(), every.rows, cells[column]))
+        starts, places = np.cumsum([0, *map(len, batches)]), np.arange(len(numbers))
+        holders = starts.searchsorted(numbers, "right") - 1
+        batches = [batches[at].take([number - starts[at]]) for number, at in zip(numbers, holders, strict=True)]
+        batches = [with_vectors(batch, form, project.workers) if form.encoder else batch for batch in batches]
+    block = concatenate_blocks(list(map(block_maker_of(project.model, previews=True), batches))).take(places)
+    for row in np.flatnonzero(block.keys == 0):
+        raise InputError(f"{block.documents.rows[row]} has no words, so it cannot be put into a topic.")
+    return block
+
+
+def _named(names: list[str], find: Callable[[str, list[str]], Iterable[tuple[int, str, str]]]) -> list[int]:
+    """The number of each document, by its row, or else by its id, or else by the number at the end of its row."""
+    found: dict[str, list[tuple[int, str]]] = {}
+    for column in ("row", "id", "line"):
+        wanted = set(names) - found.keys() - {""}
+        for number, row, cell in find(column, list(wanted)) if wanted else ():
+            if cell in wanted:
+                found.setdefault(cell, []).append((number, row))
+    for name in names:
+        if name not in found:
+            raise InputError(f'No document has the row or id "{name}". Copy it from the assignments.')
+        if len(found[name]) > 1:
+            raise InputError(
+                f'"{name}" could be {found[name][0][1]} or {found[name][1][1]}. Name the document by its whole row.'
+            )
+    return [found[name][0][0] for name in names]
+
+
+def move_documents(project: Project, block: Block, nodes: np.ndarray, with_similar: bool) -> None:
+    """Pin documents, and their copies, to other nodes. No other document moves unless `with_similar`."""
+    for row, other in find_conflicts(block, nodes):
+        one, two = block.documents.rows[other], block.documents.rows[row]
+        message = f"{one} and {two} have the same words, so they cannot go to different topics. Both follow the first."
+        warnings.warn(message, PeakMeansWarning, stacklevel=2)
+    state, model = project.state, project.model
+    present = model.place(block).nodes
+    nodes = model.with_subtopics(block, np.where(model.tree.topic_of[present] == nodes, present, nodes))
+    chosen = Pins.of(block.word_digests, nodes, is_chosen=True)
+    every = project.all_marks()
+    copies = every.take(np.flatnonzero(np.isin(every.word_digests, chosen.digests)))
+    words = np.append(block.word_digests, copies.word_digests)
+    moved = Pins.of(np.append(block.digests, copies.digests), chosen.nodes_of(words))
+    state = replace(state, sample=state.sample.moved(moved)).not_citing(copies.rows)
+    examples = model.examples and model.examples.without(chosen.digests)
+    project.state = state.with_model(pins=Pins.joined([chosen, model.pins.without(moved.digests)]), examples=examples)
+    stored = copies.take(np.argsort(copies.documents)[np.count_nonzero(copies.documents < 0) :])
+    place = {"number": stored.documents.tolist(), "node": chosen.nodes_of(stored.word_digests).tolist()}
+    sure: Columns = {"score": [1.0] * len(stored), "also": [[]] * len(stored), "unfamiliar": [False] * len(stored)}
+    project.change_rows([place | sure])
+    if len(stored) < len(copies):
+        _warn_of_cluster()
+    _shift_sums(project, model, [block], Pins.of(block.digests, present), moved)
+    if with_similar and (nodes != SET_ASIDE).any():
+        rows = np.flatnonzero(nodes != SET_ASIDE)
+        leaders = Sample.of(block.take(rows), nodes[rows], 1)
+        require_texts(project, "Moving similar documents")
+        old, new = _resort(project, *let_similar_follow(project.state, leaders), project.at_hand())
+        log.info("Similar documents that followed: %d.", np.count_nonzero(old != new))
+
+
+def take_guide(project: Project, guide_for: Callable[[BlockMaker], Guide]) -> list[list[int]]:
+    """Gives each unnamed topic that a guided one has taken over, together with that one."""
+    require_learning(project.model.method, "take a guide")
+    require_texts(project, "A guide")
+    model, resorting, nodes = add_guide(project.state, guide_for(block_maker_of(project.model, previews=True)))
+    model = replace(model, examples=model.examples and model.examples.among(project.all_marks().word_digests))
+    old, new = (model.tree.topic_of[some] for some in _resort(project, model, resorting, project.at_hand()))
+    tree, topics = model.tree, model.tree.topic_of[nodes]
+    if project.has_rows:
+        warn_of_empty_topics(
+            [tree[node].name for node in topics], project.model.topics.sizes[tree.topic_places[topics]]
+        )
+    return [
+        [topic, guided]
+        for topic in tree.top_level.tolist()
+        for guided in topics.tolist()
+        if not tree[topic].name
+        and topic != guided
+        and np.sum(new[old == topic] == guided) > _TAKEN_OVER * np.sum(old == topic)
+    ]
+
+
+def split_topic(project: Project, node: int, n_parts: int | None) -> None:
+    state, tree = project.state, project.model.tree
+    stored = project.store.columns(["node"])
+
+    def is_inside(nodes: Any) -> np.ndarray:
+        return ((tree.topic_of[nodes] == node) | (tree.current[nodes] == node)) & tree.is_counted[nodes]
+
+    require_texts(project, "A split", itertools.compress(stored["number"], is_inside(stored["node"])))
+    documents = project.at_hand()
+    inside = [
+        replace(block.take(np.flatnonzero(is_inside(documents.nodes[part]))), spellings=block.spellings)
+        for block, part in documents
+    ]
+    if not project.has_all(documents):
+        rest = state.learning_sample()
+        rest = rest.take(np.flatnonzero(is_inside(rest.nodes) & ~np.isin(rest.block.digests, documents.digests)))
+        inside += rest.as_blocks()
+    model, resorting, parts = split(Machine(project.workers), inside, project.model, node, n_parts)
+    _resort(project, model, resorting, documents)
+    project.state = project.state.with_model(tree=name_parts(project.model.tree, parts))
+
+
+def _resort(project: Project, model: Model, resorting: Resorting, documents: AtHand) -> tuple[np.ndarray, np.ndarray]:
+    """Take up a new classifier, and move the documents that are to move. Gives the nodes before and after."""
+    before, sample = project.model, project.state.sample
+    nodes = documents.column(lambda block, part: resorting(block, documents.nodes[part]))
+    resorted = replace(sample, nodes=resorting(sample.block, sample.nodes)) if len(sample) else sample
+    pins = project.pins_for(model, documents, nodes)
+    if not project.has_all(documents) and not any(origin.assignments for origin in project.origins.values()):
+        pins = Pins.joined([pins, before.pins.without(documents.digests)])  # A split needs only its own documents.
+    project.state = replace(project.state, model=replace(model, pins=pins), sample=resorted, cited={})
+    rescore(project, documents, ("node", "score", "also", "unfamiliar"))
+    if project.has_all(documents):
+        _redescribe(project, documents.blocks, _noticeably_changed(before, project.model, documents.nodes, nodes))
+        return documents.nodes, nodes
+    others = np.flatnonzero(~np.isin(sample.block.digests, documents.digests))
+    blocks, digests = (
+        [*documents.blocks, *sample.take(others).as_blocks()],
+        np.append(documents.digests, sample.block.digests[others]),
+    )
+    old, new = np.append(documents.nodes, sample.nodes[others]), np.append(nodes, resorted.nodes[others])
+    _shift_sums(project, before, blocks, Pins.of(digests, old), Pins.of(digests, new))
+    if remote := [number for number, origin in project.origins.items() if origin.assignments]:
+        project.origins = project.origins | {
+            number: replace(project.origins[number], is_stale=True) for number in remote
+        }
+        _warn_of_cluster()
+    return documents.nodes, nodes
+
+
+def _warn_of_cluster() -> None:
+    message = (
+        "The model has changed, but the documents on the cluster keep their assignments and their counts. "
+        "Update with `replace` to sort a batch again."
+    )
+    warnings.warn(message, PeakMeansWarning, stacklevel=2)
+
+
+def _noticeably_changed(before: Model, after: Model, old: np.ndarray, new: np.ndarray) -> set[int]:
+    """The topics and subtopics that have gained or lost a noticeable share, as documents went from old nodes to new."""
+    tree, found = after.tree, set(range(len(before.tree), len(after.tree)))
+    for level in (tree.topic_of, tree.current):
+        has_moved = level[old] != level[new]
+        n_moved = np.bincount(np.append(level[old][has_moved], level[new][has_moved]) + 2, minlength=len(tree) + 2)[2:]
+        sizes = adding_matrix(level[: len(before.sizes)], len(tree)) @ before.sizes
+        found |= set(np.flatnonzero(n_moved > _NOTICEABLE * sizes).tolist())
+    return found
+
+
+def _shift_sums(project: Project, before: Model, blocks: Sequence[Block], old: Pins, new: Pins) -> None:
+    """Move some documents' words from their old nodes to their new ones, if that makes a difference to any."""
+    model, nodes = project.model, new.nodes_of(old.digests)
+    changed, has_moved = (
+        _noticeably_changed(before, model, old.nodes, nodes),
+        model.tree.current[nodes] != model.tree.current[old.nodes],
+    )
+    # Without text, the difference between two edits must not show the words of a document.
+    if not changed or np.count_nonzero(has_moved) < (SEVERAL if model.no_text else 1):
+        return
+    parts = (block.take(np.flatnonzero(np.isin(block.digests, old.digests[has_moved]))) for block in blocks)
+    moved, free = [block for block in parts if len(block)], replace(model, pins=Pins.none())
+    gained, lost = (project.summarise(free, moved, places).described(model) for places in (new, old))
+    model = with_keywords(replace(model, sums=model.sums.plus(gained).plus(lost, -1)), changed)
+    project.state = replace(project.state, model=model)
+
+
+def _redescribe(project: Project, blocks: DataSet[Block], nodes: Collection[int] | None) -> None:
+    """Draw the sample again from all documents, sum up their words, and give some nodes, or all, new keywords."""
+    summary = project.summarise(project.model, blocks, Pins.none())
+    project.take_sample(summary.sample)
+    model = with_keywords(replace(project.model, sums=summary.described(project.model)), nodes)
+    project.state = replace(project.state, model=model)

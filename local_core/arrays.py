@@ -23,9 +23,13 @@ def without_empty_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, n
     is_used = np.zeros(matrix.shape[1], bool)
     is_used[matrix.indices] = True
     used, places = np.flatnonzero(is_used), np.cumsum(is_used, dtype=matrix.indices.dtype) - 1
-    return sparse.csr_array(
-        (matrix.data, places.take(matrix.indices), matrix.indptr), (matrix.shape[0], len(used))
-    ), used
+    entries = matrix.data, places.take(matrix.indices), matrix.indptr
+    return sparse.csr_array(entries, (matrix.shape[0], len(used))), used
+
+
+def count_holders(matrix: sparse.csr_array) -> np.ndarray:
+    """How many rows have an entry in each column."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
 def put_rows(table: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:

@@ -1,6 +1,8 @@
 """The errors and warnings that users see."""
 
 import importlib
+import warnings
+from collections.abc import Collection
 from types import ModuleType
 
 
@@ -18,6 +20,15 @@ class JobError(RuntimeError):
 
 class PeakMeansWarning(UserWarning):
     """The run finished, but with something the user should know about its result."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, PeakMeansWarning, stacklevel=3)
+
+
+def require_known(kind: str, value: str | None, known: Collection[str]) -> None:
+    if value is not None and value not in known:
+        raise InputError(f"There is no {kind} {value!r}. Choose from: {', '.join(known)}.")
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -53,11 +53,10 @@ True
 """
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Method):
     """What makes a method a scikit-learn estimator."""
 
-    _: KW_ONLY
     stop_words: Sequence[str] = parameter((), None, "more words to ignore")
     dictionary: Sequence[str] = parameter((), None, "words and phrases to keep whole")
     segmenter: str = parameter("rjieba", None, "what cuts Chinese into words: rjieba, or the slower jieba")
@@ -125,11 +124,10 @@ class Clusterer(FittedModel, ClusterMixin, TransformerMixin, BaseEstimator, Meth
         return source
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class PeakMeans(Clusterer, Default):
     """The default method. Without `n_clusters` it chooses the number of topics."""
 
-    _: KW_ONLY
     encoder: str | None = parameter(None, None, "a sentence-embedding model's name on the hub, or its folder")
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from local_core.data.block_maker import EncoderRecipe
-from local_core.errors import InputError
+from local_core.errors import InputError, require_known
 from local_core.text.settings import TermSettings
-from peakmeans.encoder import choose_encoder
+from peakmeans.encoder.choice import choose_encoder
 from peakmeans.exports.tables import FORMATS
 from peakmeans.readers.reader import read_word_list
 from peakmeans.readers.sources import ReadOptions
@@ -47,12 +47,8 @@ class Options:
         options = cls(**own, reading=ReadOptions(**reading), running=RunnerOptions(**running))
         if options.reading.keep_columns and options.no_text:
             raise InputError("`keep_columns` could copy text that `no_text` is to keep out. Give only one of them.")
-        for name, value, known in (
-            ("format", options.format or "csv", FORMATS),
-            ("runner", options.running.runner, RUNNERS),
-        ):
-            if value not in known:
-                raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(known)}.")
+        require_known("format", options.format or "csv", FORMATS)
+        require_known("runner", options.running.runner, RUNNERS)
         return options
 
     @property
@@ -83,10 +79,10 @@ class Options:
 
 
 _SET_BY_US = {"hash_cells", "same_columns", "overwrites"}
-OPTION_NAMES = {"text_column"} | {
-    field.name for group in (Options, ReadOptions, RunnerOptions) for field in fields(group)
-} - _SET_BY_US
 
 
 def _names(group: type) -> set[str]:
     return {field.name for field in fields(group)}
+
+
+OPTION_NAMES = {"text_column", *_names(Options), *_names(ReadOptions), *_names(RunnerOptions)} - _SET_BY_US

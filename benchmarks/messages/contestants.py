@@ -13,7 +13,8 @@ from sklearn.cluster import KMeans
 from benchmarks.messages.corpora import Corpus
 from benchmarks.peers import bertopic_labels
 from peakmeans import PeakMeans, PeakMeansWarning
-from peakmeans.encoder import Encoder, choose_encoder
+from peakmeans.encoder.choice import choose_encoder
+from peakmeans.encoder.encoding import Encoder
 
 ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
 CHINESE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

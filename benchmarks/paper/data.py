@@ -13,7 +13,7 @@ import orjson
 from local_core.data.block_maker import InputForm
 from local_core.data.blocks import Block
 from local_core.methods.base import Corpus, Method
-from local_core.methods.baselines.classifiers import Projection
+from local_core.methods.baselines.euclidean import Projection
 from local_core.methods.corpus import gather_corpus
 from local_core.text.settings import TermSettings
 from peakmeans.evaluation.comparison import RememberingMachine, Standing, run_method

@@ -7,9 +7,8 @@ import numpy as np
 
 from benchmarks.paper.data import FoldedSample, Record, draw, draw_balanced, print_table, read_corpus
 from local_core.arrays import unit_rows
-from local_core.methods.baselines.classifiers import KeywordSum, squared_distances
 from local_core.methods.baselines.density import Pairs
-from local_core.methods.baselines.euclidean import random_starts
+from local_core.methods.baselines.euclidean import KeywordSum, random_starts, squared_distances
 from local_core.methods.baselines.gk_means import GkMeans, KernelMeans, KernelRun
 from local_core.methods.baselines.kmeans import best_kmeans
 from peakmeans.evaluation.scoring import evaluate

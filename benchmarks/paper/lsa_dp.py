@@ -11,9 +11,8 @@ from scipy.sparse.csgraph import shortest_path
 from benchmarks.paper.data import SHAPES, FoldedSample, draw_balanced, mean_of, print_table, read_corpus
 from local_core.methods.base import Fit
 from local_core.methods.baselines.cfsfdp import Cfsfdp, Dbscan, DpcKnn
-from local_core.methods.baselines.classifiers import lsa_basis
 from local_core.methods.baselines.density import Pairs, PeakTree
-from local_core.methods.baselines.euclidean import LSA_DIMS, Cloud, EuclideanMethod
+from local_core.methods.baselines.euclidean import LSA_DIMS, Cloud, EuclideanMethod, lsa_basis
 from local_core.methods.baselines.kmeans import Kmeans
 from local_core.methods.baselines.lsa_dp import LsaDp, outstanding_peaks
 from local_core.methods.peaks import nearest_denser, rank_by_density

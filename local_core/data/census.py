@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import total_by_key
+from local_core.arrays import count_holders, total_by_key
 from local_core.data.block_maker import PREVIEW_LENGTH
 from local_core.data.blocks import Block, concatenate_blocks
 from local_core.data.documents import Documents
@@ -44,7 +44,7 @@ class Census:
         distinct = filled & (block.copies == 0)
         bare = replace(block, documents=Documents(), spellings=None, excerpts=[])
         counted = _rows_of(bare, distinct if self.fold_duplicates else filled)
-        frequencies = np.bincount(counted.counts.indices, minlength=len(counted.terms)).astype(np.int32)
+        frequencies = count_holders(counted.counts).astype(np.int32)
         extra = np.unique(block.keys[filled & (block.copies >= MANY_COPIES - 1)], return_counts=True)
         repeated = filled & (block.copies == MANY_COPIES - 1)
         return {

@@ -33,11 +33,9 @@ class Features:
 
     def without(self, is_left_out: np.ndarray) -> "Features":
         """Without some columns of the counts."""
-        return (
-            Features(self.counts[:, ~is_left_out], self.vectors)
-            if self.counts is not None and is_left_out.any()
-            else self
-        )
+        if self.counts is None or not is_left_out.any():
+            return self
+        return Features(self.counts[:, ~is_left_out], self.vectors)
 
     def points(self, idf: np.ndarray | None) -> Matrix:
         """Rows as points in space: unit TF-IDF rows for text, and a user's own numbers as they are."""

@@ -15,8 +15,15 @@ from local_core.engine.stage import Engine
 from local_core.errors import InputError, ThinInputError
 from local_core.fitting import finish, fit_blocks, without_spellings
 from local_core.learning.relearning import Relearning, sample_to_learn_from
-from local_core.methods.default.constraints import NEVER, Resemblance, pulls
-from local_core.methods.default.guiding import GUESS_LOG_ODDS, LEAVING_MARGIN, first_guess, grow
+from local_core.methods.default.constraints import (
+    GUESS_LOG_ODDS,
+    LEAVING_MARGIN,
+    NEVER,
+    Resemblance,
+    first_guess,
+    grow,
+    pulls,
+)
 from local_core.methods.default.method import Default
 from local_core.methods.default.mixture import FoldedSample, softmax
 from local_core.methods.default.odds import log_odds_of

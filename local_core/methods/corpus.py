@@ -1,6 +1,5 @@
 """Read the input for a fit, and gather what a method is given: the vocabulary and the sample."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +11,7 @@ from local_core.data.census import Census, find_idle_terms
 from local_core.data.vocabulary import Features, TermLimits, Vocabulary, row_keys
 from local_core.engine.parallel import parallel_map
 from local_core.engine.stage import DataSet, Engine, Partial
-from local_core.errors import PeakMeansWarning, ThinInputError
+from local_core.errors import ThinInputError, warn
 from local_core.methods.base import Corpus, Method
 from local_core.methods.guide import Guide
 from local_core.methods.peaks import require_distinct
@@ -67,11 +66,9 @@ def gather_corpus(
     can_spare_terms = are_terms and (n_counted > _TINY_CORPUS or pieces[0].vectors is not None)
     idle = find_idle_terms(pieces, small)
     informative = np.where(np.isin(terms, idle), 0, held_by)
-    needed = (
-        apart.terms
-        if guide is None
-        else np.union1d(apart.terms, np.intersect1d(guide.rows.terms, terms[informative > 0]))
-    )
+    needed = apart.terms
+    if guide is not None:
+        needed = np.union1d(needed, np.intersect1d(guide.rows.terms, terms[informative > 0]))
     for limits, counted in [(method.term_limits if can_spare_terms else relaxed, informative), (relaxed, held_by)]:
         vocabulary = Vocabulary.choose(terms, counted, spellings, n_counted, limits, needed)
         usable, parts = zip(*parallel_map(vocabulary.features, pieces, engine.workers), strict=True)
@@ -99,11 +96,10 @@ def _has_only(census: Partial, terms: np.ndarray) -> bool:
 def _warn_of_unspaced_scripts(counts: dict[str, int], n_documents: int) -> None:
     for script, count in sorted(counts.items()):
         if count >= _NOTABLE_SHARE * n_documents:
-            message = (
+            warn(
                 f"{count:,} of the {n_documents:,} documents have {script} text, which we cannot cut into words, so "
                 "their topics will be poor. Put spaces between its words first, or use a multilingual encoder."
             )
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
 def _content_order(pieces: list[Block], usable: Sequence[np.ndarray]) -> tuple[np.ndarray, list[str] | None]:

@@ -1,13 +1,12 @@
 """The user's own topics, each given by keywords or examples."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Vocabulary
-from local_core.errors import PeakMeansWarning
+from local_core.errors import warn
 from local_core.text.pieces import character_keys
 from local_core.topics.pins import Examples, find_conflicts
 
@@ -25,8 +24,7 @@ class Guide:
     def __post_init__(self) -> None:
         for row, other in find_conflicts(self.rows, self.topics):
             one, two = (f'"{self.names[self.topics[at]]}" ({self.rows.documents.rows[at]})' for at in (other, row))
-            message = f"The guide gives the same words to {one} and to {two}. They count only for the first."
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(f"The guide gives the same words to {one} and to {two}. They count only for the first.")
 
     def examples(self, nodes: np.ndarray | None = None) -> Examples:
         """`nodes` are those of its topics in a model. Without them, they are the first."""
@@ -39,12 +37,10 @@ class Guide:
         rows = [f'{documents.rows[at]} ("{documents.texts[at][:40]}")' for at in np.flatnonzero(is_idle)]
         has_word = has_a_match(replace(self.rows, vectors=None), vocabulary)
         for topic in np.setdiff1d(self.topics[~is_idle], self.topics[has_word]):
-            message = f'No document has a word of "{self.names[topic]}", so it gets the nearest in meaning. Check it.'
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(f'No document has a word of "{self.names[topic]}", so it gets the nearest in meaning. Check it.')
         if rows:
             more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
-            message = f"These rows of the guide match no document: {', '.join(rows[:_MOST_NAMED])}{more}."
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(f"These rows of the guide match no document: {', '.join(rows[:_MOST_NAMED])}{more}.")
 
 
 def has_a_match(rows: Block, vocabulary: Vocabulary) -> np.ndarray:
@@ -61,5 +57,4 @@ def has_a_match(rows: Block, vocabulary: Vocabulary) -> np.ndarray:
 def warn_of_empty_topics(names: list[str], sizes: np.ndarray) -> None:
     for name, size in zip(names, sizes, strict=True):
         if not size:
-            message = f'The guided topic "{name}" has no documents. Give it words that the documents use.'
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(f'The guided topic "{name}" has no documents. Give it words that the documents use.')

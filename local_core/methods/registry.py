@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from local_core.errors import InputError
+from local_core.errors import InputError, require_known
 from local_core.methods.base import Method
 from local_core.methods.baselines.cfsfdp import Cfsfdp, Dbscan, DpcKnn
 from local_core.methods.baselines.gk_means import GkMeans
@@ -23,16 +23,13 @@ def make_methods(names: Iterable[str], n_clusters: int | None, parameters: dict[
     """Each method with the parameters that it takes. One that none of them takes is a mistake."""
     methods = []
     for name in names:
-        if name not in METHODS:
-            raise InputError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+        require_known("method", name, METHODS)
         own = parameters.keys() & METHODS[name]().parameters()
         methods.append(METHODS[name](n_clusters, **{parameter: parameters[parameter] for parameter in own}))
         methods[-1].validate()
     for stray in sorted(parameters.keys() - {name for method in methods for name in method.parameters()}):
         owners = ", ".join(name for name, method in METHODS.items() if stray in method().parameters())
-        raise InputError(
-            f"`{stray}` belongs to {owners}. Leave it out, or choose that method."
-            if owners
-            else f"There is no option {stray}."
-        )
+        if not owners:
+            raise InputError(f"There is no option {stray}.")
+        raise InputError(f"`{stray}` belongs to {owners}. Leave it out, or choose that method.")
     return methods

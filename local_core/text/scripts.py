@@ -25,11 +25,7 @@ _END = "\0"
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 _SEPARATORS = "".join(set(string.punctuation) - set("+#'")) + "，。、；：？！（）《》“”【】"
 _BLANKS = dict.fromkeys(_SEPARATORS, " ")
-_STOPS = {
-    **_BLANKS,
-    **dict.fromkeys(".:。：", "."),
-    **dict.fromkeys(",;!?()，；！？（）", ","),
-}
+_STOPS = {**_BLANKS, **dict.fromkeys(".:。：", "."), **dict.fromkeys(",;!?()，；！？（）", ",")}
 """Punctuation that ends a clause. It stays, as one of the two marks that a number can hold."""
 _SCRIPTS = {
     "Thai": "\u0e00-\u0e7f",

@@ -93,10 +93,8 @@ class SequenceReader(MeaningAnalyzer):
             return np.fromiter(map(bool, map(test, words)), bool, len(words)).take(numbers)
 
         in_han, (parts, roles) = at_each_place(is_han), self._parts_and_roles(words).take(numbers, axis=1)
-        is_character, follows_latin = (
-            in_han & at_each_place(lambda word: len(word) == 1),
-            np.roll(~in_han & (roles != Role.END), 1),
-        )
+        is_character = in_han & at_each_place(lambda word: len(word) == 1)
+        follows_latin = np.roll(~in_han & (roles != Role.END), 1)
         is_tail = (in_han & np.roll(at_each_place(_NUMBER.__eq__), 1)) | (is_character & follows_latin)
         parts[is_tail & (parts != Part.NONE)] = Part.TAIL
         is_conceded = at_each_place(PRAISE.__contains__) & np.array(list(map(has_reservation, texts)), bool)[rows]

@@ -1,12 +1,11 @@
 """All that decides which terms a text has. A model keeps it."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import resources
 
-from local_core.errors import PeakMeansWarning
+from local_core.errors import warn
 from local_core.text.cleaning import strip_markup
 from local_core.text.scripts import HAN, HAN_RUN, fold, split_scripts
 
@@ -45,8 +44,7 @@ class TermSettings:
         words = {_spelling(_JIEBA_FIELDS.sub("", line.strip())) for line in dictionary} - {""}
         stopped = {_spelling(entry) for line in stop_words for entry in _LIST_SEPARATOR.split(line)} - {""}
         if lost := sorted(word for word in words if strip_markup(word) != word):
-            message = f"The dictionary entry {lost[0]!r} cannot count, because URLs and HTML are removed first."
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(f"The dictionary entry {lost[0]!r} cannot count, because URLs and HTML are removed first.")
         # Punctuation and numbers are left alone: they never count, and may be part of a word that does.
         compounds = {entry for entry in stopped if any(map(str.isalpha, entry)) and not _PLAIN_WORD.fullmatch(entry)}
         built_in = _built_in_stop_words() - words

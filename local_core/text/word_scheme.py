@@ -66,10 +66,8 @@ def count_segments(texts: list[str], segment: Callable[[str], list[str]]) -> tup
     distinct, columns = np.unique(codes, return_inverse=True)
     words = distinct.astype("<u8").view("<u2").astype(np.uint32).view(f"U{_SHORT}").tolist()
     columns[long] = len(words) + np.arange(len(long))
-    words += [
-        joined[start:end]
-        for start, end in zip(starts[long].tolist(), (starts[long] + lengths[long]).tolist(), strict=True)
-    ]
+    long_spans = zip(starts[long].tolist(), (starts[long] + lengths[long]).tolist(), strict=True)
+    words += [joined[start:end] for start, end in long_spans]
     ends = np.searchsorted(starts, np.cumsum([0, *map(len, texts)]))
     entries = np.ones(len(columns), np.int32), columns.astype(np.int32), ends.astype(np.int32)
     return sparse.csr_array(entries, shape=(len(texts), len(words))), words
@@ -87,7 +85,6 @@ class WordAnalyzer(Analyzer):
             return self._table.describe(counts + segments @ rows[len(texts) :] if han_chunks else counts)
 
     def word_sequences(self, texts: Sequence[str]) -> list[list[str]]:
-        """Each text's words in order."""
         runs = [list(self._runs(strip_markup(text))) for text in texts]
         han, others = self._split([run for text in runs for run in text])
         chunks = map(list.__add__, map(self._cut, han), others)

@@ -1,11 +1,10 @@
 """From a tally to its tables and findings."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.errors import PeakMeansWarning
+from local_core.errors import warn
 from local_core.trends.findings import Candidate, Finding, Subject, differences, without_echoes
 from local_core.trends.stretches import Stretches
 from local_core.trends.tables import GroupTable, Timeline, daily_table_of, group_table_of, timeline_of
@@ -46,5 +45,5 @@ def find_trends(breakdown: Breakdown, n_topics: int, parents: np.ndarray | None,
     left_out = [counts.column for counts in breakdown.groups if counts.has_too_many]
     for column in left_out:
         message = f'"{column}" has more than {MAX_VALUES:,} values, so the topics are not broken down by it.'
-        warnings.warn(f"{message} Choose a coarser column for `by`.", PeakMeansWarning, stacklevel=2)
+        warn(f"{message} Choose a coarser column for `by`.")
     return Trends(timeline, groups, findings, breakdown.n_documents, left_out)

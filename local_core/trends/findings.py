@@ -69,10 +69,6 @@ class Contrast:
     def figures(self) -> tuple[Any, Any, Any, Any]:
         return self.count, self.total, self.other_count, self.other_total
 
-    @property
-    def integers(self) -> tuple[int, int, int, int]:
-        return int(self.count), int(self.total), int(self.other_count), int(self.other_total)
-
     def __getitem__(self, places: Any) -> "Contrast":
         return Contrast(*(figure[places] for figure in self.figures))
 
@@ -80,10 +76,8 @@ class Contrast:
         return Contrast(self.other_count, self.other_total, self.count, self.total)
 
     def is_large(self) -> Any:
-        here, elsewhere = (
-            self.count * (self.other_total - self.other_count),
-            self.other_count * (self.total - self.count),
-        )
+        here = self.count * (self.other_total - self.other_count)
+        elsewhere = self.other_count * (self.total - self.count)
         return (self.count >= _FEWEST_DOCUMENTS) & (here > 0) & (here >= _LEAST_ODDS * elsewhere)
 
     def log_chance(self, clump: Any = 1.0) -> Any:
@@ -123,6 +117,15 @@ class Candidate:
     """Of the number of tests that its chance has been multiplied by."""
     rows: slice
     """Those of its table that the finding speaks of."""
+
+    @classmethod
+    def of(
+        cls, kind: str, subject: Subject, seen: Contrast, log_chance: float, log_tests: float, rows: slice, **where: Any
+    ) -> "Candidate":
+        count, total, other_count, other_total = map(int, seen.figures)
+        figures = count, total, other_count, other_total, float(np.exp(log_chance))
+        finding = Finding(kind, subject.cluster, subject.subtopic, *figures, **where)
+        return cls(finding, subject, log_chance, log_tests, rows)
 
     def stands(self, counts: np.ndarray, totals: np.ndarray) -> bool:
         """Whether it still shows in some part of the documents, which has these figures for each row."""
@@ -171,13 +174,5 @@ def differences(table: GroupTable, subjects: list[Subject], n_families: int) -> 
             logs = tested[rows].log_chance() + log_tests
             is_notable = logs < np.log(FALSE_ALARMS)
             for row, log_chance in zip(rows[is_notable].tolist(), logs[is_notable].tolist(), strict=True):
-                finding = Finding(
-                    kind,
-                    subject.cluster,
-                    subject.subtopic,
-                    *contrast[row].integers,
-                    chance=float(np.exp(log_chance)),
-                    column=table.column,
-                    value=table.names[row],
-                )
-                yield Candidate(finding, subject, log_chance, log_tests, slice(row, row + 1))
+                where = {"column": table.column, "value": table.names[row]}
+                yield Candidate.of(kind, subject, contrast[row], log_chance, log_tests, slice(row, row + 1), **where)

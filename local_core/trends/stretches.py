@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from local_core.trends.findings import FALSE_ALARMS, Candidate, Contrast, Finding, Subject
+from local_core.trends.findings import FALSE_ALARMS, Candidate, Contrast, Subject
 from local_core.trends.tables import Table, Timeline
 
 _WEEK = 7
@@ -123,15 +123,5 @@ class Stretches:
             kind, start, stop = "fall", stop, timeline.usual.stop
             count, total = subject.counts(timeline)[start:stop].sum(), timeline.totals[start:stop].sum()
             contrast = Contrast.within(count, total, subject.counts(timeline).sum(), timeline.totals.sum())
-        names = timeline.names[start:stop]
-        finding = Finding(
-            kind,
-            subject.cluster,
-            subject.subtopic,
-            *contrast.integers,
-            chance=float(np.exp(log_chance)),
-            start=names[0],
-            end=names[-1],
-            top=top,
-        )
-        return Candidate(finding, subject, log_chance, log_tests, slice(start, stop))
+        when = {"start": timeline.names[start], "end": timeline.names[stop - 1], "top": top}
+        return Candidate.of(kind, subject, contrast, log_chance, log_tests, slice(start, stop), **when)

@@ -1,4 +1,4 @@
-"""The command line: each command has `add_arguments` and `run`. No `Namespace` leaves this package.
+"""The command line: a command X has `add_X_arguments` and `run_X`. No `Namespace` leaves this package.
 
 Only the chosen command's module is imported, so that `--help` is instant.
 """
@@ -34,19 +34,21 @@ COMMANDS = {
     "speedup": "time the MapReduce jobs for several numbers of workers",
     "pack": "pack the libraries that Hadoop's workers need",
 }
-_SHARED_MODULES = {"evaluate": "scoring", "compare": "scoring"} | dict.fromkeys(
-    ["walk", "speedup", "pack"], "mapreduce"
-)
-"""There the functions have the command in their names. Every other command has a module of its own name."""
+_MODULES = {
+    "cluster": ("cluster", "predict", "update"),
+    "edit": ("edit", "forget"),
+    "open": ("open",),
+    "scoring": ("evaluate", "compare"),
+    "mapreduce": ("walk", "speedup", "pack"),
+}
 
 log = logging.getLogger("peakmeans")
 
 
 def _functions(command: str) -> tuple[Callable[..., None], Callable[..., int | None]]:
-    """The command's `add_arguments` and `run`."""
-    module = importlib.import_module(f"peakmeans.cli.{_SHARED_MODULES.get(command, command)}")
-    infix = f"_{command}" if command in _SHARED_MODULES else ""
-    return getattr(module, f"add{infix}_arguments"), getattr(module, f"run{infix}")
+    [name] = (name for name, commands in _MODULES.items() if command in commands)
+    module = importlib.import_module(f"peakmeans.cli.{name}")
+    return getattr(module, f"add_{command}_arguments"), getattr(module, f"run_{command}")
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

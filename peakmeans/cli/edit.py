@@ -1,6 +1,7 @@
-"""`peakmeans edit`."""
+"""The commands that change results without new documents: `edit` and `forget`."""
 
 import argparse
+import functools
 import re
 
 from local_core.engine.progress import log
@@ -11,7 +12,7 @@ from peakmeans.cli.terminal import print_topics, report_trends
 from peakmeans.readers.inputs import Paths
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="DIR", help="a folder of results, or a model.npz")
     parser.add_argument(
         "-o",
@@ -22,25 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "changes (each may be repeated; C is a number, a subtopic's as in s17, or a name)"
     )
-    group.add_argument("--name", action="append", default=[], metavar="C=NAME", help="name a topic or a subtopic")
-    group.add_argument(
-        "--move",
-        action="append",
-        default=[],
-        metavar="ROW=C",
-        help="move a document and its copies, by its row or id",
-    )
+    add_change = functools.partial(group.add_argument, action="append", default=[])
+    add_change("--name", metavar="C=NAME", help="name a topic or a subtopic")
+    add_change("--move", metavar="ROW=C", help="move a document and its copies, by its row or id")
     group.add_argument("--similar", action="store_true", help="let similar documents follow the moved ones")
-    group.add_argument(
-        "--under",
-        action="append",
-        default=[],
-        metavar="sN=C",
-        help="give a subtopic another parent, or with `new` make it a topic",
-    )
-    group.add_argument("--merge", action="append", default=[], metavar="C,C", help="make one topic of several")
-    group.add_argument("--drop", action="append", default=[], metavar="C", help="set a junk topic aside, now and later")
-    group.add_argument("--split", action="append", default=[], metavar="C", help="divide a topic by its documents")
+    add_change("--under", metavar="sN=C", help="give a subtopic another parent, or with `new` make it a topic")
+    add_change("--merge", metavar="C,C", help="make one topic of several")
+    add_change("--drop", metavar="C", help="set a junk topic aside, now and later")
+    add_change("--split", metavar="C", help="divide a topic by its documents")
     group.add_argument("--into", type=int, default=2, metavar="N", help="the number of parts for --split (default: 2)")
     group.add_argument("--coarsen", type=int, metavar="N", help="merge along the topic tree down to N topics")
     group.add_argument(
@@ -51,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_row_arguments(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run_edit(args: argparse.Namespace) -> None:
     changes = {
         "names": dict(map(_name, args.name)),
         "moves": dict(map(_move, args.move)),
@@ -93,3 +83,21 @@ def _topics(option: str) -> list[str]:
 def _numbers(option: str) -> list[str]:
     """They may stand between spaces too, which a name may hold."""
     return re.findall(r"[sS]?\d+", option) if re.fullmatch(r"(?:[sS]?\d++|[,，\s])+", option) else []
+
+
+def add_forget_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="a folder of results")
+    parser.add_argument(
+        "inputs", nargs="*", metavar="INPUT", help="the documents, if the folder holds no text and they have moved"
+    )
+    group = parser.add_mutually_exclusive_group(required=True)
+    group.add_argument(
+        "--id", nargs="+", action="extend", default=[], metavar="ID", help="the documents' ids, or their rows"
+    )
+    group.add_argument("--before", metavar="DATE", help="all documents of earlier days, as in 2025-03-01")
+
+
+def run_forget(args: argparse.Namespace) -> None:
+    result = api.forget(args.folder, args.id, args.before, Paths(args.inputs) or None)
+    n_forgotten, n_left = result.rows["forgotten"], result.state.counts["documents"]
+    log.info("Documents forgotten: %s. %s are left.", f"{n_forgotten:,}", f"{n_left:,}")

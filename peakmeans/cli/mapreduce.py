@@ -8,11 +8,11 @@ from pathlib import Path
 from local_core.engine.machine import Machine
 from local_core.engine.parallel import usable_cores
 from local_core.engine.progress import log
-from local_core.errors import InputError, import_extra
+from local_core.errors import InputError
 from local_core.methods.corpus import gather_corpus, read_input
 from local_core.methods.registry import make_methods
 from peakmeans.cli import options
-from peakmeans.cli.terminal import text_table
+from peakmeans.cli.terminal import can_plot, text_table
 from peakmeans.engines import require_our_jobs
 from peakmeans.evaluation.speedup import plot_speedup, speedup_rows, time_jobs
 from peakmeans.exports.files import OutputFiles, replacing
@@ -82,12 +82,7 @@ def add_speedup_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_speedup(args: argparse.Namespace) -> None:
     [method] = make_methods([args.method], args.k, options.method_parameters(args))
-    names = [_TABLE, _PLOT]
-    try:
-        import_extra("matplotlib", "plot", "The plot")
-    except InputError as error:
-        log.warning("warning: only the table will be written. %s", error)
-        names.remove(_PLOT)
+    names = [_TABLE, _PLOT] if can_plot("only the table will be written. ") else [_TABLE]
     folder = OutputFiles(args.output, names, args.inputs).check()
     if "-" in args.inputs:
         raise InputError("Each run reads the input again, which standard input does not allow. Name a file.")

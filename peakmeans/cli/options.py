@@ -147,12 +147,6 @@ def add_term_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_label_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--label-column", metavar="C", help="the column with the known classes (default: folder, or else label)"
-    )
-
-
 _PARAMETERS = [
     (method.name, field) for method in METHODS.values() for field in fields(method) if field.name != "n_clusters"
 ]

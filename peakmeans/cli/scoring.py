@@ -6,11 +6,10 @@ import json
 import sys
 
 from local_core.engine.progress import log
-from local_core.errors import InputError, import_extra
+from local_core.errors import InputError
 from local_core.methods.registry import METHODS, make_methods
 from peakmeans.cli import options
-from peakmeans.cli.options import add_label_argument, add_read_arguments, given
-from peakmeans.cli.terminal import MEASURE_TITLES, text_table
+from peakmeans.cli.terminal import MEASURE_TITLES, can_plot, text_table
 from peakmeans.evaluation.comparison import MEASURES, Standing, compare, plot_comparison
 from peakmeans.evaluation.scoring import Evaluation, score_run, with_labels
 from peakmeans.exports.files import OutputFiles
@@ -23,19 +22,25 @@ _TABLE, _PLOT = "comparison.csv", "comparison.png"
 _DECIMALS = {"clusters": 0, "unassigned": 0, "iterations": 0, "seconds": 1}
 
 
+def _add_label_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--label-column", metavar="C", help="the column with the known classes (default: folder, or else label)"
+    )
+
+
 def add_evaluate_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "results", metavar="ASSIGNMENTS", help="a file of assignments, a folder of results or of part files"
     )
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="the same files or folders that were clustered")
-    add_label_argument(parser)
+    _add_label_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON with exact values")
-    add_read_arguments(parser)
+    options.add_read_arguments(parser)
 
 
 def run_evaluate(args: argparse.Namespace) -> None:
-    options = with_labels(Options.of(**given(args)).reading, args.inputs, args.label_column)
-    evaluation, counts = score_run(args.results, args.inputs, options)
+    reading = with_labels(Options.of(**options.given(args)).reading, args.inputs, args.label_column)
+    evaluation, counts = score_run(args.results, args.inputs, reading)
     sys.stdout.write(_as_json(evaluation, counts) if args.json else _as_text(evaluation, counts))
 
 
@@ -54,15 +59,10 @@ def _as_text(evaluation: Evaluation, counts: dict[str, int]) -> str:
     unscored = sum(counts.values()) - counts["scored"]
     summary = [["rows scored", f"{counts['scored']:,}"], *([["rows not scored", f"{unscored:,}"]] if unscored else [])]
     summary += [[MEASURE_TITLES.get(name, name), f"{value:.4f}"] for name, value in evaluation.overall.items()]
-    classes = [["class", "size", "cluster", "precision", "recall", "F"]] + [
-        [
-            score.label,
-            f"{score.size:,}",
-            str(score.cluster),
-            *(f"{x:.4f}" for x in (score.precision, score.recall, score.f)),
-        ]
-        for score in evaluation.classes
-    ]
+    classes = [["class", "size", "cluster", "precision", "recall", "F"]]
+    for score in evaluation.classes:
+        shares = (f"{share:.4f}" for share in (score.precision, score.recall, score.f))
+        classes.append([score.label, f"{score.size:,}", str(score.cluster), *shares])
     return "\n".join([text_table(summary), text_table(classes), text_table(_confusion_rows(evaluation))])
 
 
@@ -76,15 +76,9 @@ def _confusion_rows(evaluation: Evaluation) -> list[list[object]]:
 
 
 def add_compare_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_label_argument(parser)
-    parser.add_argument(
-        "--method",
-        action="append",
-        type=str.lower,
-        choices=METHODS,
-        metavar="M",
-        help=f"one of {', '.join(METHODS)}; may be repeated (default: all)",
-    )
+    _add_label_argument(parser)
+    methods = f"one of {', '.join(METHODS)}; may be repeated (default: all)"
+    parser.add_argument("--method", action="append", type=str.lower, choices=METHODS, metavar="M", help=methods)
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="runs of each random method (default: 3)")
     parser.add_argument("--own-k", action="store_true", help="let the methods that can choose k do so")
     parser.add_argument("-o", "--output", metavar="DIR", help=f"a folder for {_TABLE} and {_PLOT}")
@@ -100,7 +94,7 @@ def run_compare(args: argparse.Namespace) -> None:
     methods = make_methods(
         dict.fromkeys(args.method or METHODS), 1 if args.k is None else args.k, options.method_parameters(args)
     )
-    files = [_TABLE, _PLOT] if args.output and _can_plot() else [_TABLE]
+    files = [_TABLE, _PLOT] if args.output and can_plot() else [_TABLE]
     folder = OutputFiles(args.output, files, args.inputs).check() if args.output else None
     chosen = Options.of(**options.given(args))
     chosen = dataclasses.replace(chosen, reading=with_labels(chosen.reading, args.inputs, args.label_column))
@@ -118,15 +112,6 @@ def run_compare(args: argparse.Namespace) -> None:
         if _PLOT in files:
             plot_comparison(drafts / _PLOT, finished)
     log.info("Wrote %s to %s.", " and ".join(files), folder.path)
-
-
-def _can_plot() -> bool:
-    try:
-        import_extra("matplotlib", "plot", "The plot")
-    except InputError as error:
-        log.warning("warning: %s", error)
-        return False
-    return True
 
 
 def _standings_as_text(standings: list[Standing]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from tabulate import tabulate
 
 from local_core.engine.progress import for_terminal, log
+from local_core.errors import InputError, import_extra
 from local_core.text.boilerplate.finding import Ignored
 from local_core.topics.model import Model
 from local_core.topics.state import State
@@ -95,3 +96,12 @@ def _sentence(finding: Finding) -> str:
         "peak": (periods, "at other times"),
     }.get(finding.kind, (f'where {finding.column} is "{finding.value}"', "elsewhere"))
     return f"{subject} has {finding.share:.1%} of the documents {where}, against {finding.other_share:.1%} {rest}."
+
+
+def can_plot(consequence: str = "") -> bool:
+    try:
+        import_extra("matplotlib", "plot", "The plot")
+    except InputError as error:
+        log.warning("warning: %s%s", consequence, error)
+        return False
+    return True

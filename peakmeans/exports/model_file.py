@@ -17,7 +17,7 @@ from local_core import __version__
 from local_core.data.block_maker import EncoderRecipe
 from local_core.errors import InputError
 from local_core.topics.model import Model
-from peakmeans.encoder import encoder_libraries
+from peakmeans.encoder.encoding import encoder_libraries
 from peakmeans.exports.files import not_ours, replacing
 from peakmeans.exports.old_models import migrate_model
 from peakmeans.exports.schema import from_record, to_record

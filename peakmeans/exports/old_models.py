@@ -18,7 +18,7 @@ from local_core.data.block_maker import BlockMaker, EncoderRecipe
 from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.data.vocabulary import Vocabulary
-from local_core.methods.baselines.classifiers import FittedLabels
+from local_core.methods.baselines.euclidean import FittedLabels
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.registry import METHODS
 from local_core.text.settings import WORDS

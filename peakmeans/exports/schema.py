@@ -17,7 +17,7 @@ from local_core.data.blocks import Block
 from local_core.data.documents import Documents
 from local_core.data.vocabulary import Vocabulary
 from local_core.methods.base import TopicChoice
-from local_core.methods.baselines.classifiers import FittedLabels, KeywordSum, NearestCentre, Projection
+from local_core.methods.baselines.euclidean import FittedLabels, KeywordSum, NearestCentre, Projection
 from local_core.methods.default.odds import TopicOdds
 from local_core.methods.dpmcskm.mcskm import SphericalCentres
 from local_core.methods.peaks import DecisionGraph

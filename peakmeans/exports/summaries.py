@@ -10,7 +10,7 @@ from local_core.topics.table import subtopic_rows, topic_rows
 from peakmeans.exports.model_file import versions, write_model
 from peakmeans.exports.tables import write_table
 from peakmeans.exports.trend_files import TREND_FILES, write_trend_files
-from peakmeans.report import write_report
+from peakmeans.report.page import write_report
 
 MODEL_FILE = "model.npz"
 SUMMARY_FILES = ("clusters.csv", "subtopics.csv", *TREND_FILES, MODEL_FILE, "report.html")

@@ -18,6 +18,7 @@ from local_core.text.scripts import HAN_RUN
 from local_core.topics.labelling import as_columns, as_rows
 from peakmeans.readers.records import as_typed
 
+Rows = list[dict[str, Any]]
 FORMATS = ("csv", "jsonl", "parquet", "xlsx")
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_575, 16_384, 32_767
 _FORMULA = re.compile(r"[\t\r]|\s*(?!-\d*\.?\d+([eE][-+]?\d+)?\Z)[=+@＝＋＠－-]")
@@ -29,7 +30,7 @@ def require_writer(table_format: str) -> None:
         import_extra("pyarrow", "parquet", "Writing Parquet")
 
 
-def write_table(path: Path, table_format: str, rows: list[dict[str, Any]]) -> None:
+def write_table(path: Path, table_format: str, rows: Rows) -> None:
     write_batches(path, table_format, [as_columns(rows)])
 
 
@@ -159,7 +160,7 @@ def _write_xlsx(path: Path, columns: list[str], batches: Iterable[Columns]) -> N
         path.write_bytes(zipped.getbuffer())
 
 
-def language_of(topics: list[dict[str, Any]]) -> str:
+def language_of(topics: Rows) -> str:
     """Chinese ("zh") if most documents lie in topics with Chinese keywords, or else "en". It takes `topic_rows`."""
     chinese = sum(
         topic["size"] * sum(bool(HAN_RUN.search(word)) for word in topic["keywords"]) / max(len(topic["keywords"]), 1)

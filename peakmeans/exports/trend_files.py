@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from local_core.engine.stage import Columns
 from local_core.topics.model import Model
 from local_core.trends.analysis import Trends
 from local_core.trends.tables import GroupTable, Table
-from peakmeans.exports.tables import write_batches
+from peakmeans.exports.tables import Rows, write_batches
 
 TREND_FILES = ("trends.csv", "groups.csv", "summary.xlsx")
 _DECIMALS = 6
@@ -49,7 +48,7 @@ def _long_form(table: Table, label: str, n_with_zeros: int, numbers: list[int]) 
     return columns
 
 
-def finding_rows(trends: Trends, model: Model) -> list[dict[str, Any]]:
+def finding_rows(trends: Trends, model: Model) -> Rows:
     """With the numbers of the topics and subtopics, for their places."""
     topics, subtopics = model.topics.numbers, model.levels[-1].numbers
     return [
@@ -66,12 +65,7 @@ def trend_files(trends: Trends, prefix: str = "") -> list[str]:
 
 
 def write_trend_files(
-    folder: Path,
-    trends: Trends,
-    topics: list[dict[str, Any]],
-    subtopics: list[dict[str, Any]],
-    language: str | None = None,
-    prefix: str = "",
+    folder: Path, trends: Trends, topics: Rows, subtopics: Rows, language: str | None = None, prefix: str = ""
 ) -> None:
     """`topics` and `subtopics` are the rows of clusters.csv and subtopics.csv."""
     from peakmeans.exports.workbook import write_workbook

@@ -1,26 +1,260 @@
-"""summary.xlsx: an overview with findings and Excel's own charts, and a sheet for each table."""
+"""summary.xlsx: an overview with findings and Excel's own charts, and a sheet for each table, ready to filter."""
 
 import datetime
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import xlsxwriter
+from xlsxwriter import Workbook
 from xlsxwriter.chart import Chart
 from xlsxwriter.worksheet import Worksheet
 
 from local_core.trends.analysis import Trends
-from local_core.trends.tables import Timeline
-from peakmeans.exports.sheets import LEADING_COLUMNS, Rows, Sheets
-from peakmeans.exports.tables import language_of
+from local_core.trends.findings import Finding
+from local_core.trends.tables import GroupTable, Table, Timeline
+from peakmeans.exports.tables import Rows, language_of
 
+CHINESE = {
+    "Overview": "概览",
+    "Findings": "发现",
+    "Topics": "主题",
+    "Subtopics": "子主题",
+    "Trends": "趋势",
+    "Trend shares": "趋势占比",
+    "Groups": "分组",
+    "Group shares": "分组占比",
+    "Cluster": "主题编号",
+    "Subtopic": "子主题编号",
+    "Topic": "主题",
+    "Title": "标题",
+    "Documents": "文档数",
+    "Share": "占比",
+    "Share of its topic": "占所属主题",
+    "Keywords": "关键词",
+    "Typical document": "典型文档",
+    "Period": "时段",
+    "Note": "备注",
+    "incomplete": "不完整",
+    "Column": "列",
+    "Value": "取值",
+    "(blank)": "（空白）",
+    "({} other values)": "（其余 {} 个取值）",
+    "No topic": "未归类",
+    "Finding": "发现",
+    "When or where": "时间或分组",
+    "Share otherwise": "其余占比",
+    "rise": "上升",
+    "fall": "下降",
+    "peak": "高峰",
+    "more": "偏多",
+    "less": "偏少",
+    "since {}": "自 {} 起",
+    "{} to {}": "{} 至 {}",
+    "{:,} documents in {:,} topics": "{:,} 篇文档，{:,} 个主题",
+    "These changes and differences are beyond chance, the strongest first.": "以下各项超出偶然波动，最显著的在前。",
+    "No change over time and no difference between groups is beyond chance.": "没有超出偶然波动的变化或分组差异。",
+    "The sheet Findings has all {:,}.": "全部 {:,} 项见“发现”工作表。",
+    "Documents without a date, which the trends leave out: {:,}.": "{:,} 篇文档没有日期，未计入趋势。",
+    "Documents in each topic": "各主题的文档数",
+    "Documents in the {} largest topics": "最大的 {} 个主题的文档数",
+    "Share of the documents in each period": "各时段的主题占比",
+    "Documents in each period (pale: incomplete)": "各时段的文档数（浅色为不完整时段）",
+    "Documents in each period": "各时段的文档数",
+    "Share of the documents, by “{}”": "按“{}”分组的主题占比",
+}
+
+
+LEADING_COLUMNS = 3
+"""Of a sheet of periods or of groups. A column for each topic follows them."""
+_MOST_VALUES = 200
+_NUMBER_FORMATS = {"text": "General", "count": "#,##0", "share": "0.0%"}
+_HEADER = {"bold": True, "text_wrap": True, "valign": "vcenter", "align": "left", "bg_color": "#E8EEF4", "bottom": 1}
+_SCALE = {"type": "2_color_scale", "min_type": "num", "min_value": 0, "min_color": "#FFFFFF", "max_color": "#9DC3E6"}
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 """Of Okabe and Ito, which colour-blind readers can tell apart."""
 _PALE = "#B5D5E8"
 _MOST_BARS, _MOST_GROUPS, _FEWEST_SERIES = 20, 8, 4
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 940, 380, 20
 _GRID = {"major_gridlines": {"visible": True, "line": {"color": "#E3E3E3"}}, "line": {"none": True}}
+
+
+class Column(NamedTuple):
+    name: str
+    kind: str = "text"
+    width: int = 12
+
+
+class Sheets:
+    """Each but the overview has its header in row 1."""
+
+    FINDINGS_IN_OVERVIEW = 10
+
+    def __init__(self, book: Workbook, trends: Trends, topics: Rows, subtopics: Rows, language: str) -> None:
+        self.book, self.trends, self.topics, self._subtopics = book, trends, topics, subtopics
+        self._words = CHINESE if language == "zh" else {}
+        self._formats = {kind: book.add_format({"num_format": code}) for kind, code in _NUMBER_FORMATS.items()}
+        self._formats["text"].set_indent(1)
+        self._headers = {
+            kind: book.add_format(_HEADER | ({"indent": 1} if kind == "text" else {"align": "right"}))
+            for kind in _NUMBER_FORMATS
+        }
+        self.by_size = sorted(topics, key=lambda topic: -topic["size"])
+
+    def say(self, phrase: str, *values: object) -> str:
+        return self._words.get(phrase, phrase).format(*values)
+
+    def overview(self) -> tuple[Worksheet, int]:
+        """The sheet, and the first row that is free for charts."""
+        trends, sheet = self.trends, self.book.add_worksheet(self.say("Overview"))
+        sheet.hide_gridlines(2)
+        sheet.fit_to_pages(1, 0)
+        heading = self.say("{:,} documents in {:,} topics", trends.n_documents, len(self.topics))
+        sheet.write_string(0, 0, heading, self.book.add_format({"bold": True, "font_size": 16}))
+        notes = []
+        if trends.timeline and trends.timeline.n_undated:
+            notes += [
+                self.say("Documents without a date, which the trends leave out: {:,}.", trends.timeline.n_undated)
+            ]
+        if trends.findings:
+            notes += [self.say("These changes and differences are beyond chance, the strongest first.")]
+        elif trends.timeline or trends.groups:
+            notes += [self.say("No change over time and no difference between groups is beyond chance.")]
+        if len(trends.findings) > self.FINDINGS_IN_OVERVIEW:
+            notes += [self.say("The sheet Findings has all {:,}.", len(trends.findings))]
+        sheet.write_column(1, 0, notes)
+        row = len(notes) + 2
+        if shown := trends.findings[: self.FINDINGS_IN_OVERVIEW]:
+            row += self._fill(sheet, self._finding_columns(), map(self._finding_row, shown), row) + 2
+        return sheet, row
+
+    def finding_sheet(self) -> None:
+        self._sheet("Findings", self._finding_columns(), map(self._finding_row, self.trends.findings))
+
+    def topic_sheet(self) -> Worksheet:
+        n_documents = max(self.trends.n_documents, 1)
+        rows = [
+            [row["cluster"], _title(row), row["size"], row["size"] / n_documents, *_description(row)]
+            for row in self.by_size
+        ]
+        if n_unassigned := self.trends.n_documents - sum(row["size"] for row in self.topics):
+            rows.append([-1, self.say("No topic"), n_unassigned, n_unassigned / n_documents])
+        columns = self._columns(("Cluster",), ("Topic", "text", 36), ("Documents", "count"), ("Share", "share"))
+        return self._sheet("Topics", columns + self._description_columns(), rows)
+
+    def subtopic_sheet(self) -> None:
+        def cells(row: dict[str, Any]) -> list[Any]:
+            topic = next(topic for topic in self.topics if topic["cluster"] == row["cluster"])
+            figures = row["size"], row["size"] / max(topic["size"], 1)
+            return [row["cluster"], _title(topic), row["subtopic"], _title(row), *figures, *_description(row)]
+
+        columns = self._columns(("Cluster",), ("Topic", "text", 30), ("Subtopic",), ("Title", "text", 36))
+        columns += self._columns(("Documents", "count"), ("Share of its topic", "share", 18))
+        ordered = sorted(self._subtopics, key=lambda row: (row["cluster"], -row["size"]))
+        self._sheet("Subtopics", columns + self._description_columns(), map(cells, ordered))
+
+    def trend_sheets(self, timeline: Timeline) -> tuple[Worksheet, Worksheet]:
+        """Of counts, and of shares."""
+        notes = [self.say("incomplete") * bool(is_partial) for is_partial in timeline.is_partial]
+        labels = list(zip(timeline.names, notes, strict=True))
+        return self._crossed(
+            ("Trends", "Trend shares"), self._columns(("Period",), ("Note",)), labels, _counts(timeline)
+        )
+
+    def group_sheets(self) -> tuple[Worksheet, list[int]]:
+        """That of shares, and the row at which each column starts."""
+        labels, counts = zip(*map(self._group_rows, self.trends.groups), strict=True)
+        columns = self._columns(("Column", "text", 16), ("Value", "text", 22))
+        names = "Groups", "Group shares"
+        _, shares = self._crossed(names, columns, [label for some in labels for label in some], np.concatenate(counts))
+        return shares, np.cumsum([1, *map(len, labels)])[:-1].tolist()
+
+    def _group_rows(self, table: GroupTable) -> tuple[list[tuple[str, str]], np.ndarray]:
+        names, counts = [name or self.say("(blank)") for name in table.names[:_MOST_VALUES]], _counts(table)
+        if len(counts) > _MOST_VALUES:
+            names.append(self.say("({} other values)", len(counts) - _MOST_VALUES))
+            counts = np.vstack([counts[:_MOST_VALUES], counts[_MOST_VALUES:].sum(axis=0)])
+        return [(table.column, name) for name in names], counts
+
+    def _crossed(
+        self, names: tuple[str, str], leading: list[Column], labels: list[tuple[str, str]], counts: np.ndarray
+    ) -> tuple[Worksheet, Worksheet]:
+        titles = [f"{row['cluster']}: {_title(row)}" for row in self.topics]
+        titles += [self.say("No topic")] * bool(counts[:, -1].any())
+        totals, sheets = counts.sum(axis=1), []
+
+        def rows(values: np.ndarray, kind: str) -> Iterator[list[Any]]:
+            for label, total, cells in zip(labels, totals.tolist(), values[:, : len(titles)].tolist(), strict=True):
+                yield [*label, total, *(cells if total or kind == "count" else ())]
+
+        shares = counts / np.maximum(totals, 1)[:, None]
+        for name, kind, values in zip(names, ("count", "share"), (counts, shares), strict=True):
+            columns = [*leading, *self._columns(("Documents", "count")), *(Column(title, kind, 16) for title in titles)]
+            sheets.append(self._sheet(name, columns, rows(values, kind), LEADING_COLUMNS))
+            sheets[-1].set_row(0, 48)
+        for column in range(LEADING_COLUMNS, LEADING_COLUMNS + len(titles)):
+            sheets[1].conditional_format(1, column, len(labels), column, dict(_SCALE))
+        return sheets[0], sheets[1]
+
+    def _finding_columns(self) -> list[Column]:
+        columns = self._columns(("Finding", "text", 9), ("Topic", "text", 58), ("When or where", "text", 26))
+        return columns + self._columns(("Documents", "count"), ("Share", "share", 9), ("Share otherwise", "share", 17))
+
+    def _finding_row(self, finding: Finding) -> list[Any]:
+        subject = f"{self.topics[finding.cluster]['cluster']}: {_title(self.topics[finding.cluster])}"
+        if finding.subtopic is not None:
+            subject += f" › {_title(self._subtopics[finding.subtopic])}"
+        if finding.column:
+            where = f"{finding.column}: {finding.value or self.say('(blank)')}"
+        elif finding.kind != "peak":
+            where = self.say("since {}", finding.start)
+        else:
+            where = finding.start if finding.start == finding.end else self.say("{} to {}", finding.start, finding.end)
+        return [self.say(finding.kind), subject, where, finding.count, finding.share, finding.other_share]
+
+    def _description_columns(self) -> list[Column]:
+        has_text = any(row.get("typical") for row in self.topics)
+        return self._columns(("Keywords", "text", 70), *[("Typical document", "text", 100)] * has_text)
+
+    def _columns(self, *described: tuple[Any, ...]) -> list[Column]:
+        return [Column(self.say(name), *rest) for name, *rest in described]
+
+    def _sheet(self, name: str, columns: list[Column], rows: Iterable[Sequence[Any]], n_frozen: int = 0) -> Worksheet:
+        sheet = self.book.add_worksheet(self.say(name))
+        sheet.autofilter(0, 0, self._fill(sheet, columns, rows, 0), len(columns) - 1)
+        sheet.freeze_panes(1, n_frozen)
+        sheet.set_landscape()
+        sheet.repeat_rows(0)
+        sheet.fit_to_pages(1 + len(columns) // 20, 0)
+        return sheet
+
+    def _fill(self, sheet: Worksheet, columns: list[Column], rows: Iterable[Sequence[Any]], top: int) -> int:
+        """The number of rows under the header."""
+        for at, column in enumerate(columns):
+            sheet.set_column(at, at, column.width)
+            sheet.write_string(top, at, column.name, self._headers[column.kind])
+        n_rows = 0
+        for n_rows, cells in enumerate(rows, 1):
+            for at, (cell, column) in enumerate(zip(cells, columns, strict=False)):
+                if not isinstance(cell, str):
+                    sheet.write_number(top + n_rows, at, cell, self._formats[column.kind])
+                elif cell:
+                    sheet.write_string(top + n_rows, at, cell, self._formats["text"])
+        return n_rows
+
+
+def _title(row: dict[str, Any]) -> str:
+    return row.get("name") or row["title"] or f"#{row.get('subtopic', row['cluster'])}"
+
+
+def _description(row: dict[str, Any]) -> list[str]:
+    return [", ".join(row["keywords"]), row.get("typical", "")]
+
+
+def _counts(table: Table) -> np.ndarray:
+    return np.column_stack([table.topics, table.unassigned])
 
 
 def sizes(sheets: Sheets, sheet: Worksheet) -> Chart:

@@ -17,10 +17,10 @@ from typing import IO, Any, BinaryIO
 
 from local_core.errors import InputError, import_extra
 from peakmeans.readers.columns import distinct_names
-from peakmeans.readers.headers import Row
 from peakmeans.readers.records import Record, as_record, undecodable
 from peakmeans.readers.sources import Notices, ReadOptions, Source
 from peakmeans.readers.streams import MAX_EXPANSION_RATIO, archive_size, check_expansion, open_source
+from peakmeans.readers.tables import Row
 
 FREE_MEMORY_BYTES = 400_000_000
 _MAX_MEMORY_RATIO = 10

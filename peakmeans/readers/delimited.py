@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from local_core.errors import InputError
 from peakmeans.readers.columns import count_words, peek
-from peakmeans.readers.headers import Row
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS
 from peakmeans.readers.sources import Notices
+from peakmeans.readers.tables import Row
 
 _DELIMITERS = "\x01\t;,|"  # A tie goes to the one that is rarer in sentences and numbers. The first is Hive's.
 

@@ -7,11 +7,10 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from local_core.errors import InputError, import_extra
-from peakmeans.readers.decoding import MAX_RECORD_BYTES, TextFile
-from peakmeans.readers.headers import Row
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, Record, too_long
 from peakmeans.readers.sources import Notices, Prepared
-from peakmeans.readers.streams import check_expansion, checked_archive
+from peakmeans.readers.streams import MAX_RECORD_BYTES, TextFile, check_expansion, checked_archive
+from peakmeans.readers.tables import Row
 
 _MAIN_PART = '*[substring-after(@Type, "/relationships/") = "officeDocument"]/@Target'
 # A text box is stored twice, the second time as a fallback for old programs.

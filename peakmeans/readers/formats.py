@@ -1,28 +1,162 @@
-"""One file of any format as numbered records."""
+"""One file of any format as numbered records. Exports are often misnamed, so content counts most."""
 
 import io
+import mimetypes
+import re
+import zipfile
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from local_core.errors import InputError
 from peakmeans.readers.binary_tables import parquet_records, read_sheet
 from peakmeans.readers.columns import peek
-from peakmeans.readers.decoding import TextFile
 from peakmeans.readers.delimited import choose_dialect, delimited_rows, looks_like_table
 from peakmeans.readers.documents import page_table, pdf_text, reference_records, word_text
-from peakmeans.readers.identify import binary_format, check_is_text, text_format
 from peakmeans.readers.json_files import json_records
 from peakmeans.readers.mail import mail_record, mbox_records
 from peakmeans.readers.memory import remembered_encoding
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, BareText, Record, too_long
-from peakmeans.readers.sources import INPUT_FORMATS, Notices, Prepared, ReadOptions, Source
-from peakmeans.readers.streams import open_source, unpacked
+from peakmeans.readers.sources import INPUT_FORMATS, Notices, Prepared, ReadOptions, Source, ending
+from peakmeans.readers.streams import TextFile, open_source, unpacked
 from peakmeans.readers.tables import table_records, without_empty_rows
 
+_UNPACK = "Unpack it, and name the folder"
+_AS_WORD = "Save it as .docx, .pdf or .txt"
+_AS_TABLE = "Export its records as CSV or JSON Lines"
+_AS_RIS = "Export the references as RIS or CSV"
+
+_REFUSED_BYTES = {
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18": ("compressed, but not with gzip", "Unpack it first"),
+    rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]": ("an archive", _UNPACK),
+    rb"SQLite format 3\0": ("an SQLite database", _AS_TABLE),
+    rb"ORC(?s:.{0,60})\0": ("ORC", "Add `runner` spark, and give its full path after file://"),
+    rb"!BDN": ("an Outlook data file", "Export the mail as .eml, mbox or CSV"),
+}
+_REFUSED_ENDINGS = {
+    **dict.fromkeys([".doc", ".wps", ".odt", ".pages"], ("a word processor's file, but not .docx", _AS_WORD)),
+    **dict.fromkeys([".ppt", ".pptx", ".odp"], ("a presentation", "Save it as .pdf")),
+    **dict.fromkeys([".yaml", ".yml", ".toml", ".ini"], ("a file of settings (YAML, TOML or INI)", _AS_TABLE)),
+    ".msg": ("an Outlook message", "Save it as .eml, or export the mail as CSV"),
+    ".ipynb": ("a Jupyter notebook", "Save its text as .txt"),
+    ".xml": ("XML", _AS_TABLE),
+    ".bib": ("BibTeX", _AS_RIS),
+    ".sql": ("an SQL dump", _AS_TABLE),
+}
+_REFUSED_TEXT = {
+    r"\{\\rtf": ("Rich Text (RTF)", _AS_WORD),
+    r"%!PS": ("PostScript", "Save it as .pdf"),
+    r"(?:%.*\s+)*+@[A-Za-z]+\{[^\s,]*,\s*\w+\s*=": ("BibTeX", _AS_RIS),
+    r"PMID- \d": ("a PubMed (MEDLINE) export", _AS_RIS),
+    r"%0 .*\s+%\w |RT .*\s+(SR|A1|T1|ID) |\{Reference Type\}:|SrcDatabase-": ("a tagged list of references", _AS_RIS),
+    r"BEGIN:V(CARD|CALENDAR)": ("a list of contacts or events", _AS_TABLE),
+    r"WEBVTT|1\s+\d\d:\d\d:\d\d,\d+ -->": ("a file of subtitles", "Save the words alone as text"),
+    r"-- (MySQL|MariaDB|phpMyAdmin)|--\s+-- PostgreSQL|(INSERT INTO|CREATE TABLE) \S+ ?(\(|VALUES)": (
+        "an SQL dump",
+        _AS_TABLE,
+    ),
+}
+_RECORD_STARTS = {
+    "mbox": re.compile(r"From \S+ .*\d\d:\d\d.*\r?\n[\w-]+:"),
+    "wos": re.compile(r"FN .*\s+VR \d|PT [A-Z]\s*\n[A-Z][A-Z\d] "),
+    # Some databases write a few lines about themselves above the first record.
+    "ris": re.compile(r"(?:.*\n){0,8}?TY  - \w+\s*\n[A-Z][A-Z\d]  -"),
+}
+_JSON = re.compile(r'(\[\s*)?\{\s*"|\[\s*(\[\s*)?(\d+,\s*)?"')
+# A first line that is a whole page, with more below it, starts a file of one document a line.
+_PAGE = re.compile(
+    r"(?!.*</html>\s*\n\s*\S)(<\?xml.*?>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|meta|table)\b", re.I
+)
+_XML = re.compile(r"<\?xml|<[\w:]+( [^<>]*)?>\s*\n\s*<\w")
+_MAIL_HEADERS = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+)++(?=\r?\n)")
+_CONTROLS = "\0\2-\x08\x0e-\x1a\x1c-\x1f"  # but for Hive's delimiter and the escape of colour codes
 Records = Iterator[tuple[int, Record]]
 """Each with its position, which is WHOLE_FILE for a file that is one document."""
 
 WHOLE_FILE = 0
+
+
+def binary_format(file: BinaryIO, source: Source) -> str | None:
+    """One of excel, parquet, word and pdf; None for what may be text."""
+    head = file.read(512)
+    if head.startswith(b"%PDF-"):
+        return "pdf"
+    if head.startswith(b"PAR1"):
+        return "parquet"
+    for signature, refusal in _REFUSED_BYTES.items():
+        if re.match(signature, head):
+            raise _refused(source, *refusal)
+    if not head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return None
+    if ending(source.path) == ".docx":
+        return "word"
+    try:
+        with zipfile.ZipFile(file) as archive:
+            parts = archive.namelist() if head.startswith(b"PK") else []
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):  # Its reader says what is wrong with it.
+        parts = []
+    if any(part.startswith("word/") for part in parts):
+        return "word"
+    _check_ending(source)
+    if parts and not any(part.startswith("xl/") or part == "content.xml" for part in parts):
+        raise _refused(source, "a zip archive", _UNPACK)
+    return "excel"
+
+
+def text_format(text: TextFile, source: Source) -> str | None:
+    """One of json, csv, tsv, html, mail, mbox, ris and wos; None for prose, or a table that its name does not show."""
+    start, suffix = text.start[:16_000].lstrip(), ending(source.path)
+    if form := next((form for form, pattern in _RECORD_STARTS.items() if pattern.match(start)), None):
+        return form
+    if suffix == ".eml" or _is_mail(start):
+        if suffix == ".txt" and not source.is_document and len(re.findall("(?m)^Subject:", text.start)) > 1:
+            raise _refused(source, "several mails in one text", "Export them as .eml files, mbox or CSV")
+        return "mail"
+    for signature, refusal in _REFUSED_TEXT.items():
+        if re.match(signature, start):
+            raise _refused(source, *refusal)
+    if suffix in (".pdf", ".docx") and start:
+        raise _refused(source, f"damaged, or not a {suffix} file", "Save or download it again")
+    if source.is_document:  # Tags are dropped when a document is cut into terms.
+        return "json" if re.match(r'(\[\s*)?\{\s*"[^"]*"\s*:', start) else None
+    if suffix in (".html", ".htm") or _PAGE.match(start):
+        return "html"
+    if _XML.match(start):
+        raise _refused(source, "XML", "Save it as .xlsx, CSV or JSON Lines")
+    _check_ending(source)
+    by_name = source.format_by_name
+    return "json" if _JSON.match(start) and (by_name is None or start.startswith('{"')) else by_name
+
+
+def check_is_text(text: TextFile, source: Source) -> None:
+    """Text may have a stray control character, or be padded with one, but it has not many of several kinds."""
+    start = text.start[:4096]
+    # Any bytes can pass for UTF-16, but then a tenth of them are characters for private use.
+    odd = re.findall(
+        f"[{_CONTROLS}\ue000-\uf8ff]" if text.encoding in ("utf-16-le", "utf-16-be") else f"[{_CONTROLS}]", start
+    )
+    if len(odd) > len(start) * (0.02 if len(set(odd)) > 2 else 0.4):
+        _check_ending(source)
+        kind = mimetypes.guess_type(source.path.name)[0] or "text"
+        raise InputError(
+            f"{source.name} is damaged, or is not text{'' if kind.startswith('text') else f' ({kind})'}: it holds "
+            f"binary data. {_AS_TABLE}, or name its encoding with `encoding`."
+        )
+
+
+def _is_mail(start: str) -> bool:
+    headers = _MAIL_HEADERS.match(start)
+    names = set(re.findall(r"(?m)^[\w-]+", headers.group().lower()) if headers else ())
+    is_from_a_server = not names.isdisjoint({"message-id", "mime-version", "content-type", "received"})
+    return "from" in names and (is_from_a_server or names >= {"to", "subject"})
+
+
+def _check_ending(source: Source) -> None:
+    if refusal := _REFUSED_ENDINGS.get(ending(source.path)):
+        raise _refused(source, *refusal)
+
+
+def _refused(source: Source, kind: str, remedy: str) -> InputError:
+    return InputError(f"{source.name} is {kind}, which peakmeans does not read. {remedy}.")
 
 
 def read_records(source: Source, options: ReadOptions, notices: Notices) -> Records:

@@ -13,7 +13,7 @@ from local_core.data.documents import Documents
 from local_core.errors import InputError
 from local_core.methods.guide import Guide
 from local_core.text.scripts import fold
-from peakmeans.encoder import with_vectors
+from peakmeans.encoder.encoding import with_vectors
 from peakmeans.readers.columns import listed
 from peakmeans.readers.inputs import frame_source, is_frame
 from peakmeans.readers.reader import read_documents

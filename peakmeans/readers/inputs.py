@@ -18,8 +18,8 @@ from local_core.data.documents import Documents, is_full
 from local_core.engine.machine import BlockStore
 from local_core.errors import InputError
 from local_core.text.settings import TermSettings
-from peakmeans.encoder import with_vectors
-from peakmeans.readers.fields import require_one_text_column
+from peakmeans.encoder.encoding import with_vectors
+from peakmeans.readers.columns import require_one_text_column
 from peakmeans.readers.memory import recalling, to_remember
 from peakmeans.readers.reader import read_documents, read_vectors
 from peakmeans.readers.records import MAX_DOCUMENT_CHARACTERS, Fields, Record, as_text, too_long

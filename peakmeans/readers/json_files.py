@@ -8,7 +8,6 @@ from typing import Any
 
 from local_core.errors import InputError
 from peakmeans.readers.columns import count_words, distinct_names
-from peakmeans.readers.decoding import MAX_RECORD_BYTES, TextFile
 from peakmeans.readers.records import (
     JSON_DECODER,
     Record,
@@ -20,7 +19,7 @@ from peakmeans.readers.records import (
     without_surrogates,
 )
 from peakmeans.readers.sources import Notices, Unread
-from peakmeans.readers.streams import BLOCK_BYTES
+from peakmeans.readers.streams import BLOCK_BYTES, MAX_RECORD_BYTES, TextFile
 
 _ARRAY_OR_INDENTED = re.compile(r"\s*(\[|\{([^\r\n]*[\[{,])?[ \t]*[\r\n])")
 _PAGING = re.compile(r"next_?(page|cursor|link|token)|has_?more|end_of_stream|startAt|page_?size", re.IGNORECASE)

@@ -11,11 +11,9 @@ from itertools import islice
 from pathlib import Path
 
 from local_core.errors import InputError
-from peakmeans.readers.columns import column_names, distinct_names, peek
+from peakmeans.readers.columns import FieldChooser, column_names, distinct_names, peek
 from peakmeans.readers.delimited import choose_dialect, delimited_rows, looks_like_table
 from peakmeans.readers.facets import Choice, FacetChooser
-from peakmeans.readers.fields import FieldChooser
-from peakmeans.readers.headers import commonest, find_header, trimmed
 from peakmeans.readers.lines import (
     HIVE_DELIMITER,
     LineFormat,
@@ -30,9 +28,11 @@ from peakmeans.readers.lines import (
 from peakmeans.readers.memory import remembered_encoding
 from peakmeans.readers.records import Record, cell_of
 from peakmeans.readers.sources import Notices, ReadOptions, Source
+from peakmeans.readers.tables import commonest, find_header, trimmed
 
 LineSource = Callable[[str], Generator[bytes, None, None]]
 
+CellSource = Callable[[str], Iterable[object]]
 _FILES_TRIED = 20
 """A writer that had nothing to write leaves files with only a header, or a compressed nothing."""
 _FILES_FOR_DATES, _LINES_FOR_DATES = 8, 20_000
@@ -83,6 +83,7 @@ def _encoding(head: Sequence[bytes], options: ReadOptions) -> str:
 
 def _form_of(head: list[bytes], path: str, options: ReadOptions, names: Sequence[str], notices: Notices) -> LineFormat:
     plain = LineFormat(False, _encoding(head, options), keep_going=options.keep_going)
+    plain = replace(plain, keep_columns=options.keep_columns, hash_cells=options.hash_cells)
     lines = [plain.decoded(line) + "\n" for line in head]
     start = "".join(line[:1000] for line in lines[:20]).lstrip()
     form = options.input_format or ("json" if start.startswith('{"') else _format_by_name(path))
@@ -153,11 +154,7 @@ def _further_cells(
 
 
 def _with_columns(
-    line_format: LineFormat,
-    sample: list[Record],
-    cells_of: Callable[[str], Iterable[object]],
-    options: ReadOptions,
-    notices: Notices,
+    line_format: LineFormat, sample: list[Record], cells_of: CellSource, options: ReadOptions, notices: Notices
 ) -> tuple[LineFormat, Choice]:
     path = notices.name
     partitions = line_format.partitions_of(bare(path))
@@ -175,12 +172,6 @@ def _with_columns(
             f'The first dates in "{choice.facets.date_column}" of {path} do not show whether the day or the month '
             "comes first. Add `date_order` dmy or `date_order` mdy, or go without dates with `no_dates`."
         )
-    return replace(
-        line_format,
-        text_columns=choice.text_columns,
-        id_column=choice.id_column,
-        keep_columns=options.keep_columns,
-        facets=choice.facets,
-        hash_cells=options.hash_cells,
-        required=choice.text_columns if options.same_columns and not options.text_columns else (),
-    ), choice
+    required = choice.text_columns if options.same_columns and not options.text_columns else ()
+    line_format = replace(line_format, text_columns=choice.text_columns, id_column=choice.id_column, required=required)
+    return replace(line_format, facets=choice.facets), choice

@@ -299,12 +299,10 @@ class LineFormat:
                 yield row, error
 
     def _table_records(self, lines: Iterator[tuple[str, bytes]], table: TableLayout) -> Records:
-        for row, record in table.records(
-            ((row, self.decoded(line)) for row, line in lines), self.fields, self.required
-        ):
-            is_damaged = isinstance(record, dict) and any(
-                DAMAGE in name + (cell or "") for name, cell in record.items()
-            )
+        decoded = ((row, self.decoded(line)) for row, line in lines)
+        for row, record in table.records(decoded, self.fields, self.required):
+            cells = record.items() if isinstance(record, dict) else ()
+            is_damaged = any(DAMAGE in name + (cell or "") for name, cell in cells)
             yield row, undecodable(row, self.encoding) if is_damaged else record
 
     def _append(

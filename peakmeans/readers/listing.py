@@ -4,13 +4,14 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from local_core.engine.parallel import parallel_map, usable_cores
+from local_core.engine.progress import log
 from local_core.errors import InputError
 from peakmeans.readers.formats import WHOLE_FILE, Records, read_records
 from peakmeans.readers.records import Record
@@ -26,8 +27,6 @@ from peakmeans.readers.sources import (
     printable,
 )
 
-Announce = Callable[[str], None]
-
 _RECORD_ENDINGS = {*TABLE_ENDINGS, ".mbox", ".mbx", ".ris", ".ciw"}
 _DOCUMENT_ENDINGS = {".txt", ".text", ".md", ".rst", ".html", ".htm", ".docx", ".pdf", ".eml"}
 _NOTE_NAMES = {"readme", "license", "licence"}
@@ -42,7 +41,7 @@ _READ_IN_TURN = 64
 _FILES_PER_TASK = 16
 
 
-def find_sources(inputs: Inputs, input_format: str | None, announce: Announce) -> list[Source]:
+def find_sources(inputs: Inputs, input_format: str | None, quiet: bool) -> list[Source]:
     if isinstance(inputs, Source):
         return [inputs]
     if not inputs:
@@ -51,7 +50,7 @@ def find_sources(inputs: Inputs, input_format: str | None, announce: Announce) -
     sources = []
     for path, name in zip(paths, _distinct_names(paths), strict=True):
         if path != STANDARD_INPUT and path.is_dir():
-            sources += _folder_sources(path, name, input_format, announce)
+            sources += _folder_sources(path, name, input_format, quiet)
         else:
             sources.append(Source(path, name))
     return sources
@@ -83,7 +82,7 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
     return [names[path] for path in paths]
 
 
-def _folder_sources(root: Path, name: str, input_format: str | None, announce: Announce) -> list[Source]:
+def _folder_sources(root: Path, name: str, input_format: str | None, quiet: bool) -> list[Source]:
     """Read the commonest of tables, documents and files with no ending. The rest are stray files."""
     with os_errors(name):
         files = dict(_walk(root, "", ()))
@@ -101,9 +100,9 @@ def _folder_sources(root: Path, name: str, input_format: str | None, announce: A
             f"The folder {name} has no text files or tables{found}. "
             "Put .txt, .docx, .pdf, .eml, .csv, .xlsx or .jsonl files in it."
         )
-    if stray := [path for path in files if path not in chosen]:
+    if not quiet and (stray := [path for path in files if path not in chosen]):
         more = f" and {len(stray) - 3:,} more ({_kinds(stray[3:])})" if len(stray) > 3 else ""
-        announce(f"{name}: skipped {', '.join(files[path] for path in stray[:3])}{more}")
+        log.info("%s: skipped %s%s", name, ", ".join(files[path] for path in stray[:3]), more)
     is_document = chosen is not tables and input_format is None
     return [
         Source(path, f"{name}:{relative}", relative.split("/")[0] if "/" in relative else "", is_document)

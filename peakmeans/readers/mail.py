@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from local_core.engine.parallel import parallel_map, usable_cores
 from local_core.errors import InputError
-from peakmeans.readers.decoding import MAX_RECORD_BYTES, detect
 from peakmeans.readers.documents import visible_text
 from peakmeans.readers.records import DAMAGE, MARK_DAMAGE, Record, undecodable, without_surrogates
 from peakmeans.readers.sources import Notices, Prepared, ReadOptions
+from peakmeans.readers.streams import MAX_RECORD_BYTES, detect
 
 if TYPE_CHECKING:
     from email.message import EmailMessage

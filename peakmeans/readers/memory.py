@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from peakmeans.readers.decoding import detect
 from peakmeans.readers.facets import Choice, remembered_facets
 from peakmeans.readers.records import Fields, column_key
 from peakmeans.readers.sources import COLUMN_DEFAULTS, ReadOptions, ending
+from peakmeans.readers.streams import detect
 
 
 def to_remember(options: ReadOptions, fields: Fields | None, paths: Sequence[str]) -> dict[str, Any]:

@@ -1,29 +1,27 @@
 """Records from all the inputs as documents, or as vectors."""
 
 import math
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from local_core.data.documents import Documents, is_full
+from local_core.engine.progress import log
 from local_core.errors import InputError
 from peakmeans.readers.cells import CellHasher
-from peakmeans.readers.columns import is_number, listed, number_columns, peek
+from peakmeans.readers.columns import FieldChooser, checked_records, is_number, listed, number_columns, peek
 from peakmeans.readers.dates import day_of, is_placeholder, three_numbers, without_time
-from peakmeans.readers.decoding import WORD_LIST_ENCODINGS, TextFile
 from peakmeans.readers.facets import Choice, FacetChooser, remembered_facets
-from peakmeans.readers.fields import FieldChooser, checked_records
-from peakmeans.readers.formats import WHOLE_FILE, Records, read_records, whole_text
-from peakmeans.readers.identify import binary_format, check_is_text
+from peakmeans.readers.formats import WHOLE_FILE, Records, binary_format, check_is_text, read_records, whole_text
 from peakmeans.readers.listing import Parsed, find_sources, is_assignment, parsed_ahead
 from peakmeans.readers.records import Fields, Record, as_text, as_typed, cell_of, column_key
-from peakmeans.readers.sources import Inputs, Notices, ReadOptions, Source, Unread, logger
-from peakmeans.readers.streams import keeping_place, open_source
-
-if TYPE_CHECKING:
-    import numpy as np
+from peakmeans.readers.sources import Inputs, Notices, ReadOptions, Source, Unread
+from peakmeans.readers.streams import WORD_LIST_ENCODINGS, TextFile, keeping_place, open_source
 
 
 @dataclass
@@ -58,7 +56,7 @@ def read_documents(inputs: Inputs, options: ReadOptions, chosen: list[Fields] | 
         yield replace(batch, cells=hasher.take())
 
 
-def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.ndarray] | None":
+def read_vectors(inputs: Inputs, options: ReadOptions) -> tuple[Documents, np.ndarray] | None:
     """The rows of a table of numbers, which may also have ids, classes and the kept columns. None for text."""
     has_text = options.text_columns or (options.same_columns and options.remembered.get("text_columns"))
     first = None if has_text else next(_files(inputs, options, quiet=True))
@@ -68,11 +66,8 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
     columns = number_columns(first.sample, first.source.name, options.id_column, others) if first else []
     if not columns:
         return None
-    from array import array
 
-    import numpy as np
-
-    logger.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
+    log.info("No text, so the rows are vectors of %d numbers: %s", len(columns), ", ".join(columns[:10]))
     documents, numbers, seen = Documents(), array("d"), set(first.sample[0]) if first else set()
     hasher = CellHasher(options.hash_cells)
     readings = _readings(inputs, replace(options, skip_text=True), hasher)
@@ -97,7 +92,7 @@ def read_vectors(inputs: Inputs, options: ReadOptions) -> "tuple[Documents, np.n
 
 def read_word_list(path: str) -> list[str]:
     """The non-empty lines of a stop list or a dictionary."""
-    source = find_sources([path], None, _keep_quiet)[0]
+    source = find_sources([path], None, quiet=True)[0]
     if source.folder is not None:
         raise InputError(f"{path} is a folder. Name a text file with one word on each line.")
     with open_source(source) as file:
@@ -109,15 +104,11 @@ def read_word_list(path: str) -> list[str]:
         return [word for line in whole_text(text).split("\n") if (word := line.strip())]
 
 
-def _keep_quiet(message: str) -> None:
-    """Stands in for the logger during a look ahead, so that nothing is announced twice."""
-
-
 def _files(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterator[_File]:
     """The files that have records, and are not results of ours that lie in a folder."""
     found = False
     said: set[str] = set()
-    sources = find_sources(inputs, options.input_format, _keep_quiet if quiet else logger.info)
+    sources = find_sources(inputs, options.input_format, quiet)
     for source, parsed in zip(sources, parsed_ahead(sources, options), strict=True):
         # What holds for many files of a folder is said for the first of them.
         notices = Notices(source.name, options.keep_going, None if source.folder is None else said, quiet)
@@ -126,7 +117,7 @@ def _files(inputs: Inputs, options: ReadOptions, quiet: bool = False) -> Iterato
             raise InputError(f"{source.name} is empty: it has no documents. Check the export, or leave it out.")
         if not head or (source.folder is not None and is_assignment(head[0][1])):
             if not quiet:
-                logger.info("%s: skipped, as %s", source.name, "peakmeans wrote it" if head else "it is empty")
+                log.info("%s: skipped, as %s", source.name, "peakmeans wrote it" if head else "it is empty")
             continue
         found = True
         sample = [record for _, record in head if not isinstance(record, Unread)]

@@ -114,13 +114,8 @@ def as_record(value: Any, place: str) -> Record:
     level: list[Any] = [value]
     for _ in range(_MAX_NESTING):
         groups = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [
-            cell
-            for cells in groups
-            if not _NESTED.isdisjoint(map(type, cells))
-            for cell in cells
-            if type(cell) in _NESTED
-        ]
+        nesting = (cells for cells in groups if not _NESTED.isdisjoint(map(type, cells)))
+        level = [cell for cells in nesting for cell in cells if type(cell) in _NESTED]
         if not level:
             return _flattened(value)
     raise _too_deep(place)

@@ -90,8 +90,5 @@ class WithSkips:
 
 
 def warn_of_skipped(count: int) -> None:
-    log.warning(
-        "warning: records that could not be read: %d. Each keeps its row, with cluster -1 and the reason as its "
-        "preview.",
-        count,
-    )
+    fate = "Each keeps its row, with cluster -1 and the reason as its preview."
+    log.warning("warning: records that could not be read: %d. %s", count, fate)

@@ -1,6 +1,5 @@
 """One input file, how it is to be read, and what the user is told meanwhile."""
 
-import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from local_core.errors import InputError
+from local_core.engine.progress import log
+from local_core.errors import InputError, require_known
 from local_core.trends.tables import PERIODS
 from peakmeans.readers.dates import DATE_ORDERS
 from peakmeans.readers.records import Record
@@ -23,7 +23,7 @@ TABLE_ENDINGS = {
     ".csv": "csv",
     ".parquet": "parquet",
 }
-logger = logging.getLogger("peakmeans")
+
 
 _NAMED = 20
 """How many places of one kind are named for each file; the rest are counted."""
@@ -98,11 +98,11 @@ class Notices:
     def announce(self, choice: str) -> None:
         if choice not in self._said and not self._quiet:
             self._said.add(choice)
-            logger.info("%s: %s", self.name, choice)
+            log.info("%s: %s", self.name, choice)
 
     def warn(self, message: str) -> None:
         if not self._quiet:
-            logger.warning("%s", message)
+            log.warning("%s", message)
 
     def doubt(self, row: int, cause: str) -> None:
         """The row is read, but perhaps not as its author meant. `finish` names it."""
@@ -166,9 +166,8 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "by", (self.by,) if isinstance(self.by, str) else tuple(self.by))
-        for name, value, known in (("date order", self.date_order, DATE_ORDERS), ("period", self.period, PERIODS)):
-            if value is not None and value not in known:
-                raise InputError(f"There is no {name} {value!r}. Choose from: {', '.join(known)}.")
+        require_known("date order", self.date_order, DATE_ORDERS)
+        require_known("period", self.period, PERIODS)
         if self.no_dates and (self.date_column or self.date_order or self.period):
             raise InputError("`no_dates` does not go with `date_column`, `date_order` or `period`. Leave one out.")
 

@@ -15,7 +15,7 @@ from local_core.topics.state import State
 from local_core.topics.table import TopicTable, topic_rows
 from peakmeans.exports.tables import language_of
 from peakmeans.report.breakdowns import date_span, group_content, time_content, time_series
-from peakmeans.report.findings import Teller
+from peakmeans.report.findings import FindingWriter
 from peakmeans.report.quotes import choose_quotes
 from peakmeans.report.wording import Words, clipped, file_name, topic_labels
 
@@ -124,7 +124,7 @@ def report_content(state: State, parameters: dict[str, Any]) -> dict[str, Any]:
             "withoutTerms": state.counts.get("without_terms", 0),
             "copies": state.n_unassigned_copies,
         },
-        "findings": Teller(state, words, labels, subtopic_labels).findings(),
+        "findings": FindingWriter(state, words, labels, subtopic_labels).findings(),
         "topics": topics,
         "time": trends.timeline and time_content(trends.timeline, date_column, words),
         "span": trends.timeline and date_span(trends.timeline, state.breakdown.days.values, words),

@@ -26,7 +26,7 @@ def _found(kind: str, parts: Parts, detail: Parts | None = None, **about: int | 
 
 
 @dataclass
-class Teller:
+class FindingWriter:
     state: State
     words: Words
     labels: list[str]
@@ -131,13 +131,9 @@ class Teller:
         yield _found("batch", words.joined(opening, words.parts("batchQuiet")) if is_quiet else opening)
         for key, also, topics in (("grew", "alsoGrew", grew), ("shrank", "alsoShrank", shrank)):
             for topic in topics[:_MOST_SENTENCES]:
-                figures = (
-                    int(news.counts[topic]),
-                    int(news.n_documents),
-                    int(news.earlier[topic]),
-                    int(news.among[topic]),
-                )
-                yield _found("batch", *self._contrast(key, Finding(key, topic, None, *figures, chance=0)))
+                now = int(news.counts[topic]), int(news.n_documents)
+                before = int(news.earlier[topic]), int(news.among[topic])
+                yield _found("batch", *self._contrast(key, Finding(key, topic, None, *now, *before, chance=0)))
             if rest := topics[_MOST_SENTENCES:]:
                 yield _found("batch", words.parts(also, topics=words.listed([self._topic(one) for one in rest])))
 

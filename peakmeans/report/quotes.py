@@ -36,12 +36,8 @@ def choose_quotes(model: Model, showcase: Showcase) -> Quotes:
     if table:
         typical = showcase.typical(table, _CANDIDATES)
         for members, topic in zip(typical, table.parents.tolist(), strict=True):
-            briefs.append(
-                "".join(
-                    excerpt(texts[at], _LONGEST_FOR_A_SUBTOPIC)
-                    for at in _best(members.tolist(), texts, featured[topic])
-                )
-            )
+            best = _best(members.tolist(), texts, featured[topic])
+            briefs.append(excerpt(texts[best[0]], _LONGEST_FOR_A_SUBTOPIC) if best else "")
     quoted = [[{"text": excerpt(texts[at]), "row": file_name(rows[at])} for at in chosen] for chosen in featured]
     return Quotes(quoted, briefs)
 

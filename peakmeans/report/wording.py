@@ -93,10 +93,7 @@ _SENTENCES = {
         "No difference by {column} is larger than chance would explain.",
         "按{column}分组，各主题的占比没有超出随机波动的差异。",
     ),
-    "tooMany": (
-        "{column} has too many different values to compare.",
-        "{column}的不同取值太多，未作对比。",
-    ),
+    "tooMany": ("{column} has too many different values to compare.", "{column}的不同取值太多，未作对比。"),
     "batch": (
         "The latest batch added {n} document{n:s} to the earlier {earlier}.",
         "最新一批新增 {n} 条，此前共有 {earlier} 条。",

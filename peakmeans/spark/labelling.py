@@ -16,8 +16,7 @@ from local_core.errors import InputError
 from local_core.fitting import block_maker_of
 from local_core.topics.labelling import Label
 from local_core.topics.model import Model
-from peakmeans.encoder import with_vectors
-from peakmeans.encoder.encoding import load_backend
+from peakmeans.encoder.encoding import load_backend, with_vectors
 from peakmeans.encoder.files import EncoderFiles
 from peakmeans.readers.columns import require_column
 from peakmeans.readers.records import Fields

@@ -14,10 +14,9 @@ from pyspark.sql import functions as sql
 
 from local_core.data.documents import Documents
 from local_core.errors import InputError
-from peakmeans.readers.columns import SAMPLE_RECORDS, find_column, names_text, require_column
+from peakmeans.readers.columns import SAMPLE_RECORDS, FieldChooser, find_column, names_text, require_column
 from peakmeans.readers.dates import without_time
 from peakmeans.readers.facets import Choice, FacetChooser
-from peakmeans.readers.fields import FieldChooser
 from peakmeans.readers.inputs import Input
 from peakmeans.readers.line_format import find_line_format
 from peakmeans.readers.records import Fields, Record

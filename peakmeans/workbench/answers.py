@@ -13,7 +13,8 @@ from local_core.methods.registry import METHODS
 from local_core.topics.labelling import as_rows, assignments
 from local_core.trends.tables import Timeline
 from peakmeans.exports.tables import write_batches
-from peakmeans.report import report_content, topic_labels
+from peakmeans.report.content import report_content
+from peakmeans.report.wording import topic_labels
 from peakmeans.workbench import search
 from peakmeans.workbench.edits import MAX_CHOSEN_DOCUMENTS, MAX_NAME_CHARACTERS, MAX_UPLOAD_BYTES
 from peakmeans.workbench.selection import Selection, Snapshot

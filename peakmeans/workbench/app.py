@@ -13,7 +13,7 @@ from flask import Blueprint, Flask, Response, abort, request, send_file
 from local_core.engine.progress import log
 from local_core.errors import InputError, JobError
 from peakmeans.project.folder import Folder
-from peakmeans.report import shared_script, shared_style
+from peakmeans.report.page import shared_script, shared_style
 from peakmeans.workbench import answers, search
 from peakmeans.workbench.edits import Request, add_uploads
 from peakmeans.workbench.search import Query

@@ -14,7 +14,7 @@ from peakmeans.project.editing import Changes, apply
 from peakmeans.project.store import Action
 from peakmeans.readers.guides import GuideText
 from peakmeans.readers.inputs import Paths
-from peakmeans.report import topic_labels
+from peakmeans.report.wording import topic_labels
 from peakmeans.workbench.selection import Filters, Selection
 from peakmeans.workbench.workbench import Workbench
 

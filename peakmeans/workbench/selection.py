@@ -13,7 +13,7 @@ from local_core.errors import InputError
 from local_core.topics.tree import SET_ASIDE
 from peakmeans.project.project import Project
 from peakmeans.project.store import Store
-from peakmeans.report import report_language
+from peakmeans.report.content import report_language
 from peakmeans.workbench.index import TextIndex
 from peakmeans.workbench.search import Query
 

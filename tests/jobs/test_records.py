@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from local_core.errors import InputError
 from peakmeans.readers import records
-from peakmeans.readers.columns import choose_fields
+from peakmeans.readers.columns import FieldChooser, choose_text_column
 from peakmeans.readers.records import Fields, parse_json_line
+from peakmeans.readers.sources import Notices, ReadOptions
 
 SENTENCES = ["The parcel came two weeks late", "I was charged twice for one order", "Cannot log in since Monday"]
 
@@ -89,7 +90,7 @@ def test_a_document_above_the_limit_is_refused(monkeypatch):
     ],
 )
 def test_the_text_column_is_found(sample, column):
-    assert choose_fields(sample, "a.csv").text_columns == (column,)
+    assert choose_text_column(sample, "a.csv") == column
 
 
 @pytest.mark.parametrize(
@@ -103,4 +104,4 @@ def test_the_text_column_is_found(sample, column):
 )
 def test_a_doubtful_choice_lists_the_columns(sample, named, message):
     with pytest.raises(InputError, match=message):
-        choose_fields(sample, "a.csv", named)
+        FieldChooser(ReadOptions(named), several_files=False).choose(sample, Notices("a.csv"))

@@ -7,9 +7,14 @@ from scipy import sparse
 import peakmeans as pm
 from local_core.data.vocabulary import Features
 from local_core.methods.baselines import density, gw_knn, kmeans
-from local_core.methods.baselines.classifiers import KeywordSum, Projection, squared_distances
 from local_core.methods.baselines.density import Pairs
-from local_core.methods.baselines.euclidean import Cloud, number_by_first_member
+from local_core.methods.baselines.euclidean import (
+    Cloud,
+    KeywordSum,
+    Projection,
+    number_by_first_member,
+    squared_distances,
+)
 from local_core.methods.baselines.gk_means import KernelMeans, automatic_epochs
 from local_core.methods.baselines.kmeans import best_kmeans
 from local_core.methods.baselines.lsa_dp import Paths, Regression

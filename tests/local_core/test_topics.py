@@ -11,7 +11,7 @@ from local_core.arrays import tf_idf
 from local_core.data.vocabulary import Features
 from local_core.errors import InputError
 from local_core.methods.default import fit
-from local_core.methods.default.chance import has_topics
+from local_core.methods.default.choice import has_topics
 from local_core.methods.default.fit import find_subtopics, fit_sample
 from local_core.methods.default.method import tally, update
 from local_core.methods.default.starts import vector_weight

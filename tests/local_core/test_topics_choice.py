@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
 from local_core.data.vocabulary import Features
-from local_core.methods.default.chance import has_topics
+from local_core.methods.default.choice import has_topics
 from local_core.methods.default.fit import fit_sample
 from local_core.text.settings import MEANING, TermSettings
 from local_core.topics.hierarchy import cut_tree, likeness_order, topic_joins

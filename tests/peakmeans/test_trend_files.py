@@ -10,7 +10,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import peakmeans
-from peakmeans.exports.sheets import CHINESE
+from peakmeans.exports.workbook import CHINESE
 from tests.helpers import ROOT, cluster, corpus, labels_in, read_csv, run
 
 TICKETS = ROOT / "examples/tickets.csv"

@@ -1,6 +1,6 @@
 """The methods that follow density alone: density peaks as first published, with nearest neighbours, and DBSCAN."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -15,14 +15,13 @@ _KERNELS = Range("gaussian or cutoff", ("gaussian", "cutoff").__contains__)
 _CORE_PERCENTILE = 75
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Cfsfdp(EuclideanMethod):
     name = "cfsfdp"
     labels_new_documents = False
     most_documents = 100_000
     sweeps = 3
 
-    _: KW_ONLY
     p: float = parameter(0.02, SHARE, "the share of all pairs that count as neighbours")
     kernel: str = parameter("gaussian", _KERNELS, "how neighbours add to density: gaussian or cutoff")
     halo: bool = parameter(False, None, "give -1 to points that are sparser than their cluster's border")
@@ -40,14 +39,13 @@ class Cfsfdp(EuclideanMethod):
         return replace(cloud.by_labels(labels, tree.log_density), peaks=tree.graph(centres), details={"cutoff": cutoff})
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class DpcKnn(EuclideanMethod):
     name = "dpc-knn"
     labels_new_documents = False
     most_documents = 100_000
     sweeps = 1.5
 
-    _: KW_ONLY
     p: float | None = parameter(None, SHARE, "the share of all points that give one its density")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
@@ -59,7 +57,7 @@ class DpcKnn(EuclideanMethod):
         return replace(cloud.by_peaks(tree, tree.best_centres(self.n_clusters or 1)), details={"neighbours": count})
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Dbscan(EuclideanMethod):
     name = "dbscan"
     chooses_k = True
@@ -67,7 +65,6 @@ class Dbscan(EuclideanMethod):
     most_documents = 100_000
     sweeps = 2
 
-    _: KW_ONLY
     eps: float | None = parameter(None, POSITIVE, "the distance within which points are neighbours")
     min_pts: int = parameter(10, COUNT, "the neighbours that make a point a core, itself included")
 

@@ -2,18 +2,25 @@
 
 import itertools
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import hash_strings
+from local_core.arrays import count_holders, hash_strings
 from local_core.data.vocabulary import TermLimits
-from local_core.errors import import_extra
+from local_core.errors import import_extra, warn
 from local_core.methods.base import COUNT, Corpus, Fit, Range, parameter, passes, seed
-from local_core.methods.baselines.classifiers import KeywordSum, Projection, squared_distances
 from local_core.methods.baselines.density import dense, squared_lengths
-from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, distinct_rows, random_starts, warn
+from local_core.methods.baselines.euclidean import (
+    Cloud,
+    EuclideanMethod,
+    KeywordSum,
+    Projection,
+    distinct_rows,
+    random_starts,
+    squared_distances,
+)
 from local_core.methods.peaks import require_distinct
 from local_core.text.schemes import analyzer_for
 from local_core.text.settings import TermSettings
@@ -48,20 +55,14 @@ def train_keyword_sum(
             corpus.engine.progress.report(f"Word2Vec: epoch {next(self.done)} of {epochs}")
 
     # With more than one worker, the vectors would differ from run to run.
-    settings = {
-        "min_count": 1,
-        "negative": 5,
-        "sample": 1e-3,
-        "workers": 1,
-        "seed": seed % 2**32,
-        "callbacks": [Reporter()],
-    }
-    trained = models.Word2Vec(sentences, vector_size=dims, window=window, epochs=epochs, **settings).wv
+    settings = {"min_count": 1, "negative": 5, "sample": 1e-3, "workers": 1, "seed": seed % 2**32}
+    trained = models.Word2Vec(
+        sentences, vector_size=dims, window=window, epochs=epochs, callbacks=[Reporter()], **settings
+    ).wv
     vectors = np.zeros((len(vocabulary.terms), dims))
     vectors[list(map(int, trained.index_to_key))] = trained.vectors
-    held_by = np.bincount(counts.indices, minlength=len(vectors))
     precedence = np.argsort(np.argsort(np.array(vocabulary.words), kind="stable"))
-    return KeywordSum(vectors, np.log(counts.shape[0] / (held_by + 1)), precedence, n_words)
+    return KeywordSum(vectors, np.log(counts.shape[0] / (count_holders(counts) + 1)), precedence, n_words)
 
 
 def _sentences(corpus: Corpus) -> list[list[str]]:
@@ -166,13 +167,12 @@ class KernelMeans:
             found.errors = np.append(found.errors, halves.errors[added])
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class GkMeans(EuclideanMethod):
     name = "gk-means"
     term_limits = TermLimits(min_documents=2)
     needs_word_order = True
 
-    _: KW_ONLY
     dims: int | None = parameter(None, COUNT, "the dimensions that text is reduced to")
     top_words: int = parameter(20, COUNT, "how many of a document's weightiest words make its vector")
     window: int = parameter(5, COUNT, "the words on each side that Word2Vec looks at")

@@ -1,7 +1,7 @@
 """Gaussian-weighted reorganising K-NN (Liu Zuoguo and Chen Xiaorong, 2015), repaired. It adapts k."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -134,7 +134,7 @@ class Reorganiser:
         return number_by_first_member(labels)
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class GwKnn(EuclideanMethod):
     name = "gw-knn"
     chooses_k = True
@@ -142,7 +142,6 @@ class GwKnn(EuclideanMethod):
     most_documents = 50_000
     sweeps = 15
 
-    _: KW_ONLY
     dims: int | None = parameter(None, COUNT, "the dimensions that text is reduced to")
     k0: int | None = parameter(None, COUNT, "the number of clusters to start from")
     min_size: int | None = parameter(None, COUNT, "the fewest documents in a cluster")

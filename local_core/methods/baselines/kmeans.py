@@ -2,16 +2,17 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from local_core.arrays import Matrix, unit_points
 from local_core.engine.stage import DataSet
+from local_core.errors import warn
 from local_core.methods.base import SHARE, Corpus, Fit, Method, parameter, passes, seed, starts
 from local_core.methods.baselines.density import PeakTree, cutoff_distance, dense, kernel_density, logarithm
-from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, random_starts, warn
+from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, random_starts
 from local_core.methods.dpmcskm.mcskm import ONE, UnitRows, similarities
 from local_core.methods.dpmcskm.method import MultiClusterMethod
 from local_core.methods.dpmcskm.peak_stages import Normalise
@@ -47,11 +48,10 @@ def best_kmeans(points: Matrix, starts: Iterable[np.ndarray], max_iter: int = _M
         return min(map(run, starts), key=lambda found: found.sse)
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class _LloydMethod(EuclideanMethod):
     reduces_terms = False
 
-    _: KW_ONLY
     max_iter: int = passes(_MAX_ITER)
 
     def iterate(self, cloud: Cloud, starts: Iterable[np.ndarray]) -> Fit:
@@ -61,11 +61,10 @@ class _LloydMethod(EuclideanMethod):
         return replace(cloud.by_centres(found.centres, found.n_iter), details={"sse": found.sse})
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Kmeans(_LloydMethod):
     name = "kmeans"
 
-    _: KW_ONLY
     n_init: int = starts()
     random_state: int = seed()
 
@@ -73,13 +72,12 @@ class Kmeans(_LloydMethod):
         return self.iterate(cloud, random_starts(cloud.points, self.n_clusters or 1, self.n_init, self.random_state))
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class DpkMeans(_LloydMethod):
     name = "dpk-means"
     most_documents = 50_000
     sweeps = 2
 
-    _: KW_ONLY
     p: float = parameter(0.06, SHARE, "the share of all pairs that count as neighbours")
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
@@ -90,11 +88,10 @@ class DpkMeans(_LloydMethod):
         return replace(fit, peaks=tree.graph(centres), details={"cutoff": cutoff, **fit.details})
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Mcskm(MultiClusterMethod):
     name = "mcskm"
 
-    _: KW_ONLY
     n_init: int = starts()
     random_state: int = seed()
 
@@ -120,11 +117,10 @@ class Mcskm(MultiClusterMethod):
         return replace(fit, details={"objective": total / ONE}), complaints
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Spherical(Method):
     name = "spherical"
 
-    _: KW_ONLY
     max_iter: int = passes(100)
     n_init: int = starts()
     random_state: int = seed()

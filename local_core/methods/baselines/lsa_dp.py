@@ -1,7 +1,7 @@
 """LSA with density-sensitive density peaks (Wu Guosheng and Zhang Yueqin), repaired; see docs/methods.md."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -147,7 +147,7 @@ def outstanding_peaks(tree: PeakTree, spread_power: float = 0.5) -> np.ndarray:
     return centres[np.argsort(tree.ranks[centres])]
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class LsaDp(EuclideanMethod):
     name = "lsa-dp"
     chooses_k = True
@@ -155,7 +155,6 @@ class LsaDp(EuclideanMethod):
     most_documents = 50_000
     sweeps = 10
 
-    _: KW_ONLY
     alpha: float = parameter(3.0, POSITIVE, "how much long edges are stretched")
     neighbours: int = parameter(15, COUNT, "the nearest points that each is linked to")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from local_core.arrays import count_holders
 from local_core.data.vocabulary import Features
 from local_core.engine.parallel import one_blas_thread, side_by_side
 from local_core.methods.base import Fit
@@ -100,7 +101,7 @@ def _on_own_terms(features: Features) -> tuple[np.ndarray, Features]:
     """The columns of the terms that recur most in these rows, and the rows on those columns."""
     if features.counts is None:
         return np.arange(0), features
-    held_by = np.bincount(features.counts.indices, minlength=features.counts.shape[1])
+    held_by = count_holders(features.counts)
     commonest = np.argsort(-held_by, kind="stable")[:_SUBTOPIC_TERMS]
     columns = np.sort(commonest[: max(np.count_nonzero(held_by >= MIN_DOCUMENTS), 1)])
     return columns, Features(features.counts[:, columns], features.vectors)

@@ -4,22 +4,21 @@ A model fits its own documents better than any others. So the limit is set on do
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import FIXED_POINT, sum_by_cluster, to_fixed_point, with_values
+from local_core.arrays import FIXED_POINT, count_holders, sum_by_cluster, to_fixed_point, with_values
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Features, TermLimits, Vocabulary
 from local_core.engine.parallel import one_blas_thread
 from local_core.engine.stage import Partial, Sums, as_matrices, by_cluster
 from local_core.errors import InputError
 from local_core.methods.base import COUNT, Corpus, Fit, Method, parameter
-from local_core.methods.default.chance import has_topics
-from local_core.methods.default.constraints import Anchors
+from local_core.methods.default.choice import has_topics
+from local_core.methods.default.constraints import Anchors, fit_guided
 from local_core.methods.default.fit import MIN_DOCUMENTS, find_subtopics, fit_sample
-from local_core.methods.default.guiding import fit_guided
 from local_core.methods.default.mixture import FOLDS, FoldedSample, one_hot, size_shares
 from local_core.methods.default.odds import TopicOdds, build_model, log_odds_of, settle
 from local_core.methods.default.starts import vector_weight
@@ -71,10 +70,8 @@ def calibrate(model: TopicOdds, documents: FoldedSample) -> tuple[TopicOdds, flo
     if model.n_clusters == 1:
         return model, None
     log_odds = log_odds_of(model, documents)
-    own, left_out = (
-        model.fit_of(log_odds),
-        _fits_when_left_out(documents, one_hot(log_odds.argmax(1), model.n_clusters)),
-    )
+    own = model.fit_of(log_odds)
+    left_out = _fits_when_left_out(documents, one_hot(log_odds.argmax(1), model.n_clusters))
     if not len(left_out) or (usual := float(np.median(left_out))) <= 0:
         return model, None
     limit = min(_LEAST_FIT * usual, float(np.quantile(left_out, _MOST_UNFAMILIAR, method="lower")))
@@ -86,9 +83,7 @@ def _fits_when_left_out(documents: FoldedSample, memberships: np.ndarray) -> np.
     """Of the rows of some folds, each under the model of all other folds. Rows with no known term are passed over."""
     features, n = documents.features, len(memberships)
     totals, sizes = documents.sums(memberships), memberships.sum(axis=0)
-    held_by = (
-        None if features.counts is None else np.bincount(features.counts.indices, minlength=features.counts.shape[1])
-    )
+    held_by = None if features.counts is None else count_holders(features.counts)
     step, fits = min(-(-n // (2 * FOLDS)), _CALIBRATION_ROWS // 2), []
     for start in range(0, min(n, _CALIBRATION_ROWS), step):
         rows = slice(start, start + step)
@@ -106,7 +101,7 @@ def _on_known_terms(features: Features, held_by: np.ndarray) -> Features:
     """Without the terms that the vocabulary has only because of these rows."""
     counts = features.counts
     assert counts is not None
-    is_known = held_by - np.bincount(counts.indices, minlength=len(held_by)) >= MIN_DOCUMENTS
+    is_known = held_by - count_holders(counts) >= MIN_DOCUMENTS
     known = Features(with_values(counts, counts.data * is_known[counts.indices]), features.vectors)
     return known if features.vectors is not None else known[np.flatnonzero(counts @ is_known)]
 
@@ -129,7 +124,7 @@ class TopicRound(Sums):
         return partial
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Default(Method):
     name = "peakmeans"
     term_limits = TermLimits(MIN_DOCUMENTS, max_terms=MAX_TERMS)
@@ -137,7 +132,6 @@ class Default(Method):
     chooses_k = runs_on_cluster = fits_duplicates_once = needs_counts = joins_vectors = strengths_add = True
     learns = True
 
-    _: KW_ONLY
     sample_size: int = parameter(50_000, COUNT, "the distinct documents that are fitted before all are used")
     subtopics: bool = parameter(False, None, "divide the topics into subtopics even though their number is given")
     min_topic_size: int | None = parameter(

@@ -125,10 +125,8 @@ class Comparison:
         priors = NEVER * (1 - memberships) * (self.is_old & (self.clusters >= 0))[:, None]
         log_odds = documents.refine(memberships, _GROWTH_SWEEPS, priors).log_odds
         assert log_odds is not None
-        claimed, margins = (
-            (log_odds.argmax(axis=1) - k).clip(min=-1),
-            log_odds.max(axis=1) - log_odds[:, :k].max(axis=1),
-        )
+        claimed = (log_odds.argmax(axis=1) - k).clip(min=-1)
+        margins = log_odds.max(axis=1) - log_odds[:, :k].max(axis=1)
         groups, cores = np.where(self.is_old, -1, claimed), np.full(len(claimed), -1)
         for group in np.unique(groups[groups >= 0]):
             cores[(claimed == group) & (margins >= np.quantile(margins[groups == group], 1 - _CORE_SHARE))] = group

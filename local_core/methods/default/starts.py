@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from local_core.arrays import inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
+from local_core.arrays import count_holders, inverse_document_frequency, row_sums, scale_rows, unit_rows, with_values
 from local_core.data.vocabulary import Features
 from local_core.methods.default.mixture import FoldedSample, one_hot
 from local_core.methods.default.vectors import leading_axes
@@ -28,8 +28,8 @@ _LEAST_WEIGHT = 0.1
 
 def _spectral_coordinates(shares: sparse.csr_array, dimensions: int) -> np.ndarray:
     """A randomised SVD of the TF-IDF rows, scaled down by their row and column sums so that hubs do not dominate."""
-    n, m = shares.shape
-    idf = inverse_document_frequency(np.bincount(shares.indices, minlength=m), n).astype(np.float32)
+    n = shares.shape[0]
+    idf = inverse_document_frequency(count_holders(shares), n).astype(np.float32)
     weights: sparse.csr_array = unit_rows(with_values(shares, np.sqrt(shares.data) * idf.take(shares.indices)))
     rows, columns = row_sums(weights, weights.data), weights.T @ np.ones(n, np.float32)
     factors = (rows + 0.1 * rows.mean() + 1e-30) ** -0.5

@@ -1,7 +1,6 @@
 """Multi-cluster spherical k-means (Tunali, Bilgin and Camurcu, 2016), on cosines that are compared as integers."""
 
 import itertools
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,7 @@ from scipy import sparse
 from local_core.arrays import Matrix, scramble, sum_by_cluster, unit_points, unit_rows
 from local_core.data.vocabulary import Features
 from local_core.engine.stage import DataSet, Engine, Partial, Sums, as_matrices, by_cluster
-from local_core.errors import PeakMeansWarning
+from local_core.errors import warn
 from local_core.topics.rules import Verdict
 
 ONE = 2**30
@@ -150,14 +149,14 @@ def run_mcskm(
         centres = np.where(totals["sums"].any(axis=1)[:, None], unit_rows(totals["sums"].astype(float)), rule.centres)
         if rule.mac > 1 and (digest in digests or _any_fused(centres)):
             trouble = "Memberships went round in a cycle" if digest in digests else "Two centres fused"
-            warnings.warn(f"{trouble}, so each document now joins one cluster only.", PeakMeansWarning, stacklevel=2)
+            warn(f"{trouble}, so each document now joins one cluster only.")
             rule, digests = replace(rule, mac=1), []
         else:
             rule, digests = replace(rule, centres=centres), [*digests, digest]
     else:
-        warnings.warn(f"Memberships were still changing after {max_iter} passes.", PeakMeansWarning, stacklevel=2)
+        warn(f"Memberships were still changing after {max_iter} passes.")
     if not totals["sizes"].all():
-        warnings.warn("A cluster is no document's first choice. Try a smaller k.", PeakMeansWarning, stacklevel=2)
+        warn("A cluster is no document's first choice. Try a smaller k.")
     return rule, n_iter
 
 

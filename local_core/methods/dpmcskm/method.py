@@ -1,6 +1,6 @@
 """DPMCSKM as published: density peaks choose the starting centres of multi-cluster spherical k-means."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,11 +14,10 @@ _BELOW_ONE = Range("at least 0 and below 1", lambda value: 0 <= value < 1)
 _MOST_GUESSING_ROWS = 2000
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class MultiClusterMethod(Method):
     """What the methods that end in MCSKM share."""
 
-    _: KW_ONLY
     srl: float = parameter(0.1, _BELOW_ONE, "how far below the best cosine, as a share of it, another may lie")
     mac: int = parameter(2, COUNT, "the most clusters that a document may join")
     max_iter: int = passes(100)
@@ -28,13 +27,12 @@ class MultiClusterMethod(Method):
         return Fit(replace(rule, idf=corpus.vocabulary.idf), n_iter)
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class Dpmcskm(MultiClusterMethod):
     name = "dpmcskm"
     runs_on_cluster = True
     most_documents = 200_000
 
-    _: KW_ONLY
     sigma: float = parameter(0.06, SHARE, "the share of all pairs that count as neighbours")
 
     def sample_limit(self) -> int:

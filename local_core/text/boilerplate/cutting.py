@@ -65,10 +65,8 @@ class Boilerplate:
         possible = [context_keys(words, one, side) for one in np.unique(passages)[:, None] for side in (BEFORE, AFTER)]
         if not possible:
             return None
-        context_words, values = (
-            np.intersect1d(self.context_words, np.concatenate(possible)),
-            np.intersect1d(self.values, words),
-        )
+        context_words = np.intersect1d(self.context_words, np.concatenate(possible))
+        values = np.intersect1d(self.values, words)
         return replace(
             self, shingles=self.shingles[is_found], passages=passages, context_words=context_words, values=values
         )

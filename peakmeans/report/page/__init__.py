@@ -5,9 +5,12 @@ import hashlib
 import json
 from html import escape
 from importlib import resources
+from pathlib import Path
 from string import Template
 from typing import Any
 
+from local_core.topics.state import State
+from peakmeans.report.content import report_content
 from peakmeans.report.wording import Words, percent, plain
 
 _SHARED_SCRIPTS = (
@@ -24,6 +27,11 @@ def shared_script() -> str:
 
 def shared_style() -> str:
     return _read("views.css")
+
+
+def write_report(path: Path, state: State, parameters: dict[str, Any]) -> None:
+    """Write one file that needs no other, and whose bytes depend on nothing but the arguments."""
+    path.write_bytes(render_page(report_content(state, parameters)).encode("utf-8", "replace"))
 
 
 def render_page(content: dict[str, Any]) -> str:

@@ -5,7 +5,8 @@ import shutil
 
 import numpy as np
 
-from peakmeans.encoder import Encoder, choose_encoder
+from peakmeans.encoder.choice import choose_encoder
+from peakmeans.encoder.encoding import Encoder
 from tests.helpers import ROOT, read_csv
 
 ONNX = "Xenova/all-MiniLM-L6-v2"

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from peakmeans import InputError, PeakMeans
-from peakmeans.encoder import Encoder, choose_encoder
-from peakmeans.encoder.encoding import load_backend
+from peakmeans.encoder.choice import choose_encoder
+from peakmeans.encoder.encoding import Encoder, load_backend
 from tests.helpers import ROOT, cluster, labels_in, run, write_jsonl
 from tests.peakmeans.encoder.models import (
     ANIMALS,

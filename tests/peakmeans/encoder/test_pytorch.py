@@ -8,7 +8,8 @@ import pytest
 
 from local_core.data.block_maker import EncoderRecipe
 from peakmeans import PeakMeans
-from peakmeans.encoder import Encoder, choose_encoder
+from peakmeans.encoder.choice import choose_encoder
+from peakmeans.encoder.encoding import Encoder
 from tests.helpers import ROOT
 from tests.peakmeans.encoder.models import (
     ANIMALS,

@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from local_core.errors import InputError
-from peakmeans.readers import decoding, json_files, streams
+from peakmeans.readers import json_files, streams
 from peakmeans.readers.reader import read_vectors, read_word_list
 from peakmeans.readers.sources import ReadOptions
 from tests.peakmeans.reading.samples import CHINESE, ENGLISH, TRADITIONAL, A, B, delimited, read_path, workbook
@@ -70,7 +70,7 @@ def test_a_named_encoding_wins(read):
 @pytest.mark.parametrize("form", ["csv", "tsv", "jsonl", "json"])
 @pytest.mark.parametrize("block_bytes", [1, 7, 64])
 def test_awkward_characters_survive_any_block_boundary(read, monkeypatch, form, block_bytes):
-    for module in streams, decoding, json_files:
+    for module in streams, json_files:
         monkeypatch.setattr(module, "BLOCK_BYTES", block_bytes)
     generator = random.Random(block_bytes)
     pieces = [*',;\t|"\\ []{}\n\u2028\x85猫😀', "\r\n", "word"]
@@ -228,7 +228,7 @@ def test_a_dense_archive_is_measured_before_it_is_parsed(read):
 
 
 def test_an_endless_line_is_refused(read, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(streams, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(InputError, match="line 2 is longer than the limit"):
         read("a.txt", "short\n" + "a" * 1_000_000)
 

@@ -11,18 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from local_core.arrays import hash_strings
+from local_core.text import negation
 from local_core.text.analyzer import Analyzer, WordCounts, stems
 from local_core.text.cleaning import strip_emoticons, strip_handles, strip_markup
-from local_core.text.negation import (
-    MARK,
-    NOT,
-    ROLES,
-    SPELLED_NEGATION,
-    Role,
-    find_negated,
-    mark_negations,
-    spell_negated,
-)
+from local_core.text.negation import MARK, NOT, ROLES, SPELLED_NEGATION, Role
 from local_core.text.pieces import PieceCounter, function_pieces
 from local_core.text.scripts import fold, in_mainland_words, split_scripts
 from local_core.text.settings import TermSettings
@@ -84,13 +76,13 @@ class MeaningAnalyzer(Analyzer):
         self._known_roles |= dict.fromkeys(settings.dictionary, Role.CONTENT)
         # An entry such as 不粘锅 is sought as it stands in marked text.
         spellings = {form: entry for entry in self._han_entries for form in (in_mainland_words(entry), entry)}
-        marked = dict(zip(mark_negations(list(spellings)), spellings.values(), strict=True))
+        marked = dict(zip(negation.mark_negations(list(spellings)), spellings.values(), strict=True))
         self._marked_entries = {form: entry for form, entry in marked.items() if len(form) > 1}
         self._finder = EntryFinder(self._marked_entries) if self._marked_entries else None
 
     def count_words(self, texts: Sequence[str]) -> WordCounts:
         han, others = split_scripts(list(map(self._clean, texts)), clauses=True, convert=in_mainland_words)
-        han, entries = self._take_entries(mark_negations(han)) if any(han) else ([], None)
+        han, entries = self._take_entries(negation.mark_negations(han)) if any(han) else ([], None)
         with self._table.in_use():
             counts = self._count_others(others)
             if entries is not None:
@@ -107,8 +99,8 @@ class MeaningAnalyzer(Analyzer):
         """An English stem. All negations of a word are one term."""
         terms = stems(words)
         for place, word in enumerate(words):
-            if " " in word and (negation := SPELLED_NEGATION.match(word)):
-                terms[place] = "not " + stems([word[negation.end() :]])[0]
+            if " " in word and (denial := SPELLED_NEGATION.match(word)):
+                terms[place] = "not " + stems([word[denial.end() :]])[0]
         return terms
 
     def small_terms(self) -> list[np.ndarray]:
@@ -125,8 +117,8 @@ class MeaningAnalyzer(Analyzer):
         """The numbers of the words in order, with negation bound; their roles; and the bounds of the texts."""
         words, bounds = self._table.read_chunks(f"{text} {_END}".split() for text in texts)
         roles = self._table.roles.take(words)
-        places, negators = find_negated(roles)
-        negated = map(spell_negated, self._table.words[words[negators]], self._table.words[words[places]])
+        places, negators = negation.find_negated(roles)
+        negated = map(negation.spell_negated, self._table.words[words[negators]], self._table.words[words[places]])
         words[places] = self._table.number_words([negated])[0]
         roles[places] = self._table.roles.take(words[places])
         return words, roles, bounds

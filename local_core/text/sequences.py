@@ -11,19 +11,10 @@ from importlib import resources
 
 import numpy as np
 
+from local_core.text import negation
 from local_core.text.analyzer import Numbering
 from local_core.text.meaning_scheme import MeaningAnalyzer
-from local_core.text.negation import (
-    HAN_NEGATION,
-    MARK,
-    PRAISE,
-    SPELLED_NEGATION,
-    Role,
-    close_up_negations,
-    find_negated,
-    has_reservation,
-    spell_negated,
-)
+from local_core.text.negation import HAN_NEGATION, MARK, PRAISE, SPELLED_NEGATION, Role
 from local_core.text.scripts import HAN, HAN_RUN, fold, is_han, simplified
 from local_core.text.settings import TermSettings
 from local_core.text.word_scheme import load_segmenter
@@ -97,8 +88,10 @@ class SequenceReader(MeaningAnalyzer):
         follows_latin = np.roll(~in_han & (roles != Role.END), 1)
         is_tail = (in_han & np.roll(at_each_place(_NUMBER.__eq__), 1)) | (is_character & follows_latin)
         parts[is_tail & (parts != Part.NONE)] = Part.TAIL
-        is_conceded = at_each_place(PRAISE.__contains__) & np.array(list(map(has_reservation, texts)), bool)[rows]
-        places, negators = find_negated(np.where(in_han, Role.END, roles))
+        is_conceded = (
+            at_each_place(PRAISE.__contains__) & np.array(list(map(negation.has_reservation, texts)), bool)[rows]
+        )
+        places, negators = negation.find_negated(np.where(in_han, Role.END, roles))
         is_conceded[places] = False
         parts[is_conceded] = Part.NONE
         may_follow = (parts != Part.NONE) & ~at_each_place(HAN_NEGATION.match)
@@ -108,7 +101,7 @@ class SequenceReader(MeaningAnalyzer):
         ends_a_name = is_character | at_each_place(_END_OF_A_PLACE.fullmatch)
 
         for place, negator in zip(places.tolist(), negators.tolist(), strict=True):
-            words.append(spell_negated(words[numbers[negator]], words[numbers[place]]))
+            words.append(negation.spell_negated(words[numbers[negator]], words[numbers[place]]))
             spellings[place], numbers[place] = " " + words[-1], len(words) - 1
         terms = self.terms([HAN_NEGATION.sub(MARK, word, 1) for word in words])
         numbers = _numbered(terms)[0].take(numbers)
@@ -127,12 +120,12 @@ class SequenceReader(MeaningAnalyzer):
             return Part.NONE
         if role != Role.CONTENT:
             return Part.HALF if word in _HALF_WORDS else Part.TAIL if word in _PARTICLES else Part.NONE
-        if negation := HAN_NEGATION.match(word) or SPELLED_NEGATION.match(word):
-            return Part.WHOLE if self.parts_of([word[negation.end() :]])[0] in (Part.WHOLE, Part.HALF) else Part.NONE
+        if denial := HAN_NEGATION.match(word) or SPELLED_NEGATION.match(word):
+            return Part.WHOLE if self.parts_of([word[denial.end() :]])[0] in (Part.WHOLE, Part.HALF) else Part.NONE
         return Part.NONE if _AMOUNT.fullmatch(word) else Part.TAIL if word in _SUFFIXES else Part.WHOLE
 
     def _spellings(self, text: str, outside_han: Callable[[str], list[str]]) -> list[str]:
-        pieces = HAN_RUN.split(close_up_negations(text))
+        pieces = HAN_RUN.split(negation.close_up_negations(text))
         runs = pieces[1::2]
         is_set_apart = len(_BETWEEN_HAN.findall(text)) > 1 and sum(map(len, runs)) <= _USUAL_WORD * len(runs)
         found: list[str] = []
@@ -165,9 +158,9 @@ class SequenceReader(MeaningAnalyzer):
     def _han_words(self, run: str) -> list[str]:
         """The segmenter's words, with each negation joined to what it negates."""
         words = self._segment(run)
-        for negation in reversed(list(HAN_NEGATION.finditer(run))):
+        for denial in reversed(list(HAN_NEGATION.finditer(run))):
             ends = list(itertools.accumulate(map(len, words)))
-            first, last = bisect.bisect(ends, negation.start()), bisect.bisect(ends, negation.end())
+            first, last = bisect.bisect(ends, denial.start()), bisect.bisect(ends, denial.end())
             words[first : last + 1] = ["".join(words[first : last + 1])]
         return words
 

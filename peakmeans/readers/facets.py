@@ -8,27 +8,9 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from local_core.errors import InputError
-from peakmeans.readers.columns import (
-    PROSE_WORDS,
-    SAMPLE_RECORDS,
-    RepeatedName,
-    SeenColumns,
-    column_names,
-    find_column,
-    is_number,
-    listed,
-    mean_words,
-)
-from peakmeans.readers.dates import (
-    DATE_ORDERS,
-    Facets,
-    day_of,
-    group_value,
-    is_date,
-    is_placeholder,
-    three_numbers,
-    without_time,
-)
+from peakmeans.readers import columns, dates
+from peakmeans.readers.columns import PROSE_WORDS, SAMPLE_RECORDS, RepeatedName, SeenColumns
+from peakmeans.readers.dates import DATE_ORDERS, Facets
 from peakmeans.readers.records import Fields, Record, as_text, cell_of, column_key
 from peakmeans.readers.sources import Notices, ReadOptions
 
@@ -80,8 +62,10 @@ def date_columns(sample: Sequence[Record], names: Sequence[str]) -> list[str]:
 
 def unreadable_example(sample: Sequence[Record], name: str) -> str | None:
     """A cell of the column, if it has some and none of them is a date."""
-    cells = [cell for record in sample if (cell := as_text(cell_of(record, name)).strip()) and not is_placeholder(cell)]
-    return cells[0][:40] if cells and not any(map(is_date, cells)) else None
+    cells = [
+        cell for record in sample if (cell := as_text(cell_of(record, name)).strip()) and not dates.is_placeholder(cell)
+    ]
+    return cells[0][:40] if cells and not any(map(dates.is_date, cells)) else None
 
 
 def _holds_dates(sample: Sequence[Record], name: str, key: str) -> bool:
@@ -89,10 +73,10 @@ def _holds_dates(sample: Sequence[Record], name: str, key: str) -> bool:
     n_tried = n_wrong = 0
     for record in sample:
         cell = as_text(cell_of(record, name)).strip()
-        if not cell or is_placeholder(cell):
+        if not cell or dates.is_placeholder(cell):
             continue
         n_tried += 1
-        n_wrong += not ((is_named or _is_plainly_a_date(cell)) and is_date(cell))
+        n_wrong += not ((is_named or _is_plainly_a_date(cell)) and dates.is_date(cell))
         if n_tried == _CELLS_TRIED or n_wrong > (1 - _LEAST_SHARE) * _CELLS_TRIED:
             break
     return n_tried > 0 and n_tried - n_wrong >= _LEAST_SHARE * n_tried
@@ -100,10 +84,10 @@ def _holds_dates(sample: Sequence[Record], name: str, key: str) -> bool:
 
 def _is_plainly_a_date(cell: str) -> bool:
     """45717 may be a price, 5.12.10 a version and 2025-11 a code, unless the column's name says otherwise."""
-    text = without_time(cell)
-    if numbers := three_numbers(text):
+    text = dates.without_time(cell)
+    if numbers := dates.three_numbers(text):
         return len(numbers[2]) == 4 or "/" in text or text != cell
-    return not is_number(text.replace(",", ".")) and not re.fullmatch(r"\d+\W+\d+", text)
+    return not columns.is_number(text.replace(",", ".")) and not re.fullmatch(r"\d+\W+\d+", text)
 
 
 @dataclass
@@ -117,10 +101,10 @@ class DateEvidence:
     @classmethod
     def of(cls, cells: Iterable[object]) -> "DateEvidence":
         evidence = cls()
-        for text, count in Counter(map(without_time, cells)).items():
-            if three_numbers(text):
+        for text, count in Counter(map(dates.without_time, cells)).items():
+            if dates.three_numbers(text):
                 evidence.open_cells[text] += count
-            elif day := day_of(text):
+            elif day := dates.day_of(text):
                 evidence.other_days[day] += count
         return evidence
 
@@ -131,7 +115,7 @@ class DateEvidence:
     def orders(self) -> list[str]:
         """Those that fit the cells. There are none if the cells contradict one another."""
         fitting = self._plausible_orders()
-        read = {order: {text for text in self.open_cells if day_of(text, order)} for order in fitting}
+        read = {order: {text for text in self.open_cells if dates.day_of(text, order)} for order in fitting}
 
         def n_only(one: str, other: str) -> int:
             return sum(self.open_cells[text] for text in read[one] - read[other])
@@ -141,7 +125,7 @@ class DateEvidence:
         ]
 
     def reads_alike(self, orders: Iterable[str]) -> bool:
-        return len({tuple(day_of(text, order) for text in self.open_cells) for order in orders}) == 1
+        return len({tuple(dates.day_of(text, order) for text in self.open_cells) for order in orders}) == 1
 
     @property
     def is_half_converted(self) -> bool:
@@ -150,26 +134,26 @@ class DateEvidence:
             min(self.open_cells.total(), self.other_days.total()) >= _ENOUGH_CELLS
             and len(self.other_days) > 3
             and all(int(day[8:]) <= 12 for day in self.other_days)
-            and not any(day_of(text, "dmy") and day_of(text, "mdy") for text in self.open_cells)
+            and not any(dates.day_of(text, "dmy") and dates.day_of(text, "mdy") for text in self.open_cells)
         )
 
     def doubt(self) -> str:
         """In words, why no one order fits."""
         orders = self.orders
         for text in sorted(self.open_cells) if orders else ():
-            if len(days := [day for day in dict.fromkeys(day_of(text, order) for order in orders) if day]) > 1:
+            if len(days := [day for day in dict.fromkeys(dates.day_of(text, order) for order in orders) if day]) > 1:
                 return f"{text} could be {' or '.join(days)}"
         decisive = {
             order: text
             for text in sorted(self.open_cells, reverse=True)
             for order, other in (("dmy", "mdy"), ("mdy", "dmy"))
-            if day_of(text, order) and not day_of(text, other)
+            if dates.day_of(text, order) and not dates.day_of(text, other)
         }
         return f"it mixes orders, as in {' and '.join(sorted(decisive.values()))}"
 
     def _plausible_orders(self) -> list[str]:
         """Nearly any 15/03/25 can also be read with the year first. But a year varies far less than a day does."""
-        numbers = [found for text in self.open_cells if (found := three_numbers(text))]
+        numbers = [found for text in self.open_cells if (found := dates.three_numbers(text))]
         n_firsts, n_lasts = (len({int(three[at]) for three in numbers}) for at in (0, 2))
         if any(len(three[2]) == 4 for three in numbers) or n_firsts >= 3 * n_lasts:
             return ["dmy", "mdy"]
@@ -198,7 +182,7 @@ class FacetChooser:
         self._date_column: str | None = options.remembered.get("date_column")
 
     def choose(self, sample: Sequence[Record], fields: Fields, notices: Notices) -> Choice:
-        names, is_first = column_names(sample), not self.seen.names
+        names, is_first = columns.column_names(sample), not self.seen.names
         self.seen.add(names)
         if not self._several_files and len(sample) < SAMPLE_RECORDS:
             self.finish(notices.name)
@@ -208,8 +192,8 @@ class FacetChooser:
         facets = Facets(
             self._choose_date(sample, dated, notices), self._options.date_order, self._by(names, fields, notices)
         )
-        if lacking := [column for column in facets.columns if not find_column(column, names)]:
-            notices.announce(f"its first rows have no column {listed(lacking)}; rows without it count as blank")
+        if lacking := [column for column in facets.columns if not columns.find_column(column, names)]:
+            notices.announce(f"its first rows have no column {columns.listed(lacking)}; rows without it count as blank")
         if facets.date_order:
             _check_order(facets.date_order, DateEvidence.of(map(facets.date_cell, sample)), notices.name)
         elif any(self.lacks_order(facets, record) for record in sample):
@@ -217,7 +201,7 @@ class FacetChooser:
         unused = [name for name in free if name not in (*dated, *facets.columns)] if is_first else []
         suggested = [name for name in unused if _holds_groups(sample, name)]
         if suggested and not facets.by and not self._options.skip_text:
-            notices.announce(f"`by` can break the topics down by {listed(suggested[:_MOST_SUGGESTED])}")
+            notices.announce(f"`by` can break the topics down by {columns.listed(suggested[:_MOST_SUGGESTED])}")
         return Choice(fields.text_columns, fields.id_column, facets)
 
     def finish(self, source: str = "The input") -> None:
@@ -225,7 +209,7 @@ class FacetChooser:
 
     @staticmethod
     def lacks_order(facets: Facets, record: Record) -> bool:
-        return facets.date_order is None and bool(three_numbers(without_time(facets.date_cell(record))))
+        return facets.date_order is None and bool(dates.three_numbers(dates.without_time(facets.date_cell(record))))
 
     def with_order(self, facets: Facets, notices: Notices, is_late: bool) -> Facets:
         """Look at all of the column. If that leaves a doubt, it is reported, and such dates are not read.
@@ -260,38 +244,42 @@ class FacetChooser:
         notices.warn(f"warning: {problem} Such dates are left out of the trends. {remedy}.")
 
     def _choose_date(self, sample: Sequence[Record], dated: Sequence[str], notices: Notices) -> str | None:
-        options, names = self._options, column_names(sample)
+        options, names = self._options, columns.column_names(sample)
         if options.date_column:
             if len(sample) > 1 and (cell := unreadable_example(sample, options.date_column)):
                 raise InputError(f'{notices.name}: "{options.date_column}" holds "{cell}", {_NO_DATE}.')
-            return find_column(options.date_column, names) or options.date_column
+            return columns.find_column(options.date_column, names) or options.date_column
         if options.no_dates or (options.remembered.get("no_dates") and not (options.period or options.date_order)):
             return None
         for known in filter(None, [*options.recalled("date_column"), self._date_column]):
-            if column := find_column(known, names):
+            if column := columns.find_column(known, names):
                 return column
         if not dated:
             if options.period and not self._several_files and not self._date_column:
                 raise InputError(f"{notices.name} shows no column of dates for `period`. Name it with `date_column`.")
             if self._date_column and len(names) > 1:
                 notices.announce(f'there is no column "{self._date_column}", so these rows have no date')
-            for name in filter(None, (find_column(usual, names) for usual in ("date", "日期"))):
+            for name in filter(None, (columns.find_column(usual, names) for usual in ("date", "日期"))):
                 if not options.skip_text and (cell := unreadable_example(sample, name)):
                     notices.announce(f'there are no trends: "{name}" holds "{cell}", {_NO_DATE}')
             return None
         self._date_column = self._date_column or dated[0]
-        others = f", not {listed(dated[1:4])}" if dated[1:] else ""
+        others = f", not {columns.listed(dated[1:4])}" if dated[1:] else ""
         notices.announce(f'the dates are in the column "{dated[0]}"{others} (`date_column` changes this)')
         return dated[0]
 
     def _by(self, names: Sequence[str], fields: Fields, notices: Notices) -> tuple[str, ...]:
-        wanted = self._options.by or [one for one in self._options.remembered.get("by", ()) if find_column(one, names)]
-        if text := next((column for column in wanted if find_column(column, fields.text_columns)), None):
+        wanted = self._options.by or [
+            one for one in self._options.remembered.get("by", ()) if columns.find_column(one, names)
+        ]
+        if text := next((column for column in wanted if columns.find_column(column, fields.text_columns)), None):
             raise InputError(f'"{text}" holds the text, so `by` cannot use it. Name a column such as a region.')
-        lacking = [one for one in self._options.remembered.get("by", ()) if not find_column(one, names)]
+        lacking = [one for one in self._options.remembered.get("by", ()) if not columns.find_column(one, names)]
         if lacking and self._options.same_columns and not self._options.by:
-            notices.announce(f"there is no column {listed(lacking)}, so these rows are in none of its groups")
-        spelled = (self._spellings.setdefault(column_key(one), find_column(one, names) or one) for one in wanted)
+            notices.announce(f"there is no column {columns.listed(lacking)}, so these rows are in none of its groups")
+        spelled = (
+            self._spellings.setdefault(column_key(one), columns.find_column(one, names) or one) for one in wanted
+        )
         return tuple(dict.fromkeys(map(str, spelled)))
 
 
@@ -305,7 +293,7 @@ def _check_order(order: str, evidence: DateEvidence, source: str) -> None:
     """In the wrong order, the dates up to the 12th would be misread without a sign."""
     others = evidence.orders
     for text in evidence.open_cells if others and order not in others else ():
-        if day_of(text, others[0]) and not day_of(text, order):
+        if dates.day_of(text, others[0]) and not dates.day_of(text, order):
             raise InputError(f"`date_order` {order} does not fit {text} in {source}. Its dates are {others[0]}.")
 
 
@@ -313,20 +301,22 @@ def _holds_groups(sample: Sequence[Record], name: str) -> bool:
     """Whether a few short values come again and again."""
     if name == "folder" and len(sample) == 1:  # A document in a sub-folder.
         return bool(sample[0][name])
-    values = Counter(group_value(cell_of(record, name)) for record in sample)
+    values = Counter(dates.group_value(cell_of(record, name)) for record in sample)
     n_filled = len(sample) - values.pop("", 0)
     return (
         not isinstance(name, RepeatedName)
         and 2 <= len(values) <= min(_MOST_VALUES, n_filled / 5)
         and n_filled >= len(sample) / 2
         and not _is_a_count(values, n_filled)
-        and mean_words(sample, name) < 2 * PROSE_WORDS
+        and columns.mean_words(sample, name) < 2 * PROSE_WORDS
     )
 
 
 def _is_a_count(values: Counter[str], n_filled: int) -> bool:
     """Votes are numbers too, but unlike ratings they have many values, or are nearly all 0."""
-    return all(map(is_number, values)) and (len(values) > 11 or (len(values) > 2 and values["0"] > 0.6 * n_filled))
+    return all(map(columns.is_number, values)) and (
+        len(values) > 11 or (len(values) > 2 and values["0"] > 0.6 * n_filled)
+    )
 
 
 def remembered_facets(options: ReadOptions, choice: Fields | None) -> dict[str, Any]:

@@ -230,14 +230,8 @@ def detect(stream: BinaryIO, candidates: Sequence[str] = _ENCODINGS) -> str:
     votes: Counter[str] = Counter()
     for line in _telling_lines(stream):
         # Its defaults miss a little Chinese in much English, and refuse real articles.
-        matches = from_bytes(
-            line,
-            steps=1,
-            chunk_size=len(line),
-            threshold=0.8,
-            cp_isolation=list(candidates),
-            preemptive_behaviour=False,
-        )
+        settings: dict[str, Any] = {"steps": 1, "threshold": 0.8, "preemptive_behaviour": False}
+        matches = from_bytes(line, chunk_size=len(line), cp_isolation=list(candidates), **settings)
         found = [match.encoding for match in matches]
         weight = min(sum(byte > 127 for byte in line[:1000]) + 1, _FULL_VOTE_BYTES)
         # Other encodings seldom form valid UTF-8.

@@ -13,9 +13,8 @@ from local_core.data.documents import Documents
 from local_core.methods.peaks import DecisionGraph
 from local_core.methods.registry import METHODS
 from peakmeans import api
-from peakmeans.report.content import peak_evidence, report_content
+from peakmeans.report.content import excerpt, peak_evidence, report_content
 from peakmeans.report.page import write_report
-from peakmeans.report.quotes import excerpt
 from peakmeans.report.wording import _SENTENCES, Words, file_name, percent, plain
 from tests.helpers import ROOT, TOPICS, cluster, corpus, read_csv, run, write_jsonl
 

@@ -12,16 +12,8 @@ import numpy as np
 from local_core.arrays import Matrix
 from local_core.engine.machine import Machine
 from local_core.engine.parallel import parallel_map
-from local_core.methods.peaks import (
-    DecisionGraph,
-    best_peaks,
-    bin_of_rank,
-    cutoff_rank,
-    kernel_weights,
-    nearest_denser,
-    rank_by_density,
-    require_distinct,
-)
+from local_core.methods import peaks
+from local_core.methods.peaks import DecisionGraph
 
 Rows = slice | np.ndarray
 
@@ -123,7 +115,7 @@ def cutoff_distance(pairs: Pairs, share: float) -> float:
     """The distance that a share of all pairs fall short of; the least positive one if that is 0."""
     if len(pairs) < 2:
         return 1.0
-    cutoff = _ranked_distance(pairs, cutoff_rank(share, len(pairs)))
+    cutoff = _ranked_distance(pairs, peaks.cutoff_rank(share, len(pairs)))
     if cutoff == 0:
         cutoff = min(pairs.to_earlier("cutoff", lambda _, table: table.min(where=table > 0, initial=np.inf)))
     return float(cutoff) if cutoff < np.inf else 1.0
@@ -144,7 +136,7 @@ def _ranked_distance(pairs: Pairs, rank: int) -> float:
 
     while n_candidates > _MOST_SORTED and open_bits:
         histogram = sum(pairs.to_earlier("cutoff", count_digits), np.zeros(2**_DIGIT_BITS, np.int64))
-        from_top, rank = bin_of_rank(histogram[::-1], rank)
+        from_top, rank = peaks.bin_of_rank(histogram[::-1], rank)
         digit, open_bits = len(histogram) - 1 - from_top, open_bits - _DIGIT_BITS
         prefix, n_candidates = prefix + (digit << open_bits), histogram[digit]
     if open_bits:
@@ -156,7 +148,7 @@ def kernel_density(pairs: Pairs, cutoff: float, kernel: str) -> np.ndarray:
     """The number of other points within the cutoff, or their sum of Gaussian weights."""
 
     def sums(rows: slice, table: np.ndarray) -> tuple[slice, np.ndarray, np.ndarray]:
-        table = kernel_weights(table, cutoff, kernel)
+        table = peaks.kernel_weights(table, cutoff, kernel)
         return rows, table.sum(axis=1), table.sum(axis=0)
 
     density = np.zeros(len(pairs))
@@ -184,11 +176,11 @@ class PeakTree:
 
     @classmethod
     def grow(cls, pairs: Pairs, log_density: np.ndarray) -> "PeakTree":
-        ranks = rank_by_density(log_density)
+        ranks = peaks.rank_by_density(log_density)
         order = np.argsort(ranks)
         found = pairs.take(order).to_earlier(
             "separation",
-            lambda rows, table: nearest_denser(table, np.arange(rows.start, rows.stop), np.arange(rows.stop)),
+            lambda rows, table: peaks.nearest_denser(table, np.arange(rows.start, rows.stop), np.arange(rows.stop)),
         )
         nearest, separation = map(np.concatenate, zip(*found, strict=True))
         separation[0] = pairs.between(order[:1]).max()
@@ -196,8 +188,10 @@ class PeakTree:
 
     def best_centres(self, n_clusters: int) -> np.ndarray:
         """The points with the largest product of density and separation."""
-        centres = best_peaks(self.log_density + logarithm(self.separation), self.separation, self.ranks, n_clusters)
-        require_distinct(n_clusters, len(centres))
+        centres = peaks.best_peaks(
+            self.log_density + logarithm(self.separation), self.separation, self.ranks, n_clusters
+        )
+        peaks.require_distinct(n_clusters, len(centres))
         return centres
 
     def labels(self, centres: np.ndarray) -> np.ndarray:

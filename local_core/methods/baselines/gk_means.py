@@ -11,16 +11,9 @@ from local_core.arrays import count_holders, hash_strings
 from local_core.data.vocabulary import TermLimits
 from local_core.errors import import_extra, warn
 from local_core.methods.base import COUNT, Corpus, Fit, Range, parameter, passes, seed
+from local_core.methods.baselines import euclidean
 from local_core.methods.baselines.density import dense, squared_lengths
-from local_core.methods.baselines.euclidean import (
-    Cloud,
-    EuclideanMethod,
-    KeywordSum,
-    Projection,
-    distinct_rows,
-    random_starts,
-    squared_distances,
-)
+from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod, KeywordSum, Projection
 from local_core.methods.peaks import require_distinct
 from local_core.text.schemes import analyzer_for
 from local_core.text.settings import TermSettings
@@ -119,7 +112,7 @@ class KernelMeans:
 
     def starts(self, points: np.ndarray, n_centres: int) -> list[np.ndarray]:
         seed = int(self.generator.integers(2**63))
-        return [points[rows] for rows in random_starts(points, n_centres, _DRAWS, seed)]
+        return [points[rows] for rows in euclidean.random_starts(points, n_centres, _DRAWS, seed)]
 
     def weights(self, squares: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Kernel values relative to each cluster's largest, so that they cannot all underflow."""
@@ -128,7 +121,7 @@ class KernelMeans:
         return np.exp((least[labels] - squares) / (2 * self.sigma**2))
 
     def assign(self, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-        return squared_distances(points, centres).argmin(axis=1)
+        return euclidean.squared_distances(points, centres).argmin(axis=1)
 
     def update(self, points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The new centres, and the errors about the old ones."""
@@ -191,7 +184,7 @@ class GkMeans(EuclideanMethod):
 
     def fit_cloud(self, cloud: Cloud) -> Fit:
         points, n_clusters = dense(cloud.points), self.n_clusters or 1
-        require_distinct(n_clusters, len(distinct_rows(points)))
+        require_distinct(n_clusters, len(euclidean.distinct_rows(points)))
         search = KernelMeans(self.bandwidth or cloud.pairs.median(), self.random_state, self.max_iter)
         found = search.fit(points, n_clusters)
         if len(found.centres) < n_clusters:

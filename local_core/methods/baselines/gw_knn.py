@@ -6,14 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from local_core.methods.base import COUNT, Fit, Range, parameter, passes, seed
+from local_core.methods.baselines import euclidean
 from local_core.methods.baselines.density import Pairs, share_of, squared_lengths
-from local_core.methods.baselines.euclidean import (
-    Cloud,
-    EuclideanMethod,
-    distinct_rows,
-    number_by_first_member,
-    random_starts,
-)
+from local_core.methods.baselines.euclidean import Cloud, EuclideanMethod
 from local_core.methods.baselines.kmeans import best_kmeans
 
 _LIGHTEST = 1e-300
@@ -64,7 +59,7 @@ class Reorganiser:
     lam: float
 
     def run(self, labels: np.ndarray, max_rounds: int) -> tuple[np.ndarray, int]:
-        labels = number_by_first_member(labels)
+        labels = euclidean.number_by_first_member(labels)
         seen = {labels.tobytes()}
         for n_rounds in range(1, max_rounds + 1):  # noqa: B007
             labels = self.vote(labels, np.arange(len(labels)), np.ones(len(labels), bool))
@@ -94,7 +89,7 @@ class Reorganiser:
 
         moved = labels.copy()
         moved[voters] = clusters[np.concatenate(list(grouped.stripes("vote", choose, n_rows=len(voters))))]
-        return number_by_first_member(moved)
+        return euclidean.number_by_first_member(moved)
 
     def _members(self, labels: np.ndarray, cluster: int) -> np.ndarray:
         return self.pairs.points[labels == cluster]
@@ -131,7 +126,7 @@ class Reorganiser:
                 for (a, b), gap in gaps.items()
                 if gone not in (a, b)
             }
-        return number_by_first_member(labels)
+        return euclidean.number_by_first_member(labels)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -152,8 +147,8 @@ class GwKnn(EuclideanMethod):
     def fit_cloud(self, cloud: Cloud) -> Fit:
         n = len(cloud.pairs)
         k0 = self.k0 or min(_MOST_STARTING_CLUSTERS, math.ceil(math.sqrt(n / 2)))
-        k0 = min(k0, len(distinct_rows(cloud.points)))
-        start = best_kmeans(cloud.points, random_starts(cloud.points, k0, _STARTS, self.random_state))
+        k0 = min(k0, len(euclidean.distinct_rows(cloud.points)))
+        start = best_kmeans(cloud.points, euclidean.random_starts(cloud.points, k0, _STARTS, self.random_state))
         min_size = self.min_size or max(2, share_of(_SMALLEST_SHARE, n))
         search = Reorganiser(cloud.pairs, cloud.pairs.median(), min_size, self.lam)
         labels, n_rounds = search.run(start.labels, self.max_iter)

@@ -12,20 +12,9 @@ from local_core.arrays import scramble, unit_points
 from local_core.data.blocks import Block
 from local_core.data.vocabulary import Features, Vocabulary
 from local_core.engine.stage import Accumulator, DataSet, Engine, Partial, Sums, as_matrices, by_cluster
+from local_core.methods import peaks
 from local_core.methods.dpmcskm.mcskm import ONE, UnitRows, comparer
-from local_core.methods.peaks import (
-    DecisionGraph,
-    best_peaks,
-    bin_of_rank,
-    choose_peaks,
-    cutoff_rank,
-    kernel_weights,
-    nearest_denser,
-    rank_by_density,
-    require_distinct,
-    rescaling_bounds,
-    zeta_scores,
-)
+from local_core.methods.peaks import DecisionGraph
 
 _ROWS_PER_BLOCK = 2048
 _FINE_BITS = 15
@@ -93,7 +82,7 @@ def _least_in(coarse_bin: int) -> int:
 
 def _bin_of_cutoff(coarse: Partial, sigma: float) -> tuple[int, int]:
     """The bin that holds the cutoff, and the cutoff's rank within it. A single row has no pair, and gets the last."""
-    return bin_of_rank(coarse["histogram"], cutoff_rank(sigma, coarse["rows"]) * (coarse["rows"] > 1))
+    return peaks.bin_of_rank(coarse["histogram"], peaks.cutoff_rank(sigma, coarse["rows"]) * (coarse["rows"] > 1))
 
 
 def _around_cutoff_of(sample: UnitRows, sigma: float) -> Cutoff:
@@ -110,14 +99,14 @@ def _find_cutoff(engine: Engine, rows: DataSet[UnitRows], sigma: float, stage: C
     if not 0 <= coarse_bin - stage.first_bin < stage.n_bins:
         stage = Cutoff(coarse_bin, 1)
         fine = engine.fold("cutoff-fine", stage, rows, reference=rows)
-    fine_bin, _ = bin_of_rank(as_matrices(fine, stage.n_bins)["fine"][coarse_bin - stage.first_bin], rank)
+    fine_bin, _ = peaks.bin_of_rank(as_matrices(fine, stage.n_bins)["fine"][coarse_bin - stage.first_bin], rank)
     return _least_in(coarse_bin) + fine_bin, coarse
 
 
 def _bar_for_close_pairs(coarse: Partial) -> int:
     """A similarity that at most `_CLOSE_PAIRS_PER_ROW` pairs for each row exceed, however many are tied."""
     n_pairs = min(_CLOSE_PAIRS_PER_ROW * coarse["rows"], coarse["histogram"].sum())
-    return _least_in(bin_of_rank(coarse["histogram"], n_pairs)[0] + 1) - 1
+    return _least_in(peaks.bin_of_rank(coarse["histogram"], n_pairs)[0] + 1) - 1
 
 
 def _by_id(found: Partial) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +128,7 @@ class Density:
         compare, totals = comparer(block), Accumulator(self)
         for other in _partners(block, reference):
             values = compare(other.rows)
-            near = kernel_weights(-values, -self.cutoff, "cutoff")
+            near = peaks.kernel_weights(-values, -self.cutoff, "cutoff")
             if other.key == block.key:
                 np.fill_diagonal(near, True)
                 values[np.tril_indices(len(values))] = -ONE
@@ -172,7 +161,7 @@ class Separation:
         for other in reference:
             places = self._places(other.ids)
             if (wanted := self.is_wanted[places]).any():
-                _, nearest = nearest_denser(-compare(other.rows[wanted]), self.ranks[places[wanted]], own_ranks)
+                _, nearest = peaks.nearest_denser(-compare(other.rows[wanted]), self.ranks[places[wanted]], own_ranks)
                 found[other.key] = other.ids[wanted], nearest
         return found
 
@@ -219,13 +208,13 @@ class BestPeaks:
 
     def map(self, block: UnitRows) -> Partial:
         at = np.searchsorted(self.ids, block.ids)
-        zeta = zeta_scores(self.density[at], self.separation[at], self.ranks[at], self.bounds)
+        zeta = peaks.zeta_scores(self.density[at], self.separation[at], self.ranks[at], self.bounds)
         return {"peaks": self.merge("peaks", [Candidates(zeta, self.separation[at], self.ranks[at], block.rows)])}
 
     def merge(self, key: str, values: list[Candidates]) -> Candidates:
         columns = zip(*((part.zeta, part.separation, part.ranks) for part in values), strict=True)
         zeta, separation, ranks = map(np.concatenate, columns)
-        best = best_peaks(zeta, separation, ranks, self.n_peaks)
+        best = peaks.best_peaks(zeta, separation, ranks, self.n_peaks)
         rows = sparse.vstack([part.rows for part in values], format="csr")
         return Candidates(zeta[best], separation[best], ranks[best], rows[best])
 
@@ -251,9 +240,9 @@ def find_peaks(
     counted = engine.fold("density", counting, rows, reference=rows)
     close_pairs = counted.pop(_CLOSE, [])
     ids, density = _by_id(counted)
-    ranks = rank_by_density(density)
+    ranks = peaks.rank_by_density(density)
     separation = _find_separation(engine, rows, ids, ranks, close_pairs)
-    best = BestPeaks(ids, density, separation, ranks, rescaling_bounds(density, separation, ranks), n_peaks)
+    best = BestPeaks(ids, density, separation, ranks, peaks.rescaling_bounds(density, separation, ranks), n_peaks)
     centres = engine.fold("peaks", best, rows)["peaks"].rows.toarray()
-    require_distinct(n_peaks, len(centres))
-    return Peaks(cutoff, choose_peaks(density, separation, ranks, n_peaks), centres)
+    peaks.require_distinct(n_peaks, len(centres))
+    return Peaks(cutoff, peaks.choose_peaks(density, separation, ranks, n_peaks), centres)

@@ -22,7 +22,7 @@ from local_core.errors import InputError, PeakMeansWarning
 from local_core.fitting import fit_blocks
 from local_core.methods.base import Method
 from local_core.methods.corpus import read_input
-from peakmeans.evaluation.scoring import OVERALL, Evaluation, evaluate, labels_of, report_unscored, require_labels
+from peakmeans.evaluation.scoring import OVERALL, evaluate, labels_of, report_unscored, require_labels
 from peakmeans.options import Options
 from peakmeans.readers.inputs import Input
 
@@ -44,7 +44,6 @@ class RememberingMachine(Machine):
 @dataclass
 class Trial:
     labels: np.ndarray
-    evaluation: Evaluation
     measures: dict[str, float]
     warnings: list[str]
 
@@ -64,7 +63,7 @@ def run_method(
         facts = len(np.unique(labels[labels >= 0])), int((labels < 0).sum()), fit.n_iter, time.perf_counter() - start
         evaluation = evaluate(classes[classes != ""], labels[classes != ""])
         measures = dict(zip(MEASURES, (*evaluation.overall.values(), *facts), strict=True))
-        trials.append(Trial(labels, evaluation, measures, [str(complaint.message) for complaint in complaints]))
+        trials.append(Trial(labels, measures, [str(complaint.message) for complaint in complaints]))
     return trials
 
 

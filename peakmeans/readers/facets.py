@@ -269,12 +269,11 @@ class FacetChooser:
         return dated[0]
 
     def _by(self, names: Sequence[str], fields: Fields, notices: Notices) -> tuple[str, ...]:
-        wanted = self._options.by or [
-            one for one in self._options.remembered.get("by", ()) if columns.find_column(one, names)
-        ]
+        remembered = self._options.remembered.get("by", ())
+        lacking = [one for one in remembered if not columns.find_column(one, names)]
+        wanted = self._options.by or [one for one in remembered if one not in lacking]
         if text := next((column for column in wanted if columns.find_column(column, fields.text_columns)), None):
             raise InputError(f'"{text}" holds the text, so `by` cannot use it. Name a column such as a region.')
-        lacking = [one for one in self._options.remembered.get("by", ()) if not columns.find_column(one, names)]
         if lacking and self._options.same_columns and not self._options.by:
             notices.announce(f"there is no column {columns.listed(lacking)}, so these rows are in none of its groups")
         spelled = (

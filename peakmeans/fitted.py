@@ -72,9 +72,10 @@ class FittedModel:
         """Merge along the topic tree until `n_clusters` topics are left."""
         return self._edit(Changes(coarsen=n_clusters, renumber=True))
 
-    def drop(self, *clusters: Reference) -> Self:
+    def drop(self, *clusters: Reference | Iterable[Reference]) -> Self:
         """Set junk topics aside: their documents get -1, now and later. The other numbers close up."""
-        return self._edit(Changes(drop=clusters, renumber=True))
+        groups = ([one] if isinstance(one, str) or not isinstance(one, Iterable) else one for one in clusters)
+        return self._edit(Changes(drop=[cluster for group in groups for cluster in group], renumber=True))
 
     def under(self, parents: Mapping[Reference, Reference]) -> Self:
         """Give subtopics other parents, as in ``under({"s17": 2})``. With "new", one becomes a topic."""

@@ -3,6 +3,7 @@
 Each gives the new model, and a `Resorting` that says which of the documents that it has met now go elsewhere.
 """
 
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -28,28 +29,29 @@ from local_core.methods.default.method import Default
 from local_core.methods.default.mixture import FoldedSample, softmax
 from local_core.methods.default.odds import log_odds_of
 from local_core.methods.guide import Guide
-from local_core.topics.keywords import TITLE_WORDS
 from local_core.topics.model import Model
 from local_core.topics.pins import Examples, Pins
 from local_core.topics.rules import Rule
 from local_core.topics.sample import Sample
 from local_core.topics.state import State
-from local_core.topics.tree import FOUND, GUIDED, REPEATED, SPLIT, Tree, name_key
+from local_core.topics.tree import FOUND, GUIDED, REPEATED, SPLIT, Tree, joined_names, name_key
 
 Resorting = Callable[[Block, np.ndarray], np.ndarray]
 """From some documents and their nodes to their new nodes."""
 _LEAST_COSINE = 0.03
 _MOVE_SWEEPS = 4
+_CLEAR_MAJORITY = 0.6
 
 
-def let_similar_follow(state: State, moved: Sample) -> tuple[Model, Resorting]:
-    """The moved documents are pinned already. Only those that have something in common with one may follow it."""
+def let_similar_follow(state: State, moved: Sample, targets: np.ndarray) -> tuple[Model, Resorting]:
+    """The moved documents are pinned already. Only those that have something in common with one may follow it.
+
+    `targets` are the nodes that the user named. Where that is a subtopic, a document follows there or not at all.
+    """
     leaders = Examples.of(moved.block, moved.nodes, np.zeros(len(moved), bool))
     model = replace(state.model, examples=leaders.after(state.model.examples))
-    vocabulary, sample = (
-        replace(model.vocabulary, lexicon=model.lexicon),
-        sample_to_learn_from(state, "move similar documents"),
-    )
+    vocabulary = replace(model.vocabulary, lexicon=model.lexicon)
+    sample = sample_to_learn_from(state, "move similar documents")
     with one_blas_thread():
         known = Relearning(model, Sample.joined([moved, sample]).distinct(), vocabulary)
         documents, fit = FoldedSample(known.features, len(known.targets), weight=known.weight), known.constrained()
@@ -59,15 +61,16 @@ def let_similar_follow(state: State, moved: Sample) -> tuple[Model, Resorting]:
         priors[rows] = NEVER * (1 - known.memberships[rows])
         model = known.taught(model, fit, fit.refine(softmax(log_odds + priors), _MOVE_SWEEPS, priors))
     leading, features = vocabulary.features(leaders.block)
-    topics, points = model.tree.topic_of[leaders.nodes[leading]], unit_points(features.points(vocabulary.idf))
-    drawn = _drawn_to(model, topics)
+    reached, points = leaders.nodes[leading], unit_points(features.points(vocabulary.idf))
+    goals = np.where(np.isin(reached, targets), reached, model.tree.topic_of[reached])
+    drawn = _drawn_to(model, np.unique(goals))
 
     def resorting(block: Block, nodes: np.ndarray) -> np.ndarray:
         chosen, found = drawn(block, nodes), nodes.copy()
         rows = np.flatnonzero(chosen != nodes)
         usable, features = vocabulary.features(block.take(rows))
         rows, cosines = rows[usable], (unit_points(features.points(vocabulary.idf)) @ points.T).toarray()
-        follows = (cosines * (model.tree.topic_of[chosen[rows], None] == topics)).sum(axis=1) > _LEAST_COSINE
+        follows = (cosines * _arrives(model.tree, nodes[rows], chosen[rows], goals)).sum(axis=1) > _LEAST_COSINE
         found[rows[follows]] = chosen[rows[follows]]
         return found
 
@@ -100,15 +103,20 @@ def add_guide(state: State, guide: Guide) -> tuple[Model, Resorting, np.ndarray]
     return model, _drawn_to(model, tree.topic_of[nodes]), nodes
 
 
-def _drawn_to(model: Model, topics: np.ndarray) -> Resorting:
-    """A document changes its topic only if the classifier, or the user, now puts it into one of these."""
+def _drawn_to(model: Model, goals: np.ndarray) -> Resorting:
+    """A document moves only if the classifier, or the user, now puts it into one of these topics or subtopics."""
     free = replace(model, pins=model.pins.take(model.pins.is_chosen))
 
     def resorting(block: Block, nodes: np.ndarray) -> np.ndarray:
-        chosen, topic_of = free.place(block).nodes, model.tree.topic_of
-        return np.where(np.isin(topic_of[chosen], topics) & (topic_of[chosen] != topic_of[nodes]), chosen, nodes)
+        chosen = free.place(block).nodes
+        return np.where(_arrives(model.tree, nodes, chosen, goals).any(axis=1), chosen, nodes)
 
     return resorting
+
+
+def _arrives(tree: Tree, old: np.ndarray, new: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """Documents by goals: whether going from the old node to the new one brings it there."""
+    return tree.lie_in(new[:, None], goals) & ~tree.lie_in(old[:, None], goals)
 
 
 def split(
@@ -135,7 +143,7 @@ def split(
     sources = np.flatnonzero(np.isin(tree.current[:-2], [node, *replaced]))
     tree, nodes = _grafted(tree, node, parts.tree, has_children)
     first_child = int(nodes[parts.tree.second_level[0]]) if has_children else None
-    tree = tree.changed({child: {"ended": SPLIT, "successor": first_child} for child in replaced})
+    tree = tree.changed({child: {"ended": SPLIT, "parent": node, "successor": first_child} for child in replaced})
     [rule] = without_spellings(parts, parts.sums).rules
     dividers = [one and replace(one, targets=nodes[one.targets]) for one in rule.dividers if has_children]
     rule = Rule(rule.vocabulary, rule.classifier, nodes[rule.targets], dividers, sources, int(parts.tree.top_level[0]))
@@ -157,17 +165,30 @@ def _grafted(tree: Tree, node: int, parts: Tree, with_children: bool) -> tuple[T
     nodes[parts.top_level[1:]] = len(tree) + np.arange(len(parts.top_level) - 1)
     tree = tree.changed({node: {"origin": SPLIT}})
     tree = tree.grown(SPLIT, whole.parent, len(parts.top_level) - 1, batch=whole.batch, since=whole.since)
-    for child in parts.second_level.tolist() if with_children else ():
-        nodes[child], tree = len(tree), tree.grown(FOUND, int(nodes[parts.topic_of[child]]), batch=whole.batch)
+    if with_children:
+        for child in parts.second_level.tolist():
+            nodes[child] = len(tree)
+            tree = tree.grown(FOUND, int(nodes[parts.topic_of[child]]), batch=whole.batch)
     return tree, nodes[parts.current[:-2]]
 
 
 def name_parts(tree: Tree, parts: list[int]) -> Tree:
-    """The parts of a topic that had a name are told apart by a keyword of each."""
-    name, names = tree[parts[0]].name, dict[int, str]()
-    for place, part in enumerate(parts if name else (), 1):
-        others = {word for other in parts if other != part for word in tree[other].keywords[:TITLE_WORDS]}
-        choices = [*(word for word in tree[part].keywords if word not in others), str(place), f"{place}.{part}"]
-        taken = {name_key(one) for one in (*names.values(), *(tree[node].name for node in tree.present))}
-        names[part] = next(offer for choice in choices if name_key(offer := f"{name}: {choice}") not in taken)
-    return tree.changed({part: {"name": name} for part, name in names.items()})
+    """The parts of "Post" are "Post 1" and "Post 2". A keyword in a name could outlast a forgotten document."""
+    if not (name := tree[parts[0]].name):
+        return tree
+    taken = {name_key(tree[node].name) for node in tree.present}
+    offers = (f"{name} {number}" for number in itertools.count(1))
+    free = (offer for offer in offers if name_key(offer) not in taken)
+    return tree.changed({part: {"name": next(free)} for part in parts})
+
+
+def pass_on_names(before: Tree, tree: Tree, old: np.ndarray, new: np.ndarray) -> Tree:
+    """Give the name of each subtopic that a split has ended to the one that took most of its documents, if one did."""
+    for node in before.second_level.tolist():
+        if not (tree[node].ended and tree[node].name):
+            continue
+        heirs, counts = np.unique(tree.current[new[before.current[old] == node]], return_counts=True)
+        if counts.max(initial=0) > _CLEAR_MAJORITY * counts.sum():
+            heir = int(heirs[counts.argmax()])
+            tree = tree.changed({heir: {"name": joined_names([tree[heir], tree[node]])}})
+    return tree

@@ -125,6 +125,10 @@ class Tree:
         places[nodes] = np.arange(len(nodes))
         return places
 
+    def lie_in(self, nodes: np.ndarray, wholes: np.ndarray | int) -> np.ndarray:
+        """Whether the documents of each node are in that topic or subtopic. The two are broadcast."""
+        return (self.topic_of[nodes] == wholes) | (self.current[nodes] == wholes)
+
     def numbers(self, nodes: Iterable[int]) -> list[int]:
         return [self[node].number for node in nodes]
 
@@ -161,12 +165,23 @@ class Tree:
             raise InputError(f'No topic is called "{text}". Give its number, or its name as in clusters.csv.')
         raise InputError(self._why_not_there(reference))
 
+    def fate(self, node: int) -> str:
+        """A sentence on what became of a node that is not present."""
+        topic = self[node]
+        if topic.ended == MERGED and topic.successor is not None:
+            merge = f"Cluster {topic.reference} was merged into {self[topic.successor].reference}."
+            return f"{merge} {self.fate(topic.successor)}" if self[topic.successor].ended else merge
+        if topic.ended == SPLIT and topic.parent is not None:
+            return (
+                f"Cluster {topic.reference} ended when its topic, {self[topic.parent].reference}, was split. "
+                "The parts have new subtopics, which subtopics.csv lists."
+            )
+        return f"Cluster {topic.reference} was {topic.ended or DROPPED}."
+
     def _why_not_there(self, reference: str) -> str:
         for node, topic in enumerate(self.topics):
             if topic.reference == reference and topic.number != NO_NUMBER:
-                if topic.ended == MERGED:
-                    return f"Cluster {reference} was merged into {self[self.current[node]].reference}."
-                return f"Cluster {reference} was {topic.ended or DROPPED}."
+                return self.fate(node)
         if reference.startswith("s"):
             hint = "See subtopics.csv." if self.has_subtopics else "It has no subtopics."
             return f"The model has no subtopic {reference}. {hint}"
@@ -185,9 +200,12 @@ class Tree:
 
     def with_a_subtopic_in_each(self) -> "Tree":
         """If there are subtopics, a topic that has none yet gets one."""
+        if not self.has_subtopics:
+            return self
         tree = self
-        for topic in self.top_level.tolist() if self.has_subtopics else ():
-            tree = tree if self.children(topic) else tree.grown(FOUND, topic)
+        for topic in self.top_level.tolist():
+            if not self.children(topic):
+                tree = tree.grown(FOUND, topic)
         return tree
 
     def merged(self, nodes: Iterable[int]) -> "Tree":
@@ -198,7 +216,7 @@ class Tree:
             raise InputError("A topic cannot be merged with a subtopic. Put the subtopic under it with `under`.")
         origins = {part.origin for part in parts}
         whole = {
-            "name": " / ".join(dict.fromkeys(part.name for part in parts if part.name)),
+            "name": joined_names(parts),
             "origin": GUIDED if origins == {GUIDED, FOUND} else REPEATED if origins == {REPEATED} else MERGED,
             "since": min(part.since for part in parts),
             "batch": min(part.batch for part in parts),
@@ -249,6 +267,10 @@ class Tree:
 
 def _called(text: str, names: Mapping[int, str]) -> set[int]:
     return {node for node, name in names.items() if name and name_key(name) == name_key(text)}
+
+
+def joined_names(parts: Iterable[Topic]) -> str:
+    return " / ".join(dict.fromkeys(part.name for part in parts if part.name))
 
 
 def name_key(name: str) -> str:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -11,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from local_core.data.block_maker import BlockMaker
-from local_core.errors import InputError
+from local_core.engine.progress import for_terminal, log
+from local_core.errors import InputError, PeakMeansWarning
 from local_core.methods.guide import Guide
 from local_core.methods.registry import METHODS
 from local_core.topics.hierarchy import cut_tree, topic_joins
 from local_core.topics.keywords import with_keywords
 from local_core.topics.model import Model
-from local_core.topics.tree import GUIDED, SET_ASIDE, Tree, name_key
+from local_core.topics.tree import GUIDED, SET_ASIDE, SPLIT, Tree, name_key
 from peakmeans.project.migration import require_whole_rows
 from peakmeans.project.project import Project
 from peakmeans.project.resorting import find_documents, move_documents, rescore, split_topic, take_guide
@@ -89,9 +91,8 @@ def apply(project: Project, changes: Changes, others: Input | None = None) -> No
     _require_no_clash(tree, splits, merges, drops, parents)
     if changes.moves:
         nodes = [SET_ASIDE if str(topic).strip() == "-1" else node_of(topic) for topic in changes.moves.values()]
-        move_documents(
-            project, find_documents(project, list(map(str, changes.moves)), others), np.array(nodes), changes.similar
-        )
+        block = find_documents(project, list(map(str, changes.moves)), others)
+        move_documents(project, block, np.array(nodes), changes.similar)
     _regroup(project, lambda tree: functools.reduce(lambda one, pair: one.placed_under(*pair), parents.items(), tree))
     for node, n_parts in splits.items():
         split_topic(project, node, n_parts)
@@ -99,15 +100,19 @@ def apply(project: Project, changes: Changes, others: Input | None = None) -> No
     _regroup(project, lambda tree: functools.reduce(Tree.merged, merges, tree))
     _regroup(project, lambda tree: tree.dropped(tree.current[drops].tolist()))
     if changes.coarsen is not None:
-        _regroup(
-            project, lambda tree: functools.reduce(Tree.merged, _coarse_groups(project.model, changes.coarsen), tree)
-        )
-    tree = project.model.tree.renumbered() if changes.renumber else project.model.tree
-    _require_distinct_names(tree, old_names)
-    has_other_topics = tree.present != before.present or changes.guide or changes.moves or parents
-    project.state = replace(project.state, evidence=None if has_other_topics else project.state.evidence).with_model(
-        tree=tree
-    )
+        alike = _coarse_groups(project.model, changes.coarsen)
+        _regroup(project, lambda tree: functools.reduce(Tree.merged, alike, tree))
+    edited = project.model.tree
+    final = edited.renumbered() if changes.renumber else edited
+    _check_names(final, old_names)
+    _warn_of_lost_names(tree, edited, drops)
+    _log_subtopics(before, edited)
+    pairs = [(edited[node].reference, final[node].reference) for node in final.present]
+    if renumbered := [f"{old} is now {new}" for old, new in pairs if old != new]:
+        log.info("New numbers: %s.", ", ".join(renumbered))
+    if final.present != before.present or changes.guide or changes.moves or parents:
+        project.state = replace(project.state, evidence=None)
+    project.state = project.state.with_model(tree=final)
 
 
 def _parent(tree: Tree, topic: Reference, node_of: Callable[[Reference], int]) -> int | None:
@@ -129,21 +134,54 @@ def _require_no_clash(
     # A split replaces a topic's subtopics, so those cannot be changed beside it either.
     parts = [node for node in (*merged, *drops, *splits) if tree[node].parent is not None]
     changed = {*merged, *drops, *(parents.get(node, tree.topic_of[node]) for node in parts)}
-    if both := [node for node in splits if node in changed]:
-        reference = tree[both[0]].reference
+    if clashing := [node for node in splits if node in changed]:
+        reference = tree[clashing[0]].reference
         raise InputError(f"Cluster {reference} is to be split, and also changed in another way. Do one at a time.")
 
 
-def _require_distinct_names(tree: Tree, old_names: Mapping[int, str]) -> None:
+def _check_names(tree: Tree, old_names: Mapping[int, str]) -> None:
     """An earlier release allowed equal names, so only those that have changed are checked."""
-    for node in (node for node in tree.present if tree[node].name and tree[node].name != old_names.get(node)):
-        if re.fullmatch(r"[sS]\d+", name := tree[node].name):
+    for node in tree.present:
+        name = tree[node].name
+        if not name or name == old_names.get(node):
+            continue
+        if re.fullmatch(r"[sS]\d+", name):
             raise InputError(f'"{name}" would be taken for a subtopic\'s number. Choose another name.')
-        for other in (one for one in tree.present if one != node and name_key(tree[one].name) == name_key(name)):
+        others = [tree[other] for other in tree.present if other != node]
+        if namesakes := [other for other in others if name_key(other.name) == name_key(name)]:
             raise InputError(
-                f'Clusters {tree[other].reference} and {tree[node].reference} would both be called "{name}". '
+                f'Clusters {namesakes[0].reference} and {tree[node].reference} would both be called "{name}". '
                 "Choose another name, or merge the two."
             )
+        if any(other.reference == name for other in others):
+            message = f'"{name}" is also the number of another topic. Write +{name} for that one from now on.'
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+
+
+def _warn_of_lost_names(old: Tree, new: Tree, drops: Collection[int]) -> None:
+    """A name is lost if its topic has ended as a side effect, and no other has taken it over."""
+    kept = {part for node in new.present for part in new[node].name.split(" / ")}
+    for node in sorted(set(old.present) - {*new.present, *drops}):
+        if old[node].name and not kept.issuperset(old[node].name.split(" / ")):
+            message = f'No cluster is called "{for_terminal(old[node].name)}" any more. {new.fate(node)}'
+            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+
+
+def _log_subtopics(old: Tree, new: Tree) -> None:
+    """The table that the terminal shows after an edit has the topics alone."""
+    for node in old.second_level.tolist():
+        source, target = old[old.topic_of[node]].reference, new[new.topic_of[node]].reference
+        if new[node].ended == SPLIT:
+            continue
+        if new[node].ended and new.is_counted[node] and source != target:
+            log.info("%s Its documents went from topic %s to topic %s.", new.fate(node), source, target)
+        elif new[node].ended:
+            log.info(new.fate(node))
+        elif new[node].parent != old[node].parent:
+            log.info("Cluster %s went from topic %s to topic %s.", old[node].reference, source, target)
+    for node in new.second_level.tolist():
+        if new[node].name and (node >= len(old) or new[node].name != old[node].name):
+            log.info('Cluster %s is now called "%s".', new[node].reference, for_terminal(new[node].name))
 
 
 def _coarse_groups(model: Model, n_clusters: Any) -> list[list[int]]:
@@ -185,8 +223,6 @@ def erase_text(project: Project) -> None:
     """Keep no text from now on. `Project.change` does the rest when it saves."""
     if not project.model.no_text:
         project.store.erase_texts()
-        project.state, project.settings = (
-            project.state.with_model(no_text=True),
-            replace(project.settings, keep_columns=False),
-        )
+        project.state = project.state.with_model(no_text=True)
+        project.settings = replace(project.settings, keep_columns=False)
         project.erases = True

@@ -2,9 +2,8 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,8 @@ from local_core.engine.progress import log
 from local_core.engine.stage import Columns, DataSet
 from local_core.errors import InputError, PeakMeansWarning
 from local_core.fitting import block_maker_of
-from local_core.learning.corrections import Resorting, add_guide, let_similar_follow, name_parts, split
+from local_core.learning import corrections
+from local_core.learning.corrections import Resorting
 from local_core.learning.relearning import require_learning
 from local_core.methods.guide import Guide, warn_of_empty_topics
 from local_core.topics.keywords import with_keywords
@@ -50,33 +50,40 @@ def rescore(project: Project, documents: AtHand, names: Sequence[str]) -> None:
 
 
 def find_documents(project: Project, names: list[str], others: Input | None) -> Block:
-    """The documents with these names, in their order."""
-    form = project.model.form
+    """The documents with these names, in their order: stored ones, or else those among `others`."""
     if others is None:
         numbers = _named(names, project.store.find)
         require_texts(project, "A move", numbers)
-        batches, places = list(project.documents(set(numbers))), np.unique(numbers, return_inverse=True)[1]
+        batches = project.documents(set(numbers))
     else:
-        batches = list(others.batches(replace(form, encoder=None)))
-        every = Documents.concatenate(batches)
+        given = list(others.batches(replace(project.model.form, encoder=None)))
+        every = Documents.concatenate(given)
         cells = {"row": every.rows, "id": every.ids, "line": [row.rpartition(":")[2] for row in every.rows]}
         numbers = _named(names, lambda column, _: zip(itertools.count(), every.rows, cells[column]))
-        starts, places = np.cumsum([0, *map(len, batches)]), np.arange(len(numbers))
-        holders = starts.searchsorted(numbers, "right") - 1
-        batches = [batches[at].take([number - starts[at]]) for number, at in zip(numbers, holders, strict=True)]
-        batches = [with_vectors(batch, form, project.workers) if form.encoder else batch for batch in batches]
-    block = concatenate_blocks(list(map(block_maker_of(project.model, previews=True), batches))).take(places)
-    for row in np.flatnonzero(block.keys == 0):
-        raise InputError(f"{block.documents.rows[row]} has no words, so it cannot be put into a topic.")
+        batches = _taken(project, given, set(numbers))
+    block = concatenate_blocks(list(map(block_maker_of(project.model, previews=True), batches)))
+    block = block.take(np.unique(numbers, return_inverse=True)[1])
+    if len(empty := np.flatnonzero(block.keys == 0)):
+        raise InputError(f"{block.documents.rows[empty[0]]} has no words, so it cannot be put into a topic.")
     return block
+
+
+def _taken(project: Project, batches: list[Documents], numbers: set[int]) -> Iterator[Documents]:
+    """Those at these positions. Only they are encoded."""
+    form, start = project.model.form, 0
+    for batch in batches:
+        if some := batch.take([at for at in range(len(batch)) if start + at in numbers]):
+            yield with_vectors(some, form, project.workers) if form.encoder else some
+        start += len(batch)
 
 
 def _named(names: list[str], find: Callable[[str, list[str]], Iterable[tuple[int, str, str]]]) -> list[int]:
     """The number of each document, by its row, or else by its id, or else by the number at the end of its row."""
     found: dict[str, list[tuple[int, str]]] = {}
     for column in ("row", "id", "line"):
-        wanted = set(names) - found.keys() - {""}
-        for number, row, cell in find(column, list(wanted)) if wanted else ():
+        if not (wanted := set(names) - found.keys() - {""}):
+            break
+        for number, row, cell in find(column, list(wanted)):
             if cell in wanted:
                 found.setdefault(cell, []).append((number, row))
     for name in names:
@@ -89,43 +96,55 @@ def _named(names: list[str], find: Callable[[str, list[str]], Iterable[tuple[int
     return [found[name][0][0] for name in names]
 
 
-def move_documents(project: Project, block: Block, nodes: np.ndarray, with_similar: bool) -> None:
+def move_documents(project: Project, block: Block, targets: np.ndarray, with_similar: bool) -> None:
     """Pin documents, and their copies, to other nodes. No other document moves unless `with_similar`."""
-    for row, other in find_conflicts(block, nodes):
+    for row, other in find_conflicts(block, targets):
         one, two = block.documents.rows[other], block.documents.rows[row]
         message = f"{one} and {two} have the same words, so they cannot go to different topics. Both follow the first."
         warnings.warn(message, PeakMeansWarning, stacklevel=2)
-    state, model = project.state, project.model
+    model = project.model
     present = model.place(block).nodes
-    nodes = model.with_subtopics(block, np.where(model.tree.topic_of[present] == nodes, present, nodes))
+    nodes = model.with_subtopics(block, np.where(model.tree.lie_in(present, targets), present, targets))
+    moved = _pin(project, block, nodes)
+    _shift_sums(project, model, [block], Pins.of(block.digests, present), moved)
+    leading = np.flatnonzero(nodes != SET_ASIDE)
+    if with_similar and len(leading):
+        require_texts(project, "Moving similar documents")
+        leaders = Sample.of(block.take(leading), nodes[leading], 1)
+        model, resorting = corrections.let_similar_follow(project.state, leaders, targets)
+        old, new = _resort(project, model, resorting, project.at_hand())
+        log.info("Similar documents that followed: %d.", np.count_nonzero(old != new))
+
+
+def _pin(project: Project, block: Block, nodes: np.ndarray) -> Pins:
+    """Put documents and their copies into these nodes for good. Gives the places of them all."""
+    state, model, marks = project.state, project.model, project.all_marks()
+    # A choice goes by the words alone, so it also holds for a copy that has another vector.
     chosen = Pins.of(block.word_digests, nodes, is_chosen=True)
-    every = project.all_marks()
-    copies = every.take(np.flatnonzero(np.isin(every.word_digests, chosen.digests)))
+    copies = marks.take(np.flatnonzero(np.isin(marks.word_digests, chosen.digests)))
     words = np.append(block.word_digests, copies.word_digests)
     moved = Pins.of(np.append(block.digests, copies.digests), chosen.nodes_of(words))
+
     state = replace(state, sample=state.sample.moved(moved)).not_citing(copies.rows)
     examples = model.examples and model.examples.without(chosen.digests)
     project.state = state.with_model(pins=Pins.joined([chosen, model.pins.without(moved.digests)]), examples=examples)
-    stored = copies.take(np.argsort(copies.documents)[np.count_nonzero(copies.documents < 0) :])
+
+    stored = copies.take(np.flatnonzero(copies.documents >= 0))
+    stored = stored.take(np.argsort(stored.documents))
     place = {"number": stored.documents.tolist(), "node": chosen.nodes_of(stored.word_digests).tolist()}
     sure: Columns = {"score": [1.0] * len(stored), "also": [[]] * len(stored), "unfamiliar": [False] * len(stored)}
     project.change_rows([place | sure])
     if len(stored) < len(copies):
         _warn_of_cluster()
-    _shift_sums(project, model, [block], Pins.of(block.digests, present), moved)
-    if with_similar and (nodes != SET_ASIDE).any():
-        rows = np.flatnonzero(nodes != SET_ASIDE)
-        leaders = Sample.of(block.take(rows), nodes[rows], 1)
-        require_texts(project, "Moving similar documents")
-        old, new = _resort(project, *let_similar_follow(project.state, leaders), project.at_hand())
-        log.info("Similar documents that followed: %d.", np.count_nonzero(old != new))
+    return moved
 
 
 def take_guide(project: Project, guide_for: Callable[[BlockMaker], Guide]) -> list[list[int]]:
     """Gives each unnamed topic that a guided one has taken over, together with that one."""
     require_learning(project.model.method, "take a guide")
     require_texts(project, "A guide")
-    model, resorting, nodes = add_guide(project.state, guide_for(block_maker_of(project.model, previews=True)))
+    guide = guide_for(block_maker_of(project.model, previews=True))
+    model, resorting, nodes = corrections.add_guide(project.state, guide)
     model = replace(model, examples=model.examples and model.examples.among(project.all_marks().word_digests))
     old, new = (model.tree.topic_of[some] for some in _resort(project, model, resorting, project.at_hand()))
     tree, topics = model.tree, model.tree.topic_of[nodes]
@@ -147,10 +166,10 @@ def split_topic(project: Project, node: int, n_parts: int | None) -> None:
     state, tree = project.state, project.model.tree
     stored = project.store.columns(["node"])
 
-    def is_inside(nodes: Any) -> np.ndarray:
-        return ((tree.topic_of[nodes] == node) | (tree.current[nodes] == node)) & tree.is_counted[nodes]
+    def is_inside(nodes: np.ndarray) -> np.ndarray:
+        return tree.lie_in(nodes, node) & tree.is_counted[nodes]
 
-    require_texts(project, "A split", itertools.compress(stored["number"], is_inside(stored["node"])))
+    require_texts(project, "A split", itertools.compress(stored["number"], is_inside(np.array(stored["node"], int))))
     documents = project.at_hand()
     inside = [
         replace(block.take(np.flatnonzero(is_inside(documents.nodes[part]))), spellings=block.spellings)
@@ -160,9 +179,10 @@ def split_topic(project: Project, node: int, n_parts: int | None) -> None:
         rest = state.learning_sample()
         rest = rest.take(np.flatnonzero(is_inside(rest.nodes) & ~np.isin(rest.block.digests, documents.digests)))
         inside += rest.as_blocks()
-    model, resorting, parts = split(Machine(project.workers), inside, project.model, node, n_parts)
-    _resort(project, model, resorting, documents)
-    project.state = project.state.with_model(tree=name_parts(project.model.tree, parts))
+    model, resorting, parts = corrections.split(Machine(project.workers), inside, project.model, node, n_parts)
+    old, new = _resort(project, model, resorting, documents)
+    named = corrections.pass_on_names(tree, corrections.name_parts(project.model.tree, parts), old, new)
+    project.state = project.state.with_model(tree=named)
 
 
 def _resort(project: Project, model: Model, resorting: Resorting, documents: AtHand) -> tuple[np.ndarray, np.ndarray]:
@@ -179,10 +199,8 @@ def _resort(project: Project, model: Model, resorting: Resorting, documents: AtH
         _redescribe(project, documents.blocks, _noticeably_changed(before, project.model, documents.nodes, nodes))
         return documents.nodes, nodes
     others = np.flatnonzero(~np.isin(sample.block.digests, documents.digests))
-    blocks, digests = (
-        [*documents.blocks, *sample.take(others).as_blocks()],
-        np.append(documents.digests, sample.block.digests[others]),
-    )
+    blocks = [*documents.blocks, *sample.take(others).as_blocks()]
+    digests = np.append(documents.digests, sample.block.digests[others])
     old, new = np.append(documents.nodes, sample.nodes[others]), np.append(nodes, resorted.nodes[others])
     _shift_sums(project, before, blocks, Pins.of(digests, old), Pins.of(digests, new))
     if remote := [number for number, origin in project.origins.items() if origin.assignments]:
@@ -215,10 +233,8 @@ def _noticeably_changed(before: Model, after: Model, old: np.ndarray, new: np.nd
 def _shift_sums(project: Project, before: Model, blocks: Sequence[Block], old: Pins, new: Pins) -> None:
     """Move some documents' words from their old nodes to their new ones, if that makes a difference to any."""
     model, nodes = project.model, new.nodes_of(old.digests)
-    changed, has_moved = (
-        _noticeably_changed(before, model, old.nodes, nodes),
-        model.tree.current[nodes] != model.tree.current[old.nodes],
-    )
+    changed = _noticeably_changed(before, model, old.nodes, nodes)
+    has_moved = model.tree.current[nodes] != model.tree.current[old.nodes]
     # Without text, the difference between two edits must not show the words of a document.
     if not changed or np.count_nonzero(has_moved) < (SEVERAL if model.no_text else 1):
         return

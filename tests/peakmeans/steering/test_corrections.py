@@ -82,7 +82,7 @@ def test_one_command_holds_several_edits_by_the_numbers_before_it(folder):
     assert run("edit", folder, "--name", "0=Sport", "--split", "Sport", "--merge", "2,3", "--drop", 1) == 0
     after, names = np.array(labels_in(folder)), [row["name"] for row in read_csv(folder / "clusters.csv")]
     assert [set(after[before == old]) for old in range(4)] == [{0, 4}, {-1}, {2}, {2}]
-    assert names[0] != names[2] and all(name.startswith("Sport: ") for name in names[::2])
+    assert names[0] != names[2] and all(name.startswith("Sport ") for name in names[::2])
     assert_whole(folder, TEXTS)
 
 

@@ -24,16 +24,17 @@ from local_core.topics.state import State
 from local_core.topics.summary import Summarise
 from local_core.trends.tally import Tally
 from peakmeans.engines import open_engine
+from peakmeans.exports.files import RUN_FILE, read_ledger
 from peakmeans.exports.model_file import load_model, model_file_in, replace_model
 from peakmeans.exports.predictions import AssignmentsFile, summary_folder
 from peakmeans.options import OPTION_NAMES, Options
-from peakmeans.project.batches import Added, add_batch, batches_from
+from peakmeans.project.batches import Added, Replaced, add_batch
 from peakmeans.project.creation import NewProject, described_by, new_project
 from peakmeans.project.editing import Changes, apply, erase_text, set_outliers
 from peakmeans.project.folder import Folder, remove_caches
 from peakmeans.project.inputs import Matches, origin_of, recorded_inputs, with_suffix
 from peakmeans.project.project import NothingChanged, Project, Settings
-from peakmeans.project.removal import forget_rows, unknown_ids
+from peakmeans.project.removal import forget_rows, names_in, unknown_ids
 from peakmeans.readers.columns import listed
 from peakmeans.readers.dates import day_of
 from peakmeans.readers.facets import remembered_facets
@@ -164,6 +165,10 @@ def update(
     own = Folder.holding(folder, given.get("workers")) or Folder(folder)
     with _changing(own, output, erases=replace or bool(given.get("no_text"))) as (project, progress):
         added = add_documents(project, data, os.fspath(output or own.path), replace, progress, **given)
+    if added.n_replaced and (earlier := own.earlier_folders()) and output is None:
+        log.warning(
+            "warning: %s may still hold the replaced rows. `peakmeans forget` reaches there too.", earlier[-1].path
+        )
     if not (added.n_new or added.n_changed or added.n_replaced):
         log.info("%s already has these documents, so nothing was added.", folder)
         return None
@@ -192,14 +197,14 @@ def add_documents(
     if options.outliers not in (None, model.outliers):
         raise InputError("`outliers` would change the earlier rows too. Change that first, with `peakmeans edit`.")
     source = _input(data, options)
-    replaced = batches_from(project, origin_of(source, options.vectors, folder).paths) if replaces else []
-    if replaces and not replaced:
+    replaced = Replaced.of(project, origin_of(source, options.vectors, folder).paths) if replaces else Replaced()
+    if replaces and not replaced.latest:
         log.info("No earlier batch came from there, so this one is added.")
-    if places := [project.origins[number].assignments for number in replaced if project.origins[number].assignments]:
+    if places := list(filter(None, (project.origins[number].assignments for number in replaced.whole))):
         place = options.running.assignments or places[-1]
         running = dataclasses.replace(options.running, assignments=place, overwrites=place.rstrip("/") in places)
         options = dataclasses.replace(options, running=running)
-    staying = [one for number, one in project.origins.items() if number not in replaced]
+    staying = [one for number, one in project.origins.items() if number not in replaced.whole]
     origin = origin_of(source, options.vectors, folder, staying)
     if is_upload:  # Its files are about to be deleted, and a bare name is never read again.
         origin = dataclasses.replace(origin, paths=[Path(path).name for path in origin.paths])
@@ -239,6 +244,8 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
         with _changing(folder, None, erases=bool(given.get("no_text"))) as (project, _):
             _edit(project, changes, data, _options_under(project.model, path, given))
         return Result(project, workers)
+    if folder is None and output is None and Path(path).is_dir() and read_ledger(Path(path, RUN_FILE)):
+        Folder(path).read()  # It refuses: the model alone would change, and no longer match the tables beside it.
     place = Path(output or model_file_in(path))
     is_model = place.suffix == ".npz" or place.is_file() or (folder is None and data is None)
     project = folder.read().copy() if folder else Project.of_model(load_model(path), workers)
@@ -322,21 +329,33 @@ def forget(folder: Place, ids: Sequence[Any] = (), before: Any = None, data: Any
     if before is not None and not day:
         raise InputError(f'"{before}" is no date, or could be two. Write it as 2025-03-01.')
     own = Folder.holding(folder) or Folder(folder)
-    folders = [*own.earlier_folders(), own]
-    for one in folders:
+    earlier = own.earlier_folders()
+    for one in (own, *earlier):
+        one.require_unchanged_exports()
         one.require_no_copies()  # Even under `no_text`, they have the row and its words.
-    if unknown := set(names).intersection(*(unknown_ids(one.read(), names) for one in folders)):
+    first = own.read()
+    if unknown := set(unknown_ids(first, names)).intersection(*(unknown_ids(one.read(), names) for one in earlier)):
         if own.has_store:
             with own.changing():  # An earlier attempt may have been killed before it had written the exports.
                 pass
         raise InputError(f"No document has the id or row {listed(sorted(unknown))}, so nothing was forgotten.")
-    for one in folders:
-        with one.changing(erases=True) as project, project.change({"kind": "forget"}):
+    elsewhere = [names_in(one.read(), first, names) for one in earlier]
+
+    def erase(one: Folder, project: Project, ids: Sequence[str]) -> int:
+        with project.change({"kind": "forget"}):
             if data is not None:
                 Matches.of(project, [_input(data, Options.of(remembered=project.model.reading))]).supply_texts(project)
-            n_forgotten = forget_rows(project, names, day)
             project.erases = True  # An earlier state may have had them.
-        remove_caches(one.path)
+            return forget_rows(project, ids, day, one.path)
+
+    # The folder itself is the first to be tried and the last to be saved, so that a retry still finds its rows.
+    with own.changing(erases=True) as project:
+        n_forgotten = erase(own, project, names)
+        for one, own_names in zip(earlier, elsewhere, strict=True):
+            with one.changing(erases=True) as other:
+                erase(one, other, own_names)
+            remove_caches(one.path)
+    remove_caches(own.path)
     return Result(project, forgotten=n_forgotten)
 
 

@@ -87,9 +87,8 @@ class Result:
     @functools.cached_property
     def assignments(self) -> list[dict[str, Any]]:
         made = self._made
-        origins = list(made.origins.values()) if isinstance(made, Project) else [made.origin]
-        if origins and origins[-1].assignments:
-            raise InputError(f"The assignments stayed on the cluster, in {origins[-1].assignments}.")
+        if places := [origin.assignments for origin in made.origins.values() if origin.assignments]:
+            raise InputError(f"The assignments stayed on the cluster, in {', '.join(places[-3:])}.")
         if isinstance(made, Project):
             return list(as_rows(made.assignments()))
         return list(as_rows(with_kept_columns(assignments(self.state.model, batch) for batch in made.rows.labelled)))
@@ -112,9 +111,5 @@ class Result:
                 return
         if place.has_no_text and not self.state.model.no_text:
             raise InputError(f"{folder} was made with `no_text`, and these results hold text. Choose another place.")
-        paths = [
-            path
-            for origin in (made.origins.values() if isinstance(made, Project) else [made.origin])
-            for path in origin.paths
-        ]
+        paths = [path for origin in made.origins.values() for path in origin.paths]
         Folder(folder, paths, self._workers).save(made)

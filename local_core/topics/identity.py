@@ -1,7 +1,7 @@
 """Tell exactly which rows of a batch an earlier one already had, from hashes of their cells."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -60,17 +60,20 @@ class Marks:
     @classmethod
     def joined(cls, parts: Sequence["Marks"], in_order: bool = True) -> "Marks":
         parts = parts or [cls.of(Sample.none().block)]
-        arrays = zip(*(list(vars(part).values())[:-1] for part in parts), strict=True)
-        cells = joined_cells([part.cells for part in parts], list(map(len, parts)))
-        marks = cls(*map(np.concatenate, arrays), cells)  # type: ignore[call-arg, arg-type]
+        arrays = {name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays}
+        marks = cls(**arrays, cells=joined_cells([part.cells for part in parts], list(map(len, parts))))
         return marks.take(np.lexsort((marks.lines, marks.files))) if in_order else marks
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: array for name, array in vars(self).items() if name != "cells"}
+
     def take(self, rows: np.ndarray) -> "Marks":
-        arrays = (array[rows] for array in list(vars(self).values())[:-1])
-        return Marks(*arrays, {name: hashes[rows] for name, hashes in self.cells.items()})  # type: ignore[call-arg]
+        arrays = {name: array[rows] for name, array in self.arrays.items()}
+        return Marks(**arrays, cells={name: hashes[rows] for name, hashes in self.cells.items()})
 
     def cell(self, column: str) -> np.ndarray:
         return self.cells.get(column, np.zeros(len(self), np.uint64))
@@ -139,11 +142,12 @@ class Overlap:
     """The ids start again in each export, so they are not those of documents."""
 
 
-def find_overlap(batch: Marks, earlier: Mapping[int, Marks], files: np.ndarray, ids_restart: bool) -> Overlap:
-    """`files` are the `file_digests` of the earlier inputs. Once `ids_restart`, they never decide again."""
-    by_id = {} if ids_restart else _pairs_by_id(batch, earlier)
-    ids_restart = ids_restart or _ids_restart(batch, earlier, by_id)
-    is_known, is_open, replaced = np.zeros(len(batch), bool), np.ones(len(batch), bool), {}
+def find_overlap(batch: Marks, earlier: Mapping[int, Marks], files: np.ndarray, restarted: Collection[int]) -> Overlap:
+    """`files` are the `file_digests` of the earlier inputs. `restarted` are the batches whose ids began again."""
+    is_known, replaced = _is_in_another_file(batch), {}
+    is_open = ~is_known
+    by_id = _pairs_by_id(batch.cell(ID) * is_open, earlier)
+    ids_restart = _ids_restart(batch, earlier, by_id, restarted)
     by_id = {} if ids_restart else by_id
     for number, (here, there) in by_id.items():
         shared = _shared(batch, earlier[number])
@@ -160,8 +164,28 @@ def find_overlap(batch: Marks, earlier: Mapping[int, Marks], files: np.ndarray, 
         is_open[found], is_known[found] = False, True
     if shares_only_text:
         is_known |= is_open & _repeats_a_file(batch, files)
-    _warn_of_look_alikes(batch.take(np.flatnonzero(is_open & ~is_known)), earlier.values())
+    added = batch.take(np.flatnonzero(is_open & ~is_known))
+    _warn_of_known_ids(added, earlier.values(), ids_restart)
+    _warn_of_look_alikes(added, earlier.values())
     return Overlap(is_known, replaced, ids_restart)
+
+
+def equal_rows(batch: Marks, earlier: Iterable[Marks], ids_restart: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows of a batch equal an earlier one, if only in their text, and the hashes of those rows' names."""
+    is_found, names = np.zeros(len(batch), bool), [batch.rows[:0]]
+    for other in earlier:
+        shared, rows = _shared(batch, other) - ({ID} if ids_restart else set()), np.flatnonzero(~is_found)
+        if shared & {TEXT, ID}:
+            here, there = pairs(batch.hashes(shared)[rows], other.hashes(shared))
+            is_found[rows[here]] = True
+            names.append(other.rows[there])
+    return is_found, np.concatenate(names)
+
+
+def _is_in_another_file(batch: Marks) -> np.ndarray:
+    """Where the files of one batch overlap, a row that has an id counts for the first of them."""
+    _, firsts, kinds = np.unique(batch.hashes(batch.cells), return_index=True, return_inverse=True)
+    return (batch.cell(ID) != 0) & (batch.files != batch.files[firsts[kinds]])
 
 
 def _shared(one: Marks, other: Marks) -> set[str]:
@@ -170,9 +194,8 @@ def _shared(one: Marks, other: Marks) -> set[str]:
     return names if one.cell(ID).any() and other.cell(ID).any() else names - {ID}
 
 
-def _pairs_by_id(batch: Marks, earlier: Mapping[int, Marks]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+def _pairs_by_id(own: np.ndarray, earlier: Mapping[int, Marks]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """An id that several rows have, in the batch or before it, names no single document."""
-    own = batch.cell(ID)
     both = own, np.concatenate([own[:0], *(other.cell(ID) for other in earlier.values())])
     singles = np.intersect1d(
         *(ids[counts == 1] for ids, counts in (np.unique(one, return_counts=True) for one in both))
@@ -182,20 +205,40 @@ def _pairs_by_id(batch: Marks, earlier: Mapping[int, Marks]) -> dict[int, tuple[
     return {number: (rows[here], there) for number, (here, there) in found.items() if len(here)}
 
 
-def _ids_restart(batch: Marks, earlier: Mapping[int, Marks], by_id: dict[int, tuple[np.ndarray, np.ndarray]]) -> bool:
-    """Whether most known ids have another text and another date.
+def _ids_restart(
+    batch: Marks,
+    earlier: Mapping[int, Marks],
+    by_id: dict[int, tuple[np.ndarray, np.ndarray]],
+    restarted: Collection[int],
+) -> bool:
+    """Whether most known ids have another text and another date, and they are most of one of the two exports.
 
-    Without dates, corrected rows differ from new ones only in that a count begins or ends with the same id.
+    Without dates, corrected rows differ from new ones only in that both exports begin or end with the same two ids.
     """
-    n_other = 0
+    ids = batch.cell(ID)
+    is_other = (ids != 0) & np.isin(ids, np.concatenate([ids[:0], *(earlier[one].cell(ID) for one in restarted)]))
+    is_known, sizes = is_other.copy(), [len(batch), *(len(earlier[number]) for number in (*by_id, *restarted))]
     for number, (here, there) in by_id.items():
         other, shared = earlier[number], _shared(batch, earlier[number])
         differs = (batch.cell(TEXT)[here] != other.cell(TEXT)[there]) & (TEXT in shared)
         if DATE in shared:
-            n_other += int(np.sum(differs & (batch.cell(DATE)[here] != other.cell(DATE)[there])))
-        elif (batch.cell(ID)[[0, -1]] == other.cell(ID)[[0, -1]]).any() and np.count_nonzero(differs) > 1:
-            n_other += int(differs.sum())
-    return 2 * n_other > sum(len(here) for here, _ in by_id.values())
+            differs &= batch.cell(DATE)[here] != other.cell(DATE)[there]
+        else:
+            differs &= any(np.array_equal(ids[end], other.cell(ID)[end]) for end in (slice(2), slice(-2, None)))
+        is_known[here] = True
+        is_other[here] |= differs
+    return bool(2 * is_other.sum() > max(is_known.sum(), min(sizes)))
+
+
+def _warn_of_known_ids(added: Marks, earlier: Iterable[Marks], ids_restart: bool) -> None:
+    ids = added.cell(ID)[added.cell(ID) != 0]
+    if n_rows := np.count_nonzero(np.isin(ids, np.concatenate([ids[:0], *(other.cell(ID) for other in earlier)]))):
+        cause = "the ids seem to start again in each export" if ids_restart else "several rows share those ids"
+        message = (
+            f"Rows with known ids are added as new ({n_rows:,}), because {cause}. "
+            "If they are corrections, take the old ones out with `peakmeans forget`."
+        )
+        warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
 def _repeats_a_file(batch: Marks, files: np.ndarray) -> np.ndarray:
@@ -217,10 +260,13 @@ def _warn_of_look_alikes(added: Marks, earlier: Iterable[Marks]) -> None:
         texts = (np.unique(marks.cell(TEXT), return_index=True, return_counts=True) for marks in (added, other))
         (own, here), (others, there) = ((found[counts == 1], firsts[counts == 1]) for found, firsts, counts in texts)
         these, those = pairs(own, others)
-        if len(these) >= _MANY_LOOK_ALIKES and 2 * len(these) > min(len(own), len(others)):
+        # People write the same things again, but not in the same order.
+        n_in_order = np.count_nonzero(abs(np.diff(there[those][np.argsort(here[these])])) == 1)
+        is_most = len(these) >= _MANY_LOOK_ALIKES and 2 * len(these) > min(len(own), len(others))
+        if is_most or n_in_order >= max(_MANY_LOOK_ALIKES, len(these) / 4):
             rows, shared = (here[these], there[those]), sorted(_shared(added, other))
             names = [name for name in shared if np.mean(added.cell(name)[rows[0]] != other.cell(name)[rows[1]]) > 0.5]
-            if ID in names and DATE in names:  # People write the same things again.
+            if ID in names and DATE in names:
                 continue
             columns = " and ".join(name[1:] if name in (ID, DATE) else f'"{name}"' for name in names)
             cause = f"another {columns}" if names else "nothing else to be known by"

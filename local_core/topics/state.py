@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 from scipy import sparse
 
-from local_core.arrays import hash_strings, one_way, row_sums, unit_points
+from local_core.arrays import hash_strings, one_way, row_sums, scale_rows, unit_points
 from local_core.data.documents import Documents
 from local_core.text.boilerplate.finding import Ignored
 from local_core.topics.identity import Marks
@@ -257,9 +257,19 @@ class State:
             sample if (batches == one).all() else sample.take(np.flatnonzero(batches == one))
             for one in np.unique(batches)
         ]
+        # The keywords of a topic that has one document are that document's words.
+        lone = {node for table in model.levels for node in table.nodes[table.sizes == 1].tolist()}
+        blank = {"phrases": (), "keywords": (), "title": ""}
+        is_told = ~np.isin(model.tree.current[: len(model.sums.distinct)], [*lone])
+        mentions = scale_rows(model.sums.mentions, is_told).copy()
+        mentions.eliminate_zeros()
+        sums = replace(model.sums, mentions=mentions).with_expressions(mentions.sum(axis=0) > 0) if lone else model.sums
         return replace(
             model,
-            tree=model.tree.changed({node: {"phrases": ()} for node in range(len(model.tree))}),
+            tree=model.tree.changed(
+                {node: blank if node in lone else {"phrases": ()} for node in range(len(model.tree))}
+            ),
+            sums=sums,
             examples=model.examples and model.examples.take(np.flatnonzero(~model.examples.is_document)),
             pools=Pools.joined([model.pools, *(Pools.of(part, model.tree) for part in parts)], model.vocabulary.terms),
         )

@@ -1,10 +1,11 @@
 """Add a batch of documents to a project, beside the earlier ones or in the place of one."""
 
 import datetime
+import itertools
 import os
 import warnings
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from local_core.errors import InputError, PeakMeansWarning, ThinInputError
 from local_core.fitting import block_maker_of, sample_size, summary_pass, without_spellings
 from local_core.learning.growth import learn_batch
 from local_core.learning.relearning import sample_to_learn_from
-from local_core.topics.identity import KeepNewRows, MarkRows, Marks, Overlap, find_overlap, pairs
+from local_core.topics.identity import KeepNewRows, MarkRows, Marks, Overlap, equal_rows, find_overlap, pairs
 from local_core.topics.keywords import with_keywords
 from local_core.topics.labelling import Label
 from local_core.topics.model import Batch, Model
@@ -29,9 +30,10 @@ from local_core.topics.state import State, first_day
 from local_core.topics.summary import Summary
 from local_core.topics.tree import Tree
 from local_core.trends.tally import DAY, NO_DAY, Tally
+from peakmeans.project.inputs import present_path
 from peakmeans.project.old_rows import close_replaced_rows, recognise_old_rows, with_old_rows
 from peakmeans.project.project import NewRows, Origin, Project
-from peakmeans.project.removal import erase_rows, remove_rows
+from peakmeans.project.removal import erase_rows, remove_rows, subtract_words
 from peakmeans.readers.inputs import Input
 
 
@@ -47,22 +49,74 @@ class Added:
     """The rows of the batches that it replaced."""
 
 
-def batches_from(project: Project, paths: Sequence[str]) -> list[int]:
-    """The latest batch from each of these places, or from a place inside one."""
+def batches_from(project: Project, paths: Sequence[str]) -> list[list[int]]:
+    """For each of these places, or each place inside one, the batches that came from there. The latest is last."""
 
     def lies_in(path: str, places: Sequence[str]) -> bool:
         return any(path == place or path.startswith((f"{place}/", place + os.sep)) for place in places)
 
     if not paths or "-" in paths:
         raise InputError("`replace` finds the earlier batch by its path, and these documents have none. Name a file.")
-    latest = {tuple(origin.paths): number for number, origin in sorted(project.origins.items()) if origin.paths}
-    found = [number for own, number in latest.items() if all(lies_in(path, paths) for path in own)]
-    for own in (own for own, number in latest.items() if number not in found and not found):
-        if any(lies_in(path, own) for path in paths) or any(lies_in(path, paths) for path in own):
-            raise InputError(
-                f"That is only a part of the batch from {', '.join(own[:3])}. To replace it, name all of it."
+    by_place: dict[tuple[str, ...], list[int]] = {}
+    for number, origin in sorted(project.origins.items()):
+        own = tuple(path if lies_in(path, paths) else present_path(project, origin, path) for path in origin.paths)
+        by_place.setdefault(own, []).append(number)
+    found = [numbers for own, numbers in by_place.items() if own and all(lies_in(path, paths) for path in own)]
+    parts = [own for own in by_place if any(lies_in(a, [b]) or lies_in(b, [a]) for a in paths for b in own)]
+    if parts and not found:
+        raise InputError(
+            f"That is only a part of the batch from {', '.join(parts[0][:3])}. To replace it, name all of it."
+        )
+    return found
+
+
+@dataclass
+class Replaced:
+    """The rows that some inputs had when they were last read, by their places in each batch."""
+
+    latest: list[int] = field(default_factory=list)
+    """The batches that were read then."""
+    gone: dict[int, np.ndarray] = field(default_factory=dict)
+    shared: list[Marks] = field(default_factory=list)
+    """They stay, since other inputs had them too."""
+    whole: list[int] = field(default_factory=list)
+    """The batches of which nothing stays."""
+
+    @classmethod
+    def of(cls, project: Project, paths: Sequence[str]) -> "Replaced":
+        marks, origins, series = project.marks(), project.origins, batches_from(project, paths)
+
+        def rows_of(numbers: Iterable[int]) -> np.ndarray:
+            parts = (
+                np.append(origins[one].passed, marks[one].rows[: 0 if origins[one].is_replaced else None])
+                for one in numbers
             )
-    return sorted(found)
+            return np.concatenate([np.empty(0, np.uint64), *parts])
+
+        found = cls(sorted(numbers[-1] for numbers in series))
+        former, held = rows_of(found.latest), rows_of(origins.keys() - set(itertools.chain(*series)))
+        for number, own in marks.items():
+            was_there = np.isin(own.rows, former)
+            is_gone = was_there & ~np.isin(own.rows, held)
+            if origins[number].assignments and not is_gone.all():  # On a cluster, a batch goes whole or not at all.
+                if number in found.latest or is_gone.any():
+                    _warn_of_overlap_on_cluster(origins[number], goes=number in found.latest)
+                is_gone[:] = number in found.latest
+            found.shared.append(own.take(np.flatnonzero(was_there & ~is_gone)))
+            if is_gone.any():
+                found.gone[number] = np.flatnonzero(is_gone)
+            if is_gone.all():
+                found.whole.append(number)
+        return found
+
+
+def _warn_of_overlap_on_cluster(origin: Origin, goes: bool) -> None:
+    effect = (
+        "is replaced whole, also the rows that a later input had too. Update from that one with `replace` as well"
+        if goes
+        else "keeps its rows, also those that this input had too"
+    )
+    warnings.warn(f"The batch in {origin.assignments} {effect}.", PeakMeansWarning, stacklevel=2)
 
 
 def add_batch(
@@ -70,60 +124,86 @@ def add_batch(
     engine: Engine,
     source: Input,
     origin: Origin,
-    replaced: Collection[int] = (),
+    replaced: Replaced | None = None,
     adds_all: bool = False,
 ) -> Added:
     """Inside `Project.change`. Earlier documents stay put, and no row is added twice unless it `adds_all`."""
-    model = project.model
+    model, replaced = project.model, replaced or Replaced()
     sample_to_learn_from(project.state, "take further documents")
     maker = replace(block_maker_of(model, previews=True), spellings=True, marks=True)
     data = engine.read(replace(maker, excerpts=not model.parameters.get("keep_boilerplate")), lambda _: None)
     if not (pieces := engine.fold("count", MarkRows(), data).get("marks")):
         raise ThinInputError("There are no documents to add.")
     marks = Marks.joined(pieces)
-    origin = origin.of_rows(marks, engine)
-    is_old = recognise_old_rows(project, marks, source.kept, project.origins if adds_all else replaced)
-    others = {number: one for number, one in project.marks().items() if number not in replaced}
-    overlap = _overlap(project, marks, {} if adds_all else others, is_old)
+    is_old = recognise_old_rows(project, marks, source.kept, project.origins if adds_all else replaced.whole)
+    overlap, passed = _overlap(project, marks, replaced, is_old, adds_all)
+    origin = replace(origin.of_rows(marks, engine), passed=passed, ids_restart=overlap.ids_restart)
     close_replaced_rows(project, overlap, marks, source.kept)
     n_changed, n_known = sum(len(here) for here, _ in overlap.replaced.values()), int(overlap.is_known.sum())
-    added = Added(len(marks) - n_changed - n_known, n_changed, n_known)
-    gone = {number: there for number, (_, there) in overlap.replaced.items() if len(there)}
-    if n_known == len(marks) and not replaced:
+    added = Added(len(marks) - n_changed - n_known, n_changed, n_known, sum(map(len, replaced.gone.values())))
+    if (n_left := sum(np.count_nonzero(~np.isin(one.rows, passed)) for one in replaced.shared) - n_changed) > 0:
+        log.warning("warning: rows that the input no longer has stay (%d), since other inputs have them too.", n_left)
+    if n_known == len(marks) and not replaced.gone:
         _write_again(project, engine, data, marks, origin)
         return added
+    gone = dict(replaced.gone)
+    for number, (_, there) in overlap.replaced.items():
+        if len(there):
+            gone[number] = np.union1d(gone.get(number, there), there)
+    before = project.marks()
+    staying = np.concatenate(
+        [marks.digests[:0], *(np.delete(before[one].digests, gone.get(one, [])) for one in before)]
+    )
     if n_known < len(marks):
-        _require_free_place(project, origin, replaced)
-        corrections = _corrections(project, marks, overlap)
-        staying = [np.delete(one.digests, gone.get(number, [])) for number, one in others.items()]
-        copies = np.intersect1d(np.concatenate([marks.digests[:0], *staying]), marks.digests)
-        fresh = engine.transform("fresh", KeepNewRows(np.sort(marks.rows[overlap.is_known]), copies), data)
-        _add(project, engine, fresh, source, origin, corrections)
-        project.settings = replace(project.settings, ids_restart=overlap.ids_restart)
+        _require_free_place(project, origin, replaced.whole)
+        known = KeepNewRows(np.sort(marks.rows[overlap.is_known]), np.intersect1d(staying, marks.digests))
+        _add(
+            project,
+            engine,
+            engine.transform("fresh", known, data),
+            source,
+            origin,
+            _corrections(project, marks, overlap),
+        )
+    if replaced.latest:
+        for number in replaced.latest:  # If no new batch stands for the input, the old one remembers its rows.
+            old = replace(
+                project.origins[number], passed=passed[: 0 if n_known < len(marks) else None], is_replaced=True
+            )
+            project.origins = project.origins | {number: old}
+        erase_rows(project, gone)
+    elif gone:
+        subtract_words(project, np.concatenate([before[one].documents[rows] for one, rows in gone.items()]), staying)
         remove_rows(project, gone)
-    if replaced:
-        whole = {number: np.arange(len(project.marks()[number])) for number in replaced}
-        added.n_replaced = sum(map(len, whole.values()))
-        erase_rows(project, whole)
-    elif model.no_text and added.n_new + added.n_changed < SEVERAL:
+    if model.no_text and added.n_new + added.n_changed < SEVERAL:
         project.erases = True  # The difference between two edits would show the words of these few.
     return added
 
 
-def _overlap(project: Project, marks: Marks, others: Mapping[int, Marks], is_old: np.ndarray) -> Overlap:
-    files = np.concatenate([marks.files[:0], *(project.origins[number].files for number in others)])
-    if not marks.cell(ID).any() and any(project.origins[number].fingerprint == marks.fingerprint for number in others):
-        return Overlap(np.ones(len(marks), bool), {}, project.settings.ids_restart)  # The same rows, in any order
-    overlap = with_old_rows(find_overlap(marks, others, files, project.settings.ids_restart), is_old)
-    if overlap.ids_restart and not project.settings.ids_restart:
-        log.info("Most ids that the folder has are those of other documents here, so ids no longer decide what is new.")
-    for number, (here, _) in overlap.replaced.items():
-        if len(here) and (origin := project.origins[number]).assignments:
+def _overlap(
+    project: Project, marks: Marks, replaced: Replaced, is_old: np.ndarray, adds_all: bool
+) -> tuple[Overlap, np.ndarray]:
+    """With the rows that are to stay. Also gives the hashed names of those that the batch has too."""
+    origins, stored = project.origins, project.marks()
+    numbers = [] if adds_all else [number for number in stored if number not in replaced.whole]
+    places = {number: np.delete(np.arange(len(stored[number])), replaced.gone.get(number, [])) for number in numbers}
+    others = {number: stored[number].take(rows) for number, rows in places.items()}
+    intact = [origins[number] for number in numbers if number not in replaced.gone]
+    if not marks.cell(ID).any() and any(origin.fingerprint == marks.fingerprint for origin in intact):
+        overlap = Overlap(np.ones(len(marks), bool), {}, False)  # The same rows, in any order
+    else:
+        files = np.concatenate([marks.files[:0], *(origin.files for origin in intact)])
+        overlap = find_overlap(marks, others, files, [number for number in numbers if origins[number].ids_restart])
+    # A file that comes again is known by its texts alone.
+    overlap = with_old_rows(overlap, is_old | equal_rows(marks, replaced.shared, overlap.ids_restart)[0])
+    for number, (here, there) in overlap.replaced.items():
+        overlap.replaced[number] = here, places[number][there]
+        if len(here) and (origin := origins[number]).assignments:
             raise InputError(
                 f"{len(here):,} rows have the ids of other rows in {origin.assignments}, which stay on the cluster. "
                 f"To correct those, update with `replace` from {', '.join(origin.paths[:3])}."
             )
-    return overlap
+    return overlap, equal_rows(marks.take(np.flatnonzero(overlap.is_known)), others.values(), overlap.ids_restart)[1]
 
 
 def _require_free_place(project: Project, origin: Origin, replaced: Collection[int]) -> None:

@@ -31,10 +31,18 @@ class NewProject:
     def state(self) -> State:
         return self.fitted.described()
 
+    @property
+    def origins(self) -> dict[int, Origin]:
+        return {1: self.origin}
+
+    @property
+    def has_rows(self) -> bool:
+        return not self.origin.assignments
+
     def begin_in(self, project: Project) -> None:
         """Inside `Project.change`. The caller then gives the project its described `state`."""
         project.store.clear()
-        project.state, project.origins, project.settings = self.fitted.state, {1: self.origin}, self.settings
+        project.state, project.origins, project.settings = self.fitted.state, self.origins, self.settings
         if not self.fitted.state.model.no_text:
             project.store.put("sample", self.fitted.state.sample.block)
         project.add_rows(1, self.rows, keeps_text=not self.fitted.state.model.no_text)

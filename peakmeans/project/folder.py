@@ -132,7 +132,7 @@ class Folder(OutputFiles):
     def save(self, made: Project | NewProject) -> None:
         """Put a project in the place of whatever is here. What cannot be made again is kept in a sub-folder."""
         no_text = (made.fitted.state if isinstance(made, NewProject) else made.state).model.no_text
-        self.expecting(made.settings, not made.origin.assignments if isinstance(made, NewProject) else made.has_rows)
+        self.expecting(made.settings, made.has_rows)
         is_erasing = no_text and not self.has_no_text
         if is_erasing:
             self.require_no_copies()
@@ -175,9 +175,9 @@ class Folder(OutputFiles):
     ) -> dict[str, Any]:
         """Gives the record of the run."""
         state, origins, settings = (
-            (new.fitted.state, {1: new.origin}, new.settings)
-            if new
-            else (project.state, project.origins, project.settings)
+            new.fitted.state if new else project.state,
+            (new or project).origins,
+            (new or project).settings,
         )
         model, paths = state.model, [path for origin in origins.values() for path in origin.paths]
         shaping = {"outliers": model.outliers, "no_text": model.no_text, "keep_columns": settings.keep_columns}
@@ -219,16 +219,15 @@ class Folder(OutputFiles):
 
     def _keep_what_was_edited(self, project: Project, draft: Draft, erases_text: bool) -> None:
         reason, has_store = "What was here holds your edits or updates", project.store.version > 0
-        if has_store:
-            action = next(action for number, action, _ in project.store.history() if number == project.store.version)
-        if not (action["kind"] != MADE if has_store else _was_edited(self.path)):
+        if not (project.was_edited if has_store else _was_edited(self.path)):
             return
         if not has_store and not erases_text:
             self.keep_copies(self.earlier_files(), draft, reason)
             return
         copy = (project if has_store else self.read()).copy()
-        with copy.change({"kind": "edit"}):
-            erase_text(copy) if erases_text else None
+        if erases_text:
+            with copy.change({"kind": "edit"}):
+                erase_text(copy)
         Folder(self.place_for_copy(draft, reason), workers=self.workers).save(copy)
 
     def earlier_folders(self) -> list["Folder"]:
@@ -241,6 +240,16 @@ class Folder(OutputFiles):
             if not folder.has_no_text:
                 with folder.changing(erases=True) as project, project.change({"kind": "edit"}):
                     erase_text(project)
+
+    def require_unchanged_exports(self) -> None:
+        """A file that the user has changed is never overwritten, and so cannot be rid of a row."""
+        ours = set(self.recorded())
+        for name in sorted({name for name, _ in ours}):
+            if (self.path / name).is_file() and (name, self.digest_now(name)) not in ours:
+                raise InputError(
+                    f"{self.path / name} has been changed, so nothing was forgotten. Delete it, or move it away and "
+                    "take the rows out of it yourself. Then run this again."
+                )
 
     def require_no_copies(self) -> None:
         """Files of release 0.1.0 may hold changes that we cannot tell, so they are never deleted, only copied."""

@@ -56,18 +56,21 @@ def with_suffix(source: Input, suffix: str) -> Input:
     return replace(source, read=read, row_suffix=suffix) if suffix and type(source) is Input else source
 
 
+def present_path(project: Project, origin: Origin, path: str, folder: Path | None = None) -> str:
+    """Where an input is if it has moved together with the folder of results."""
+    folder = folder or (project.store.path and project.store.path.parent.parent)
+    has_moved = Path(path).is_absolute() and not Path(path).exists()
+    if not (has_moved and folder and origin.folder) or Path(path).drive != Path(origin.folder).drive:
+        return path
+    return os.path.abspath(folder / os.path.relpath(path, origin.folder))  # noqa: PTH100
+
+
 def recorded_inputs(project: Project, options: ReadOptions, folder: Path | None = None) -> Iterator[Input]:
     """Those that are still where they were, or where they were beside the folder. `options` overrule their own."""
-    folder = folder or (project.store.path and project.store.path.parent.parent)
     for origin in project.origins.values():
-
-        def found(path: str, then: str = origin.folder) -> str:
-            if Path(path).exists() or not (folder and then) or Path(path).drive != Path(then).drive:
-                return path
-            return os.path.abspath(folder / os.path.relpath(path, then))  # noqa: PTH100
-
         is_file = origin.paths and not origin.assignments and all(Path(path).is_absolute() for path in origin.paths)
-        paths, vectors = list(map(found, origin.paths if is_file else ())), origin.vectors and found(origin.vectors)
+        paths = [present_path(project, origin, path, folder) for path in origin.paths] if is_file else []
+        vectors = origin.vectors and present_path(project, origin, origin.vectors, folder)
         if paths and all(Path(path).exists() for path in [*paths, *filter(None, [vectors])]):
             own: dict[str, Any] = {
                 name: tuple(value) if isinstance(value, list) else value for name, value in origin.reading.items()

@@ -122,8 +122,12 @@ def migrate_folder(path: Path, workers: int | None) -> Project:
         with suppress(InputError), project.change({"kind": MADE}):
             matches = Matches.of(project, [source])
             matches.supply_texts(project)
-            if matches.n_found and not folder.model.reading:
-                project.state = project.state.with_model(reading=project.model.reading | source.reading())
+            # Earlier releases knew ids only under the name "id", and format 1 remembered no columns at all.
+            found = {
+                key: one for key, one in source.reading().items() if key == "id_column" or not folder.model.reading
+            }
+            if matches.n_found:
+                project.state = project.state.with_model(reading=project.model.reading | found)
     with project.change({"kind": MADE}):
         if not (len(project.state.sample) or project.model.pools):
             project.state = replace(project.state, sample=_sample_of_previews(project))

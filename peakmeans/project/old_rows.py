@@ -248,7 +248,8 @@ def _complete(project: Project, numbers: np.ndarray, read: Documents, lacks_samp
     words = documents.column(lambda block, _: block.word_digests, np.uint64)
     found = replace(bare_marks(read), digests=documents.digests, word_digests=words)
     _close(project, numbers.tolist(), facet_columns(read), found)
-    changes: list[Columns] = [{"number": numbers.tolist()} | facet_columns(read)]
+    ids = {"id": read.ids} if any(read.ids) else {}
+    changes: list[Columns] = [{"number": numbers.tolist()} | facet_columns(read) | ids]
     # The assignments did not say where an outlier or a dropped row belongs, and a copy may have been moved since.
     is_chosen = np.isin(words, model.pins.digests[model.pins.is_chosen])
     for block, part in documents:

@@ -53,6 +53,11 @@ class Origin:
     fingerprint: str = ""
     files: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     """These two are the `Marks` digests of the whole input, with the rows that were passed over."""
+    passed: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """The hashed names of the rows in other batches that its input had too."""
+    is_replaced: bool = False
+    """Its rows are left only because other inputs had them too."""
+    ids_restart: bool = False
     is_stale: bool = False
     """An edit has moved documents that stayed on a cluster, so their counts and assignments lag behind the model."""
     n_removed: int = 0
@@ -71,7 +76,6 @@ class Settings:
     format: str = "csv"
     language: str | None = None
     keep_columns: bool = False
-    ids_restart: bool = False
     parameters: dict[str, Any] = field(default_factory=dict)
 
 
@@ -140,8 +144,14 @@ class Project:
         project.copy_from(self)
         return project
 
+    @property
+    def was_edited(self) -> bool:
+        """Whether it holds more than a new fit would make again."""
+        history = self.store.history()
+        return any(number == self.store.version and action["kind"] != MADE for number, action, _ in history)
+
     def copy_from(self, other: "Project", action: Action | None = None) -> None:
-        with self.change(action or {"kind": MADE}):
+        with self.change(action or {"kind": "copied" if other.was_edited else MADE}):
             self.store.copy_from(other.store)
             self.state, self.origins, self.settings = other.state, other.origins, other.settings
 
@@ -215,7 +225,10 @@ class Project:
         return Marks.joined(list(self.marks().values()), in_order=False)
 
     def put_marks(self, batch: int, marks: Marks | None) -> None:
-        self.store.remove(f"marks {batch}") if marks is None else self.store.put(f"marks {batch}", marks)
+        if marks is None:
+            self.store.remove(f"marks {batch}")
+        else:
+            self.store.put(f"marks {batch}", marks)
 
     def digests(self) -> np.ndarray:
         """Of all documents that the project has, ascending."""

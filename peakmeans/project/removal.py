@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from local_core.engine.progress import log
 from local_core.errors import InputError
 from local_core.fitting import sample_size
 from local_core.learning.forgetting import mentions_left, relearnt, without_rare_terms, without_unseen_boilerplate
-from local_core.topics.identity import Marks
+from local_core.topics.identity import Marks, equal_rows
 from local_core.topics.keywords import with_keywords
 from local_core.topics.model import Batch, Model
 from local_core.topics.pins import Pins
@@ -25,12 +26,13 @@ from local_core.trends.tally import BATCH, DAY, NO_DAY, Tally, day_numbers
 from peakmeans.project.inputs import find_texts, require_texts
 from peakmeans.project.migration import require_whole_rows
 from peakmeans.project.project import AtHand, Project
+from peakmeans.readers.columns import listed
 
 _MOST_TERMS_LOST = 0.5
 """Without its texts, a project gives up every term that might have rested on the forgotten rows, but not so many."""
 
 
-def forget_rows(project: Project, ids: Sequence[str] = (), before: str | None = None) -> int:
+def forget_rows(project: Project, ids: Sequence[str], before: str | None, folder: Path) -> int:
     """Inside `Project.change`: erase documents by their ids or rows, or those before an ISO day. Says how many."""
     numbers, day = _numbers_of(project, ids), NO_DAY if before is None else day_numbers([before])[0]
     if numbers or before:
@@ -39,6 +41,8 @@ def forget_rows(project: Project, ids: Sequence[str] = (), before: str | None = 
     for number, marks in project.marks().items():
         if len(rows := np.flatnonzero(np.isin(marks.documents, numbers) | _is_before(marks.days, day))):
             gone[number] = rows
+    if sum(map(len, gone.values())) == project.state.tally.counts.sum():
+        raise InputError(f"That would leave no documents in {folder}. Delete that folder instead.")
     if gone:
         erase_rows(project, gone, day)
     return sum(map(len, gone.values()))
@@ -53,6 +57,20 @@ def unknown_ids(project: Project, ids: Sequence[str]) -> list[str]:
     return [one for one in ids if one not in known]
 
 
+def names_in(earlier: Project, project: Project, names: Sequence[str]) -> list[str]:
+    """What some documents of a project are called in earlier results, where their rows may have been others'."""
+    rows = {row: number for number, row, _ in project.store.find("row", names)}
+    marks, others = project.all_marks(), earlier.all_marks()
+    _, found = equal_rows(marks.take(np.flatnonzero(np.isin(marks.documents, [*rows.values()]))), [others], True)
+    same = earlier.store.columns(["row"], others.documents[np.isin(others.rows, found)])["row"]
+    ids = project.store.columns(["id"], rows.values())["id"] if not _ids_restart(project) else []
+    return [*(name for name in names if name not in rows), *same, *filter(None, ids)]
+
+
+def _ids_restart(project: Project) -> bool:
+    return any(origin.ids_restart for origin in project.origins.values())
+
+
 def _numbers_of(project: Project, ids: Sequence[str]) -> list[int]:
     for number, marks in project.marks().items():
         if (origin := project.origins[number]).assignments and np.isin(hash_strings(ids), marks.cell(ID)).any():
@@ -61,11 +79,10 @@ def _numbers_of(project: Project, ids: Sequence[str]) -> list[int]:
                 f"{', '.join(origin.paths[:3])}, and update with `replace`."
             )
     by_id = project.store.find("id", ids)
-    for one, count in Counter(cell for _, _, cell in by_id).items() if project.settings.ids_restart else ():
-        if count > 1:
-            raise InputError(
-                f'The ids start again in each export, and {count} documents have "{one}". Name one by its row.'
-            )
+    shared = [one for one, count in Counter(cell for _, _, cell in by_id).items() if count > 1]
+    if shared and _ids_restart(project):
+        rows = listed([row for _, row, cell in by_id if cell == shared[0]])
+        raise InputError(f'The ids start again in some exports, and {rows} all have "{shared[0]}". Name the rows.')
     return [number for number, _, _ in (*by_id, *project.store.find("row", ids))]
 
 
@@ -82,11 +99,12 @@ def remove_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_
     project.store.remove_documents(stored)
     for number, rows in gone.items():
         _shorten_batch(project, number, rows)
+    for number, origin in project.origins.items():
+        if len(passed := np.setdiff1d(origin.passed, lost.rows)) < len(origin.passed):
+            project.origins = project.origins | {number: replace(origin, passed=passed, fingerprint="")}
     after = project.marks()
     emptied = [number for number in gone if number not in after]
     tally = tally.where(~np.isin(tally.cells[:, BATCH], emptied) & ~_is_before(tally.cells[:, DAY], day))
-    if not tally.counts.sum():
-        raise InputError("That would leave no documents. Delete the folder instead.")
 
     # What a remaining copy shares with a lost row stays.
     left = project.all_marks()
@@ -106,15 +124,25 @@ def remove_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_
     project.state = state.counted(tally).with_marks(lost, {}, sign=-1)
 
 
+def subtract_words(project: Project, numbers: np.ndarray, staying: np.ndarray) -> None:
+    """Take stored documents out of their topics' sums, unless their digests are `staying` in a copy."""
+    documents, model = project.at_hand(numbers), project.model
+    blocks = (block.take(np.flatnonzero(~np.isin(block.digests, staying))) for block in documents.blocks)
+    places = Pins.of(documents.digests, documents.nodes, documents.unfamiliar)
+    if lost := [block for block in blocks if len(block)]:
+        sums = project.summarise(replace(model, pins=Pins.none()), lost, places).described(model)
+        project.state = project.state.with_model(sums=model.sums.plus(sums, -1))
+
+
 def _shorten_batch(project: Project, number: int, rows: np.ndarray) -> None:
     marks, origin = project.marks()[number], project.origins[number]
     if len(rows) == len(marks):
         project.put_marks(number, None)
         project.origins = {other: one for other, one in project.origins.items() if other != number}
         return
-    project.put_marks(number, marks.take(np.delete(np.arange(len(marks)), rows)))
+    project.put_marks(number, left := marks.take(np.delete(np.arange(len(marks)), rows)))
     # A file of one row has a digest of that row's text alone.
-    files = np.setdiff1d(origin.files, marks.take(rows).file_digests())
+    files = np.union1d(np.setdiff1d(origin.files, marks.take(rows).file_digests()), left.file_digests())
     origin = replace(origin, fingerprint="", files=files, n_removed=origin.n_removed + len(rows))
     project.origins = project.origins | {number: origin}
 
@@ -166,6 +194,8 @@ def erase_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_D
         project.has_all(documents),
     )
     project.erases = True
+    if model.pools and any(number in project.origins for number in gone):
+        log.warning("warning: without all texts at hand, the rows' share stays in the model's sums of 10 or more rows.")
     overwritten = {origin.assignments for number, origin in project.origins.items() if number not in gone}
     for place in sorted(places - overwritten - {""}):
         log.warning("warning: the rows themselves are still on the cluster, in %s. Remove them there.", place)

@@ -9,11 +9,12 @@ import json
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from local_core.engine.progress import log
 from local_core.engine.stage import Columns
 from local_core.errors import InputError
 from local_core.topics.tree import Topic, Tree
@@ -121,8 +122,12 @@ class Store:
         if self._is_erasing:
             self._is_erasing = False
             # Deleted rows are overwritten at once, but moving rows between pages may have left copies of them.
-            with suppress(sqlite3.OperationalError):
+            try:
                 self.database.execute("VACUUM")
+            except sqlite3.OperationalError as error:
+                log.warning(
+                    "warning: %s could not be rewritten (%s), so bytes of erased text may remain.", self.path, error
+                )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

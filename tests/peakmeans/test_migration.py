@@ -13,7 +13,7 @@ from peakmeans import InputError, api
 from peakmeans.exports import files
 from peakmeans.exports.model_file import load_model
 from peakmeans.project import migration
-from peakmeans.project.batches import add_batch
+from peakmeans.project.batches import Replaced, add_batch
 from peakmeans.project.folder import Folder
 from peakmeans.project.old_rows import open_numbers
 from peakmeans.project.project import Origin
@@ -167,8 +167,19 @@ def test_an_overlap_a_correction_and_restarting_ids_are_told_apart(tmp_path):
     assert n_rows(folder) == len(rows) + 1
     assert (total(folder / "trends.csv"), total(folder / "groups.csv")) == (n_dated + 1, n_grouped + 2)
     again = [row | {"id": other["id"]} for row, other in zip(placed[40:50], placed[10:20], strict=True)]
-    peakmeans.update(folder, write_csv(tmp_path / "again.csv", [row | {"created": "2026-02-01"} for row in again]))
+    with pytest.warns(peakmeans.PeakMeansWarning, match="start again"):
+        peakmeans.update(folder, write_csv(tmp_path / "again.csv", [row | {"created": "2026-02-01"} for row in again]))
     assert n_rows(folder) == len(rows) + 11
+
+
+def test_rows_gain_the_ids_that_their_release_did_not_know_by_name(tmp_path):
+    folder, texts = released("format2-no-text", tmp_path), read_csv(MODELS / "format2-no-text/all.csv")
+    rows = [{"Ticket ID": f"T{at}"} | row for at, row in enumerate(texts)]
+    write_csv(tmp_path / "in.csv", rows[: len(read_csv(MODELS / "format2-no-text/in.csv"))])
+    write_csv(tmp_path / "all.csv", rows)
+    result = peakmeans.update(folder, write_csv(tmp_path / "fix.csv", [rows[3] | {"text": NEW_TEXTS[0]}]))
+    assert (result.rows["new"], result.rows["changed"]) == (0, 1)
+    assert peakmeans.forget(folder, ["T4"]).rows["forgotten"] == 1
 
 
 def test_other_documents_in_the_place_of_an_input_are_not_taken(tmp_path):
@@ -253,6 +264,12 @@ def test_a_batch_from_a_cluster_can_be_replaced(tmp_path):
     project, rows = Folder(folder).read(), read_csv(MODELS / "format2-steered/in.csv")
     source = api._input(write_csv(tmp_path / "fewer.csv", rows[:90]), api._options_under(project.model, None, {}))
     with project.change({"kind": "batch"}):
-        add_batch(project, Machine(1, source.batches), source, Origin(source.paths), replaced=[1])
+        add_batch(
+            project,
+            Machine(1, source.batches),
+            source,
+            Origin(source.paths),
+            Replaced.of(project, project.origins[1].paths),
+        )
     assert project.state.counts["documents"] == 90
     assert np.array_equal(project.tally_of(None).counts, project.state.tally.counts)

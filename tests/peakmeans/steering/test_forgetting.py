@@ -96,7 +96,7 @@ def test_a_footer_and_a_repeated_message_go_with_their_last_rows(tmp_path):
     [
         (["--id", "T1", "T999"], "No document has"),
         (["--before", "1/2/2025"], "no date"),
-        (["--before", "2030-01-01"], "Delete the folder"),
+        (["--before", "2030-01-01"], "Delete that folder"),
     ],
 )
 def test_a_mistake_forgets_nothing(tmp_path, capsys, arguments, cause):
@@ -154,6 +154,52 @@ def test_turning_text_off_leaves_none_in_the_folder_and_loses_no_edit(tmp_path, 
     assert len(Folder(folder).read().state.sample) == 0
     cluster_of = {row["row"]: row["cluster"] for row in rows_in(folder)}
     assert [cluster_of[row["typical_row"]] for row in read_csv(folder / "clusters.csv")] == list("0123")
+
+
+def test_a_models_file_has_no_keywords_for_a_topic_of_one_document(tmp_path):
+    texts = [*["parcel late", "parcel lost", "card refused", "new card refused"] * 2, "zorblax diagnosis"]
+    result = peakmeans.cluster(texts, 3, output=tmp_path)
+    assert "zorblax" in result.topics[-1]["keywords"]
+    model = PeakMeans.load(tmp_path / "model.npz").model_
+    assert "zorblax" not in str([model.tree.topics, model.sums.expressions])
+
+
+def refitted(tmp_path, first, second):
+    """A folder of the `second` rows, with the `first` ones in earlier-1."""
+    folder = tmp_path / "out"
+    for rows in (first, second):
+        days = [f"2025-{1 + row // 50:02}-01" for row in rows]
+        peakmeans.cluster(write_csv(tmp_path / "a.csv", [TEXTS[row] for row in rows], date=days), 4, output=folder)
+        if rows is first:
+            peakmeans.edit(folder, names={0: "Mine"})
+    return folder
+
+
+def test_a_row_is_found_in_earlier_results_by_its_content(tmp_path):
+    folder = refitted(tmp_path, range(150), range(10, 200))
+    peakmeans.forget(folder, [rows_in(folder)[5]["row"]])
+    assert_whole(folder / "earlier-1", TEXTS[:15] + TEXTS[16:150])
+
+
+@pytest.mark.parametrize(("first", "second", "place"), [(100, 200, "earlier-1"), (200, 100, "out")])
+def test_forgetting_all_rows_of_some_results_is_refused_and_changes_none(tmp_path, first, second, place):
+    before = contents(folder := refitted(tmp_path, range(first), range(second)))
+    with pytest.raises(InputError, match=f"no documents in .*{place}. Delete"):
+        peakmeans.forget(folder, before="2025-03-01")
+    assert contents(folder) == before
+
+
+def test_an_export_that_was_changed_stops_forgetting(tmp_path):
+    folder = refitted(tmp_path, range(100), range(200))
+    (folder / "assignments.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"assignments\.csv has been changed, so nothing was forgotten"):
+        peakmeans.forget(folder, before="2025-02-01")
+
+
+def test_a_file_of_texts_is_known_without_its_forgotten_line(tmp_path):
+    result = peakmeans.cluster(source := write_csv(tmp_path / "a.csv", TEXTS[:150]), 4, output=tmp_path / "out")
+    peakmeans.forget(tmp_path / "out", [result.assignments[5]["row"]])
+    assert peakmeans.update(tmp_path / "out", write_csv(source, TEXTS[:5] + TEXTS[6:160])).rows["new"] == 10
 
 
 def test_only_its_owner_can_read_the_store(tmp_path):

@@ -1,6 +1,7 @@
 """Which rows of a batch are new."""
 
 import datetime
+import shutil
 
 import numpy as np
 import pytest
@@ -71,9 +72,12 @@ def test_a_known_id_with_another_value_replaces_its_row(tmp_path):
 def test_ids_that_start_again_replace_nothing(tmp_path, columns):
     folder = made(tmp_path, columns, id=range(1, 201))
     second = export(tmp_path / "b.csv", range(200, 230), columns, id=range(1, 31))
-    assert peakmeans.update(folder, second).rows["new"] == 30
+    with pytest.warns(PeakMeansWarning, match="start again"):
+        assert peakmeans.update(folder, second).rows["new"] == 30
     assert peakmeans.update(folder, second) is None
-    assert peakmeans.update(folder, export(second, range(200, 260), columns, id=range(1, 61))).rows["new"] == 30
+    for end in (231, 260):
+        with pytest.warns(PeakMeansWarning, match="start again"):
+            peakmeans.update(folder, export(second, range(200, end), columns, id=range(1, end - 199)))
     assert_whole(folder, TEXTS)
 
 
@@ -98,7 +102,7 @@ def test_identity_is_the_same_past_a_million_rows(column):
         return Marks(rows, zeros, rows, *[zeros] * 6, cells)
 
     earlier = marks(1_000_100)
-    overlap = find_overlap(marks(1_000_150), {1: earlier}, earlier.file_digests(), ids_restart=False)
+    overlap = find_overlap(marks(1_000_150), {1: earlier}, earlier.file_digests(), restarted=())
     assert np.flatnonzero(~overlap.is_known).tolist() == list(range(1_000_100, 1_000_150))
 
 
@@ -130,11 +134,94 @@ def test_a_replacement_takes_the_place_of_the_latest_batch_from_its_path(tmp_pat
     assert_whole(folder, TEXTS[210:] + TEXTS[:150])
 
 
+@pytest.mark.parametrize("columns", [["Ticket ID"], ["created"], []])
+def test_a_replacement_reaches_every_row_of_an_export_that_has_grown(tmp_path, columns):
+    folder = made(tmp_path, columns)
+    peakmeans.update(folder, export(tmp_path / "a.csv", range(260), columns))
+    peakmeans.update(folder, export(tmp_path / "a.csv", range(1, 260), columns), replace=True)
+    assert_whole(folder, TEXTS[1:])
+
+
+def test_a_replacement_leaves_the_rows_that_a_moving_window_has_passed(tmp_path):
+    folder = made(tmp_path, ["created"])
+    peakmeans.update(folder, export(tmp_path / "a.csv", range(150, 260), ["created"]))
+    peakmeans.update(folder, export(tmp_path / "a.csv", range(160, 260), ["created"]), replace=True)
+    assert_whole(folder, TEXTS[:150] + TEXTS[160:])
+
+
+@pytest.mark.parametrize("columns", [["Ticket ID"], ["created"]])
+def test_a_row_of_two_inputs_stays_until_both_are_replaced_without_it(tmp_path, columns):
+    folder = made(tmp_path, columns)
+    peakmeans.update(folder, export(tmp_path / "b.csv", range(150, 260), columns))
+    peakmeans.update(folder, export(tmp_path / "a.csv", range(170), columns), replace=True)
+    assert_whole(folder, TEXTS[150:] + TEXTS[:150])
+    peakmeans.update(folder, export(tmp_path / "b.csv", range(200, 260), columns), replace=True)
+    assert_whole(folder, TEXTS[150:170] + TEXTS[:150] + TEXTS[200:])
+
+
+def test_a_replacement_finds_an_input_that_has_moved_with_the_folder(tmp_path):
+    (tmp_path / "old").mkdir()
+    made(tmp_path / "old", ["created"])
+    place = (tmp_path / "old").rename(tmp_path / "new")
+    peakmeans.update(place / "out", export(place / "a.csv", range(1, 200), ["created"]), replace=True)
+    assert_whole(place / "out", TEXTS[1:200])
+
+
+def test_files_of_one_batch_may_overlap_if_they_have_ids(tmp_path):
+    files = [export(tmp_path / f"{end}.csv", range(end - 70, end), ["Ticket ID"]) for end in (240, 260)]
+    result = peakmeans.update(made(tmp_path, ["Ticket ID"]), files)
+    assert sorted(row["id"] for row in result.assignments) == sorted(f"T{row}" for row in range(260))
+
+
+def test_a_few_corrections_are_not_taken_for_ids_that_start_again(tmp_path):
+    folder, edited = made(tmp_path, ["Ticket ID"]), [f"{text} again" for text in TEXTS]
+    assert peakmeans.update(folder, export(tmp_path / "b.csv", [0, 7], ["Ticket ID"], texts=edited)).rows["new"] == 0
+    folder = made(tmp_path, ["Ticket ID", "created"])
+    batch = export(tmp_path / "b.csv", range(199, 260), ["Ticket ID"], texts=edited, created=["2026-01-01"] * 61)
+    assert peakmeans.update(folder, batch).rows["changed"] == 1
+
+
+def test_ids_decide_again_after_a_batch_in_which_they_did_not(tmp_path):
+    folder, edited = made(tmp_path, ["Ticket ID", "created"]), [f"{text} again" for text in TEXTS]
+    batch = export(tmp_path / "b.csv", range(20), ["Ticket ID"], texts=edited, created=["2026-01-01"] * 20)
+    with pytest.warns(PeakMeansWarning, match="start again"):
+        peakmeans.update(folder, batch)
+    result = peakmeans.update(folder, export(tmp_path / "c.csv", [50, 51], ["Ticket ID", "created"], texts=edited))
+    assert (result.rows["new"], result.rows["changed"]) == (0, 2)
+
+
+def test_a_corrected_row_is_described_once(tmp_path):
+    folder = made(tmp_path, ["Ticket ID", "created"])
+    edited = [f"{text} {text.split()[0]}" for text in TEXTS]
+    result = peakmeans.update(folder, export(tmp_path / "b.csv", range(100), ["Ticket ID", "created"], texts=edited))
+    assert result.state.model.topics.distinct.sum() == result.state.counts["distinct"] == 200
+
+
+def test_an_overlap_with_one_changed_column_is_pointed_out(tmp_path):
+    folder = made(tmp_path, ["created"], likes=[0] * 200)
+    with pytest.warns(PeakMeansWarning, match='20 rows have the text of an earlier row but another "likes"'):
+        peakmeans.update(folder, export(tmp_path / "b.csv", range(180, 260), ["created"], likes=[1] * 80))
+
+
 def test_a_part_of_a_batch_cannot_be_replaced(tmp_path):
     parts = [export(tmp_path / f"{at}.csv", range(at, 200, 2), ["created"]) for at in range(2)]
     peakmeans.cluster(parts, 4, output=tmp_path / "out")
     with pytest.raises(InputError, match="only a part of the batch"):
         peakmeans.update(tmp_path / "out", parts[0], replace=True)
+
+
+def test_a_new_fit_keeps_an_update_that_was_written_to_another_folder(tmp_path):
+    folder, other = made(tmp_path, ["created"]), tmp_path / "other"
+    peakmeans.update(folder, export(tmp_path / "b.csv", range(200, 260), ["created"]), other)
+    peakmeans.cluster(tmp_path / "a.csv", 4, output=other)
+    assert_whole(other / "earlier-1", TEXTS)
+
+
+def test_a_folder_without_its_store_is_neither_updated_nor_edited(tmp_path, capsys):
+    shutil.rmtree((folder := made(tmp_path, [])) / "private")
+    before = contents(folder)
+    assert run("update", folder, tmp_path / "a.csv") == run("edit", folder, "--merge", "0,1") == 2
+    assert capsys.readouterr().err.count("private/ folder is missing") == 2 and contents(folder) == before
 
 
 def test_a_retry_writes_a_missing_export_again(tmp_path):

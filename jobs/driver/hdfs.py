@@ -124,11 +124,8 @@ class HdfsInput:
     def planned(self) -> Files:
         # Streaming takes a bare comma for the end of a path; in braces it is part of a pattern.
         paths = [path if "{" in path else path.replace(",", r"{\,}") for path in self._input.patterns]
-        jobconf = {
-            "mapreduce.input.fileinputformat.input.dir.recursive": "true",
-            "mapreduce.job.maps": str(self.splits),
-        }
-        jobconf |= WITH_OFFSETS
+        jobconf = {"mapreduce.input.fileinputformat.input.dir.recursive": "true"}
+        jobconf |= {"mapreduce.job.maps": str(self.splits), **WITH_OFFSETS}
         if any(self.line_format.needs_all_of(file.path) for file in self._input.files):
             jobconf |= WHOLE_FILES
         return Files(paths, self._input.stamp(), jobconf=jobconf)

@@ -100,14 +100,7 @@ class HdfsStore:
     def stream(self, *arguments: str) -> Generator[bytes, None, None]:
         with (
             tempfile.TemporaryFile() as errors,
-            Popen(
-                [*self._fs, *arguments],
-                2**20,
-                stdin=DEVNULL,
-                stdout=PIPE,
-                stderr=errors,
-                env=in_utf8(),
-            ) as process,
+            Popen([*self._fs, *arguments], 2**20, stdin=DEVNULL, stdout=PIPE, stderr=errors, env=in_utf8()) as process,
         ):
             assert process.stdout is not None
             try:

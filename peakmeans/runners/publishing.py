@@ -170,11 +170,8 @@ class Publisher:
 
 def _this_machine() -> str:
     """Where a process id means what it means here. Containers may share a host's name, but not its processes."""
-    return fingerprint(socket.gethostname(), str(os.getuid()), _process_namespace())[:12]
-
-
-def _process_namespace() -> str:
-    return str(Path("/proc/self/ns/pid").readlink()) if sys.platform == "linux" else ""
+    namespace = str(Path("/proc/self/ns/pid").readlink()) if sys.platform == "linux" else ""
+    return fingerprint(socket.gethostname(), str(os.getuid()), namespace)[:12]
 
 
 def _is_abandoned(ticket: Entry, now: datetime) -> bool:

@@ -17,9 +17,8 @@ from peakmeans.runners.workspace import Workspace
 from peakmeans.spark.engine import Destination, SparkEngine
 from peakmeans.spark.files import FORMATS, SparkFolders, SparkPublisher
 from peakmeans.spark.labelling import Encode
-from peakmeans.spark.places import TABLE
 from peakmeans.spark.session import Spool, open_session, ship_code
-from peakmeans.spark.sources import FrameInput, open_source, places_for_spark, spooled_source
+from peakmeans.spark.sources import TABLE, FrameInput, open_source, places_for_spark, spooled_source
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """From documents to a model with its figures. Every method and every engine goes this way."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ import numpy as np
 from local_core.data.block_maker import BlockMaker, InputForm
 from local_core.data.blocks import Block
 from local_core.engine.stage import DataSet, Engine, Partial
-from local_core.errors import InputError, PeakMeansWarning
+from local_core.errors import InputError, warn
 from local_core.methods.base import Corpus, Fit, Method
 from local_core.methods.corpus import gather_corpus, read_input
 from local_core.methods.guide import Guide, warn_of_empty_topics
@@ -89,7 +88,7 @@ def fit_blocks(
     if found.choice is not None and not found.choice.has_topics and (len(corpus.sample) > 1 or not n_apart):
         which = "The documents that are not copies of one message" if n_apart else "These documents"
         message = f"{which} show no distinct topics, so they form one cluster. Give `n_clusters` to divide them."
-        warnings.warn(message, PeakMeansWarning, stacklevel=2)
+        warn(message)
     tree = Tree([Topic(number, None, GUIDED, name) for number, name in enumerate(guide.names if guide else [])])
     tree = tree.grown(FOUND, count=found.n_topics - len(tree)).grown(REPEATED, count=n_apart)
     rule, targets = Rule(corpus.vocabulary, found.classifier, found.topics), repeats.targets.copy()

@@ -1,5 +1,6 @@
 """Turn a batch of documents into a block: texts, texts with embeddings, or rows of numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -123,10 +124,15 @@ class BlockMaker:
 
 def own_cells(documents: Documents, has_text: bool) -> dict[str, np.ndarray]:
     """The hashes of the ids, and of the texts or else of the rows of numbers."""
-    ids = hash_strings(documents.ids) * np.fromiter(map(bool, documents.ids), bool) if any(documents.ids) else None
     texts = [text.strip().replace("\r\n", "\n") for text in documents.texts]
     cells = {TEXT: hash_strings(texts) if has_text else one_way(hash_matrices(documents.numbers))}
-    return cells if ids is None else cells | {ID: ids}
+    return cells | {ID: hash_ids(documents.ids)} if any(documents.ids) else cells
+
+
+def hash_ids(ids: Sequence[str]) -> np.ndarray:
+    """0 for an empty one. A column of whole numbers with a gap is often saved as 17.0, 18.0 and so on."""
+    whole = [one[:-2] if one.endswith(".0") and one[:-2].isdecimal() else one for one in ids]
+    return hash_strings(whole) * np.fromiter(map(bool, ids), bool)
 
 
 def _quote(text: str) -> str:

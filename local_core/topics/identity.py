@@ -1,6 +1,5 @@
 """Tell exactly which rows of a batch an earlier one already had, from hashes of their cells."""
 
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +10,7 @@ from local_core.arrays import find_keys, hash_strings, places_in_groups, run_bou
 from local_core.data.blocks import Block
 from local_core.data.documents import DATE, ID, TEXT, joined_cells
 from local_core.engine.stage import Partial
-from local_core.errors import PeakMeansWarning
+from local_core.errors import warn
 from local_core.topics.rules import Judgement
 from local_core.topics.sample import Sample
 from local_core.topics.tree import NO_TERMS
@@ -234,11 +233,10 @@ def _warn_of_known_ids(added: Marks, earlier: Iterable[Marks], ids_restart: bool
     ids = added.cell(ID)[added.cell(ID) != 0]
     if n_rows := np.count_nonzero(np.isin(ids, np.concatenate([ids[:0], *(other.cell(ID) for other in earlier)]))):
         cause = "the ids seem to start again in each export" if ids_restart else "several rows share those ids"
-        message = (
+        warn(
             f"Rows with known ids are added as new ({n_rows:,}), because {cause}. "
             "If they are corrections, take the old ones out with `peakmeans forget`."
         )
-        warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
 def _repeats_a_file(batch: Marks, files: np.ndarray) -> np.ndarray:
@@ -270,11 +268,10 @@ def _warn_of_look_alikes(added: Marks, earlier: Iterable[Marks]) -> None:
                 continue
             columns = " and ".join(name[1:] if name in (ID, DATE) else f'"{name}"' for name in names)
             cause = f"another {columns}" if names else "nothing else to be known by"
-            message = (
+            warn(
                 f"{len(these):,} rows have the text of an earlier row but {cause}, so they are added as new. "
                 "If they are the same rows, export them with their ids, and use `replace`."
             )
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
             return
 
 

@@ -96,8 +96,7 @@ def run_update(args: argparse.Namespace) -> None:
     if result is None:
         return
     state, rows = result.state, result.rows
-    n_before = state.counts["documents"] - rows["new"] + rows["replaced"]
-    log.info("Documents added: %s, to %s before.", f"{rows['new']:,}", f"{n_before:,}")
+    log.info("Documents added: %s. There are %s now.", f"{rows['new']:,}", f"{state.counts['documents']:,}")
     for kind, what in _OTHER_ROWS.items():
         if rows[kind]:
             log.info("%s: %s.", what, f"{rows[kind]:,}")

@@ -101,3 +101,4 @@ def run_forget(args: argparse.Namespace) -> None:
     result = api.forget(args.folder, args.id, args.before, Paths(args.inputs) or None)
     n_forgotten, n_left = result.rows["forgotten"], result.state.counts["documents"]
     log.info("Documents forgotten: %s. %s are left.", f"{n_forgotten:,}", f"{n_left:,}")
+    log.info("Take them out of your exports too: an update adds any row that the folder does not have.")

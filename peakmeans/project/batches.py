@@ -3,7 +3,6 @@
 import datetime
 import itertools
 import os
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -16,7 +15,7 @@ from local_core.data.documents import ID
 from local_core.engine.parallel import one_blas_thread
 from local_core.engine.progress import log
 from local_core.engine.stage import DataSet, Engine
-from local_core.errors import InputError, PeakMeansWarning, ThinInputError
+from local_core.errors import InputError, ThinInputError, warn
 from local_core.fitting import block_maker_of, sample_size, summary_pass, without_spellings
 from local_core.learning.growth import learn_batch
 from local_core.learning.relearning import sample_to_learn_from
@@ -116,7 +115,7 @@ def _warn_of_overlap_on_cluster(origin: Origin, goes: bool) -> None:
         if goes
         else "keeps its rows, also those that this input had too"
     )
-    warnings.warn(f"The batch in {origin.assignments} {effect}.", PeakMeansWarning, stacklevel=2)
+    warn(f"The batch in {origin.assignments} {effect}.")
 
 
 def add_batch(
@@ -279,7 +278,7 @@ def _with_first_days(earlier: State, tree: Tree, added: Tally) -> Tree:
     """Each new topic began with its first document, or today if the project has no dates."""
     has_dates, had_dates = ((tally.cells[:, DAY] != NO_DAY).any() for tally in (added, earlier.tally))
     if had_dates and not has_dates:
-        warnings.warn("These documents have no dates, so the trends leave them out.", PeakMeansWarning, stacklevel=2)
+        warn("These documents have no dates, so the trends leave them out.")
     today = "" if has_dates or had_dates else datetime.date.today().isoformat()
     new = range(len(earlier.model.tree), len(tree))
     return tree.changed({node: {"since": first_day(tree, added, node) or today} for node in new})

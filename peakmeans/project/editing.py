@@ -3,7 +3,6 @@
 import functools
 import itertools
 import re
-import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -13,7 +12,7 @@ import numpy as np
 
 from local_core.data.block_maker import BlockMaker
 from local_core.engine.progress import for_terminal, log
-from local_core.errors import InputError, PeakMeansWarning
+from local_core.errors import InputError, warn
 from local_core.methods.guide import Guide
 from local_core.methods.registry import METHODS
 from local_core.topics.hierarchy import cut_tree, topic_joins
@@ -155,7 +154,7 @@ def _check_names(tree: Tree, old_names: Mapping[int, str]) -> None:
             )
         if any(other.reference == name for other in others):
             message = f'"{name}" is also the number of another topic. Write +{name} for that one from now on.'
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(message)
 
 
 def _warn_of_lost_names(old: Tree, new: Tree, drops: Collection[int]) -> None:
@@ -164,7 +163,7 @@ def _warn_of_lost_names(old: Tree, new: Tree, drops: Collection[int]) -> None:
     for node in sorted(set(old.present) - {*new.present, *drops}):
         if old[node].name and not kept.issuperset(old[node].name.split(" / ")):
             message = f'No cluster is called "{for_terminal(old[node].name)}" any more. {new.fate(node)}'
-            warnings.warn(message, PeakMeansWarning, stacklevel=2)
+            warn(message)
 
 
 def _log_subtopics(old: Tree, new: Tree) -> None:

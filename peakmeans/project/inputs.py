@@ -182,6 +182,6 @@ def require_texts(project: Project, purpose: str, numbers: Iterable[int] | None 
         if remote := [path for path in paths if "://" in path]:
             where = f" Only Spark reads {remote[0]}, so make a local copy."
         raise InputError(
-            f"{purpose} needs the text of {n_missing:,} documents that the folder does not hold.{where} "
+            f"{purpose} needs the text of documents that the folder does not hold ({n_missing:,}).{where} "
             "Name the original files as INPUT."
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from local_core.arrays import hash_strings
+from local_core.data.block_maker import hash_ids
 from local_core.data.documents import ID
 from local_core.engine.machine import BlockStore
 from local_core.engine.progress import log
@@ -53,8 +54,9 @@ def _is_before(days: np.ndarray, day: int) -> np.ndarray:
 
 
 def unknown_ids(project: Project, ids: Sequence[str]) -> list[str]:
-    known = {cell for column in ("id", "row") for _, _, cell in project.store.find(column, ids)}
-    return [one for one in ids if one not in known]
+    rows = {row for _, row, _ in project.store.find("row", ids)}
+    is_id = np.isin(hash_ids(ids), np.setdiff1d(project.all_marks().cell(ID), np.uint64(0)))
+    return [one for one in itertools.compress(ids, ~is_id) if one not in rows]
 
 
 def names_in(earlier: Project, project: Project, names: Sequence[str]) -> list[str]:
@@ -72,13 +74,16 @@ def _ids_restart(project: Project) -> bool:
 
 
 def _numbers_of(project: Project, ids: Sequence[str]) -> list[int]:
+    hashes = hash_ids(list(filter(None, ids)))
     for number, marks in project.marks().items():
-        if (origin := project.origins[number]).assignments and np.isin(hash_strings(ids), marks.cell(ID)).any():
+        if (origin := project.origins[number]).assignments and np.isin(hashes, marks.cell(ID)).any():
             raise InputError(
                 f"That document is among the rows in {origin.assignments}, which stay on the cluster. Take it out of "
                 f"{', '.join(origin.paths[:3])}, and update with `replace`."
             )
-    by_id = project.store.find("id", ids)
+    marks = project.all_marks()
+    found = project.store.columns(["row", "id"], marks.documents[np.isin(marks.cell(ID), hashes)])
+    by_id = list(zip(*found.values(), strict=True))
     shared = [one for one, count in Counter(cell for _, _, cell in by_id).items() if count > 1]
     if shared and _ids_restart(project):
         rows = listed([row for _, row, cell in by_id if cell == shared[0]])

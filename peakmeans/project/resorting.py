@@ -1,7 +1,6 @@
 """The edits that put documents into other nodes: moves, guides and splits."""
 
 import itertools
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from local_core.engine.machine import Machine
 from local_core.engine.parallel import parallel_map
 from local_core.engine.progress import log
 from local_core.engine.stage import Columns, DataSet
-from local_core.errors import InputError, PeakMeansWarning
+from local_core.errors import InputError, warn
 from local_core.fitting import block_maker_of
 from local_core.learning import corrections
 from local_core.learning.corrections import Resorting
@@ -101,7 +100,7 @@ def move_documents(project: Project, block: Block, targets: np.ndarray, with_sim
     for row, other in find_conflicts(block, targets):
         one, two = block.documents.rows[other], block.documents.rows[row]
         message = f"{one} and {two} have the same words, so they cannot go to different topics. Both follow the first."
-        warnings.warn(message, PeakMeansWarning, stacklevel=2)
+        warn(message)
     model = project.model
     present = model.place(block).nodes
     nodes = model.with_subtopics(block, np.where(model.tree.lie_in(present, targets), present, targets))
@@ -212,11 +211,10 @@ def _resort(project: Project, model: Model, resorting: Resorting, documents: AtH
 
 
 def _warn_of_cluster() -> None:
-    message = (
+    warn(
         "The model has changed, but the documents on the cluster keep their assignments and their counts. "
         "Update with `replace` to sort a batch again."
     )
-    warnings.warn(message, PeakMeansWarning, stacklevel=2)
 
 
 def _noticeably_changed(before: Model, after: Model, old: np.ndarray, new: np.ndarray) -> set[int]:

@@ -81,6 +81,13 @@ def test_ids_that_start_again_replace_nothing(tmp_path, columns):
     assert_whole(folder, TEXTS)
 
 
+def test_an_id_is_the_same_when_it_is_saved_as_a_decimal(tmp_path):
+    folder = made(tmp_path, [], id=range(200))
+    batch = export(tmp_path / "b.csv", range(150, 260), [], id=[f"{row}.0" for row in range(150, 260)])
+    assert peakmeans.update(folder, batch).rows == {"new": 60, "changed": 0, "known": 50, "replaced": 0}
+    assert peakmeans.forget(folder, ["7.0", 250]).rows["forgotten"] == 2
+
+
 def test_copies_are_counted(tmp_path):
     folder = made(tmp_path, ["created"], [*range(200), 5, 5])
     assert peakmeans.update(folder, export(tmp_path / "b.csv", [5] * 5, ["created"])).rows["new"] == 2

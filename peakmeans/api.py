@@ -257,15 +257,10 @@ def edit(path: Place, data: Any = None, output: Place | None = None, *, guide: A
         source = _input(data, options)
         if (Matches.of(project, [source]).numbers < 0).any():
             state = project.state.with_model(no_text=options.no_text)
-            origin, settings = (
-                origin_of(source, options.vectors, os.fspath(place)),
-                _settings(project.settings, options),
-            )
-            made, data = described_by(state, Machine(workers, source.batches), source, origin, settings), None
-            project = made.stored(workers)
-            options = dataclasses.replace(
-                options, reading=ReadOptions(period=options.reading.period, remembered=project.model.reading)
-            )
+            origin, engine = origin_of(source, options.vectors, os.fspath(place)), Machine(workers, source.batches)
+            project = described_by(state, engine, source, origin, _settings(project.settings, options)).stored(workers)
+            reading = ReadOptions(period=options.reading.period, remembered=project.model.reading)
+            options, data = dataclasses.replace(options, reading=reading), None  # The new project has stored them.
         else:
             data = source
     _edit(project, changes, data, options, folder.path if folder else None)

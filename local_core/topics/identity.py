@@ -89,9 +89,9 @@ class Marks:
     def file_digests(self) -> np.ndarray:
         """For each file, a hash of its texts from first to last, and one from last to first."""
         bounds = run_bounds(self.files)
-        return np.append(self.openings()[bounds[1:] - 1], self.openings(is_reversed=True)[bounds[:-1]])
+        return np.append(self.running_hashes()[bounds[1:] - 1], self.running_hashes(is_reversed=True)[bounds[:-1]])
 
-    def openings(self, is_reversed: bool = False) -> np.ndarray:
+    def running_hashes(self, is_reversed: bool = False) -> np.ndarray:
         """For each row, a hash of its file's texts in order, from the first (or from the last) up to that row."""
         step = -1 if is_reversed else 1
         bounds = run_bounds(self.files[::step])
@@ -245,7 +245,7 @@ def _repeats_a_file(batch: Marks, files: np.ndarray) -> np.ndarray:
     starts, ends = bounds[:-1].repeat(np.diff(bounds)), bounds[1:].repeat(np.diff(bounds))
 
     def longest(lengths: np.ndarray, is_reversed: bool) -> np.ndarray:
-        is_file = np.isin(batch.openings(is_reversed), files)
+        is_file = np.isin(batch.running_hashes(is_reversed), files)
         return np.maximum.reduceat(lengths * is_file, bounds[:-1]).repeat(np.diff(bounds))
 
     first, last = longest(places - starts + 1, False), longest(ends - places, True)

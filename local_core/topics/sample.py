@@ -196,7 +196,7 @@ class Pools:
         is_needed = places_in_groups(tree.current[self.nodes], self.draws) * POOL_SIZE < _LEAST_PER_SUBTOPIC
         return self.take(np.flatnonzero(is_needed | (self.draws <= n_wanted / n_distinct)))
 
-    def dealt(self) -> Sample:
+    def synthetic_sample(self) -> Sample:
         """Made-up documents with the same sums: each term goes to random members of its pool."""
         random, entries = np.random.default_rng(0), self.holders.tocoo()
         times, firsts = entries.data.astype(np.int64), np.cumsum(self.sizes) - self.sizes

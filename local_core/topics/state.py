@@ -245,7 +245,7 @@ class State:
 
     def learning_sample(self) -> Sample:
         """The documents that a classifier is taught from."""
-        return Sample.joined([self.sample, self.model.pools.dealt()]) if self.model.pools else self.sample
+        return Sample.joined([self.sample, self.model.pools.synthetic_sample()]) if self.model.pools else self.sample
 
     def shared_model(self, by_batch: bool = False) -> Model:
         """The model for predicting elsewhere: with pools for the sample, and no phrase or single document."""

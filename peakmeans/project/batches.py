@@ -143,7 +143,8 @@ def add_batch(
     if (n_left := sum(np.count_nonzero(~np.isin(one.rows, passed)) for one in replaced.shared) - n_changed) > 0:
         log.warning("warning: rows that the input no longer has stay (%d), since other inputs have them too.", n_left)
     if n_known == len(marks) and not replaced.gone:
-        _write_again(project, engine, data, marks, origin)
+        if engine.lacks_assignments:
+            _write_again(project, engine, data, marks, origin)
         return added
     gone = dict(replaced.gone)
     for number, (_, there) in overlap.replaced.items():
@@ -224,8 +225,8 @@ def _corrections(project: Project, marks: Marks, overlap: Overlap) -> Pins:
 
 
 def _write_again(project: Project, engine: Engine, data: DataSet[Block], marks: Marks, origin: Origin) -> None:
-    """A retry finds its batch added already. If the batch's rows are missing from the cluster, it writes them again."""
-    for number, other in project.origins.items() if engine.lacks_assignments else ():
+    """A retry finds its batch added already. Where its rows are missing from the cluster, it writes them again."""
+    for number, other in project.origins.items():
         if (other.fingerprint, other.assignments) == (origin.fingerprint, origin.assignments):
             own = project.marks()[number]
             skipped = np.delete(marks.rows, pairs(marks.hashes(marks.cells), own.hashes(marks.cells))[0])

@@ -156,7 +156,7 @@ class Folder(OutputFiles):
             assert self.store is not None
             version = project.store.version
             with self.store.transaction():
-                if version not in (number for number, _, _ in self.store.history()):
+                if not self.store.has_version(version):
                     raise changed_meanwhile(self.store.path)
                 self._finish(self.store, version, draft, record)
             draft.confirm()

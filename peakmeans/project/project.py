@@ -91,7 +91,7 @@ class NewRows:
 
 
 @dataclass
-class AtHand:
+class LoadedDocuments:
     """Stored documents whose text is at hand, with their present places."""
 
     blocks: DataSet[Block]
@@ -296,7 +296,7 @@ class Project:
                     yield with_vectors(found, form, self.workers) if form.encoder and found.numbers is None else found
                     start, characters = end, 0
 
-    def at_hand(self, numbers: Iterable[int] | None = None) -> AtHand:
+    def at_hand(self, numbers: Iterable[int] | None = None) -> LoadedDocuments:
         """All documents whose text is at hand, or those among some."""
         wanted = None if numbers is None else list(numbers)
         machine = Machine(self.workers, lambda _: self.documents(wanted))
@@ -304,14 +304,14 @@ class Project:
         found = self.store.columns(
             ["node", "unfamiliar"], [int(one) for block in blocks for one in block.documents.ids]
         )
-        return AtHand(
+        return LoadedDocuments(
             blocks, np.array(found["number"], int), np.array(found["node"], int), np.array(found["unfamiliar"], bool)
         )
 
-    def has_all(self, documents: AtHand) -> bool:
+    def has_all(self, documents: LoadedDocuments) -> bool:
         return len(documents.numbers) == self.state.tally.counts.sum()
 
-    def pins_for(self, model: Model, documents: AtHand, nodes: np.ndarray) -> Pins:
+    def pins_for(self, model: Model, documents: LoadedDocuments, nodes: np.ndarray) -> Pins:
         """Those by which a model will put these documents into these nodes: only where its classifier would not."""
 
         def overruled(item: tuple[Block, slice]) -> Pins:
@@ -326,7 +326,7 @@ class Project:
         found = parallel_map(overruled, documents, self.workers or usable_cores())
         return Pins.joined([Pins.of(words[is_chosen], nodes[is_chosen], is_chosen=True), chosen, *found])
 
-    def kept_in_place(self, model: Model, documents: AtHand) -> Model:
+    def kept_in_place(self, model: Model, documents: LoadedDocuments) -> Model:
         """A model whose classifier has changed, with pins that keep every document where it is.
 
         One whose text is not at hand cannot be tried on the classifier, so it is pinned in any case.

@@ -26,7 +26,7 @@ from local_core.topics.tree import Tree
 from local_core.trends.tally import BATCH, DAY, NO_DAY, Tally, day_numbers
 from peakmeans.project.inputs import find_texts, require_texts
 from peakmeans.project.migration import require_whole_rows
-from peakmeans.project.project import AtHand, Project
+from peakmeans.project.project import LoadedDocuments, Project
 from peakmeans.readers.columns import listed
 
 _MOST_TERMS_LOST = 0.5
@@ -206,7 +206,7 @@ def erase_rows(project: Project, gone: Mapping[int, np.ndarray], day: int = NO_D
         log.warning("warning: the rows themselves are still on the cluster, in %s. Remove them there.", place)
 
 
-def _renew_sample(project: Project, documents: AtHand) -> None:
+def _renew_sample(project: Project, documents: LoadedDocuments) -> None:
     """With all texts at hand, draw it again if pools stood for it, or if most of it has gone."""
     model = project.model
     is_depleted = 2 * len(project.state.sample) < min(sample_size(model), model.n_distinct)

@@ -28,7 +28,7 @@ from local_core.topics.sample import SEVERAL, Sample
 from local_core.topics.tree import SET_ASIDE
 from peakmeans.encoder.encoding import with_vectors
 from peakmeans.project.inputs import require_texts
-from peakmeans.project.project import AtHand, Project
+from peakmeans.project.project import LoadedDocuments, Project
 from peakmeans.readers.inputs import Input
 
 _NOTICEABLE = 0.1
@@ -37,7 +37,7 @@ _TAKEN_OVER = 0.7
 """An unnamed topic that loses this share of its documents to one guided topic is that topic."""
 
 
-def rescore(project: Project, documents: AtHand, names: Sequence[str]) -> None:
+def rescore(project: Project, documents: LoadedDocuments, names: Sequence[str]) -> None:
     """Store some of the `node_columns` that the model now gives these documents."""
     model = project.model
 
@@ -184,7 +184,9 @@ def split_topic(project: Project, node: int, n_parts: int | None) -> None:
     project.state = project.state.with_model(tree=named)
 
 
-def _resort(project: Project, model: Model, resorting: Resorting, documents: AtHand) -> tuple[np.ndarray, np.ndarray]:
+def _resort(
+    project: Project, model: Model, resorting: Resorting, documents: LoadedDocuments
+) -> tuple[np.ndarray, np.ndarray]:
     """Take up a new classifier, and move the documents that are to move. Gives the nodes before and after."""
     before, sample = project.model, project.state.sample
     nodes = documents.column(lambda block, part: resorting(block, documents.nodes[part]))

@@ -193,9 +193,10 @@ class Store:
     def make_final(self, erases: bool = False) -> None:
         """Nothing up to here can be undone. If it `erases`, no byte of the earlier states stays in the file."""
         self._drop_edits_before(self.version)
-        self._is_erasing |= erases
-        for table in SEARCH_TABLES if erases else ():
-            self._execute(f"DROP TABLE IF EXISTS main.{table}")
+        if erases:
+            self._is_erasing = True
+            for table in SEARCH_TABLES:
+                self._execute(f"DROP TABLE IF EXISTS main.{table}")
 
     def _drop_edits_before(self, oldest: int | None) -> None:
         self._execute("DELETE FROM edits WHERE number < :oldest", oldest=oldest)
@@ -212,6 +213,10 @@ class Store:
         """Each edit with its action, and whether it is undone. The first cannot be undone."""
         rows = self._execute("SELECT number, action, is_undone FROM edits ORDER BY number")
         return [(number, json.loads(action), bool(is_undone)) for number, action, is_undone in rows]
+
+    def has_version(self, version: int) -> bool:
+        """Whether the state after that edit can still be read."""
+        return self._one("SELECT count(*) FROM edits WHERE number = ?", [version]) > 0
 
     def travel(self, direction: int) -> None:
         """Undo (-1) or redo (1)."""
@@ -323,7 +328,7 @@ class Store:
             some = wanted and json.dumps(wanted[start : start + _ROWS_PER_BATCH])
             with self._explained():
                 rows = self._execute(query, version=version, last=last, numbers=some)
-                if not self._one("SELECT count(*) FROM edits WHERE number = ?", [version]):
+                if not self.has_version(version):
                     raise changed_meanwhile(self.path)
             if rows:
                 batch, last = (

@@ -97,7 +97,7 @@ class TextIndex:
     def _transaction(self, version: int, writes: bool = False) -> Iterator[None]:
         """Erasing a text drops the index and all earlier versions. What was read from those must not come back."""
         with self._store.transaction(writes and self._schema == "main"):
-            if version not in (number for number, _, _ in self._store.history()):
+            if not self._store.has_version(version):
                 raise changed_meanwhile(self._store.path)
             self._store.version = version
             yield

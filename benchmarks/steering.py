@@ -131,26 +131,30 @@ def withheld(corpus: Corpus) -> Row | None:
         texts = earlier[truth[:cut] != name].tolist()
         model = fitted(texts, len(set(truth[:cut])) - 1)
         k, before = model.n_clusters_, model.labels_
+        is_new_if_loaded = copy.deepcopy(model).update(batch).labels_[-len(batch) :] >= k  # A copy has only pools.
         is_new, is_class = model.update(batch).labels_[len(texts) :] >= k, truth[cut:] == name
         by_rules = copy.copy(model)
         by_rules.model_ = replace(model.model_, pins=Pins.none())
         kept = [np.mean(one.predict(texts) == before) for one in (model, by_rules)]
-        scores.append(
-            [is_new[is_class].mean(), is_class[is_new].mean() if is_new.any() else np.nan, model.n_clusters_ - k, *kept]
-        )
-    titles = ("recall", "precision", "new topics", "old kept", "old kept by the rules alone")
+        found = [
+            (new[is_class].mean(), is_class[new].mean() if new.any() else np.nan) for new in (is_new, is_new_if_loaded)
+        ]
+        scores.append([*found[0], *found[1], model.n_clusters_ - k, *kept])
+    titles = ("recall", "precision", "recall, loaded", "precision, loaded", "new topics", "old kept", "by rules alone")
     return dict(zip(titles, np.nanmean(scores, axis=0), strict=True)) if scores else None
 
 
 def invented(corpus: Corpus) -> Row:
     """The share of updates that make a new topic with no class withheld, with the true k and without"""
 
-    def share(texts: list[str]) -> float:
+    def share(texts: list[str], is_loaded: bool = False) -> float:
         cut = int(EARLIER_SHARE * len(texts))
         models = (fitted(texts[:cut], k) for k in (len(set(corpus.truth[:cut])), None))
+        models = (copy.deepcopy(model) if is_loaded else model for model in models)
         return float(np.mean([bool(model.update(texts[cut:]).news_["new"]) for model in models]))
 
-    return {"whole corpus": share(corpus.texts), f"first {SMALL_SIZE:,}": share(corpus.texts[:SMALL_SIZE])}
+    whole = {"whole corpus": share(corpus.texts), "loaded": share(corpus.texts, is_loaded=True)}
+    return whole | {f"first {SMALL_SIZE:,}": share(corpus.texts[:SMALL_SIZE])}
 
 
 def unfamiliar(corpus: Corpus) -> Row:

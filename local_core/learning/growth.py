@@ -6,7 +6,7 @@ import numpy as np
 
 from local_core.arrays import find_keys, inverse_document_frequency, total_by_key
 from local_core.data.blocks import select_columns
-from local_core.data.vocabulary import Vocabulary
+from local_core.data.vocabulary import Features, Vocabulary
 from local_core.engine.stage import Partial
 from local_core.learning.relearning import Relearning, sample_to_learn_from
 from local_core.methods.default.constraints import NEVER
@@ -20,7 +20,7 @@ from local_core.text.spellings import Lexicon, commonest_words, merge_spellings
 from local_core.topics.model import Model
 from local_core.topics.pins import Repeats
 from local_core.topics.rules import Divider
-from local_core.topics.sample import Sample
+from local_core.topics.sample import Sample, with_synthetic_rows
 from local_core.topics.state import State
 from local_core.topics.tree import NEW, REPEATED
 
@@ -42,7 +42,12 @@ def learn_batch(state: State, census: Partial, batch: int, known: np.ndarray) ->
     model = _with_repeats(model, apart.repeats, batch)
     pieces = [Sample.of(piece, model.place(piece).nodes, batch) for piece in census["sample"]]
     known_rows = Relearning(model, Sample.joined([earlier, *pieces]).distinct(), vocabulary)
-    return _Growth(model, known_rows, batch).learn(np.isin(vocabulary.terms, ignored), int(census["totals"][0]))
+    compared = known_rows.features
+    if model.pools:  # Real documents form tighter groups than made-up ones, and would pass for news beside them.
+        real = np.flatnonzero(known_rows.sample.batches == batch)
+        compared = vocabulary.features(with_synthetic_rows(known_rows.sample, real, model.tree, vocabulary))[1]
+    compared = compared.without(np.isin(vocabulary.terms, ignored))
+    return _Growth(model, known_rows, batch).learn(compared, int(census["totals"][0]))
 
 
 @dataclass
@@ -53,7 +58,7 @@ class _Growth:
     rows: Relearning
     batch: int
 
-    def learn(self, is_ignored: np.ndarray, n_added: int) -> Model:
+    def learn(self, compared: Features, n_added: int) -> Model:
         rows, is_old = self.rows, self.rows.sample.batches != self.batch
         # A guided topic may have waited for this batch, and its documents are then no novelty.
         is_waiting = np.bincount(rows.clusters[rows.clusters >= 0], minlength=len(rows.targets)) == 0
@@ -61,7 +66,7 @@ class _Growth:
             chosen = self._refined(is_old).argmax(axis=1)
             rows.clusters = np.where(is_waiting[chosen], chosen, rows.clusters)
         judged = np.flatnonzero(~np.append(is_waiting, False)[rows.clusters])
-        features = rows.features.without(is_ignored)[judged]
+        features = compared[judged]
         is_past = rows.sample.batches[judged] < self._first_recent(n_added)
         is_new = np.zeros(len(is_old), bool)
         for novelty in Comparison(

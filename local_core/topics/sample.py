@@ -139,19 +139,10 @@ class Pools:
 
     @classmethod
     def of(cls, sample: Sample, tree: Tree) -> "Pools | None":
-        """Subtopics with too few documents for a sum are pooled under their topic, and such topics are left out."""
-        nodes = tree.current[sample.nodes]
-        nodes = np.where(np.bincount(nodes + 2)[nodes + 2] < SEVERAL, tree.topic_of[nodes], nodes)
-        order = np.lexsort((_likeness_keys(sample.block, nodes), nodes))
-        order = order[(nodes[order] >= 0) & (np.bincount(nodes + 2)[nodes[order] + 2] >= SEVERAL)]
+        order, pools, nodes = _pooled(sample, tree)
         if not len(order):
             return None
-        _, firsts, kinds, counts = np.unique(nodes[order], True, True, True)
-        n_pools = np.maximum(counts // POOL_SIZE, 1)
-        within = (np.arange(len(order)) - firsts[kinds]) * n_pools[kinds] // counts[kinds]
-        pools = np.full(len(sample), -1)
-        pools[order] = (np.cumsum(n_pools) - n_pools)[kinds] + within
-        join, block = adding_matrix(pools, n_pools.sum()).astype(np.float32), sample.block
+        join, block = adding_matrix(pools, pools.max() + 1).astype(np.float32), sample.block
         sizes, starts = np.diff(join.indptr), run_bounds(pools[order])[:-1]
         # One product gives both sums, in the same places.
         both = (join @ with_values(block.counts, (block.counts.data + 1j).astype(np.complex64))).sorted_indices()
@@ -197,6 +188,9 @@ class Pools:
         return self.take(np.flatnonzero(is_needed | (self.draws <= n_wanted / n_distinct)))
 
     def synthetic_sample(self) -> Sample:
+        return Sample.of(self.synthetic_block(), self.nodes.repeat(self.sizes), self.batches.repeat(self.sizes))
+
+    def synthetic_block(self) -> Block:
         """Made-up documents with the same sums: each term goes to random members of its pool."""
         random, entries = np.random.default_rng(0), self.holders.tocoo()
         times, firsts = entries.data.astype(np.int64), np.cumsum(self.sizes) - self.sizes
@@ -208,8 +202,36 @@ class Pools:
         if self.means is not None and self.deviations is not None:
             vectors = random.normal(self.means[pools], self.deviations[pools]).astype(np.float32)
         keys = (random.random(len(pools)) * self.draws.max() * 2.0**63).astype(np.uint64) * 2 + 1
-        block = Block(keys, np.zeros(len(pools), np.int64), self.terms, counts, vectors)
-        return Sample.of(block, self.nodes[pools], self.batches[pools])
+        return Block(keys, np.zeros(len(pools), np.int64), self.terms, counts, vectors)
+
+
+def _pooled(sample: Sample, tree: Tree) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pooled rows in the order of their pools, and each row's pool (or -1) and node.
+
+    Subtopics with too few documents for a sum are pooled under their topic, and such topics are left out.
+    """
+    nodes = tree.current[sample.nodes]
+    nodes = np.where(np.bincount(nodes + 2)[nodes + 2] < SEVERAL, tree.topic_of[nodes], nodes)
+    order = np.lexsort((_likeness_keys(sample.block, nodes), nodes))
+    order = order[(nodes[order] >= 0) & (np.bincount(nodes + 2)[nodes[order] + 2] >= SEVERAL)]
+    _, firsts, kinds, counts = np.unique(nodes[order], True, True, True)
+    n_pools = np.maximum(counts // POOL_SIZE, 1)
+    within = (np.arange(len(order)) - firsts[kinds]) * n_pools[kinds] // counts[kinds]
+    pools = np.full(len(sample), -1)
+    pools[order] = (np.cumsum(n_pools) - n_pools)[kinds] + within
+    return order, pools, nodes
+
+
+def with_synthetic_rows(sample: Sample, rows: np.ndarray, tree: Tree, vocabulary: Vocabulary) -> Block:
+    """The sample's block, in which each of these rows has given way to a made-up member of its own pool."""
+    block, part = sample.block, sample.take(rows)
+    if not (pools := Pools.joined([Pools.of(part, tree)], block.terms)):
+        return block
+    made_up, places = pools.synthetic_block(), np.arange(len(block))
+    usable = vocabulary.features(made_up)[0]
+    places[rows[_pooled(part, tree)[0][usable]]] = len(block) + usable
+    vectors = None if block.vectors is None else np.vstack([block.vectors, made_up.vectors])[places]  # type: ignore[list-item]
+    return replace(block, counts=sparse.vstack([block.counts, made_up.counts], "csr")[places], vectors=vectors)
 
 
 def _likeness_keys(block: Block, nodes: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import pytest
 
 import peakmeans
 from local_core.text.schemes import analyzer_for
-from local_core.topics.sample import POOL_SIZE, SEVERAL
+from local_core.topics.sample import POOL_SIZE, SEVERAL, with_synthetic_rows
 from peakmeans import InputError, PeakMeans
 from peakmeans.project.folder import Folder
 from tests.helpers import TOPICS, cluster, contents, holding, labels_in, read_csv, run
@@ -162,6 +162,21 @@ def test_a_models_file_has_no_keywords_for_a_topic_of_one_document(tmp_path):
     assert "zorblax" in result.topics[-1]["keywords"]
     model = PeakMeans.load(tmp_path / "model.npz").model_
     assert "zorblax" not in str([model.tree.topics, model.sums.expressions])
+
+
+def test_a_batch_is_compared_with_pools_in_their_own_form():
+    state = peakmeans.cluster(TEXTS, 4).state
+    real, rows = state.sample.block.counts.toarray(), np.arange(0, len(state.sample), 2)
+    mixed = with_synthetic_rows(state.sample, rows, state.model.tree, state.model.vocabulary).counts.toarray()
+    assert np.array_equal(mixed[1::2], real[1::2]) and (mixed[rows] != real[rows]).any(axis=1).mean() > 0.9
+    assert np.allclose(mixed.sum(axis=0), real.sum(axis=0), atol=1e-3)
+
+
+def test_a_loaded_model_finds_a_new_theme_and_invents_none(tmp_path):
+    PeakMeans(4).fit(texts_of(600, 0)).save(tmp_path / "model.npz")
+    for more, n_new in (([], 0), (about(PARKING, 60), 1)):
+        model = PeakMeans.load(tmp_path / "model.npz").update(texts_of(400, 1) + more)
+        assert len(model.news_["new"]) == n_new
 
 
 def refitted(tmp_path, first, second):
